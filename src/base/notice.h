@@ -1,0 +1,19 @@
+/* What Sonde says on stderr. Safe to call from any thread. */
+#pragma once
+
+#include "base/macros.h"
+
+/* Prints "sonde: MESSAGE" and a newline, with control characters made printable. */
+void notice(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Shows how far long work has come, on a terminal and only once the work has lasted a second.
+ * An update is cheap enough to call a few thousand times a second. */
+struct progress {
+    const char *label;
+    uint64_t next_draw_ns;
+    bool drawn;
+};
+struct progress progress_begin(const char *label);
+void progress_update(struct progress *progress, uint64_t done, uint64_t total);
+/* Erases the line. Suits CLEANUP. */
+void progress_end(struct progress *progress);

@@ -1,0 +1,20 @@
+/* Text that came from the user or the profiled program. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Reads one UTF-8 character and returns its length, or 0 if the bytes are not valid UTF-8. */
+size_t text_decode(const char *text, uint32_t *code_point);
+
+/* Appends `text` as valid UTF-8 that cannot drive a terminal: control characters (tab and newline
+ * too), direction overrides and invalid bytes become \xNN. */
+void text_append_printable(struct buffer *out, const char *text);
+
+/* Finds the candidate that a mistyped word most likely meant. Set `typed`, and zero the rest. */
+struct nearest {
+    const char *typed;
+    const char *best; /* NULL while no candidate is near enough */
+    size_t distance;
+};
+/* The candidate must outlive `nearest`. */
+void text_consider(struct nearest *nearest, const char *candidate);

@@ -1,0 +1,34 @@
+/* Turns a journal into a result that stands alone: names, lines, inlined frames, and the code and
+ * source of what was hot. */
+#pragma once
+
+#include "store/result.h"
+
+#include <stdatomic.h>
+
+struct finalize_options {
+    string_vector search_directories;        /* for binaries and debug files */
+    string_vector source_search_directories; /* for source */
+};
+
+struct finalizer;
+
+/* The options must outlive the finalizer. It may move between threads, one at a time. */
+MUST_USE struct error *finalizer_create(const char *directory,
+                                        const struct finalize_options *options,
+                                        struct finalizer **finalizer);
+/* Accepts NULL. */
+void finalizer_destroy(struct finalizer *finalizer);
+
+/* Works ahead on a journal that is still growing, so that little is left when the program ends.
+ * Prints nothing, and returns soon after `*stop` is set. */
+void finalizer_advance(struct finalizer *finalizer, const atomic_bool *stop);
+
+/* Reads the rest and hands over a sealed result, which the caller saves if it wants to. What is
+ * damaged or missing becomes a note in the result, not an error. */
+MUST_USE struct error *finalizer_finish(struct finalizer *finalizer, struct result **result);
+
+/* Opens a result for reading. If result.db is missing or damaged, it is made from the journal, and
+ * saved unless the collector is still at work or the directory is read-only. */
+MUST_USE struct error *finalize_open(const char *directory, const struct finalize_options *options,
+                                     struct result **result);

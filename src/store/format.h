@@ -1,0 +1,81 @@
+/* What the journal and result.db have in common. docs/result-format.md describes both. */
+#pragma once
+
+#include "base/macros.h"
+
+#define FORMAT_VERSION 1
+
+/* All stored times count nanoseconds from the launch or attach. */
+
+enum module_kind {
+    MODULE_MARKERS,   /* module 0: a frame's offset is an enum marker */
+    MODULE_FILE,      /* an offset is a file offset */
+    MODULE_VDSO,      /* likewise, into the image that the journal carries */
+    MODULE_ANONYMOUS, /* generated code: the address is `base` plus the offset */
+    MODULE_KERNEL,    /* likewise */
+};
+
+/* Frames that stand for something other than code. */
+enum marker {
+    MARKER_INCOMPLETE = 1, /* root of a stack whose outer frames could not be recovered */
+    MARKER_UNKNOWN,        /* an address in no known mapping */
+    MARKER_KERNEL,         /* leaf: time in the kernel on behalf of the stack above */
+    MARKER_UNATTRIBUTED,   /* CPU time that the kernel counted and no sample saw */
+    MARKER_DAMAGED,        /* a stack whose definition was in a damaged part of the journal */
+    MARKER_LIMIT,
+};
+/* "[incomplete]", "[unknown]", "[kernel]", "[unattributed]", "[damaged]". */
+const char *marker_name(enum marker marker);
+
+/* A frame is a module and an offset in one word. The offset of a caller is its return address less
+ * one, so that every frame lies inside the instruction that was running. */
+typedef uint64_t frame_code;
+#define FRAME_OFFSET_BITS 40
+#define FRAME_OFFSET_MASK ((UINT64_C(1) << FRAME_OFFSET_BITS) - 1)
+#define FRAME_MODULE_LIMIT (UINT32_C(1) << (64 - FRAME_OFFSET_BITS))
+
+static inline frame_code frame_make(uint32_t module, uint64_t offset) {
+    return (uint64_t)module << FRAME_OFFSET_BITS | (offset & FRAME_OFFSET_MASK);
+}
+static inline uint32_t frame_module(frame_code frame) {
+    return (uint32_t)(frame >> FRAME_OFFSET_BITS);
+}
+static inline uint64_t frame_offset(frame_code frame) {
+    return frame & FRAME_OFFSET_MASK;
+}
+
+#define CPU_UNKNOWN UINT16_MAX
+
+struct sample {
+    uint64_t time_ns;   /* stored to the microsecond */
+    uint32_t weight_ns; /* the CPU time that it stands for */
+    uint32_t thread;
+    uint32_t stack;
+    uint32_t cpu; /* or CPU_UNKNOWN */
+};
+
+/* Facts about a run are pairs of strings, and numbers are in decimal. The collector writes these:
+ */
+#define FACT_ANALYSIS "analysis"
+#define FACT_COMMAND "command" /* quoted as for a shell */
+#define FACT_DIRECTORY "directory"
+#define FACT_HOST "host"
+#define FACT_KERNEL "kernel"
+#define FACT_CPU_MODEL "cpu_model"
+#define FACT_CPU_FEATURES "cpu_features" /* as in /proc/cpuinfo */
+#define FACT_CPU_COUNT "cpu_count"       /* those that the program may use */
+#define FACT_START_UNIX_NS "start_unix_ns"
+#define FACT_SONDE_VERSION "sonde_version"
+#define FACT_SAMPLER "sampler"
+#define FACT_INTERVAL_NS "interval_ns"
+#define FACT_EXIT_STATUS "exit_status" /* 128 + N for signal N; absent if the program went on */
+/* Finalizing adds these: */
+#define FACT_ELAPSED_NS "elapsed_ns"
+#define FACT_PAUSED_NS "paused_ns"
+#define FACT_CPU_NS "cpu_ns"               /* the kernel's total */
+#define FACT_SYSTEM_NS "system_ns"         /* the part of it spent in the kernel */
+#define FACT_ATTRIBUTED_NS "attributed_ns" /* the weight of all real samples */
+#define FACT_COMPLETE_NS "complete_ns"     /* the weight of those whose stacks are whole */
+#define FACT_SAMPLES "samples"
+#define FACT_LOST_SAMPLES "lost_samples"
+#define FACT_ENDED_CLEANLY "ended_cleanly" /* 1 if the journal is whole and has its end record */

@@ -1,0 +1,43 @@
+/* The records of a journal, as its writer takes them and its reader hands them out. */
+#pragma once
+
+#include "store/format.h"
+
+/* Ids of modules and threads count from 1 and hold for the whole journal. Strings are never NULL
+ * when read. */
+struct journal_module {
+    uint32_t id;
+    enum module_kind kind;
+    const char *path;      /* as the program saw it */
+    const char *held_path; /* /proc/PID/fd/N: the very file, while the collector lives; or empty */
+    const char *root_path; /* likewise, the root of the program's mount namespace if it differs */
+    struct span build_id;  /* may be empty; then size and time tell whether the file changed */
+    uint64_t file_size;    /* 0 if the collector could not open the file */
+    uint64_t modified_ns;
+    uint64_t base;     /* MODULE_ANONYMOUS and MODULE_KERNEL */
+    uint32_t pid;      /* MODULE_ANONYMOUS */
+    struct span image; /* MODULE_VDSO */
+};
+
+/* A thread within one program image: an exec starts a new process and a new thread, with the same
+ * pid and tid. A later record with the same id replaces an earlier one. */
+struct journal_thread {
+    uint32_t id;
+    uint32_t process; /* counts from 1; equal for the threads of one image */
+    uint32_t pid, tid;
+    const char *name;
+    const char *process_name;
+    uint64_t begin_ns;
+    uint64_t end_ns; /* 0 while it runs */
+    bool continues;  /* it began by exec, so the kernel's thread is not a new one */
+};
+
+/* Running totals, written with every chunk. They cover only the time that was being recorded. */
+struct journal_totals {
+    uint64_t time_ns;
+    uint64_t paused_ns;
+    uint64_t cpu_ns;    /* the kernel's count, user and system */
+    uint64_t system_ns; /* the system part of it */
+    uint64_t lost_samples;
+    bool final; /* the collector ended in good order */
+};

@@ -1,0 +1,29 @@
+/* Appends to a journal. Records gather in memory until a flush writes them as one chunk. */
+#pragma once
+
+#include "base/error.h"
+#include "store/journal.h"
+
+struct journal_writer;
+
+MUST_USE struct error *journal_writer_create(const char *directory, struct journal_writer **writer);
+/* Does not flush. Accepts NULL. */
+void journal_writer_destroy(struct journal_writer *writer);
+
+void journal_write_fact(struct journal_writer *writer, const char *key, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+/* A sentence for the summary, about something that the run could not see or do. */
+void journal_write_note(struct journal_writer *writer, const char *text);
+/* The module reaches the file only once a stack uses it. */
+void journal_write_module(struct journal_writer *writer, const struct journal_module *module);
+void journal_write_thread(struct journal_writer *writer, const struct journal_thread *thread);
+/* `frames` run from the leaf to the root, and there is at least one. `sample.stack` is ignored. */
+void journal_write_sample(struct journal_writer *writer, struct sample sample,
+                          const frame_code *frames, size_t frame_count);
+
+/* True when so much has gathered that the caller should flush ahead of its schedule. */
+bool journal_writer_is_full(const struct journal_writer *writer);
+/* After a failure the file is still valid up to the last chunk, and the records are dropped. */
+MUST_USE struct error *journal_flush(struct journal_writer *writer,
+                                     const struct journal_totals *totals);
+uint64_t journal_writer_size(const struct journal_writer *writer);

@@ -1,0 +1,177 @@
+/* The content of result.db: tables in memory, and blobs that are read on demand.
+ *
+ * An id is an index into its table. Row 0 of every table is zeroed and stands for "none". Strings
+ * live in `arena`; in a loaded result none is NULL, and when saving, NULL counts as empty. Loading
+ * checks every id, and that a parent's id is below its child's, so readers need no checks.
+ * To add a column or a table, add it here and to the descriptors in result_schema.c. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/vector.h"
+#include "store/format.h"
+
+struct result_fact {
+    const char *key, *value;
+};
+
+/* A sentence about something that the result lacks, with the remedy. */
+struct result_note {
+    const char *text;
+};
+
+enum module_names {
+    NAMES_NONE,     /* its file was missing, changed or unreadable */
+    NAMES_EXPORTED, /* stripped: exported symbols, and bounds from the unwind data */
+    NAMES_SYMBOLS,  /* a whole symbol table */
+    NAMES_LINES,    /* and debug information */
+};
+
+struct result_module {
+    const char *name; /* "libc.so.6", "[vdso]" */
+    const char *path;
+    const char *build_id; /* hexadecimal */
+    uint32_t kind;        /* enum module_kind */
+    uint32_t names;       /* enum module_names */
+    uint32_t machine;     /* ELF's EM_ value */
+};
+
+struct result_file {
+    const char *path;
+    uint32_t source;  /* blob with its text, or 0 */
+    const char *note; /* why the text is absent or may be out of date; else empty */
+};
+
+/* A function of the source, in one module. Its clones, cold parts and inlined copies share the row.
+ * A marker is a function too, in module 0. */
+struct result_function {
+    const char *name;      /* demangled and qualified, without parameters */
+    const char *full_name; /* with them; empty where it equals `name` */
+    uint32_t module;
+    uint32_t file, line; /* of its definition, or 0 */
+    uint64_t address;    /* of its entry; 0 if it was only seen inlined */
+    uint32_t marker;     /* enum marker, or 0 */
+    const char *flags;   /* the compiler and its options, where the code was saved */
+};
+
+/* A source line within a function. If the function was inlined here, `host` is the line of the
+ * function that it was inlined into; the chain of hosts ends at the function that owns the code. */
+struct result_site {
+    uint32_t function;
+    uint32_t file, line; /* or 0 */
+    uint32_t host;
+};
+
+struct result_location {
+    uint32_t module;
+    uint32_t site;    /* the innermost; never 0 */
+    uint64_t address; /* as the module's own symbols count it; inside an instruction */
+};
+
+struct result_stack {
+    uint32_t parent;   /* the caller's stack, or 0 at a root */
+    uint32_t location; /* never 0 */
+};
+
+/* One contiguous piece of a hot function's machine code. */
+struct result_code {
+    uint32_t function;
+    const char *symbol; /* such as "solve.cold" */
+    uint64_t address;
+    uint32_t size;
+    uint32_t bytes; /* blob */
+};
+
+/* The saved code from `address` up to the next row's belongs to `site`, which may be 0. Sorted by
+ * code, then address. */
+struct result_code_line {
+    uint32_t code;
+    uint32_t site;
+    uint64_t address;
+};
+
+/* The name of an address that saved code calls or jumps to. */
+struct result_label {
+    uint32_t module;
+    uint64_t address;
+    const char *name;
+};
+
+struct result_process {
+    uint32_t pid;
+    const char *name;
+};
+
+/* Thread 0, in process 0, has the unattributed time. */
+struct result_thread {
+    uint32_t process;
+    uint32_t tid;
+    const char *name;
+    uint64_t begin_ns, end_ns;
+    uint32_t continues; /* 1 if it began by exec; such rows do not add to the thread count */
+};
+
+enum sample_column {
+    SAMPLE_TIME, /* microseconds after the block's `begin_ns` */
+    SAMPLE_WEIGHT,
+    SAMPLE_THREAD,
+    SAMPLE_STACK,
+    SAMPLE_CPU,
+    SAMPLE_COLUMN_COUNT,
+};
+
+/* store/sample_block.h writes and reads these. Their times may overlap. */
+struct result_block {
+    uint64_t begin_ns, end_ns; /* of its first and last sample */
+    uint32_t count;
+    uint32_t columns[SAMPLE_COLUMN_COUNT]; /* blobs */
+};
+
+struct result {
+    struct arena arena;
+    struct result_database *database;
+    const char *directory;
+
+    VECTOR(struct result_fact) facts;
+    VECTOR(struct result_note) notes;
+    VECTOR(struct result_module) modules;
+    VECTOR(struct result_file) files;
+    VECTOR(struct result_function) functions;
+    VECTOR(struct result_site) sites;
+    VECTOR(struct result_location) locations;
+    VECTOR(struct result_stack) stacks;
+    VECTOR(struct result_code) code;
+    VECTOR(struct result_code_line) code_lines;
+    VECTOR(struct result_label) labels;
+    VECTOR(struct result_process) processes;
+    VECTOR(struct result_thread) threads;
+    VECTOR(struct result_block) blocks;
+};
+
+/* Starts a result that has only the rows 0. Nothing appears in `directory` before result_save. */
+MUST_USE struct error *result_create(const char *directory, struct result **result);
+/* Opens a directory's result.db. The error is ERROR_DAMAGED if the file is missing or corrupt. */
+MUST_USE struct error *result_load(const char *directory, struct result **result);
+/* Accepts NULL. */
+void result_destroy(struct result *result);
+
+/* Replaces the NULL strings of a created result by empty ones, which makes it fit for readers. */
+void result_seal(struct result *result);
+/* Seals a created result and replaces result.db with it, atomically. Even if this fails, the result
+ * can be read. */
+MUST_USE struct error *result_save(struct result *result);
+
+/* Compresses the bytes into a created result, and gives their id. */
+MUST_USE struct error *result_add_blob(struct result *result, struct span bytes, uint32_t *id);
+/* Replaces the content of `bytes`. Any thread may call this. */
+MUST_USE struct error *result_read_blob(const struct result *result, uint32_t id,
+                                        struct buffer *bytes);
+
+void result_set_fact(struct result *result, const char *key, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+/* The empty string, or 0, if the fact is absent. */
+const char *result_fact(const struct result *result, const char *key);
+uint64_t result_number(const struct result *result, const char *key);
+/* A note that is there already is not added again. */
+void result_add_note(struct result *result, const char *format, ...) PRINTF_LIKE(2, 3);
