@@ -1,0 +1,12 @@
+/* The part of a profile that a user asked about, as it was typed. A zeroed selection is the whole
+ * profile, with inlined functions shown. */
+#pragma once
+
+#include "base/vector.h"
+
+struct selection {
+    string_vector filters; /* each "KEY=VALUE" or "KEY!=VALUE" */
+    uint64_t from_ns;      /* samples at or after this time */
+    uint64_t to_ns;        /* and before this one; 0 for the end */
+    bool fold_inlined; /* --inline-mode off: inlined code counts as the function that holds it */
+};

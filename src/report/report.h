@@ -1,0 +1,55 @@
+/* Reports: what `sonde report` prints. */
+#pragma once
+
+#include "profile/selection.h"
+#include "store/result.h"
+
+#include <stdio.h>
+
+enum report_format {
+    REPORT_TEXT,
+    REPORT_CSV,
+    REPORT_JSON,
+};
+
+/* How text may look where it is going. */
+struct report_style {
+    unsigned width; /* of the terminal, in columns; 0 for a file or pipe, where nothing is cut */
+    bool color;
+    bool unicode; /* the locale is UTF-8 */
+};
+
+/* The style that suits a stream, from the terminal, COLUMNS, NO_COLOR, TERM and the locale. */
+struct report_style report_style_detect(FILE *stream);
+
+#define REPORT_ALL_ROWS SIZE_MAX
+
+/* Strings are as the user typed them, or NULL. A zeroed request is the summary, as plain text. */
+struct report_request {
+    const char *report;
+    struct selection selection;
+    const char *group_by;      /* "KEY,..." */
+    const char *sort_column;   /* of --sort-desc or --sort-asc */
+    bool sort_ascending;       /* it was --sort-asc */
+    const char *source_object; /* "function=NAME" */
+    size_t limit;              /* rows; 0 for the format's default, or REPORT_ALL_ROWS */
+    enum report_format format;
+    const char *csv_delimiter; /* one character, or "comma", "semicolon", "colon", "tab" */
+    struct report_style style;
+};
+
+/* Finds the mistakes that show without a result, so that the caller can refuse before it finalizes
+ * a result or opens a file. */
+MUST_USE struct error *report_check(const struct report_request *request);
+
+/* A name that is not known is an ERROR_USAGE, and then nothing has been written. The caller flushes
+ * `out` and checks it for errors. */
+MUST_USE struct error *report_run(const struct result *result, const struct report_request *request,
+                                  FILE *out);
+
+/* For help. Each gives the entry at `index`, or one whose name is NULL past the last. */
+struct report_topic {
+    const char *name, *description;
+};
+struct report_topic report_describe(size_t index);
+struct report_topic report_describe_key(size_t index);
