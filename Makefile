@@ -1,0 +1,60 @@
+# The front door. CMake and Ninja do the building; docs/development.md describes each target.
+
+PYTHON ?= /usr/bin/python3
+JOBS ?= $(shell nproc)
+WERROR ?= OFF
+PREFIX ?= /usr/local
+
+# $(call configure,DIRECTORY,OPTIONS) and $(call compile,DIRECTORY,TARGETS)
+configure = cmake -S . -B $(1) -G Ninja --log-level=WARNING -DSONDE_WERROR=$(WERROR) $(2) >/dev/null
+compile = ninja -C $(1) -j$(JOBS) $(2)
+
+.PHONY: all demo test test-clients lint format bench install clean
+.NOTPARALLEL:
+
+all:
+	@scripts/packages.sh check build || echo "Trying to build without them." >&2
+	@$(call configure,build)
+	@$(call compile,build,sonde)
+
+demo:
+	@scripts/packages.sh install build
+	@$(call configure,build)
+	@$(call compile,build,sonde examples)
+	@scripts/demo.sh
+
+test:
+	@scripts/packages.sh install build peers test
+	@$(call configure,build,-DSONDE_TESTS=ON)
+	@$(call compile,build)
+	@$(call configure,build/sanitize,-DSONDE_TESTS=ON -DSONDE_SANITIZE=ON)
+	@$(call compile,build/sanitize)
+	@$(PYTHON) scripts/run_tests.py unit e2e unit-sanitized e2e-sanitized
+
+test-clients:
+	@scripts/packages.sh install build peers test
+	@$(call configure,build)
+	@$(call compile,build,sonde)
+	@scripts/clients.sh
+	@$(PYTHON) scripts/run_tests.py clients
+
+lint:
+	@scripts/packages.sh install build lint
+	@$(call configure,build,-DSONDE_TESTS=ON)
+	@JOBS=$(JOBS) PYTHON=$(PYTHON) scripts/lint.sh
+
+format:
+	@scripts/lint.sh --format
+
+bench:
+	@scripts/packages.sh install build peers test
+	@$(call configure,build,-DSONDE_TESTS=ON)
+	@$(call compile,build,sonde generate_result)
+	@scripts/clients.sh
+	@$(PYTHON) -m bench $(if $(QUICK),--quick) $(ONLY)
+
+install: all
+	@cmake --install build --prefix $(PREFIX)
+
+clean:
+	rm -rf build

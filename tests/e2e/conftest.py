@@ -1,0 +1,69 @@
+"""The fixtures of the end-to-end tests. harness.py describes the objects that they give."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+import harness  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def workspace():
+    """A world-readable folder: the checkout and pytest's own folders may be private."""
+    os.umask(0o022)
+    with tempfile.TemporaryDirectory(prefix="sonde-test-") as folder:
+        os.chmod(folder, 0o755)
+        yield Path(folder).resolve()
+
+
+def copy_readable(source, destination):
+    shutil.copytree(source, destination)
+    for path in [destination, *destination.rglob("*")]:
+        path.chmod(0o755 if os.access(path, os.X_OK) else 0o644)
+    return destination
+
+
+@pytest.fixture(scope="session")
+def installation(workspace):
+    if not (harness.BUILD_DIRECTORY / "bin" / "sonde").exists():
+        pytest.exit(f"{harness.BUILD_DIRECTORY} holds no bin/sonde: run make first", 1)
+    for part in ("bin", "lib", "tools"):
+        if (harness.BUILD_DIRECTORY / part).is_dir():
+            copy_readable(harness.BUILD_DIRECTORY / part, workspace / "sonde" / part)
+    return workspace / "sonde"
+
+
+@pytest.fixture(scope="session")
+def build(workspace):
+    sources = copy_readable(harness.REPOSITORY / "tests" / "programs", workspace / "programs")
+    (workspace / "built").mkdir()
+    return harness.Builder(sources, workspace / "built")
+
+
+@pytest.fixture(scope="session")
+def perf_denial(workspace, installation, build):
+    """Why an ordinary user cannot sample on this machine; empty if they can."""
+    (build.sources / "perf_probe.c").write_text(harness.PERF_PROBE)
+    return harness.Sonde(installation, workspace).execute(build("perf_probe.c")).stdout
+
+
+def sonde_in_new_folder(workspace, installation, perf_denial):
+    with tempfile.TemporaryDirectory(dir=workspace) as folder:
+        os.chmod(folder, 0o755)
+        yield harness.Sonde(installation, harness.give_to_user(Path(folder)), perf_denial)
+
+
+@pytest.fixture
+def sonde(workspace, installation, perf_denial):
+    yield from sonde_in_new_folder(workspace, installation, perf_denial)
+
+
+@pytest.fixture(scope="module")
+def module_sonde(workspace, installation, perf_denial):
+    """For a fixture that collects once for all the tests of a module."""
+    yield from sonde_in_new_folder(workspace, installation, perf_denial)

@@ -1,0 +1,193 @@
+"""Drives the real binary as an ordinary user, and reads what it reports.
+
+Root hides permission faults, so when the tests run as root every process under test runs as
+`nobody`, from folders that this user can read.
+"""
+
+import csv
+import hashlib
+import io
+import json
+import math
+import os
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+BUILD_DIRECTORY = REPOSITORY / os.environ.get("SONDE_BUILD", "build")
+NOBODY = 65534
+TIMEOUT_S = 120
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+COMPILERS = {".c": "gcc", ".S": "gcc", ".cpp": "g++", ".f90": "gfortran", ".rs": "rustc"}
+SANITIZER_REPORT = re.compile(r"(ERROR|SUMMARY): \w+Sanitizer|:\d+:\d+: runtime error: ")
+
+# Asks the kernel directly, so that a fault in Sonde cannot pass for missing support.
+PERF_PROBE = """
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int main(void) {
+    struct perf_event_attr event = {.size = sizeof event, .type = PERF_TYPE_SOFTWARE,
+                                    .config = PERF_COUNT_SW_CPU_CLOCK, .exclude_kernel = 1};
+    if (syscall(SYS_perf_event_open, &event, 0, -1, -1, 0) < 0)
+        printf("perf_event_open is denied to an ordinary user: %m");
+}
+"""
+
+
+def share_tolerance(share, samples):
+    """Four standard errors of a share estimated from `samples` samples, plus one sample.
+
+    A correct profiler exceeds this about once in 16,000 comparisons.
+    """
+    share = min(max(share, 0.0), 1.0)
+    return 4 * math.sqrt(share * (1 - share) / samples) + 1 / samples
+
+
+def give_to_user(path):
+    """Makes `path` the property of the user whom the processes under test run as."""
+    if os.geteuid() == 0:
+        os.chown(path, NOBODY, NOBODY)
+    return path
+
+
+def parse_truth(text):
+    """The `truth KEY VALUE` lines of a program's output."""
+    return {key: float(value) for key, value in re.findall(r"^truth (\S+) (\S+)$", text, re.M)}
+
+
+def parse_folded(text):
+    """Folded stacks as a map from frames, root first, to seconds."""
+    stacks = {}
+    for line in text.splitlines():
+        frames, microseconds = line.rsplit(" ", 1)
+        stack = tuple(frames.split(";"))
+        stacks[stack] = stacks.get(stack, 0.0) + int(microseconds) / 1e6
+    return stacks
+
+
+class Builder:
+    """Compiles programs from a world-readable copy of tests/programs, once for each command."""
+
+    def __init__(self, sources, output):
+        self.sources = sources
+        self.output = output
+
+    def __call__(self, source, *flags, compiler=None, name=None):
+        """`flags` follow the default `-O2 -g`, and so override it. They may name more sources."""
+        path = self.sources / source
+        compiler = compiler or COMPILERS[path.suffix]
+        defaults = ["-Copt-level=2", "-g"] if path.suffix == ".rs" else ["-O2", "-g"]
+        command = [compiler, *defaults, str(path), *map(str, flags)]
+        folder = self.output / hashlib.sha256(repr((command, name)).encode()).hexdigest()[:12]
+        program = folder / (name or path.stem)
+        if not program.exists():
+            folder.mkdir(exist_ok=True)
+            if path.suffix == ".f90":
+                command.append(f"-J{folder}")
+            done = subprocess.run([*command, "-o", program], cwd=self.sources, text=True,
+                                  env={"PATH": SYSTEM_PATH}, capture_output=True,
+                                  timeout=TIMEOUT_S)
+            assert done.returncode == 0, f"{command} failed:\n{done.stderr}"
+        return program
+
+
+class Run:
+    """One collection: what the program printed, and the reports on its result."""
+
+    def __init__(self, sonde, directory, process):
+        self.sonde = sonde
+        self.directory = directory
+        self.stdout = process.stdout
+        self.stderr = process.stderr
+        self.returncode = process.returncode
+        self.truth = parse_truth(process.stdout)
+
+    def report(self, name, *options):
+        done = self.sonde.run("report", name, "-r", self.directory, "--format", "csv", *options)
+        return list(csv.DictReader(io.StringIO(done.stdout)))
+
+    def summary(self):
+        done = self.sonde.run("report", "summary", "-r", self.directory, "--format", "json")
+        return json.loads(done.stdout)
+
+    def folded(self, *options):
+        done = self.sonde.run("export", "folded", "-r", self.directory, *options)
+        return parse_folded(done.stdout)
+
+    def total(self, function):
+        """Seconds in `function` and its callees."""
+        return self._column_sum(function, "Total Time")
+
+    def self_time(self, function):
+        return self._column_sum(function, "CPU Time")
+
+    def _column_sum(self, function, column):
+        rows = self.report("hotspots")
+        return sum(float(row[column]) for row in rows if row["Function"] == function)
+
+
+class Sonde:
+    """The binary under test, and a working folder for one test."""
+
+    def __init__(self, installation, cwd, perf_denial=""):
+        self.binary = installation / "bin" / "sonde"
+        self.tools = installation / "tools"
+        self.cwd = cwd
+        self.perf_denial = perf_denial
+        self._collections = 0
+
+    def require_perf(self):
+        if self.perf_denial:
+            pytest.skip(self.perf_denial)
+
+    def start(self, *command, env=None, **popen_options):
+        """Starts any command as the ordinary user, leading a process group of its own.
+
+        `env` is laid over a minimal environment; a value of None removes a variable.
+        """
+        environment = {"PATH": SYSTEM_PATH, "HOME": str(self.cwd), "LANG": "C.UTF-8",
+                       "UBSAN_OPTIONS": "print_stacktrace=1", **(env or {})}
+        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE,
+                   "stderr": subprocess.PIPE, "cwd": self.cwd, "start_new_session": True,
+                   "encoding": "utf-8", "errors": "surrogateescape"}
+        if os.geteuid() == 0:
+            options.update(user=NOBODY, group=NOBODY, extra_groups=[])
+        return subprocess.Popen(
+            list(map(str, command)), **{**options, **popen_options},
+            env={key: str(value) for key, value in environment.items() if value is not None})
+
+    def finish(self, process, check=True, input=None, timeout=TIMEOUT_S):
+        """Waits for a process from `start`. A hang or a sanitizer's report fails the test."""
+        try:
+            stdout, stderr = process.communicate(input, timeout)
+        except BaseException:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            raise
+        assert not SANITIZER_REPORT.search(stderr or ""), f"{process.args}:\n{stderr}"
+        assert not check or process.returncode == 0, \
+            f"{process.args} exited with {process.returncode}:\n{stderr}"
+        return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+    def execute(self, *command, check=True, env=None, input=None, timeout=TIMEOUT_S, **options):
+        """Runs any command as the ordinary user, to its end."""
+        if input is not None:
+            options["stdin"] = subprocess.PIPE
+        return self.finish(self.start(*command, env=env, **options), check, input, timeout)
+
+    def run(self, *args, **options):
+        return self.execute(self.binary, *args, **options)
+
+    def collect(self, program, *args, options=(), analysis="hotspots", **run_options):
+        self.require_perf()
+        self._collections += 1
+        directory = self.cwd / f"result{self._collections}"
+        process = self.run("collect", analysis, "-r", directory, *options, "--", program, *args,
+                           **run_options)
+        return Run(self, directory, process)
