@@ -39,6 +39,11 @@ endif()
 
 add_executable(sonde src/cli/main.c)
 target_link_libraries(sonde PRIVATE sonde_core)
+install(TARGETS sonde)
+
+add_executable(raytrace EXCLUDE_FROM_ALL examples/raytrace.c)
+set_target_properties(raytrace PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/examples)
+target_link_libraries(raytrace PRIVATE m)
 
 if(SONDE_TESTS)
   pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)

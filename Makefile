@@ -20,7 +20,7 @@ all:
 demo:
 	@scripts/packages.sh install build
 	@$(call configure,build)
-	@$(call compile,build,sonde examples)
+	@$(call compile,build,sonde raytrace)
 	@scripts/demo.sh
 
 test:

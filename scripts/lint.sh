@@ -1,0 +1,50 @@
+#!/bin/sh
+# Runs every linter, and fails if any of them does. With --format, lays out the C and C++ instead.
+set -eu
+cd "$(dirname "$0")/.."
+
+: "${JOBS:=$(nproc)}" "${PYTHON:=/usr/bin/python3}"
+
+sources() {
+    find "$@" -name '*.c' -o -name '*.cpp' -o -name '*.h' | sort
+}
+
+all_sources=$(sources src tests bench examples)
+if [ "${1:-}" = --format ]; then
+    exec clang-format -i $all_sources
+fi
+
+# Lints the files named on standard input, one to a process, and shows only the findings.
+tidy() {
+    grep -v '\.h$' | xargs -P "$JOBS" -I{} sh -c \
+        'findings=$(clang-tidy --quiet "$@" 2>&1) || { echo "$findings"; exit 1; }' sh {} "$@"
+}
+
+failed=
+check() {
+    name=$1
+    shift
+    echo "lint: $name"
+    "$@" || failed="$failed $name"
+}
+
+tidy_built() {
+    sources src tests/unit tests/tools examples | tidy -p build
+}
+
+# These are compiled by the tests and the benchmarks, and so are not in CMake's database.
+tidy_programs() {
+    sources tests/programs bench/programs | tidy -- -Wall -Wextra
+}
+
+check clang-format clang-format --dry-run --Werror $all_sources
+check flake8 "$PYTHON" -m flake8
+check mypy "$PYTHON" -m mypy --no-error-summary bench scripts
+check clang-tidy tidy_built
+check clang-tidy-programs tidy_programs
+
+if [ -n "$failed" ]; then
+    echo "lint: failed:$failed" >&2
+    exit 1
+fi
+echo "lint: clean"
