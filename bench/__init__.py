@@ -1,0 +1,1 @@
+"""Sonde's benchmarks. docs/performance.md describes the method."""

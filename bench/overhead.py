@@ -1,0 +1,73 @@
+"""The time that sampling takes from the program, beside the cost of the interrupt alone."""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from bench.lab import Lab, rotations
+from bench.table import Row, verdict
+
+HIGHEST_RATIO = 1.25
+RESAMPLES = 2000
+STACK_KB = 8
+LOOP = ["gaps", "0.3", "1", str(STACK_KB)]
+
+
+@dataclass
+class Round:
+    """The fractions of the loop's time that each profiler took, beyond the bare run's gaps."""
+
+    sonde: float
+    perf: float
+
+
+def measure_rounds(lab: Lab, interval_ms: float) -> list[Round]:
+    commands: dict[str, Callable[[], list[str]]] = {
+        "bare": lambda: LOOP,
+        "sonde": lambda: lab.under_sonde(LOOP, interval_ms),
+        "perf": lambda: lab.under_perf(LOOP, interval_ms, stacks=False),
+    }
+    gaps: dict[str, list[float]] = {name: [] for name in commands}
+    for name in rotations(list(commands), lab.rounds(30)):
+        gaps[name].append(float(lab.run(commands[name]()).split()[1]))
+    return [Round(sonde - bare, perf - bare)
+            for bare, sonde, perf in zip(gaps["bare"], gaps["sonde"], gaps["perf"])]
+
+
+def sonde_cost(rounds: Sequence[Round]) -> float:
+    return median(each.sonde for each in rounds)
+
+
+def perf_cost(rounds: Sequence[Round]) -> float:
+    return median(each.perf for each in rounds)
+
+
+def cost_ratio(rounds: Sequence[Round]) -> float:
+    return sonde_cost(rounds) / perf_cost(rounds) if perf_cost(rounds) > 0 else float("inf")
+
+
+def interval(statistic: Callable[[Sequence[Round]], float],
+             rounds: Sequence[Round]) -> tuple[float, float]:
+    """The 95% bootstrap interval. Whole rounds are resampled, which keeps the pairing."""
+    generator = random.Random(0)
+    values = sorted(statistic(generator.choices(rounds, k=len(rounds))) for _ in range(RESAMPLES))
+    return values[RESAMPLES // 40], values[-1 - RESAMPLES // 40]
+
+
+def describe(statistic: Callable[[Sequence[Round]], float], rounds: Sequence[Round],
+             style: str) -> str:
+    low, high = interval(statistic, rounds)
+    return f"{statistic(rounds):{style}} ({low:{style}} to {high:{style}})"
+
+
+def run(lab: Lab) -> Iterator[Row]:
+    for interval_ms in (1, 0.1):
+        rounds = measure_rounds(lab, interval_ms)
+        low, high = interval(cost_ratio, rounds)
+        undecided = low <= HIGHEST_RATIO < high
+        yield Row(f"Time taken from the program at {interval_ms} ms",
+                  describe(sonde_cost, rounds, ".2%"),
+                  f"perf, no stacks: {describe(perf_cost, rounds, '.2%')}",
+                  describe(cost_ratio, rounds, ".2f"), f"≤ {HIGHEST_RATIO}",
+                  "undecided" if undecided else verdict(high <= HIGHEST_RATIO))

@@ -1,0 +1,32 @@
+"""The real programs on which Sonde is compared with its peers, by benchmarks and tests alike."""
+
+import re
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+MELT_INPUT = Path("/usr/share/lammps/examples/melt/in.melt")
+
+# Puts a program's input into a folder, given tests/programs and whether the run should be short.
+# Returns the command to run in that folder.
+Workload = Callable[[Path, Path, bool], list[str]]
+
+
+def lammps(folder: Path, programs: Path, short: bool) -> list[str]:
+    steps = 1000 if short else 2500
+    script = re.sub(r"(?m)^run\s.*", f"run {steps}", MELT_INPUT.read_text())
+    (folder / "in.melt").write_text(script)
+    return ["lmp", "-in", "in.melt", "-log", "none", "-screen", "none"]
+
+
+def compiler(folder: Path, programs: Path, short: bool) -> list[str]:
+    shutil.copy(programs / "regex.cpp", folder)
+    return ["g++", "-O2", "-c", "regex.cpp"]
+
+
+def interpreter(folder: Path, programs: Path, short: bool) -> list[str]:
+    shutil.copy(programs / "interpreter_load.py", folder)
+    return ["python3-dbg", "interpreter_load.py", "10" if short else "30"]
+
+
+WORKLOADS: dict[str, Workload] = {"LAMMPS": lammps, "g++": compiler, "python3-dbg": interpreter}
