@@ -1,0 +1,60 @@
+/* The actions that read a result and write it out: report and export. */
+#include "base/notice.h"
+#include "cli/actions.h"
+#include "cli/output.h"
+#include "export/export.h"
+#include "store/result_directory.h"
+
+struct view {
+    char *directory;
+    struct output output;
+    struct result *result;
+};
+
+/* The output comes before the result, whose finalizing may take long. */
+static struct error *view_init(struct view *view, const struct invocation *invocation) {
+    TRY(result_directory_find(invocation->result_directory, &view->directory));
+    TRY(output_open(&view->output, invocation->output_path));
+    return finalize_open(view->directory, &invocation->finalize, &view->result);
+}
+
+static void view_deinit(struct view *view) {
+    result_destroy(view->result);
+    output_deinit(&view->output);
+    free(view->directory);
+}
+
+/* Output that is meant for programs has no place for what the result lacks. */
+static void print_notes(const struct result *result) {
+    for (size_t i = 1; i < result->notes.count; i++)
+        notice("warning: %s", result->notes.items[i].text);
+}
+
+struct error *action_report(const struct invocation *invocation, int *exit_status) {
+    (void)exit_status;
+    struct report_request request = invocation->report;
+    request.report = invocation->subject;
+    TRY(report_check(&request));
+
+    CLEANUP(view_deinit) struct view view = {0};
+    TRY(view_init(&view, invocation));
+    request.style = report_style_detect(view.output.stream);
+    TRY(report_run(view.result, &request, view.output.stream));
+    TRY(output_commit(&view.output));
+    if (request.format != REPORT_TEXT)
+        print_notes(view.result);
+    return NULL;
+}
+
+struct error *action_export(const struct invocation *invocation, int *exit_status) {
+    (void)exit_status;
+    struct export_request request = {invocation->subject, invocation->report.selection};
+    TRY(export_check(&request));
+
+    CLEANUP(view_deinit) struct view view = {0};
+    TRY(view_init(&view, invocation));
+    TRY(export_run(view.result, &request, view.output.stream));
+    TRY(output_commit(&view.output));
+    print_notes(view.result);
+    return NULL;
+}

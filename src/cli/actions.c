@@ -1,0 +1,106 @@
+/* Every action, in the order in which help lists them, and the names that may follow each. */
+#include "cli/actions.h"
+
+#include "cli/grammar.h"
+#include "export/export.h"
+
+static struct choice analysis_at(size_t index) {
+    if (index >= analysis_count)
+        return (struct choice){0};
+    return (struct choice){analyses[index].name, analyses[index].question};
+}
+
+static struct choice report_at(size_t index) {
+    struct report_topic topic = report_describe(index);
+    return (struct choice){topic.name, topic.description};
+}
+
+static struct choice key_at(size_t index) {
+    struct report_topic topic = report_describe_key(index);
+    return (struct choice){topic.name, topic.description};
+}
+
+static struct choice export_at(size_t index) {
+    struct export_topic topic = export_describe(index);
+    return (struct choice){topic.name, topic.description};
+}
+
+const struct choices analysis_choices = {"analysis", "analyses", analysis_at};
+const struct choices report_choices = {"report", "reports", report_at};
+const struct choices key_choices = {"key", "keys", key_at};
+const struct choices export_choices = {"format", "formats", export_at};
+
+const struct action actions[] = {
+    {
+        .name = "collect",
+        .letter = 'c',
+        .bit = ACTION_COLLECT,
+        .subject_rule = SUBJECT_REQUIRED,
+        .subjects = &analysis_choices,
+        .launches = true,
+        .run = action_collect,
+        .synopsis = "ANALYSIS [OPTIONS] [--] PROGRAM [ARG...]",
+        .summary = "Run a program and record its profile",
+        .description = "The program keeps its input, output and terminal, and the summary goes to "
+                       "standard error. Sonde exits with the program's status (128+N for signal "
+                       "N), or with 125 for its own failure, 126 if the program cannot be run and "
+                       "127 if it is not found.",
+        .examples = {"sonde collect hotspots -- ./solver input.dat",
+                     "sonde collect hotspots -k sampling-interval=0.1 -r fine -- ./solver"},
+    },
+    {
+        .name = "report",
+        .letter = 'R',
+        .bit = ACTION_REPORT,
+        .subject_rule = SUBJECT_OPTIONAL,
+        .subjects = &report_choices,
+        .run = action_report,
+        .synopsis = "[REPORT] [-r DIR] [OPTIONS]",
+        .summary = "Print a report on a result",
+        .description = "Without REPORT, the summary is printed. A result that was never finalized "
+                       "is finalized first.",
+        .examples = {"sonde report hotspots --group-by thread,function",
+                     "sonde report source --source-object function=main",
+                     "sonde report top-down -r r000hs --format csv -o tree.csv"},
+    },
+    {
+        .name = "export",
+        .bit = ACTION_EXPORT,
+        .subject_rule = SUBJECT_REQUIRED,
+        .subjects = &export_choices,
+        .run = action_export,
+        .synopsis = "FORMAT [-r DIR] [-o FILE] [OPTIONS]",
+        .summary = "Write a result in another tool's format",
+        .examples = {"sonde export folded -o stacks.folded"},
+    },
+    {
+        .name = "finalize",
+        .bit = ACTION_FINALIZE,
+        .run = action_finalize,
+        .synopsis = "[-r DIR] [OPTIONS]",
+        .summary = "Name a result's addresses again, from its journal",
+        .description =
+            "Use this after a deferred run, or once debug files or source have turned "
+            "up. If the result would lose names, source or samples, it is left as it is.",
+        .examples = {"sonde finalize -r r000hs --search-dir ~/debug"},
+    },
+    {
+        .name = "help",
+        .letter = 'h',
+        .bit = ACTION_HELP,
+        .subject_rule = SUBJECT_OPTIONAL,
+        .run = action_help,
+        .synopsis = "[TOPIC]",
+        .summary = "Explain an action, analysis, report, option or knob",
+        .examples = {"sonde help report", "sonde help keys", "sonde help time-filter"},
+    },
+    {
+        .name = "version",
+        .letter = 'V',
+        .bit = ACTION_VERSION,
+        .run = action_version,
+        .synopsis = "",
+        .summary = "Print Sonde's version",
+    },
+};
+const size_t action_count = COUNT_OF(actions);

@@ -1,0 +1,13 @@
+/* What each action does. See `run` in struct action. */
+#pragma once
+
+#include "cli/invocation.h"
+
+typedef struct error *action_function(const struct invocation *invocation, int *exit_status);
+
+action_function action_collect;
+action_function action_report;
+action_function action_export;
+action_function action_finalize;
+action_function action_help;
+action_function action_version;

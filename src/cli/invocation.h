@@ -1,0 +1,41 @@
+/* A command line once it is understood: what the tables fill in and the actions read. */
+#pragma once
+
+#include "collect/collect.h"
+#include "finalize/finalize.h"
+#include "report/report.h"
+
+enum finalization_mode {
+    FINALIZATION_FULL,
+    FINALIZATION_FAST,
+    FINALIZATION_DEFERRED,
+    FINALIZATION_NONE,
+};
+
+/* Zero is the default of every field. Strings point into the arguments or into `arena`. */
+struct invocation {
+    struct arena arena;
+    const struct action *action; /* NULL only if the command line names none */
+    const char *subject;         /* the word after the action, as its table spells it; or NULL */
+    size_t subject_index;        /* its row in that table */
+    char **command;              /* the program and its arguments, ended by NULL */
+    bool wants_help;
+
+    const char *result_directory;
+    const char *output_path;
+    bool quiet;
+
+    uint64_t interval_ns;
+    bool no_follow_child;
+    bool wait_children;
+    enum finalization_mode finalization_mode;
+
+    struct finalize_options finalize;
+    struct report_request report; /* its selection serves exports too */
+};
+
+void invocation_deinit(struct invocation *invocation);
+
+/* `words` are the arguments after Sonde's own name, ended by NULL. Even after an error, the
+ * invocation holds the action if one was named, and must be released. */
+MUST_USE struct error *invocation_parse(struct invocation *invocation, char *const *words);

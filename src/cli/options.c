@@ -1,0 +1,97 @@
+/* Every option and knob, in the order in which help lists them. */
+#include "base/clock.h"
+#include "cli/value.h"
+#include "store/result_directory.h"
+
+#define FIELD(name) offsetof(struct invocation, name)
+
+/* Defines `struct choices NAME` from rows of name and summary. */
+#define CHOICES(name, noun, plural, ...)                                                           \
+    static struct choice name##_at(size_t index) {                                                 \
+        static const struct choice rows[] = {__VA_ARGS__};                                         \
+        return index < COUNT_OF(rows) ? rows[index] : (struct choice){0};                          \
+    }                                                                                              \
+    static const struct choices name = {noun, plural, name##_at}
+
+CHOICES(finalization_modes, "mode",
+        "modes", [FINALIZATION_FULL] = {"full", "as the program ends (default)"},
+        [FINALIZATION_FAST] = {"fast", "the same as full"},
+        [FINALIZATION_DEFERRED] = {"deferred", "at the first report, or by 'sonde finalize'"},
+        [FINALIZATION_NONE] = {"none", "the same as deferred"});
+
+CHOICES(formats, "format", "formats", [REPORT_TEXT] = {"text", "the top rows, aligned (default)"},
+        [REPORT_CSV] = {"csv", "all rows, under one header row"},
+        [REPORT_JSON] = {"json", "the same rows as csv"});
+
+CHOICES(inline_modes, "mode", "modes", {"on", "it has its own row (default)"},
+        {"off", "it counts as the function that holds it"});
+
+enum {
+    VIEWING = ACTION_REPORT | ACTION_EXPORT,
+    READING = VIEWING | ACTION_FINALIZE,
+};
+
+const struct parameter options[] = {
+    {"result-dir", 'r', ACTION_COLLECT, "DIR", value_path, FIELD(result_directory),
+     .summary = "Where the result goes (default " RESULT_DEFAULT_TEMPLATE "). @@@ becomes the next "
+                "number and {at} the analysis's suffix. A result is never overwritten"},
+    {"result-dir", 'r', READING, "DIR", value_path, FIELD(result_directory),
+     .summary = "The result to read (default: the newest in this directory)"},
+
+    {"knob", 'k', ACTION_COLLECT, "NAME=VALUE", value_knob, .choices = &knob_choices,
+     .summary = "Tune the analysis"},
+    {"quiet", 'q', ACTION_COLLECT, NULL, value_switch, FIELD(quiet), .summary = "Print no summary"},
+    {"no-follow-child", 0, ACTION_COLLECT, NULL, value_switch, FIELD(no_follow_child),
+     .summary = "Profile the program's own process, and not those that it starts"},
+    {"wait-children", 0, ACTION_COLLECT, NULL, value_switch, FIELD(wait_children),
+     .summary = "Go on until the processes that the program left behind have ended too"},
+    {"finalization-mode", 0, ACTION_COLLECT, "MODE", value_choice, FIELD(finalization_mode),
+     &finalization_modes, .summary = "When addresses get their names. No mode drops samples"},
+
+    {"group-by", 0, ACTION_REPORT, "KEY,...", value_names, FIELD(report.group_by),
+     .summary = "Make one row for each value of these keys (see 'sonde help keys')"},
+    {"filter", 0, VIEWING, "KEY=VALUE", value_texts, FIELD(report.selection.filters),
+     .summary = "Keep the samples that match, or with KEY!=VALUE drop them. May be repeated"},
+    {"time-filter", 0, VIEWING, "FROM:TO", value_time_range, FIELD(report.selection),
+     .maximum = 1e9, .unit_ns = NS_PER_S,
+     .summary = "Keep the samples between these seconds from the launch. Either may be left out"},
+    {"inline-mode", 0, VIEWING, "MODE", value_is_off, FIELD(report.selection.fold_inlined),
+     &inline_modes, .summary = "How an inlined function is shown"},
+    {"source-object", 0, ACTION_REPORT, "function=NAME", value_text, FIELD(report.source_object),
+     .summary = "The function that the source and assembly reports show"},
+    {"limit", 0, ACTION_REPORT, "N", value_row_limit, FIELD(report.limit), .maximum = 1e9,
+     .summary = "Show at most N rows; 'all' or 0 shows every row"},
+    {"sort-desc", 0, ACTION_REPORT, "COLUMN", value_sort_down, FIELD(report),
+     .summary = "Sort by this column, largest first"},
+    {"sort-asc", 0, ACTION_REPORT, "COLUMN", value_sort_up, FIELD(report),
+     .summary = "Sort by this column, smallest first"},
+    {"format", 0, ACTION_REPORT, "FORMAT", value_choice, FIELD(report.format), &formats,
+     .summary = "How the report is written"},
+    {"csv-delimiter", 0, ACTION_REPORT, "CHARACTER", value_text, FIELD(report.csv_delimiter),
+     .summary = "One character, or comma (default), semicolon, colon or tab"},
+    {"report-output", 'o', VIEWING, "FILE", value_path, FIELD(output_path),
+     .summary = "Write to FILE instead of standard output"},
+
+    {"search-dir", 0, ACTION_COLLECT | READING, "DIR", value_paths,
+     FIELD(finalize.search_directories),
+     .summary = "When finalizing, also look here for binaries and debug files. May be repeated"},
+    {"source-search-dir", 0, ACTION_COLLECT | READING, "DIR", value_paths,
+     FIELD(finalize.source_search_directories),
+     .summary = "When finalizing, also look here for source files. May be repeated"},
+    {"help", 'h', ~0U, NULL, value_switch, FIELD(wants_help), .summary = "Show this help"},
+};
+const size_t option_count = COUNT_OF(options);
+
+const struct parameter knobs[] = {
+    {"sampling-interval", 0, ACTION_COLLECT, "MS", value_duration, FIELD(interval_ns),
+     .minimum = 0.01, .maximum = 1000, .unit_ns = NS_PER_MS,
+     .summary = "Milliseconds of a thread's CPU time between its samples (default 1)"},
+};
+const size_t knob_count = COUNT_OF(knobs);
+
+static struct choice knob_at(size_t index) {
+    if (index >= knob_count)
+        return (struct choice){0};
+    return (struct choice){knobs[index].name, knobs[index].summary};
+}
+const struct choices knob_choices = {"knob", "knobs", knob_at};

@@ -1,0 +1,177 @@
+#include "cli/value.h"
+
+#include "base/clock.h"
+#include "cli/spelling.h"
+
+#include <math.h>
+#include <string.h>
+
+static void *field_of(const struct parameter *parameter, struct invocation *invocation) {
+    return (char *)invocation + parameter->field;
+}
+
+struct error *value_switch(const struct parameter *parameter, const char *typed,
+                           struct invocation *invocation) {
+    (void)typed;
+    *(bool *)field_of(parameter, invocation) = true;
+    return NULL;
+}
+
+struct error *value_choice(const struct parameter *parameter, const char *typed,
+                           struct invocation *invocation) {
+    size_t index = 0;
+    TRY(grammar_choose(parameter->choices, typed, &invocation->arena, &index));
+    *(unsigned *)field_of(parameter, invocation) = (unsigned)index;
+    return NULL;
+}
+
+struct error *value_is_off(const struct parameter *parameter, const char *typed,
+                           struct invocation *invocation) {
+    size_t index = 0;
+    TRY(grammar_choose(parameter->choices, typed, &invocation->arena, &index));
+    *(bool *)field_of(parameter, invocation) = !strcmp(parameter->choices->at(index).name, "off");
+    return NULL;
+}
+
+struct error *value_text(const struct parameter *parameter, const char *typed,
+                         struct invocation *invocation) {
+    *(const char **)field_of(parameter, invocation) = typed;
+    return NULL;
+}
+
+struct error *value_texts(const struct parameter *parameter, const char *typed,
+                          struct invocation *invocation) {
+    /* The key is a name like any other; the value is the program's text, and stays as it is. */
+    struct arena *arena = &invocation->arena;
+    size_t key_length = strcspn(typed, "!=");
+    const char *key = spelling_name(arena, arena_copy(arena, typed, key_length));
+    string_vector *texts = field_of(parameter, invocation);
+    vector_push(texts, arena_format(arena, "%s%s", key, typed + key_length));
+    return NULL;
+}
+
+struct error *value_names(const struct parameter *parameter, const char *typed,
+                          struct invocation *invocation) {
+    const char **list = field_of(parameter, invocation);
+    const char *names = spelling_name(&invocation->arena, typed);
+    *list = *list ? arena_format(&invocation->arena, "%s,%s", *list, names) : names;
+    return NULL;
+}
+
+struct error *value_path(const struct parameter *parameter, const char *typed,
+                         struct invocation *invocation) {
+    const char **path = field_of(parameter, invocation);
+    if (*path)
+        return error_usage("given twice, as '%s' and '%s'; keep one", *path, typed);
+    *path = spelling_path(&invocation->arena, typed);
+    return NULL;
+}
+
+struct error *value_paths(const struct parameter *parameter, const char *typed,
+                          struct invocation *invocation) {
+    string_vector *paths = field_of(parameter, invocation);
+    vector_push(paths, spelling_path(&invocation->arena, typed));
+    return NULL;
+}
+
+static struct error *read_number(const struct parameter *parameter, const char *typed,
+                                 struct arena *arena, double *number) {
+    enum number_form form = spelling_number(arena, typed, number);
+    if (form == NUMBER_AMBIGUOUS)
+        return error_usage("the comma in '%s' is ambiguous; write a decimal point, or no separator",
+                           typed);
+    if (form == NUMBER_MALFORMED)
+        return error_usage("'%s' is not a number; give one from %.10g to %.10g, without a unit",
+                           typed, parameter->minimum, parameter->maximum);
+    if (*number < parameter->minimum || *number > parameter->maximum)
+        return error_usage("'%s' is out of range; give a number from %.10g to %.10g", typed,
+                           parameter->minimum, parameter->maximum);
+    return NULL;
+}
+
+static struct error *read_duration(const struct parameter *parameter, const char *typed,
+                                   struct arena *arena, uint64_t *duration_ns) {
+    double units = 0;
+    TRY(read_number(parameter, typed, arena, &units));
+    *duration_ns = (uint64_t)llround(units * (double)parameter->unit_ns);
+    return NULL;
+}
+
+struct error *value_duration(const struct parameter *parameter, const char *typed,
+                             struct invocation *invocation) {
+    return read_duration(parameter, typed, &invocation->arena, field_of(parameter, invocation));
+}
+
+struct error *value_row_limit(const struct parameter *parameter, const char *typed,
+                              struct invocation *invocation) {
+    const char *plain = spelling_name(&invocation->arena, typed);
+    double rows = 0;
+    if (strcmp(plain, "all") != 0) {
+        /* "1.000" is a thousand to many, so a count has no point at all. */
+        if (strpbrk(plain, ".,"))
+            return error_usage("'%s' is not a whole number; give digits only, or 'all'", typed);
+        TRY(read_number(parameter, typed, &invocation->arena, &rows));
+        if (rows != floor(rows))
+            return error_usage("'%s' is not a whole number; give digits only, or 'all'", typed);
+    }
+    *(size_t *)field_of(parameter, invocation) = rows > 0 ? (size_t)rows : REPORT_ALL_ROWS;
+    return NULL;
+}
+
+struct error *value_time_range(const struct parameter *parameter, const char *typed,
+                               struct invocation *invocation) {
+    struct arena *arena = &invocation->arena;
+    const char *colon = strchr(typed, ':');
+    if (!colon || strchr(colon + 1, ':'))
+        return error_usage("'%s' is not a range; give FROM:TO in seconds, such as 1.5:4", typed);
+    const char *from = spelling_plain(arena, arena_copy(arena, typed, (size_t)(colon - typed)));
+    const char *to = spelling_plain(arena, colon + 1);
+    struct selection *selection = field_of(parameter, invocation);
+    selection->from_ns = 0;
+    selection->to_ns = 0;
+    if (*from)
+        TRY(read_duration(parameter, from, arena, &selection->from_ns));
+    if (*to)
+        TRY(read_duration(parameter, to, arena, &selection->to_ns));
+    if (*to && selection->to_ns <= selection->from_ns)
+        return error_usage("'%s' is empty; TO must be after FROM, and both count from the launch",
+                           typed);
+    return NULL;
+}
+
+static struct error *set_sort(struct report_request *request, const char *column, bool ascending) {
+    if (request->sort_column)
+        return error_usage("rows are sorted by one column; keep either '%s' or '%s'",
+                           request->sort_column, column);
+    request->sort_column = column;
+    request->sort_ascending = ascending;
+    return NULL;
+}
+
+struct error *value_sort_down(const struct parameter *parameter, const char *typed,
+                              struct invocation *invocation) {
+    const char *column = spelling_plain(&invocation->arena, typed);
+    return set_sort(field_of(parameter, invocation), column, false);
+}
+
+struct error *value_sort_up(const struct parameter *parameter, const char *typed,
+                            struct invocation *invocation) {
+    const char *column = spelling_plain(&invocation->arena, typed);
+    return set_sort(field_of(parameter, invocation), column, true);
+}
+
+struct error *value_knob(const struct parameter *parameter, const char *typed,
+                         struct invocation *invocation) {
+    struct arena *arena = &invocation->arena;
+    size_t name_length = strcspn(typed, "=");
+    size_t index = 0;
+    TRY(grammar_choose(parameter->choices, arena_copy(arena, typed, name_length), arena, &index));
+    const struct parameter *knob = &knobs[index];
+    if (!typed[name_length] || !typed[name_length + 1])
+        return error_usage("%s needs a value; write %s=%s", knob->name, knob->name,
+                           knob->value_name);
+    struct error *cause = knob->read(knob, typed + name_length + 1, invocation);
+    struct error *error = cause ? error_usage("%s: %s", knob->name, cause->message) : NULL;
+    error_destroy(cause);
+    return error;
+}
