@@ -1,0 +1,94 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+size_t text_decode(const char *text, uint32_t *code_point) {
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t *bytes = (const uint8_t *)text;
+    *code_point = bytes[0];
+    if (bytes[0] < 0x80)
+        return 1;
+    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
+        return 0;
+    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+    uint32_t value = bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        value = value << 6 | (bytes[i] & 0x3f);
+    }
+    if (value < smallest[length] || value > 0x10ffff || (value >= 0xd800 && value < 0xe000))
+        return 0;
+    *code_point = value;
+    return length;
+}
+
+static bool is_control(uint32_t c) {
+    return c < 0x20 || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) ||
+           (c >= 0x2066 && c <= 0x2069);
+}
+
+void text_append_printable(struct buffer *out, const char *text) {
+    const char *clean = text;
+    while (*text) {
+        uint32_t code_point;
+        size_t length = text_decode(text, &code_point);
+        if (length && !is_control(code_point)) {
+            text += length;
+            continue;
+        }
+        /* The rest of a multi-byte control is invalid by itself, and is escaped in turn. */
+        buffer_append(out, clean, (size_t)(text - clean));
+        buffer_format(out, "\\x%02x", (uint8_t)*text);
+        clean = ++text;
+    }
+    buffer_append(out, clean, (size_t)(text - clean));
+}
+
+enum {
+    LONGEST_WORD = 96
+};
+
+static bool same_letter(char a, char b) {
+    return tolower((uint8_t)a) == tolower((uint8_t)b);
+}
+
+/* Insertions, deletions, replacements and swaps of neighbours, ignoring case. */
+static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length) {
+    size_t rows[3][LONGEST_WORD + 1] = {{0}};
+    for (size_t i = 0; i <= a_length; i++) {
+        size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *before = rows[(i + 1) % 3];
+        for (size_t j = 0; j <= b_length; j++) {
+            if (!i || !j) {
+                row[j] = i + j;
+                continue;
+            }
+            size_t best = MIN(above[j], row[j - 1]) + 1;
+            size_t replaced = above[j - 1] + !same_letter(a[i - 1], b[j - 1]);
+            best = MIN(best, replaced);
+            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
+                same_letter(a[i - 2], b[j - 1]))
+                best = MIN(best, before[j - 2] + 1);
+            row[j] = best;
+        }
+    }
+    return rows[a_length % 3][b_length];
+}
+
+void text_consider(struct nearest *nearest, const char *candidate) {
+    size_t typed_length = strlen(nearest->typed), length = strlen(candidate);
+    size_t allowed = MIN(typed_length / 3 + (typed_length > 2), 4), distance = SIZE_MAX;
+    if (MAX(typed_length, length) <= LONGEST_WORD && length <= typed_length + allowed)
+        distance = edit_distance(nearest->typed, typed_length, candidate, length);
+    if (distance > allowed) {
+        /* A part of a name is a worse match than a misspelling, and better than nothing. */
+        if (typed_length < 3 || !strcasestr(candidate, nearest->typed))
+            return;
+        distance = allowed + 1 + length - typed_length;
+    }
+    if (!nearest->best || distance < nearest->distance) {
+        nearest->best = candidate;
+        nearest->distance = distance;
+    }
+}

@@ -1,0 +1,163 @@
+#include "decode/instruction.h"
+
+#include <Zydis/Zydis.h>
+#include <elf.h>
+
+struct decoded {
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+static bool decode(uint16_t machine, struct span code, struct decoded *decoded) {
+    ZydisDecoder decoder;
+    if (machine == EM_X86_64)
+        ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    else if (machine == EM_386)
+        ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_COMPAT_32, ZYDIS_STACK_WIDTH_32);
+    else
+        return false;
+    return code.size &&
+           ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.bytes, code.size,
+                                               &decoded->instruction, decoded->operands));
+}
+
+/* The DWARF number of the general register that contains `name`. */
+static uint8_t enclosing_register(const struct decoded *decoded, ZydisRegister name) {
+    static const uint8_t long_mode_order[] = {0, 2, 1, 3, 7, 6, 4, 5};
+    name = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+    if (name < ZYDIS_REGISTER_RAX || name > ZYDIS_REGISTER_R15)
+        return REGISTER_NONE;
+    uint8_t number = (uint8_t)(name - ZYDIS_REGISTER_RAX);
+    return decoded->instruction.stack_width == 64 && number < 8 ? long_mode_order[number] : number;
+}
+
+static uint8_t whole_register(const struct decoded *decoded, ZydisRegister name) {
+    bool whole =
+        ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, name) == decoded->instruction.stack_width;
+    return whole ? enclosing_register(decoded, name) : REGISTER_NONE;
+}
+
+static uint8_t operand_register(const struct decoded *decoded, size_t index) {
+    const ZydisDecodedOperand *operand = &decoded->operands[index];
+    bool is_register = index < decoded->instruction.operand_count_visible &&
+                       operand->type == ZYDIS_OPERAND_TYPE_REGISTER;
+    return is_register ? whole_register(decoded, operand->reg.value) : REGISTER_NONE;
+}
+
+static enum instruction_flow flow_of(const ZydisDecodedInstruction *instruction) {
+    switch (instruction->meta.category) {
+    case ZYDIS_CATEGORY_COND_BR:
+        return FLOW_BRANCH;
+    case ZYDIS_CATEGORY_UNCOND_BR:
+        return FLOW_JUMP;
+    case ZYDIS_CATEGORY_CALL:
+        return FLOW_CALL;
+    case ZYDIS_CATEGORY_RET:
+        return FLOW_RETURN;
+    default:
+        break;
+    }
+    bool stops = instruction->mnemonic == ZYDIS_MNEMONIC_HLT ||
+                 instruction->mnemonic == ZYDIS_MNEMONIC_UD2 ||
+                 instruction->mnemonic == ZYDIS_MNEMONIC_INT3;
+    return stops ? FLOW_STOP : FLOW_NEXT;
+}
+
+/* Describes `mov`, `lea`, `add` or `sub` into a whole register. */
+static void describe_assignment(const struct decoded *decoded, struct instruction *instruction) {
+    ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
+    const ZydisDecodedOperand *from = &decoded->operands[1];
+    enum instruction_move move = MOVE_ADD;
+    if (mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB) {
+        if (from->type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
+            return;
+        instruction->source = instruction->destination;
+        instruction->displacement =
+            mnemonic == ZYDIS_MNEMONIC_ADD ? from->imm.value.s : -from->imm.value.s;
+    } else if (from->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+        if (from->mem.index != ZYDIS_REGISTER_NONE || from->mem.segment == ZYDIS_REGISTER_FS ||
+            from->mem.segment == ZYDIS_REGISTER_GS)
+            return;
+        instruction->source = whole_register(decoded, from->mem.base);
+        instruction->displacement = from->mem.disp.value;
+        move = mnemonic == ZYDIS_MNEMONIC_LEA ? MOVE_ADD : MOVE_LOAD;
+    } else {
+        instruction->source = operand_register(decoded, 1);
+    }
+    if (instruction->source != REGISTER_NONE && instruction->destination != REGISTER_NONE)
+        instruction->move = move;
+}
+
+static void describe_move(const struct decoded *decoded, struct instruction *instruction) {
+    instruction->destination = operand_register(decoded, 0);
+    instruction->source = REGISTER_NONE;
+    switch (decoded->instruction.mnemonic) {
+    case ZYDIS_MNEMONIC_PUSH:
+    case ZYDIS_MNEMONIC_PUSHFD:
+    case ZYDIS_MNEMONIC_PUSHFQ:
+        instruction->move = MOVE_PUSH;
+        instruction->source = instruction->destination;
+        instruction->destination = REGISTER_NONE;
+        break;
+    case ZYDIS_MNEMONIC_POP:
+    case ZYDIS_MNEMONIC_POPFD:
+    case ZYDIS_MNEMONIC_POPFQ:
+        instruction->move = MOVE_POP;
+        break;
+    case ZYDIS_MNEMONIC_LEAVE:
+        instruction->move = MOVE_LEAVE;
+        break;
+    case ZYDIS_MNEMONIC_MOV:
+    case ZYDIS_MNEMONIC_LEA:
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_SUB:
+        describe_assignment(decoded, instruction);
+        break;
+    default:
+        break;
+    }
+}
+
+bool instruction_decode(uint16_t machine, struct span code, uint64_t address,
+                        struct instruction *instruction) {
+    struct decoded decoded;
+    if (!decode(machine, code, &decoded))
+        return false;
+    *instruction = (struct instruction){.length = decoded.instruction.length,
+                                        .flow = flow_of(&decoded.instruction)};
+    for (size_t i = 0; i < decoded.instruction.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &decoded.operands[i];
+        uint64_t *absolute = NULL;
+        if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand->imm.is_relative)
+            absolute = &instruction->target;
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.base == ZYDIS_REGISTER_RIP)
+            absolute = &instruction->data_address;
+        if (absolute)
+            ZydisCalcAbsoluteAddress(&decoded.instruction, operand, address, absolute);
+        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+            operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) {
+            uint8_t number = enclosing_register(&decoded, operand->reg.value);
+            instruction->written_registers |= number < 32 ? UINT32_C(1) << number : 0;
+        }
+    }
+    describe_move(&decoded, instruction);
+    return true;
+}
+
+bool instruction_format(uint16_t machine, struct span code, uint64_t address, char *text,
+                        size_t text_size) {
+    struct decoded decoded;
+    ZydisFormatter formatter;
+    if (!decode(machine, code, &decoded))
+        return false;
+    ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
+    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, false);
+    static const ZydisFormatterProperty paddings[] = {ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
+                                                      ZYDIS_FORMATTER_PROP_DISP_PADDING,
+                                                      ZYDIS_FORMATTER_PROP_IMM_PADDING};
+    for (size_t i = 0; i < COUNT_OF(paddings); i++)
+        ZydisFormatterSetProperty(&formatter, paddings[i], ZYDIS_PADDING_DISABLED);
+    return ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
+        &formatter, &decoded.instruction, decoded.operands,
+        decoded.instruction.operand_count_visible, text, text_size, address, NULL));
+}

@@ -1,0 +1,223 @@
+/* Turns records into calls of the visitor. "Written" ids are those in the file; all others are the
+ * dense ids that the visitor sees. What refers to a lost definition gets a [damaged] stand-in. */
+#include "store/journal_reader.h"
+
+#include "base/clock.h"
+#include "base/map.h"
+#include "base/vector.h"
+#include "store/chunk_reader.h"
+#include "store/result_directory.h"
+
+#define TIME_LIMIT_US (UINT64_C(1) << 52)
+
+struct journal_reader {
+    struct chunk_reader chunks;
+    struct journal_visitor visitor;
+    struct map modules, threads, processes; /* by written id */
+    struct map locations, stacks;           /* by content */
+    uint32_t checkpoint;
+    u32_vector written_locations, written_stacks; /* of this checkpoint; 0 where lost */
+    VECTOR(struct sample) samples;
+};
+
+struct error *journal_reader_create(const char *directory, const struct journal_visitor *visitor,
+                                    struct journal_reader **reader) {
+    AUTO_FREE char *path = memory_format("%s/" RESULT_JOURNAL_NAME, directory);
+    struct chunk_reader chunks;
+    TRY(chunk_reader_init(&chunks, path));
+    *reader = memory_allocate(1, sizeof **reader);
+    (*reader)->chunks = chunks;
+    (*reader)->visitor = *visitor;
+    return NULL;
+}
+
+void journal_reader_destroy(struct journal_reader *reader) {
+    if (!reader)
+        return;
+    chunk_reader_deinit(&reader->chunks);
+    map_deinit(&reader->modules);
+    map_deinit(&reader->threads);
+    map_deinit(&reader->processes);
+    map_deinit(&reader->locations);
+    map_deinit(&reader->stacks);
+    vector_deinit(&reader->written_locations);
+    vector_deinit(&reader->written_stacks);
+    vector_deinit(&reader->samples);
+    free(reader);
+}
+
+/* Numbers keys 1, 2, 3, ... and tells whether this one is new. */
+static bool number(struct map *map, uint64_t key, uint32_t *id) {
+    uint32_t fresh = (uint32_t)map->count + 1;
+    *id = map_intern(map, key, fresh);
+    return *id == fresh;
+}
+
+static uint32_t visit_location(struct journal_reader *reader, frame_code frame) {
+    uint32_t id;
+    if (number(&reader->locations, frame, &id))
+        reader->visitor.location(reader->visitor.context, id, frame);
+    return id;
+}
+
+static uint32_t visit_stack(struct journal_reader *reader, uint32_t parent, uint32_t location) {
+    uint32_t id;
+    if (number(&reader->stacks, map_pair(parent, location), &id))
+        reader->visitor.stack(reader->visitor.context, id, parent, location);
+    return id;
+}
+
+static uint32_t visit_thread(struct journal_reader *reader, struct journal_thread thread) {
+    number(&reader->threads, thread.id, &thread.id);
+    number(&reader->processes, thread.process, &thread.process);
+    reader->visitor.thread(reader->visitor.context, &thread);
+    return thread.id;
+}
+
+static uint32_t find_location(struct journal_reader *reader, uint64_t written) {
+    const u32_vector *known = &reader->written_locations;
+    if (written - 1 < known->count && known->items[written - 1])
+        return known->items[written - 1];
+    return visit_location(reader, frame_make(0, MARKER_DAMAGED));
+}
+
+static uint32_t find_stack(struct journal_reader *reader, uint64_t written) {
+    const u32_vector *known = &reader->written_stacks;
+    if (written - 1 < known->count && known->items[written - 1])
+        return known->items[written - 1];
+    return visit_stack(reader, 0, find_location(reader, 0));
+}
+
+static uint32_t find_thread(struct journal_reader *reader, uint32_t written) {
+    uint32_t id = map_get(&reader->threads, written);
+    const char *name = marker_name(MARKER_DAMAGED);
+    return id ? id
+              : visit_thread(reader, (struct journal_thread){
+                                         .id = written, .name = name, .process_name = name});
+}
+
+struct rows {
+    uint64_t count, earlier;
+    struct cursor columns[COLUMN_COUNT];
+};
+
+/* Every row takes at least a byte of every column, which bounds the count by the input. */
+static struct rows open_rows(struct cursor *in, size_t column_count) {
+    struct rows rows = {.count = cursor_uleb(in)};
+    rows.earlier = cursor_uleb(in);
+    for (size_t i = 0; i < column_count; i++) {
+        rows.columns[i] = cursor_at(cursor_span(in), 0);
+        in->failed |= rows.count > rows.columns[i].data.size;
+    }
+    in->failed |= rows.earlier > DEFINITION_LIMIT;
+    return in->failed ? (struct rows){0} : rows;
+}
+
+static void read_locations(struct journal_reader *reader, struct cursor *in) {
+    struct rows rows = open_rows(in, 2);
+    vector_resize(&reader->written_locations, rows.earlier);
+    for (uint64_t i = 0; i < rows.count; i++) {
+        uint64_t written_module = cursor_uleb(&rows.columns[0]);
+        uint64_t offset = cursor_uleb(&rows.columns[1]);
+        uint32_t module = map_get(&reader->modules, written_module);
+        if (!module && written_module)
+            offset = MARKER_DAMAGED;
+        else if (!module && (!offset || offset >= MARKER_LIMIT))
+            offset = MARKER_UNKNOWN;
+        vector_push(&reader->written_locations, visit_location(reader, frame_make(module, offset)));
+    }
+}
+
+static void read_stacks(struct journal_reader *reader, struct cursor *in) {
+    struct rows rows = open_rows(in, 2);
+    vector_resize(&reader->written_stacks, rows.earlier);
+    for (uint64_t i = 0, highest = 0; i < rows.count; i++) {
+        uint64_t distance = cursor_uleb(&rows.columns[0]);
+        uint32_t parent = distance ? find_stack(reader, rows.earlier + i + 1 - distance) : 0;
+        uint32_t location = find_location(reader, journal_get_id(&rows.columns[1], &highest));
+        vector_push(&reader->written_stacks, visit_stack(reader, parent, location));
+    }
+}
+
+static void read_samples(struct journal_reader *reader, struct cursor *in) {
+    struct rows rows = open_rows(in, COLUMN_COUNT);
+    vector_resize(&reader->samples, rows.count);
+    uint64_t time_us = 0, highest = 0;
+    VECTOR_FOR_EACH (sample, &reader->samples) {
+        time_us += (uint64_t)cursor_sleb(&rows.columns[COLUMN_TIME]);
+        sample->time_ns = MIN(time_us, TIME_LIMIT_US) * NS_PER_US;
+        sample->weight_ns = (uint32_t)cursor_uleb(&rows.columns[COLUMN_WEIGHT]);
+        sample->thread = find_thread(reader, (uint32_t)cursor_uleb(&rows.columns[COLUMN_THREAD]));
+        sample->stack = find_stack(reader, journal_get_id(&rows.columns[COLUMN_STACK], &highest));
+        sample->cpu = (uint16_t)cursor_uleb(&rows.columns[COLUMN_CPU]);
+    }
+    if (rows.count)
+        reader->visitor.samples(reader->visitor.context, reader->samples.items, rows.count);
+}
+
+static void read_fact(struct journal_reader *reader, struct cursor *in) {
+    const char *key = cursor_string(in);
+    const char *value = cursor_string(in);
+    if (!in->failed)
+        reader->visitor.fact(reader->visitor.context, key, value);
+}
+
+static void read_note(struct journal_reader *reader, struct cursor *in) {
+    const char *text = cursor_string(in);
+    if (!in->failed)
+        reader->visitor.note(reader->visitor.context, text);
+}
+
+static void read_module(struct journal_reader *reader, struct cursor *in) {
+    struct journal_module module = journal_get_module(in);
+    in->failed |= !module.id || module.kind == MODULE_MARKERS || module.kind > MODULE_KERNEL ||
+                  reader->modules.count + 1 >= FRAME_MODULE_LIMIT;
+    if (!in->failed && number(&reader->modules, module.id, &module.id))
+        reader->visitor.module(reader->visitor.context, &module);
+}
+
+static void read_thread(struct journal_reader *reader, struct cursor *in) {
+    struct journal_thread thread = journal_get_thread(in);
+    if (!in->failed)
+        visit_thread(reader, thread);
+}
+
+static void read_totals(struct journal_reader *reader, struct cursor *in) {
+    struct journal_totals totals = journal_get_totals(in);
+    if (!in->failed)
+        reader->visitor.totals(reader->visitor.context, &totals);
+}
+
+static void (*const record_readers[])(struct journal_reader *, struct cursor *) = {
+    [RECORD_FACT] = read_fact,           [RECORD_NOTE] = read_note,
+    [RECORD_MODULE] = read_module,       [RECORD_THREAD] = read_thread,
+    [RECORD_LOCATIONS] = read_locations, [RECORD_STACKS] = read_stacks,
+    [RECORD_SAMPLES] = read_samples,     [RECORD_TOTALS] = read_totals,
+};
+
+bool journal_read_chunk(struct journal_reader *reader) {
+    struct chunk_reader *chunks = &reader->chunks;
+    if (!chunk_reader_next(chunks))
+        return false;
+    if (chunks->header.checkpoint != reader->checkpoint) {
+        reader->checkpoint = chunks->header.checkpoint;
+        reader->written_locations.count = 0;
+        reader->written_stacks.count = 0;
+    }
+    struct cursor records = cursor_at(buffer_span(&chunks->records), 0);
+    bool malformed = false;
+    while (cursor_left(&records)) {
+        uint64_t kind = cursor_uleb(&records);
+        struct cursor body = cursor_at(cursor_span(&records), 0);
+        if (kind < COUNT_OF(record_readers) && record_readers[kind])
+            record_readers[kind](reader, &body);
+        malformed |= body.failed || records.failed;
+    }
+    if (malformed)
+        chunk_reader_count_damage(chunks, chunks->chunk_offset, chunks->header.stored_size);
+    return true;
+}
+
+struct journal_status journal_reader_status(const struct journal_reader *reader) {
+    return chunk_reader_status(&reader->chunks);
+}

@@ -1,0 +1,308 @@
+/* Invariant: the chunks from one checkpoint to the next define everything that they use. Facts,
+ * modules and threads are therefore kept encoded, and written again after a checkpoint. */
+#include "store/journal_writer.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/map.h"
+#include "base/vector.h"
+#include "store/journal_format.h"
+#include "store/result_directory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+#include <zstd.h>
+
+enum {
+    CHECKPOINT_CHUNKS = 32,
+    CHECKPOINT_STACKS = 300000, /* bounds the collector's memory */
+    FULL_SAMPLES = 65536,
+    FULL_BYTES = 1 << 20,
+    RECENT_STACKS = 16,
+    COMPRESSION_LEVEL = 3,
+};
+
+struct definition {
+    struct buffer encoded;
+    uint32_t checkpoint; /* in which it was last written */
+    bool ended;
+};
+typedef VECTOR(struct definition) definition_vector;
+
+struct interned_frame {
+    frame_code frame;
+    uint32_t stack;
+};
+/* Root first. A thread's next stack mostly starts as its last one did, which saves the lookups. */
+typedef VECTOR(struct interned_frame) recent_stack;
+
+/* Rows that become one record at the next flush. */
+struct pending_rows {
+    uint32_t count;
+    uint32_t highest_id;
+    struct buffer columns[COLUMN_COUNT];
+};
+
+struct journal_writer {
+    int descriptor;
+    char *path;
+    uint64_t size;
+    ZSTD_CCtx *compressor;
+
+    uint32_t checkpoint, chunks_since_checkpoint;
+    struct buffer facts;
+    definition_vector modules, threads;
+    struct map locations, stacks;
+    recent_stack recent[RECENT_STACKS];
+
+    struct buffer records, scratch;
+    struct pending_rows new_locations, new_stacks, samples;
+    uint64_t previous_time_us, begin_ns;
+};
+
+static struct error *write_error(const char *path) {
+    return error_failure("cannot write %s: %s; free some space, or choose another place with -r",
+                         path, strerror(errno));
+}
+
+struct error *journal_writer_create(const char *directory, struct journal_writer **writer) {
+    AUTO_FREE char *path = memory_format("%s/" RESULT_JOURNAL_NAME, directory);
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return write_error(path);
+    /* Only a sign of life for readers, which have another where locks do not work. */
+    flock(descriptor, LOCK_EX | LOCK_NB);
+    *writer = memory_allocate(1, sizeof **writer);
+    (*writer)->descriptor = descriptor;
+    (*writer)->path = memory_copy_string(path);
+    (*writer)->compressor = ZSTD_createCCtx();
+    (*writer)->checkpoint = 1;
+    return NULL;
+}
+
+static void release_definitions(definition_vector *definitions) {
+    VECTOR_FOR_EACH (definition, definitions)
+        buffer_deinit(&definition->encoded);
+    vector_deinit(definitions);
+}
+
+void journal_writer_destroy(struct journal_writer *writer) {
+    if (!writer)
+        return;
+    close(writer->descriptor);
+    free(writer->path);
+    ZSTD_freeCCtx(writer->compressor);
+    release_definitions(&writer->modules);
+    release_definitions(&writer->threads);
+    map_deinit(&writer->locations);
+    map_deinit(&writer->stacks);
+    for (size_t i = 0; i < RECENT_STACKS; i++)
+        vector_deinit(&writer->recent[i]);
+    for (size_t i = 0; i < COLUMN_COUNT; i++) {
+        buffer_deinit(&writer->new_locations.columns[i]);
+        buffer_deinit(&writer->new_stacks.columns[i]);
+        buffer_deinit(&writer->samples.columns[i]);
+    }
+    buffer_deinit(&writer->facts);
+    buffer_deinit(&writer->records);
+    buffer_deinit(&writer->scratch);
+    free(writer);
+}
+
+static void put_record(struct buffer *out, enum record_kind kind, const struct buffer *body) {
+    buffer_put_uleb(out, kind);
+    buffer_put_span(out, buffer_span(body));
+}
+
+static struct buffer *empty_scratch(struct journal_writer *writer) {
+    writer->scratch.size = 0;
+    return &writer->scratch;
+}
+
+void journal_write_fact(struct journal_writer *writer, const char *key, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *value = memory_format_list(format, arguments);
+    va_end(arguments);
+    struct buffer *body = empty_scratch(writer);
+    buffer_put_string(body, key);
+    buffer_put_string(body, value);
+    put_record(&writer->facts, RECORD_FACT, body);
+    put_record(&writer->records, RECORD_FACT, body);
+}
+
+void journal_write_note(struct journal_writer *writer, const char *text) {
+    struct buffer *body = empty_scratch(writer);
+    buffer_put_string(body, text);
+    put_record(&writer->records, RECORD_NOTE, body);
+}
+
+static struct definition *redefine(definition_vector *definitions, uint32_t id) {
+    if (id >= definitions->count)
+        vector_resize(definitions, id + 1);
+    definitions->items[id].encoded.size = 0;
+    definitions->items[id].checkpoint = 0;
+    return &definitions->items[id];
+}
+
+static void use_definition(struct journal_writer *writer, definition_vector *definitions,
+                           enum record_kind kind, uint32_t id) {
+    struct definition *definition = id < definitions->count ? &definitions->items[id] : NULL;
+    if (definition && definition->encoded.size && definition->checkpoint != writer->checkpoint) {
+        definition->checkpoint = writer->checkpoint;
+        put_record(&writer->records, kind, &definition->encoded);
+    }
+}
+
+void journal_write_module(struct journal_writer *writer, const struct journal_module *module) {
+    journal_put_module(&redefine(&writer->modules, module->id)->encoded, module);
+}
+
+void journal_write_thread(struct journal_writer *writer, const struct journal_thread *thread) {
+    struct definition *definition = redefine(&writer->threads, thread->id);
+    journal_put_thread(&definition->encoded, thread);
+    definition->ended = thread->end_ns != 0;
+    use_definition(writer, &writer->threads, RECORD_THREAD, thread->id);
+}
+
+static uint32_t intern_location(struct journal_writer *writer, frame_code frame) {
+    uint32_t fresh = (uint32_t)writer->locations.count + 1;
+    uint32_t id = map_intern(&writer->locations, frame, fresh);
+    if (id == fresh) {
+        use_definition(writer, &writer->modules, RECORD_MODULE, frame_module(frame));
+        buffer_put_uleb(&writer->new_locations.columns[0], frame_module(frame));
+        buffer_put_uleb(&writer->new_locations.columns[1], frame_offset(frame));
+        writer->new_locations.count++;
+    }
+    return id;
+}
+
+static uint32_t intern_frame(struct journal_writer *writer, uint32_t parent, frame_code frame) {
+    uint32_t location = intern_location(writer, frame);
+    uint32_t fresh = (uint32_t)writer->stacks.count + 1;
+    uint32_t id = map_intern(&writer->stacks, map_pair(parent, location), fresh);
+    if (id == fresh) {
+        struct pending_rows *rows = &writer->new_stacks;
+        buffer_put_uleb(&rows->columns[0], parent ? id - parent : 0);
+        journal_put_id(&rows->columns[1], location, &rows->highest_id);
+        rows->count++;
+    }
+    return id;
+}
+
+static uint32_t intern_stack(struct journal_writer *writer, recent_stack *recent,
+                             const frame_code *frames, size_t count) {
+    size_t shared = 0, most = MIN(count, recent->count);
+    while (shared < most && recent->items[shared].frame == frames[count - 1 - shared])
+        shared++;
+    recent->count = shared;
+    uint32_t stack = shared ? vector_last(recent)->stack : 0;
+    for (size_t i = count - shared; i-- > 0;) {
+        stack = intern_frame(writer, stack, frames[i]);
+        vector_push(recent, (struct interned_frame){frames[i], stack});
+    }
+    return stack;
+}
+
+void journal_write_sample(struct journal_writer *writer, struct sample sample,
+                          const frame_code *frames, size_t frame_count) {
+    use_definition(writer, &writer->threads, RECORD_THREAD, sample.thread);
+    uint32_t stack =
+        intern_stack(writer, &writer->recent[sample.thread % RECENT_STACKS], frames, frame_count);
+    struct pending_rows *rows = &writer->samples;
+    uint64_t time_us = sample.time_ns / NS_PER_US;
+    buffer_put_sleb(&rows->columns[COLUMN_TIME], (int64_t)(time_us - writer->previous_time_us));
+    buffer_put_uleb(&rows->columns[COLUMN_WEIGHT], sample.weight_ns);
+    buffer_put_uleb(&rows->columns[COLUMN_THREAD], sample.thread);
+    journal_put_id(&rows->columns[COLUMN_STACK], stack, &rows->highest_id);
+    buffer_put_uleb(&rows->columns[COLUMN_CPU], sample.cpu);
+    rows->count++;
+    writer->previous_time_us = time_us;
+    writer->begin_ns = MIN(writer->begin_ns, sample.time_ns);
+}
+
+bool journal_writer_is_full(const struct journal_writer *writer) {
+    return writer->samples.count >= FULL_SAMPLES || writer->records.size >= FULL_BYTES ||
+           writer->stacks.count >= CHECKPOINT_STACKS;
+}
+
+/* `defined` is how many rows of this kind the checkpoint has, these included. */
+static void put_rows(struct journal_writer *writer, enum record_kind kind,
+                     struct pending_rows *rows, size_t defined) {
+    if (!rows->count)
+        return;
+    struct buffer *body = empty_scratch(writer);
+    buffer_put_uleb(body, rows->count);
+    buffer_put_uleb(body, defined - rows->count);
+    for (size_t i = 0; i < COLUMN_COUNT && rows->columns[i].size; i++) {
+        buffer_put_span(body, buffer_span(&rows->columns[i]));
+        rows->columns[i].size = 0;
+    }
+    put_record(&writer->records, kind, body);
+    rows->count = 0;
+    rows->highest_id = 0;
+}
+
+static void start_checkpoint(struct journal_writer *writer) {
+    writer->checkpoint++;
+    writer->chunks_since_checkpoint = 0;
+    map_deinit(&writer->locations);
+    map_deinit(&writer->stacks);
+    for (size_t i = 0; i < RECENT_STACKS; i++)
+        writer->recent[i].count = 0;
+    VECTOR_FOR_EACH (thread, &writer->threads) {
+        if (thread->ended)
+            buffer_deinit(&thread->encoded);
+    }
+    buffer_append(&writer->records, writer->facts.bytes, writer->facts.size);
+}
+
+static struct error *write_chunk(struct journal_writer *writer, uint64_t end_ns) {
+    struct chunk_header header = {.magic = CHUNK_MAGIC,
+                                  .checkpoint = writer->checkpoint,
+                                  .raw_size = (uint32_t)writer->records.size,
+                                  .begin_ns = writer->begin_ns,
+                                  .end_ns = end_ns};
+    size_t room = ZSTD_compressBound(header.raw_size);
+    uint8_t *chunk = buffer_reserve(empty_scratch(writer), sizeof header + room);
+    size_t stored = ZSTD_compressCCtx(writer->compressor, chunk + sizeof header, room,
+                                      writer->records.bytes, header.raw_size, COMPRESSION_LEVEL);
+    if (ZSTD_isError(stored))
+        return error_failure("cannot compress %s: %s", writer->path, ZSTD_getErrorName(stored));
+    header.stored_size = (uint32_t)stored;
+    header.payload_crc = chunk_crc(chunk + sizeof header, stored);
+    header.header_crc = chunk_header_crc(&header);
+    memcpy(chunk, &header, sizeof header);
+    if (!file_write_all(writer->descriptor, chunk, sizeof header + stored)) {
+        struct error *error = write_error(writer->path);
+        /* Should this fail too, readers skip the torn chunk. */
+        (void)!ftruncate(writer->descriptor, (off_t)writer->size);
+        return error;
+    }
+    writer->size += sizeof header + stored;
+    return NULL;
+}
+
+struct error *journal_flush(struct journal_writer *writer, const struct journal_totals *totals) {
+    put_rows(writer, RECORD_LOCATIONS, &writer->new_locations, writer->locations.count);
+    put_rows(writer, RECORD_STACKS, &writer->new_stacks, writer->stacks.count);
+    put_rows(writer, RECORD_SAMPLES, &writer->samples, writer->samples.count);
+    journal_put_totals(empty_scratch(writer), totals);
+    put_record(&writer->records, RECORD_TOTALS, &writer->scratch);
+
+    struct error *error = write_chunk(writer, totals->time_ns);
+    writer->records.size = 0;
+    writer->previous_time_us = 0;
+    writer->begin_ns = totals->time_ns;
+    if (error || ++writer->chunks_since_checkpoint >= CHECKPOINT_CHUNKS ||
+        writer->stacks.count >= CHECKPOINT_STACKS)
+        start_checkpoint(writer);
+    return error;
+}
+
+uint64_t journal_writer_size(const struct journal_writer *writer) {
+    return writer->size;
+}

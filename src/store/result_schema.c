@@ -1,0 +1,141 @@
+#include "store/result_schema.h"
+
+#include "store/sample_block.h"
+
+#include <string.h>
+
+#define TYPE_OF(member)                                                                            \
+    _Generic(member, uint32_t : FIELD_U32, uint64_t : FIELD_U64, const char * : FIELD_TEXT)
+#define NAMED(row, name, member, ...)                                                              \
+    { name, offsetof(struct row, member), TYPE_OF(((struct row *)0)->member), __VA_ARGS__ }
+#define FIELD(row, member, ...) NAMED(row, #member, member, __VA_ARGS__)
+
+static const struct field facts[] = {FIELD(result_fact, key), FIELD(result_fact, value)};
+static const struct field notes[] = {FIELD(result_note, text)};
+static const struct field modules[] = {
+    FIELD(result_module, name), FIELD(result_module, path),  FIELD(result_module, build_id),
+    FIELD(result_module, kind), FIELD(result_module, names), FIELD(result_module, machine),
+};
+static const struct field files[] = {
+    FIELD(result_file, path),
+    FIELD(result_file, source),
+    FIELD(result_file, note),
+};
+static const struct field functions[] = {
+    FIELD(result_function, name),
+    FIELD(result_function, full_name),
+    FIELD(result_function, module, "modules"),
+    FIELD(result_function, file, "files"),
+    FIELD(result_function, line),
+    FIELD(result_function, address),
+    FIELD(result_function, marker),
+    FIELD(result_function, flags),
+};
+static const struct field sites[] = {
+    FIELD(result_site, function, "functions"),
+    FIELD(result_site, file, "files"),
+    FIELD(result_site, line),
+    FIELD(result_site, host, "sites", FIELD_EARLIER),
+};
+static const struct field locations[] = {
+    FIELD(result_location, module, "modules"),
+    FIELD(result_location, site, "sites", FIELD_REQUIRED),
+    FIELD(result_location, address),
+};
+static const struct field stacks[] = {
+    FIELD(result_stack, parent, "stacks", FIELD_EARLIER),
+    FIELD(result_stack, location, "locations", FIELD_REQUIRED),
+};
+static const struct field code[] = {
+    FIELD(result_code, function, "functions"),
+    FIELD(result_code, symbol),
+    FIELD(result_code, address),
+    FIELD(result_code, size),
+    FIELD(result_code, bytes),
+};
+static const struct field code_lines[] = {
+    FIELD(result_code_line, code, "code"),
+    FIELD(result_code_line, site, "sites"),
+    FIELD(result_code_line, address),
+};
+static const struct field labels[] = {
+    FIELD(result_label, module, "modules"),
+    FIELD(result_label, address),
+    FIELD(result_label, name),
+};
+static const struct field processes[] = {FIELD(result_process, pid), FIELD(result_process, name)};
+static const struct field threads[] = {
+    FIELD(result_thread, process, "processes"),
+    FIELD(result_thread, tid),
+    FIELD(result_thread, name),
+    FIELD(result_thread, begin_ns),
+    FIELD(result_thread, end_ns),
+    FIELD(result_thread, continues),
+};
+static const struct field blocks[] = {
+    FIELD(result_block, begin_ns),
+    FIELD(result_block, end_ns),
+    FIELD(result_block, count),
+    NAMED(result_block, "time", columns[SAMPLE_TIME]),
+    NAMED(result_block, "weight", columns[SAMPLE_WEIGHT]),
+    NAMED(result_block, "thread", columns[SAMPLE_THREAD]),
+    NAMED(result_block, "stack", columns[SAMPLE_STACK]),
+    NAMED(result_block, "cpu", columns[SAMPLE_CPU]),
+};
+
+#define TABLE(table, is_packed)                                                                    \
+    {                                                                                              \
+        .name = #table, .vector_offset = offsetof(struct result, table),                           \
+        .row_size = VECTOR_ITEM_SIZE(&((struct result *)0)->table), .packed = (is_packed),         \
+        .fields = (table), .field_count = COUNT_OF(table)                                          \
+    }
+
+const struct table_schema result_tables[] = {
+    TABLE(facts, false),     TABLE(notes, false),     TABLE(modules, false),
+    TABLE(files, false),     TABLE(functions, false), TABLE(sites, true),
+    TABLE(locations, true),  TABLE(stacks, true),     TABLE(code, false),
+    TABLE(code_lines, true), TABLE(labels, false),    TABLE(processes, false),
+    TABLE(threads, false),   TABLE(blocks, false),
+};
+const size_t result_table_count = COUNT_OF(result_tables);
+
+struct table_rows *result_rows(struct result *result, const struct table_schema *table) {
+    return (struct table_rows *)((char *)result + table->vector_offset);
+}
+
+static size_t row_count(struct result *result, const char *name) {
+    for (size_t i = 0; i < result_table_count; i++)
+        if (strcmp(result_tables[i].name, name) == 0)
+            return result_rows(result, &result_tables[i])->count;
+    return 0;
+}
+
+static bool ids_are_valid(struct result *result, const struct table_schema *table,
+                          const struct field *field) {
+    const struct table_rows *rows = result_rows(result, table);
+    size_t limit = row_count(result, field->refers_to);
+    for (size_t row = 1; row < rows->count; row++) {
+        uint32_t id = *(const uint32_t *)field_in(rows, table, field, row);
+        if (id >= (field->rule == FIELD_EARLIER ? row : limit) ||
+            (!id && field->rule == FIELD_REQUIRED))
+            return false;
+    }
+    return true;
+}
+
+const char *result_find_broken_table(struct result *result) {
+    for (const struct table_schema *table = result_tables;
+         table < result_tables + result_table_count; table++)
+        for (size_t i = 0; i < table->field_count; i++)
+            if (table->fields[i].refers_to && !ids_are_valid(result, table, &table->fields[i]))
+                return table->name;
+    VECTOR_FOR_EACH (block, &result->blocks) {
+        if (block->count > SAMPLE_BLOCK_CAPACITY)
+            return "blocks";
+    }
+    VECTOR_FOR_EACH (module, &result->modules) {
+        if (module->kind > MODULE_KERNEL || module->names > NAMES_LINES)
+            return "modules";
+    }
+    return NULL;
+}

@@ -1,0 +1,90 @@
+/* Times are stored as differences from the sample before, in zigzag form (0, -1, 1, -2, ...). */
+#include "store/sample_block.h"
+
+#include "base/clock.h"
+#include "store/packed_column.h"
+#include "store/result_database.h"
+
+#define BLOCK_SPAN_LIMIT_NS ((uint64_t)INT32_MAX * NS_PER_US)
+
+static struct column_view dense_view(uint32_t *values, size_t count) {
+    return (struct column_view){values, count, sizeof *values, sizeof *values};
+}
+
+/* Takes as many of the samples as one block can hold. */
+static struct result_block plan_block(const struct sample *samples, size_t count) {
+    struct result_block block = {.begin_ns = samples[0].time_ns, .end_ns = samples[0].time_ns};
+    for (; block.count < MIN(count, SAMPLE_BLOCK_CAPACITY); block.count++) {
+        uint64_t time_ns = samples[block.count].time_ns;
+        uint64_t begin_ns = MIN(block.begin_ns, time_ns), end_ns = MAX(block.end_ns, time_ns);
+        if (end_ns - begin_ns > BLOCK_SPAN_LIMIT_NS)
+            break;
+        block.begin_ns = begin_ns;
+        block.end_ns = end_ns;
+    }
+    return block;
+}
+
+static void extract_column(const struct result_block *block, const struct sample *samples,
+                           enum sample_column column, uint32_t *values) {
+    static const size_t offsets[SAMPLE_COLUMN_COUNT] = {
+        [SAMPLE_WEIGHT] = offsetof(struct sample, weight_ns),
+        [SAMPLE_THREAD] = offsetof(struct sample, thread),
+        [SAMPLE_STACK] = offsetof(struct sample, stack),
+        [SAMPLE_CPU] = offsetof(struct sample, cpu),
+    };
+    if (column != SAMPLE_TIME) {
+        for (size_t i = 0; i < block->count; i++)
+            values[i] = *(const uint32_t *)((const char *)&samples[i] + offsets[column]);
+        return;
+    }
+    for (uint32_t i = 0, previous_us = 0; i < block->count; i++) {
+        uint32_t time_us = (uint32_t)((samples[i].time_ns - block->begin_ns) / NS_PER_US);
+        uint32_t step = time_us - previous_us;
+        values[i] = step << 1 ^ -(step >> 31);
+        previous_us = time_us;
+    }
+}
+
+struct error *sample_block_add(struct result *result, const struct sample *samples, size_t count) {
+    AUTO_FREE uint32_t *values =
+        memory_resize(NULL, MIN(count, SAMPLE_BLOCK_CAPACITY), sizeof *values);
+    CLEANUP(buffer_deinit) struct buffer packed = {0};
+    for (size_t done = 0; done < count;) {
+        struct result_block block = plan_block(samples + done, count - done);
+        for (enum sample_column column = 0; column < SAMPLE_COLUMN_COUNT; column++) {
+            extract_column(&block, samples + done, column, values);
+            packed_column_encode(dense_view(values, block.count), &packed);
+            TRY(result_add_blob(result, buffer_span(&packed), &block.columns[column]));
+        }
+        vector_push(&result->blocks, block);
+        done += block.count;
+    }
+    return NULL;
+}
+
+static bool all_below(const uint32_t *values, size_t count, size_t limit) {
+    uint32_t highest = 0;
+    for (size_t i = 0; i < count; i++)
+        highest = MAX(highest, values[i]);
+    return highest < limit;
+}
+
+struct error *sample_block_read(const struct result *result, const struct result_block *block,
+                                enum sample_column column, uint32_t *values) {
+    if (!block->count)
+        return NULL;
+    CLEANUP(buffer_deinit) struct buffer packed = {0};
+    TRY(result_read_blob(result, block->columns[column], &packed));
+    bool valid = packed_column_decode(buffer_span(&packed), dense_view(values, block->count));
+    if (valid && column == SAMPLE_TIME) {
+        for (uint32_t i = 0, time_us = 0; i < block->count; i++)
+            values[i] = time_us += values[i] >> 1 ^ -(values[i] & 1);
+    } else if (valid && column != SAMPLE_WEIGHT) {
+        size_t limit = column == SAMPLE_THREAD  ? result->threads.count
+                       : column == SAMPLE_STACK ? result->stacks.count
+                                                : CPU_UNKNOWN + 1;
+        valid = all_below(values, block->count, limit);
+    }
+    return valid ? NULL : database_error(result->database, "a block of samples is malformed");
+}
