@@ -1,0 +1,51 @@
+"""samply's unwinder is a second opinion on Sonde's, on a compiler's deep and varied stacks."""
+
+import gzip
+import json
+import math
+from collections import Counter
+
+from bench.workloads import compiler
+from harness import Run, share_tolerance
+
+INTERVAL_S = 0.001
+
+
+def samply_depths(profile):
+    """How many of the compiler's samples have each number of frames."""
+    [thread] = [thread for thread in profile["threads"] if thread["name"] == "cc1plus"]
+    depth_of_stack = []
+    for prefix in thread["stackTable"]["prefix"]:
+        depth_of_stack.append(1 if prefix is None else depth_of_stack[prefix] + 1)
+    return Counter(depth_of_stack[stack] for stack in thread["samples"]["stack"]
+                   if stack is not None)
+
+
+def share_up_to(depths, limit):
+    return sum(weight for depth, weight in depths.items() if depth <= limit) / depths.total()
+
+
+def test_stack_depths_agree_with_samply(sonde, build, samply):
+    sonde.require_perf()
+    directory = sonde.cwd / "result"
+    run = Run(sonde, directory, sonde.execute(
+        "perf", "record", "--quiet", "--no-bpf-event", "--no-buildid-cache", "-e", "cpu-clock:u",
+        "-c", 2_000_003, "--user-callchains", "--call-graph", "dwarf,65528", "-m", 256, "--",
+        sonde.binary, "collect", "hotspots", "-r", directory, "--",
+        *compiler(sonde.cwd, build.sources, True)))
+    sonde.execute(samply, "import", "--save-only", "perf.data", "-o", "profile.json.gz")
+    with gzip.open(sonde.cwd / "profile.json.gz") as file:
+        theirs = samply_depths(json.load(file))
+
+    ours = Counter()
+    for stack, seconds in run.folded("--inline-mode", "off").items():
+        if "toplev::main" in stack or stack[0] == "[incomplete]":
+            ours[len(stack)] += seconds / INTERVAL_S
+
+    assert theirs.total() > 200
+    for limit in range(1, max(ours | theirs) + 1):
+        our_share, their_share = share_up_to(ours, limit), share_up_to(theirs, limit)
+        share = (our_share + their_share) / 2
+        tolerance = math.hypot(share_tolerance(share, ours.total()),
+                               share_tolerance(share, theirs.total()))
+        assert abs(our_share - their_share) <= tolerance + 0.005, f"up to {limit} frames"

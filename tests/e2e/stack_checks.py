@@ -1,0 +1,43 @@
+"""Assertions on folded stacks: maps from frames, root first, to seconds."""
+
+import pytest
+
+from harness import share_tolerance
+
+INCOMPLETE = "[incomplete]"
+INTERVAL_S = 0.00025
+FINE = ("--knob", f"sampling-interval={INTERVAL_S * 1000}")
+
+
+def containing(stacks, function):
+    return {stack: seconds for stack, seconds in stacks.items() if function in stack}
+
+
+def seconds_in(stacks, function):
+    return sum(containing(stacks, function).values())
+
+
+def assert_times_match(stacks, truth, functions):
+    """Each function's total time is its truth, within the sampling error or 3% of the run."""
+    whole = sum(stacks.values())
+    for function in functions:
+        tolerance = max(0.03, share_tolerance(truth[function] / whole, whole / INTERVAL_S))
+        assert seconds_in(stacks, function) == pytest.approx(
+            truth[function], abs=tolerance * whole), function
+
+
+def assert_called_through(stacks, *chain, may_be_incomplete=False, strangers=()):
+    """Every stack of the chain's last function has the whole chain, and none of the strangers.
+
+    Frames that neither names, such as the C library's, are passed over. A stack that is marked
+    incomplete, where that is allowed, may lack only the chain's beginning.
+    """
+    selected = containing(stacks, chain[-1])
+    assert selected, f"no sample has {chain[-1]}"
+    for stack in selected:
+        known = tuple(frame for frame in stack if frame in chain or frame in strangers)
+        if stack[0] == INCOMPLETE:
+            assert may_be_incomplete, stack
+            assert known == chain[-len(known):], stack
+        else:
+            assert known == chain, stack
