@@ -13,9 +13,8 @@ compile = ninja -C $(1) -j$(JOBS) $(2)
 .NOTPARALLEL:
 
 all:
-	@scripts/packages.sh check build || echo "Trying to build without them." >&2
-	@$(call configure,build)
-	@$(call compile,build,sonde)
+	@{ $(call configure,build) && $(call compile,build,sonde); } || \
+	    { scripts/packages.sh check build; exit 1; }
 
 demo:
 	@scripts/packages.sh install build

@@ -1,4 +1,4 @@
-"""The fixtures of the end-to-end tests. harness.py describes the objects that they give."""
+"""The fixtures of the tests that drive the binary. e2e/harness.py describes what they give."""
 
 import os
 import shutil
