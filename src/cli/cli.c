@@ -4,6 +4,9 @@
 #include "cli/grammar.h"
 #include "cli/help.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 enum {
     STATUS_FAILURE = 1,
     STATUS_USAGE = 2,
@@ -21,7 +24,17 @@ static int exit_status_of(const struct error *error, const struct action *action
     return error->kind == ERROR_NOT_EXECUTABLE ? STATUS_NOT_EXECUTABLE : STATUS_LAUNCHER_FAILURE;
 }
 
+/* If Sonde starts with a standard stream closed, the next file to be opened takes its number, and
+ * messages end up in that file. The stand-ins cannot be written, and a program does not get them.
+ */
+static void occupy_closed_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0 && open("/", O_PATH | O_CLOEXEC) < 0)
+            return;
+}
+
 int cli_run(char *const *words) {
+    occupy_closed_streams();
     if (!words[0]) {
         help_print_overview(stderr);
         return STATUS_USAGE;
