@@ -44,5 +44,5 @@ void vector_resize_untyped(void *vector, size_t count, size_t item_size);
 
 /* `item` points to each item in turn. The vector must not grow meanwhile. */
 #define VECTOR_FOR_EACH(item, vector)                                                              \
-    for (__typeof__(*(vector)->items) *item = (vector)->items;                                     \
+    for (__typeof__(*(vector)->items) *(item) = (vector)->items;                                   \
          (item) && (item) < (vector)->items + (vector)->count; (item)++)
