@@ -15,7 +15,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MANIFEST_NAME "manifest"
 #define MANIFEST_PREFIX "sonde-result "
 #define SUFFIX_FIELD "{at}"
 
@@ -117,7 +116,7 @@ static int claim(char *path) {
         if (failure != EEXIST || !list_directory(path, &names) || names.strings.count)
             return failure;
     }
-    AUTO_FREE char *manifest_path = memory_format("%s/" MANIFEST_NAME, path);
+    AUTO_FREE char *manifest_path = memory_format("%s/" RESULT_MANIFEST_NAME, path);
     AUTO_FREE char *text = memory_format(MANIFEST_PREFIX "%d\n", FORMAT_VERSION);
     CLEANUP(file_close)
     int manifest = open(manifest_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -168,7 +167,7 @@ struct error *result_directory_create(const char *template, const char *suffix, 
 }
 
 void result_directory_discard(const char *path) {
-    static const char *const names[] = {RESULT_JOURNAL_NAME, MANIFEST_NAME};
+    static const char *const names[] = {RESULT_JOURNAL_NAME, RESULT_MANIFEST_NAME};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         AUTO_FREE char *file = memory_format("%s/%s", path, names[i]);
         unlink(file);
@@ -178,7 +177,7 @@ void result_directory_discard(const char *path) {
 
 /* When the result was started, or 0 if this is none. */
 static uint64_t start_time_ns(const char *path) {
-    AUTO_FREE char *manifest = memory_format("%s/" MANIFEST_NAME, path);
+    AUTO_FREE char *manifest = memory_format("%s/" RESULT_MANIFEST_NAME, path);
     struct stat status;
     if (stat(manifest, &status) != 0 || !S_ISREG(status.st_mode))
         return 0;
@@ -231,7 +230,7 @@ static struct error *explain_missing(const char *typed) {
 }
 
 static struct error *check_manifest(const char *path) {
-    AUTO_FREE char *manifest = memory_format("%s/" MANIFEST_NAME, path);
+    AUTO_FREE char *manifest = memory_format("%s/" RESULT_MANIFEST_NAME, path);
     CLEANUP(buffer_deinit) struct buffer text = {0};
     if (!file_read(manifest, 4096, &text)) {
         if (errno == EACCES)
@@ -242,7 +241,8 @@ static struct error *check_manifest(const char *path) {
         if (inside)
             return error_failure("%s is not a Sonde result, but holds one; try -r %s", path,
                                  inside);
-        return error_failure("%s is not a Sonde result (it has no " MANIFEST_NAME "); name a "
+        return error_failure("%s is not a Sonde result (it has no " RESULT_MANIFEST_NAME
+                             "); name a "
                              "directory that `sonde collect` made",
                              path);
     }
@@ -250,7 +250,8 @@ static struct error *check_manifest(const char *path) {
     if (strncmp(buffer_text(&text), MANIFEST_PREFIX, strlen(MANIFEST_PREFIX)) == 0)
         version = strtol(buffer_text(&text) + strlen(MANIFEST_PREFIX), NULL, 10);
     if (version < 1)
-        return error_failure("%s is not a Sonde result, or its " MANIFEST_NAME " is damaged; in a "
+        return error_failure("%s is not a Sonde result, or its " RESULT_MANIFEST_NAME
+                             " is damaged; in a "
                              "result, that file is the one line \"" MANIFEST_PREFIX "%d\"",
                              path, FORMAT_VERSION);
     if (version > FORMAT_VERSION)

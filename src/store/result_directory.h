@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 #define RESULT_DEFAULT_TEMPLATE "r@@@{at}"
+#define RESULT_MANIFEST_NAME "manifest"
 #define RESULT_JOURNAL_NAME "journal-0"
 #define RESULT_DATABASE_NAME "result.db"
 
