@@ -38,11 +38,11 @@ enum subject_rule {
 
 struct action {
     const char *name;
-    char letter; /* or 0 */
+    char letter;   /* or 0 */
+    bool launches; /* a program follows, and its exit status becomes Sonde's */
     enum action_bit bit;
     enum subject_rule subject_rule;
     const struct choices *subjects; /* NULL if any word will do */
-    bool launches;                  /* a program follows, and its exit status becomes Sonde's */
     /* `*exit_status` starts as 0, and counts unless there is an error. */
     struct error *(*run)(const struct invocation *invocation, int *exit_status);
 

@@ -45,9 +45,12 @@ static void print_wrapped(const struct page *page, int indent, const char *text)
     int column = indent;
     while (*text) {
         int length = (int)strcspn(text, " ");
-        if (column > indent && column + 1 + length > page->width)
-            column = fprintf(page->out, "\n%*s", indent, "") < 0 ? 0 : indent;
-        column += fprintf(page->out, "%s%.*s", column > indent ? " " : "", length, text);
+        if (column > indent && column + 1 + length > page->width) {
+            fprintf(page->out, "\n%*s", indent, "");
+            column = indent;
+        }
+        fprintf(page->out, "%s%.*s", column > indent ? " " : "", length, text);
+        column += length + (column > indent);
         text += length;
         text += strspn(text, " ");
     }

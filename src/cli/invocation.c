@@ -116,7 +116,7 @@ static struct error *apply_subject(struct invocation *invocation, const char *ty
 
 static struct error *apply_word(struct parser *parser, struct word word) {
     struct invocation *invocation = parser->invocation;
-    if (parser->action_is_ahead && action_named_by(word) == invocation->action) {
+    if (parser->action_is_ahead && action_named_by(word)) {
         parser->action_is_ahead = false;
         return word.value ? apply_subject(invocation, word.value) : NULL;
     }

@@ -50,7 +50,7 @@ const struct parameter options[] = {
 
     {"group-by", 0, ACTION_REPORT, "KEY,...", value_names, FIELD(report.group_by),
      .summary = "Make one row for each value of these keys (see 'sonde help keys')"},
-    {"filter", 0, VIEWING, "KEY=VALUE", value_texts, FIELD(report.selection.filters),
+    {"filter", 0, VIEWING, "KEY=VALUE", value_filters, FIELD(report.selection.filters),
      .summary = "Keep the samples that match, or with KEY!=VALUE drop them. May be repeated"},
     {"time-filter", 0, VIEWING, "FROM:TO", value_time_range, FIELD(report.selection),
      .maximum = 1e9, .unit_ns = NS_PER_S,

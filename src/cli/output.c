@@ -28,7 +28,8 @@ static char *sibling_path(const char *path, const char *name) {
 }
 
 static bool belongs_to_result(const char *typed) {
-    static const char *const own_names[] = {RESULT_JOURNAL_NAME, RESULT_DATABASE_NAME};
+    static const char *const own_names[] = {RESULT_MANIFEST_NAME, RESULT_JOURNAL_NAME,
+                                            RESULT_DATABASE_NAME};
     AUTO_FREE char *resolved = realpath(typed, NULL);
     const char *path = resolved ? resolved : typed;
     bool has_own_name = false;

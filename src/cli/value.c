@@ -39,14 +39,14 @@ struct error *value_text(const struct parameter *parameter, const char *typed,
     return NULL;
 }
 
-struct error *value_texts(const struct parameter *parameter, const char *typed,
-                          struct invocation *invocation) {
+struct error *value_filters(const struct parameter *parameter, const char *typed,
+                            struct invocation *invocation) {
     /* The key is a name like any other; the value is the program's text, and stays as it is. */
     struct arena *arena = &invocation->arena;
     size_t key_length = strcspn(typed, "!=");
     const char *key = spelling_name(arena, arena_copy(arena, typed, key_length));
-    string_vector *texts = field_of(parameter, invocation);
-    vector_push(texts, arena_format(arena, "%s%s", key, typed + key_length));
+    string_vector *filters = field_of(parameter, invocation);
+    vector_push(filters, arena_format(arena, "%s%s", key, typed + key_length));
     return NULL;
 }
 

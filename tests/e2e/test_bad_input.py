@@ -12,6 +12,7 @@ import pytest
 
 import harness
 
+MANIFEST = "manifest"
 JOURNAL = "journal-0"
 DATABASE = "result.db"
 READERS = [("report",), ("export", "folded"), ("finalize",)]
@@ -164,7 +165,7 @@ def test_what_is_no_result(sonde, intact, action):
     for name in ("folder", "file", "pipe", "absent"):
         refused(sonde, *action, "-r", name, status=1, saying=name)
     copy_result(sonde, intact)
-    refused(sonde, *action, "-r", "coppy", status=1, saying="did you mean '(./)?copy'")
+    refused(sonde, *action, "-r", "coppy", status=1, saying="did you mean copy")
 
 
 @pytest.mark.parametrize("action", READERS, ids=" ".join)
