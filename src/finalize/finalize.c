@@ -1,0 +1,164 @@
+#include "finalize/finalize.h"
+
+#include "base/notice.h"
+#include "finalize/hot_code.h"
+#include "finalize/hot_source.h"
+#include "finalize/intake.h"
+#include "finalize/notes.h"
+#include "store/result_directory.h"
+
+#include <unistd.h>
+
+/* What code may add to a result, and what source may add. */
+#define SAVED_BYTES_PER_SAMPLE 40
+#define SAVED_BYTES_FLOOR (UINT64_C(128) << 10)
+#define SAVED_BYTES_LIMIT (UINT64_C(8) << 20)
+
+/* What is saved ahead cannot be taken back, so it must be clearly hot, and leave room for what
+ * turns hot later. */
+#define AHEAD_MINIMUM_SAMPLES 3
+#define AHEAD_PERCENT 75
+
+struct finalizer {
+    struct result *result; /* NULL once it is handed over */
+    struct namer namer;
+    struct intake intake;
+    struct journal_visitor visitor;
+    struct journal_reader *reader;
+    struct hot_code code;
+    struct hot_source source;
+    uint64_t samples_at_last_round;
+    struct error *error; /* from working ahead */
+};
+
+struct error *finalizer_create(const char *directory, const struct finalize_options *options,
+                               struct finalizer **finalizer) {
+    struct result *result = NULL;
+    TRY(result_create(directory, &result));
+    struct finalizer *created = memory_allocate(1, sizeof *created);
+    created->result = result;
+    namer_init(&created->namer, result, options);
+    created->visitor = intake_init(&created->intake, &created->namer);
+    struct error *error = journal_reader_create(directory, &created->visitor, &created->reader);
+    if (error) {
+        created->reader = NULL;
+        finalizer_destroy(created);
+        return error;
+    }
+    *finalizer = created;
+    return NULL;
+}
+
+void finalizer_destroy(struct finalizer *finalizer) {
+    if (!finalizer)
+        return;
+    journal_reader_destroy(finalizer->reader);
+    hot_code_deinit(&finalizer->code);
+    intake_deinit(&finalizer->intake);
+    namer_deinit(&finalizer->namer);
+    result_destroy(finalizer->result);
+    error_destroy(finalizer->error);
+    free(finalizer);
+}
+
+static uint64_t saved_bytes_budget(const struct finalizer *finalizer) {
+    uint64_t bytes = finalizer->intake.ledger.samples * SAVED_BYTES_PER_SAMPLE;
+    return bytes < SAVED_BYTES_FLOOR ? SAVED_BYTES_FLOOR : MIN(bytes, SAVED_BYTES_LIMIT);
+}
+
+static struct error *save_what_is_hot(struct finalizer *finalizer,
+                                      const struct allowance *allowance) {
+    CLEANUP(heat_map_deinit) struct heat_map heat;
+    heat_map_init(&heat, finalizer->result, &finalizer->intake.stack_ns);
+    TRY(hot_code_save(&finalizer->code, &finalizer->namer, &heat, allowance));
+    TRY(hot_source_save(&finalizer->source, &finalizer->namer, &heat, allowance));
+    if (allowance->is_last)
+        notes_on_modules(&finalizer->namer, &heat);
+    return NULL;
+}
+
+void finalizer_advance(struct finalizer *finalizer, const atomic_bool *stop) {
+    while (!atomic_load(stop) && journal_read_chunk(finalizer->reader))
+        continue;
+    while (!atomic_load(stop) && intake_name_location(&finalizer->intake))
+        continue;
+    /* A round looks at every stack, so rounds grow rarer as the run grows longer. */
+    const struct ledger *ledger = &finalizer->intake.ledger;
+    uint64_t earlier = finalizer->samples_at_last_round;
+    if (atomic_load(stop) || finalizer->error || ledger->samples <= earlier + earlier / 16)
+        return;
+    finalizer->samples_at_last_round = ledger->samples;
+    struct allowance allowance = {.bytes = saved_bytes_budget(finalizer) * AHEAD_PERCENT / 100,
+                                  .minimum_ns = ledger->attributed_ns / ledger->samples *
+                                                AHEAD_MINIMUM_SAMPLES,
+                                  .stop = stop};
+    finalizer->error = save_what_is_hot(finalizer, &allowance);
+}
+
+static struct journal_status read_the_rest(struct finalizer *finalizer) {
+    CLEANUP(progress_end) struct progress progress = progress_begin("Reading the journal");
+    while (journal_read_chunk(finalizer->reader)) {
+        struct journal_status status = journal_reader_status(finalizer->reader);
+        progress_update(&progress, status.offset, status.size);
+    }
+    return journal_reader_status(finalizer->reader);
+}
+
+static void name_the_rest(struct finalizer *finalizer) {
+    CLEANUP(progress_end) struct progress progress = progress_begin("Naming addresses");
+    while (intake_name_location(&finalizer->intake))
+        progress_update(&progress, finalizer->result->locations.count,
+                        finalizer->intake.frames.count);
+}
+
+struct error *finalizer_finish(struct finalizer *finalizer, struct result **result) {
+    struct error *earlier = finalizer->error;
+    finalizer->error = NULL;
+    TRY(earlier);
+    struct journal_status status = read_the_rest(finalizer);
+    TRY(intake_close(&finalizer->intake));
+    name_the_rest(finalizer);
+
+    bool ended = finalizer->intake.ledger.totals.final;
+    bool whole = !status.damaged_bytes && status.offset == status.size;
+    result_set_fact(finalizer->result, FACT_ENDED_CLEANLY, "%d", ended && whole);
+    notes_on_journal(finalizer->result, &status, ended);
+    struct allowance allowance = {.bytes = saved_bytes_budget(finalizer), .is_last = true};
+    TRY(save_what_is_hot(finalizer, &allowance));
+
+    result_seal(finalizer->result);
+    *result = finalizer->result;
+    finalizer->result = NULL;
+    return NULL;
+}
+
+static struct error *rebuild(const char *directory, const struct finalize_options *options,
+                             struct result **result) {
+    struct finalizer *finalizer = NULL;
+    TRY(finalizer_create(directory, options, &finalizer));
+    /* Asked first: a collector that ends meanwhile leaves a better result than this one. */
+    bool being_written = journal_reader_status(finalizer->reader).being_written;
+    struct error *error = finalizer_finish(finalizer, result);
+    finalizer_destroy(finalizer);
+    if (error || being_written || access(directory, W_OK) != 0)
+        return error;
+    error = result_save(*result);
+    if (error)
+        notice("%s", error->message);
+    error_destroy(error);
+    return NULL;
+}
+
+struct error *finalize_open(const char *directory, const struct finalize_options *options,
+                            struct result **result) {
+    struct error *error = result_load(directory, result);
+    if (!error || error->kind != ERROR_DAMAGED)
+        return error;
+    error_destroy(error);
+    AUTO_FREE char *database = memory_format("%s/" RESULT_DATABASE_NAME, directory);
+    bool was_damaged = access(database, F_OK) == 0;
+    TRY(rebuild(directory, options, result));
+    if (was_damaged)
+        notice("%s is damaged, so the result was made again from its journal", database);
+    return NULL;
+}

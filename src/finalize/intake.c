@@ -1,0 +1,143 @@
+#include "finalize/intake.h"
+
+#include "store/sample_block.h"
+
+static void take_fact(void *context, const char *key, const char *value) {
+    const struct intake *intake = context;
+    result_set_fact(intake->result, key, "%s", value);
+}
+
+static void take_note(void *context, const char *text) {
+    const struct intake *intake = context;
+    result_add_note(intake->result, "%s", text);
+}
+
+static void take_module(void *context, const struct journal_module *module) {
+    const struct intake *intake = context;
+    namer_add_module(intake->namer, module);
+}
+
+static void rename_to(struct result *result, const char **name, const char *text) {
+    if (!*name || strcmp(*name, text) != 0)
+        *name = arena_copy_string(&result->arena, text);
+}
+
+static void take_thread(void *context, const struct journal_thread *thread) {
+    struct intake *intake = context;
+    struct result *result = intake->result;
+    uint32_t process =
+        map_intern(&intake->process_ids, thread->process, (uint32_t)result->processes.count);
+    if (process == result->processes.count)
+        vector_push(&result->processes, (struct result_process){.pid = thread->pid});
+    rename_to(result, &result->processes.items[process].name, thread->process_name);
+
+    if (thread->id >= result->threads.count)
+        vector_resize(&result->threads, (size_t)thread->id + 1);
+    struct result_thread *row = &result->threads.items[thread->id];
+    *row = (struct result_thread){.process = process,
+                                  .tid = thread->tid,
+                                  .name = row->name,
+                                  .begin_ns = thread->begin_ns,
+                                  .end_ns = thread->end_ns,
+                                  .continues = thread->continues};
+    rename_to(result, &row->name, thread->name);
+}
+
+static void take_location(void *context, uint32_t id, frame_code frame) {
+    struct intake *intake = context;
+    vector_resize(&intake->frames, (size_t)id + 1);
+    intake->frames.items[id] = frame;
+}
+
+static void take_stack(void *context, uint32_t id, uint32_t parent, uint32_t location) {
+    struct intake *intake = context;
+    (void)id;
+    frame_code frame = intake->frames.items[location];
+    bool is_whole = parent ? intake->stack_is_whole.items[parent]
+                           : frame != frame_make(0, MARKER_INCOMPLETE) &&
+                                 frame != frame_make(0, MARKER_DAMAGED);
+    vector_push(&intake->result->stacks, (struct result_stack){parent, location});
+    vector_push(&intake->stack_is_whole, is_whole);
+    vector_push(&intake->stack_ns, 0);
+}
+
+static void store_samples(struct intake *intake) {
+    if (!intake->error && intake->samples.count)
+        intake->error =
+            sample_block_add(intake->result, intake->samples.items, intake->samples.count);
+    intake->samples.count = 0;
+}
+
+static void take_samples(void *context, const struct sample *samples, size_t count) {
+    struct intake *intake = context;
+    intake->ledger.samples += count;
+    for (const struct sample *sample = samples; sample < samples + count; sample++) {
+        intake->stack_ns.items[sample->stack] += sample->weight_ns;
+        intake->ledger.attributed_ns += sample->weight_ns;
+        if (intake->stack_is_whole.items[sample->stack])
+            intake->ledger.complete_ns += sample->weight_ns;
+        vector_push(&intake->samples, *sample);
+        if (intake->samples.count == SAMPLE_BLOCK_CAPACITY)
+            store_samples(intake);
+    }
+}
+
+static void take_totals(void *context, const struct journal_totals *totals) {
+    struct intake *intake = context;
+    ledger_add_totals(&intake->ledger, totals);
+}
+
+struct journal_visitor intake_init(struct intake *intake, struct namer *namer) {
+    *intake = (struct intake){.result = namer->result, .namer = namer};
+    vector_resize(&intake->frames, 1);
+    vector_resize(&intake->stack_ns, 1);
+    vector_resize(&intake->stack_is_whole, 1);
+    return (struct journal_visitor){.context = intake,
+                                    .fact = take_fact,
+                                    .note = take_note,
+                                    .module = take_module,
+                                    .thread = take_thread,
+                                    .location = take_location,
+                                    .stack = take_stack,
+                                    .samples = take_samples,
+                                    .totals = take_totals};
+}
+
+void intake_deinit(struct intake *intake) {
+    ledger_deinit(&intake->ledger);
+    vector_deinit(&intake->frames);
+    vector_deinit(&intake->stack_ns);
+    vector_deinit(&intake->stack_is_whole);
+    vector_deinit(&intake->samples);
+    map_deinit(&intake->process_ids);
+    error_destroy(intake->error);
+}
+
+bool intake_name_location(struct intake *intake) {
+    size_t id = intake->result->locations.count;
+    if (id >= intake->frames.count)
+        return false;
+    vector_push(&intake->result->locations, namer_locate(intake->namer, intake->frames.items[id]));
+    return true;
+}
+
+struct error *intake_close(struct intake *intake) {
+    struct result *result = intake->result;
+    if (ledger_unattributed_ns(&intake->ledger)) {
+        uint32_t location = (uint32_t)intake->frames.count;
+        uint32_t stack = (uint32_t)result->stacks.count;
+        take_location(intake, location, frame_make(0, MARKER_UNATTRIBUTED));
+        take_stack(intake, stack, 0, location);
+        ledger_spread(&intake->ledger, stack, &intake->samples);
+    }
+    store_samples(intake);
+    for (size_t id = 1; id < result->threads.count; id++) {
+        struct result_thread *thread = &result->threads.items[id];
+        if (!thread->end_ns)
+            thread->end_ns = MAX(thread->begin_ns, intake->ledger.totals.time_ns);
+    }
+    ledger_write_facts(&intake->ledger, result);
+    struct error *error = intake->error;
+    intake->error = NULL;
+    return error;
+}

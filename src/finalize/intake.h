@@ -1,0 +1,28 @@
+/* Copies the records of a journal into a result as they are read. Ids stay as the reader gives
+ * them. Samples pass through one block at a time, and locations wait to be named. */
+#pragma once
+
+#include "finalize/ledger.h"
+#include "finalize/namer.h"
+#include "store/journal_reader.h"
+
+struct intake {
+    struct result *result;
+    struct namer *namer;
+    struct ledger ledger;
+    u64_vector frames;           /* by location; the result has rows only for the named ones */
+    u64_vector stack_ns;         /* by stack: the weight of its samples */
+    VECTOR(bool) stack_is_whole; /* by stack */
+    struct map process_ids;      /* the journal's -> the result's */
+    sample_vector samples;       /* not yet in a block */
+    struct error *error;         /* the first failure to store a block */
+};
+
+/* The namer must outlive the intake, which must not move while its visitor is in use. */
+struct journal_visitor intake_init(struct intake *intake, struct namer *namer);
+void intake_deinit(struct intake *intake);
+
+/* Names the next location, or returns false if none is waiting. */
+bool intake_name_location(struct intake *intake);
+/* Adds the unattributed time, the last block and the totals. Nothing may be read after it. */
+MUST_USE struct error *intake_close(struct intake *intake);
