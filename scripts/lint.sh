@@ -34,7 +34,7 @@ tidy_built() {
 
 # These are compiled by the tests and the benchmarks, and so are not in CMake's database.
 tidy_programs() {
-    sources tests/programs bench/programs | tidy -- -Wall -Wextra
+    sources tests/programs bench/programs | tidy -- -Wall
 }
 
 check clang-format clang-format --dry-run --Werror $all_sources

@@ -13,6 +13,8 @@ OUTLINE void run_plugin(const char *path, double duration, double *total) {
     if (!library)
         exit(1);
     void (*entry)(double) = (void (*)(double))dlsym(library, "plugin_entry");
+    if (!entry)
+        exit(1);
     reused_addresses += entry == previous;
     previous = entry;
     TIMED(*total, entry(duration));
