@@ -10,3 +10,7 @@ struct selection {
     uint64_t to_ns;        /* and before this one; 0 for the end */
     bool fold_inlined; /* --inline-mode off: inlined code counts as the function that holds it */
 };
+
+static inline bool selection_is_partial(const struct selection *selection) {
+    return selection->filters.count || selection->from_ns || selection->to_ns;
+}

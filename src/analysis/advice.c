@@ -1,0 +1,148 @@
+#include "analysis/advice.h"
+
+#include "analysis/quality.h"
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <string.h>
+
+#define DOMINANT_SHARE 0.3
+#define FLAT_SHARE 0.05
+#define ALLOCATOR_SHARE 0.15
+#define SYSTEM_SHARE 0.25
+#define WAITING_BUSY_SHARE 0.5
+#define SHORTEST_JUDGED_NS (100 * NS_PER_MS)
+/* A longer name would drown the sentence. */
+#define LONGEST_QUOTED_NAME 60
+
+static void add(struct advice *advice, const char *finding, const char *evidence,
+                const char *next) {
+    vector_push(&advice->items, (struct advice_item){finding, evidence, next});
+}
+
+static const char *spoken_name(const struct result_function *function) {
+    return strlen(function->name) <= LONGEST_QUOTED_NAME ? function->name : "the hottest function";
+}
+
+static const struct overview_function *judged_hottest(const struct overview *overview) {
+    return overview->samples >= QUALITY_ENOUGH_SAMPLES ? overview_hottest(overview) : NULL;
+}
+
+/* GCC records its options after its version. Other compilers mostly record none. */
+static bool is_unoptimized(const char *flags) {
+    if ((strncmp(flags, "GNU C", 5) != 0 && strncmp(flags, "GNU Fortran", 11) != 0) ||
+        !strstr(flags, " -"))
+        return false;
+    const char *last = NULL;
+    for (const char *option = flags; (option = strstr(option, " -O")); option++)
+        last = option;
+    return !last || last[3] == '0';
+}
+
+static void advise_on_optimization(struct advice *advice, const struct overview *overview) {
+    uint64_t time_ns = 0;
+    VECTOR_FOR_EACH (entry, &overview->functions)
+        if (is_unoptimized(entry->function->flags))
+            time_ns += entry->self_ns;
+    double share = overview_share(overview, time_ns);
+    if (share >= DOMINANT_SHARE)
+        add(advice, "The hot code was compiled without optimization",
+            arena_format(&advice->arena, "%.0f%% of the CPU time is in code built without -O",
+                         100 * share),
+            "Rebuild with -O2 -g and profile again: the hotspots will move");
+}
+
+static void advise_on_waiting(struct advice *advice, const struct overview *overview) {
+    uint64_t recorded_ns = overview->elapsed_ns - MIN(overview->paused_ns, overview->elapsed_ns);
+    if (recorded_ns < SHORTEST_JUDGED_NS || !overview->ended_cleanly ||
+        (double)overview->cpu_ns >= WAITING_BUSY_SHARE * (double)recorded_ns)
+        return;
+    add(advice, "The program was mostly not running",
+        arena_format(&advice->arena, "it used %.3f s of CPU time in %.3f s",
+                     (double)overview->cpu_ns / NS_PER_S, (double)recorded_ns / NS_PER_S),
+        "Look for waits (input, sleep, locks, a busy machine): hotspots show only CPU time");
+}
+
+static void advise_on_system_time(struct advice *advice, const struct overview *overview) {
+    if (overview->cpu_ns < SHORTEST_JUDGED_NS ||
+        (double)overview->system_ns < SYSTEM_SHARE * (double)overview->cpu_ns)
+        return;
+    const char *next = "Look for many small system calls (strace -c counts them) and page faults";
+    VECTOR_FOR_EACH (entry, &overview->functions)
+        if (entry->function->marker == MARKER_KERNEL)
+            next = arena_format(&advice->arena, "sonde report callstacks %s --filter function='%s'",
+                                overview->result_option, marker_name(MARKER_KERNEL));
+    add(advice, "Much time goes to the kernel",
+        arena_format(&advice->arena, "%.0f%% of the CPU time is system time",
+                     100 * (double)overview->system_ns / (double)overview->cpu_ns),
+        next);
+}
+
+static void advise_on_dominance(struct advice *advice, const struct overview *overview) {
+    const struct overview_function *hottest = judged_hottest(overview);
+    double share = hottest ? overview_share(overview, hottest->self_ns) : 0;
+    if (!hottest || share < DOMINANT_SHARE)
+        return;
+    bool has_source = overview->result->files.items[hottest->function->file].source;
+    add(advice, "One function dominates",
+        arena_format(&advice->arena, "%.0f%% of the CPU time is in %s", 100 * share,
+                     spoken_name(hottest->function)),
+        arena_format(&advice->arena, "sonde report %s %s", has_source ? "source" : "assembly",
+                     overview->result_option));
+}
+
+static void advise_on_flatness(struct advice *advice, const struct overview *overview) {
+    const struct overview_function *hottest = judged_hottest(overview);
+    double share = hottest ? overview_share(overview, hottest->self_ns) : 0;
+    if (!hottest || share >= FLAT_SHARE || overview->attributed_fraction < 0.5)
+        return;
+    add(advice, "The time is spread thin, so look for costly callers",
+        arena_format(&advice->arena, "no function has more than %.1f%% of it", 100 * share),
+        arena_format(&advice->arena, "sonde report top-down %s", overview->result_option));
+}
+
+static bool is_allocator(const struct result *result, const struct result_function *function) {
+    static const char *const names[] = {
+        "malloc",       "free",
+        "cfree",        "calloc",
+        "realloc",      "_int_malloc",
+        "_int_free",    "_int_realloc",
+        "tcache_get",   "tcache_put",
+        "unlink_chunk", "malloc_consolidate",
+        "operator new", "operator delete",
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(function->name, names[i]) == 0)
+            return true;
+    return strcmp(file_base_name(result->files.items[function->file].path), "malloc.c") == 0;
+}
+
+static void advise_on_allocation(struct advice *advice, const struct overview *overview) {
+    uint64_t time_ns = 0;
+    VECTOR_FOR_EACH (entry, &overview->functions)
+        if (is_allocator(overview->result, entry->function))
+            time_ns += entry->self_ns;
+    double share = overview_share(overview, time_ns);
+    if (judged_hottest(overview) && share >= ALLOCATOR_SHARE)
+        add(advice, "Allocating memory is costly",
+            arena_format(&advice->arena, "%.0f%% of the CPU time is in malloc, free and their kin",
+                         100 * share),
+            arena_format(&advice->arena, "sonde report callstacks %s", overview->result_option));
+}
+
+/* In the order in which to act on them. */
+static void (*const rules[])(struct advice *advice, const struct overview *overview) = {
+    advise_on_optimization, advise_on_waiting,   advise_on_system_time,
+    advise_on_allocation,   advise_on_dominance, advise_on_flatness,
+};
+
+void advice_init(struct advice *advice, const struct overview *overview) {
+    *advice = (struct advice){0};
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        rules[i](advice, overview);
+}
+
+void advice_deinit(struct advice *advice) {
+    arena_deinit(&advice->arena);
+    vector_deinit(&advice->items);
+}

@@ -1,0 +1,89 @@
+#include "analysis/overview.h"
+
+#include "base/map.h"
+#include "profile/grouping.h"
+
+#include <ctype.h>
+#include <string.h>
+
+char *overview_quote(const char *prefix, const char *text) {
+    bool plain = *text;
+    for (const char *next = text; *next; next++)
+        plain &= isalnum((unsigned char)*next) || strchr("_-+=.,/:@%", *next);
+    if (plain)
+        return memory_format("%s%s", prefix, text);
+    CLEANUP(buffer_deinit) struct buffer quoted = {0};
+    for (; *text; text++) {
+        if (*text == '\'')
+            buffer_append_text(&quoted, "'\\''");
+        else
+            buffer_append(&quoted, text, 1);
+    }
+    return memory_format("%s'%s'", prefix, buffer_text(&quoted));
+}
+
+static double fraction(uint64_t part, uint64_t whole) {
+    return whole ? (double)part / (double)whole : 1;
+}
+
+static void read_facts(struct overview *overview, const struct result *result) {
+    uint64_t cpu_ns = result_number(result, FACT_CPU_NS);
+    uint64_t attributed_ns = result_number(result, FACT_ATTRIBUTED_NS);
+    *overview = (struct overview){
+        .result = result,
+        .elapsed_ns = result_number(result, FACT_ELAPSED_NS),
+        .paused_ns = result_number(result, FACT_PAUSED_NS),
+        .cpu_ns = cpu_ns,
+        .system_ns = MIN(result_number(result, FACT_SYSTEM_NS), cpu_ns),
+        .interval_ns = result_number(result, FACT_INTERVAL_NS),
+        .samples = result_number(result, FACT_SAMPLES),
+        .lost_samples = result_number(result, FACT_LOST_SAMPLES),
+        .attributed_fraction = fraction(attributed_ns, cpu_ns),
+        .complete_fraction = fraction(result_number(result, FACT_COMPLETE_NS), attributed_ns),
+        .ended_cleanly = result_number(result, FACT_ENDED_CLEANLY),
+        .result_option = overview_quote("-r ", result->directory),
+    };
+    CLEANUP(map_deinit) struct map pids = {0};
+    for (size_t id = 1; id < result->threads.count; id++) {
+        const struct result_thread *thread = &result->threads.items[id];
+        overview->threads += !thread->continues;
+        map_set(&pids, result->processes.items[thread->process].pid, 1);
+    }
+    overview->processes = pids.count;
+}
+
+static int compare_functions(const void *left, const void *right) {
+    const struct overview_function *first = left;
+    const struct overview_function *second = right;
+    int order = COMPARE(second->self_ns, first->self_ns);
+    return order ? order : COMPARE(first->function, second->function);
+}
+
+struct error *overview_init(struct overview *overview, struct profile *profile) {
+    const struct result *result = profile->result;
+    read_facts(overview, result);
+    CLEANUP(grouping_deinit) struct grouping grouping = {0};
+    TRY(grouping_init(&grouping, profile, &(struct key_list){{&key_table[KEY_FUNCTION]}, 1},
+                      GROUPING_SELF));
+    overview->selected_ns = grouping.total_ns;
+    VECTOR_FOR_EACH (group, &grouping.groups) {
+        uint32_t function = result->sites.items[grouping_subject(&grouping, group).site].function;
+        vector_push(&overview->functions,
+                    (struct overview_function){&result->functions.items[function], group->self_ns});
+    }
+    vector_sort(&overview->functions, compare_functions);
+    return NULL;
+}
+
+void overview_deinit(struct overview *overview) {
+    vector_deinit(&overview->functions);
+    free(overview->result_option);
+    overview->result_option = NULL;
+}
+
+const struct overview_function *overview_hottest(const struct overview *overview) {
+    VECTOR_FOR_EACH (entry, &overview->functions)
+        if (!entry->function->marker)
+            return entry;
+    return NULL;
+}

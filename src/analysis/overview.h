@@ -1,0 +1,38 @@
+/* The run in brief: what the summary shows, and what its findings are drawn from. */
+#pragma once
+
+#include "profile/profile.h"
+
+struct overview_function {
+    const struct result_function *function;
+    uint64_t self_ns;
+};
+
+struct overview {
+    const struct result *result;
+    /* Of the whole run: */
+    uint64_t elapsed_ns, paused_ns, cpu_ns, system_ns, interval_ns;
+    uint64_t samples, lost_samples;
+    size_t threads, processes;
+    double attributed_fraction; /* of the kernel's total; 1 if that is 0 */
+    double complete_fraction;   /* of the attributed time; 1 if that is 0 */
+    bool ended_cleanly;
+    /* Of the selection: */
+    uint64_t selected_ns;
+    VECTOR(struct overview_function) functions; /* those that ran, hottest first */
+    char *result_option;                        /* "-r DIRECTORY", quoted for a shell */
+};
+
+/* Release the overview even if this fails. */
+MUST_USE struct error *overview_init(struct overview *overview, struct profile *profile);
+void overview_deinit(struct overview *overview);
+
+/* The hottest that is real code, or NULL. */
+const struct overview_function *overview_hottest(const struct overview *overview);
+
+static inline double overview_share(const struct overview *overview, uint64_t time_ns) {
+    return overview->selected_ns ? (double)time_ns / (double)overview->selected_ns : 0;
+}
+
+/* `prefix` and `text` as one word for a shell. The caller frees it. */
+NEVER_NULL char *overview_quote(const char *prefix, const char *text);

@@ -1,0 +1,43 @@
+/* The selected stacks as a tree of functions, from the roots down. */
+#pragma once
+
+#include "profile/profile.h"
+#include "profile/tree_walk.h"
+
+struct call_node {
+    uint32_t function;
+    uint64_t self_ns, total_ns;
+};
+
+/* Node 0 stands above the roots and has all the time. A parent's id is below its child's. */
+struct call_tree {
+    VECTOR(struct call_node) nodes;
+    VECTOR(struct tree_links) links;
+    size_t function_count;
+};
+
+/* `aliases`, if not NULL, gives for each function the one that it counts as. Release the tree even
+ * if this fails. */
+MUST_USE struct error *call_tree_init(struct call_tree *tree, struct profile *profile,
+                                      const uint32_t *aliases);
+void call_tree_deinit(struct call_tree *tree);
+
+/* A node as a walk hands it out. */
+struct call_row {
+    uint32_t function; /* 0 stands for callers that were not followed */
+    uint32_t depth;    /* 0 at a root */
+    uint64_t self_ns, total_ns;
+};
+
+/* A walk hands out a node, and then all below it. */
+struct call_walk {
+    uint64_t least_ns; /* nodes with less time are passed over, with all below them */
+    /* Orders siblings, as for qsort_r; both are a `struct call_row`. */
+    int (*compare)(const void *left, const void *right, void *context);
+    /* False ends the walk. */
+    bool (*visit)(const struct call_row *row, void *context);
+    void *context;
+};
+
+/* From the roots to their callees. `least_ns` applies to total time. */
+void call_tree_walk(const struct call_tree *tree, const struct call_walk *walk);

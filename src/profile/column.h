@@ -1,0 +1,51 @@
+/* Typed values under a title: what keys say about a row, and what tables are made of. */
+#pragma once
+
+#include "base/macros.h"
+
+enum column_type {
+    COLUMN_TEXT,
+    COLUMN_FUNCTION, /* text that may be a long C++ name */
+    COLUMN_PATH,     /* text whose end matters most */
+    COLUMN_INTEGER,  /* this and the types below are numbers */
+    COLUMN_ADDRESS,
+    COLUMN_TIME, /* nanoseconds */
+};
+
+enum column_flags {
+    COLUMN_DETAIL = 1 << 0,   /* for programs: text leaves it out */
+    COLUMN_OPTIONAL = 1 << 1, /* text leaves it out where room is short */
+    COLUMN_BAR = 1 << 2,      /* text draws its share as a bar */
+    COLUMN_TREE = 1 << 3,     /* indented by the row's depth */
+    COLUMN_NAMES = 1 << 4,    /* a filter on its key may give this value */
+};
+
+struct column {
+    const char *title;
+    enum column_type type;
+    unsigned flags;
+};
+
+/* The column's type tells which member counts. */
+union cell {
+    const char *text;
+    uint64_t number;
+};
+#define CELL_BLANK UINT64_MAX /* in place of a number */
+
+static inline bool column_is_number(const struct column *column) {
+    return column->type >= COLUMN_INTEGER;
+}
+
+static inline union cell cell_text(const char *text) {
+    return (union cell){.text = text};
+}
+
+static inline union cell cell_number(uint64_t number) {
+    return (union cell){.number = number};
+}
+
+/* For numbers where 0 stands for "none". */
+static inline union cell cell_nonzero(uint64_t number) {
+    return cell_number(number ? number : CELL_BLANK);
+}

@@ -1,0 +1,14 @@
+/* Filters. A sample passes if, for each key, it has one of the values given with = (if any are) and
+ * none of those given with !=. A key of frames judges the frame that was running. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* Not a key to group by: it judges a sample by all the functions on its stack. */
+#define FILTER_WITHIN "within"
+
+/* Checks the filters' form and keys, which needs no result. */
+MUST_USE struct error *filter_check(const struct selection *selection);
+
+/* Fills `profile->passes`. */
+MUST_USE struct error *filter_apply(struct profile *profile);

@@ -1,0 +1,29 @@
+/* The selected time, summed by any combination of keys. */
+#pragma once
+
+#include "profile/classifier.h"
+
+struct group {
+    uint32_t sample_class, frame_class;
+    uint64_t self_ns;  /* while such a frame was running */
+    uint64_t total_ns; /* while one was on the stack, however many times */
+};
+
+enum grouping_times {
+    GROUPING_SELF, /* quicker: only running frames make groups, and their total is their self */
+    GROUPING_SELF_AND_TOTAL,
+};
+
+struct grouping {
+    VECTOR(struct group) groups; /* in no order; each has some time */
+    uint64_t total_ns;
+    struct classifier samples, frames;
+};
+
+/* Release the grouping even if this fails. */
+MUST_USE struct error *grouping_init(struct grouping *grouping, struct profile *profile,
+                                     const struct key_list *keys, enum grouping_times times);
+void grouping_deinit(struct grouping *grouping);
+
+/* A member of the group, from which the grouping's keys read their fields. */
+struct subject grouping_subject(const struct grouping *grouping, const struct group *group);

@@ -1,0 +1,289 @@
+#include "profile/key.h"
+
+#include "base/file.h"
+#include "base/map.h"
+#include "profile/lookup.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static const struct result_site *site_of(const struct profile *profile,
+                                         const struct subject *subject) {
+    return &profile->result->sites.items[subject->site];
+}
+
+static const struct result_function *function_of(const struct profile *profile,
+                                                 const struct subject *subject) {
+    return &profile->result->functions.items[site_of(profile, subject)->function];
+}
+
+static const struct result_location *location_of(const struct profile *profile,
+                                                 const struct subject *subject) {
+    return &profile->result->locations.items[subject->location];
+}
+
+static const struct result_thread *thread_of(const struct profile *profile,
+                                             const struct subject *subject) {
+    return &profile->result->threads.items[subject->columns[SAMPLE_THREAD]];
+}
+
+static uint64_t function_id(const struct profile *profile, const struct subject *subject) {
+    return site_of(profile, subject)->function;
+}
+
+static union cell function_name(const struct profile *profile, const struct subject *subject) {
+    return cell_text(function_of(profile, subject)->name);
+}
+
+static union cell function_full_name(const struct profile *profile, const struct subject *subject) {
+    return cell_text(profile_full_name(function_of(profile, subject)));
+}
+
+static union cell function_file(const struct profile *profile, const struct subject *subject) {
+    uint32_t file = function_of(profile, subject)->file;
+    return cell_text(file_base_name(profile->result->files.items[file].path));
+}
+
+static bool function_matches(const struct profile *profile, const struct subject *subject,
+                             const char *typed) {
+    return lookup_match_function(function_of(profile, subject), typed) != MATCH_NONE;
+}
+
+static uint64_t module_id(const struct profile *profile, const struct subject *subject) {
+    return location_of(profile, subject)->module;
+}
+
+static union cell module_name(const struct profile *profile, const struct subject *subject) {
+    uint64_t module = module_id(profile, subject);
+    return cell_text(module ? profile->result->modules.items[module].name : "[no module]");
+}
+
+static union cell function_module(const struct profile *profile, const struct subject *subject) {
+    return cell_text(profile->result->modules.items[function_of(profile, subject)->module].name);
+}
+
+static union cell module_path(const struct profile *profile, const struct subject *subject) {
+    return cell_text(profile->result->modules.items[module_id(profile, subject)].path);
+}
+
+static uint64_t file_id(const struct profile *profile, const struct subject *subject) {
+    return site_of(profile, subject)->file;
+}
+
+static union cell file_path(const struct profile *profile, const struct subject *subject) {
+    return cell_text(profile->result->files.items[file_id(profile, subject)].path);
+}
+
+static union cell file_name(const struct profile *profile, const struct subject *subject) {
+    const char *path = file_path(profile, subject).text;
+    return cell_text(*path ? file_base_name(path) : "[no source]");
+}
+
+static uint64_t line_id(const struct profile *profile, const struct subject *subject) {
+    return map_pair(site_of(profile, subject)->file, site_of(profile, subject)->line);
+}
+
+static union cell line_number(const struct profile *profile, const struct subject *subject) {
+    return cell_nonzero(site_of(profile, subject)->line);
+}
+
+static uint64_t address_id(const struct profile *profile, const struct subject *subject) {
+    return profile->instructions ? profile->instructions[subject->location] : subject->location;
+}
+
+static union cell address_value(const struct profile *profile, const struct subject *subject) {
+    const struct result_location *location = location_of(profile, subject);
+    return cell_number(location->module ? location->address : CELL_BLANK);
+}
+
+static union cell address_function(const struct profile *profile, const struct subject *subject) {
+    struct subject leaf = {.site = profile_leaf_site(profile, subject->location)};
+    return function_name(profile, &leaf);
+}
+
+static uint64_t thread_id(const struct profile *profile, const struct subject *subject) {
+    (void)profile;
+    return subject->columns[SAMPLE_THREAD];
+}
+
+static union cell thread_name(const struct profile *profile, const struct subject *subject) {
+    return cell_text(thread_id(profile, subject) ? thread_of(profile, subject)->name
+                                                 : marker_name(MARKER_UNATTRIBUTED));
+}
+
+static union cell thread_tid(const struct profile *profile, const struct subject *subject) {
+    return cell_nonzero(thread_of(profile, subject)->tid);
+}
+
+static uint64_t process_id(const struct profile *profile, const struct subject *subject) {
+    return thread_of(profile, subject)->process;
+}
+
+static union cell process_name(const struct profile *profile, const struct subject *subject) {
+    uint64_t process = process_id(profile, subject);
+    return cell_text(process ? profile->result->processes.items[process].name
+                             : marker_name(MARKER_UNATTRIBUTED));
+}
+
+static union cell process_pid(const struct profile *profile, const struct subject *subject) {
+    return cell_nonzero(profile->result->processes.items[process_id(profile, subject)].pid);
+}
+
+static uint64_t cpu_id(const struct profile *profile, const struct subject *subject) {
+    (void)profile;
+    return subject->columns[SAMPLE_CPU];
+}
+
+static union cell cpu_number(const struct profile *profile, const struct subject *subject) {
+    uint64_t cpu = cpu_id(profile, subject);
+    return cell_number(cpu == CPU_UNKNOWN ? CELL_BLANK : cpu);
+}
+
+static uint64_t host_id(const struct profile *profile, const struct subject *subject) {
+    (void)profile;
+    (void)subject;
+    return 0;
+}
+
+static union cell host_name(const struct profile *profile, const struct subject *subject) {
+    (void)subject;
+    return cell_text(result_fact(profile->result, FACT_HOST));
+}
+
+/* The whole path, or its last parts. */
+static bool path_matches(const char *path, const char *typed, size_t typed_length) {
+    size_t length = strlen(path);
+    if (typed_length == 0 || typed_length > length)
+        return false;
+    const char *tail = path + length - typed_length;
+    return strncmp(tail, typed, typed_length) == 0 && (tail == path || tail[-1] == '/');
+}
+
+static bool number_matches(uint64_t number, const char *typed, int base) {
+    if (number == CELL_BLANK || !isxdigit((unsigned char)*typed))
+        return false;
+    char *end;
+    return strtoull(typed, &end, base) == number && !*end;
+}
+
+static bool line_matches(const struct profile *profile, const struct subject *subject,
+                         const char *typed) {
+    const char *colon = strrchr(typed, ':');
+    return colon && number_matches(line_number(profile, subject).number, colon + 1, 10) &&
+           path_matches(file_path(profile, subject).text, typed, (size_t)(colon - typed));
+}
+
+const struct key key_table[KEY_COUNT] = {
+    [KEY_FUNCTION] = {"function",
+                      "A function of the source, with its clones and inlined copies",
+                      SAMPLE_STACK,
+                      function_id,
+                      {{{"Function", COLUMN_FUNCTION, COLUMN_NAMES}, function_name},
+                       {{"Function (Full)", COLUMN_FUNCTION, COLUMN_NAMES | COLUMN_DETAIL},
+                        function_full_name},
+                       {{"Module", COLUMN_TEXT, COLUMN_OPTIONAL}, function_module},
+                       {{"Source File", COLUMN_TEXT, COLUMN_DETAIL}, function_file}},
+                      function_matches},
+    [KEY_MODULE] = {"module",
+                    "An executable or shared library",
+                    SAMPLE_STACK,
+                    module_id,
+                    {{{"Module", COLUMN_TEXT, COLUMN_NAMES}, module_name},
+                     {{"Module Path", COLUMN_PATH, COLUMN_NAMES | COLUMN_OPTIONAL}, module_path}}},
+    [KEY_SOURCE_FILE] = {"source-file",
+                         "A source file",
+                         SAMPLE_STACK,
+                         file_id,
+                         {{{"Source File", COLUMN_TEXT, COLUMN_NAMES}, file_name},
+                          {{"Source Path", COLUMN_PATH, COLUMN_NAMES | COLUMN_OPTIONAL},
+                           file_path}}},
+    [KEY_SOURCE_LINE] = {"source-line",
+                         "A line of a source file; in a filter, FILE:LINE",
+                         SAMPLE_STACK,
+                         line_id,
+                         {{{"Source File", COLUMN_TEXT}, file_name},
+                          {{"Source Line", COLUMN_INTEGER, COLUMN_NAMES}, line_number},
+                          {{"Source Path", COLUMN_PATH, COLUMN_DETAIL}, file_path}},
+                         line_matches},
+    [KEY_ADDRESS] = {"address",
+                     "An instruction's address within its module",
+                     SAMPLE_STACK,
+                     address_id,
+                     {{{"Address", COLUMN_ADDRESS, COLUMN_NAMES}, address_value},
+                      {{"Function", COLUMN_FUNCTION}, address_function},
+                      {{"Module", COLUMN_TEXT, COLUMN_OPTIONAL}, function_module}}},
+    [KEY_THREAD] = {"thread",
+                    "A thread; in a filter, its name or id",
+                    SAMPLE_THREAD,
+                    thread_id,
+                    {{{"Thread", COLUMN_TEXT, COLUMN_NAMES}, thread_name},
+                     {{"TID", COLUMN_INTEGER, COLUMN_NAMES}, thread_tid},
+                     {{"Process", COLUMN_TEXT, COLUMN_DETAIL}, process_name},
+                     {{"PID", COLUMN_INTEGER, COLUMN_DETAIL}, process_pid}}},
+    [KEY_PROCESS] = {"process",
+                     "A process; in a filter, its name or id",
+                     SAMPLE_THREAD,
+                     process_id,
+                     {{{"Process", COLUMN_TEXT, COLUMN_NAMES}, process_name},
+                      {{"PID", COLUMN_INTEGER, COLUMN_NAMES}, process_pid}}},
+    [KEY_CPUID] = {"cpuid",
+                   "A logical CPU, by its number",
+                   SAMPLE_CPU,
+                   cpu_id,
+                   {{{"CPU", COLUMN_INTEGER, COLUMN_NAMES}, cpu_number}}},
+    [KEY_HOST] = {"host",
+                  "The machine",
+                  SAMPLE_THREAD,
+                  host_id,
+                  {{{"Host", COLUMN_TEXT, COLUMN_NAMES}, host_name}}},
+};
+
+static bool field_matches(enum column_type type, union cell cell, const char *typed) {
+    switch (type) {
+    case COLUMN_PATH:
+        return path_matches(cell.text, typed, strlen(typed));
+    case COLUMN_INTEGER:
+        return number_matches(cell.number, typed, 10);
+    case COLUMN_ADDRESS:
+        return number_matches(cell.number, typed, 16);
+    default:
+        return strcmp(cell.text, typed) == 0;
+    }
+}
+
+bool key_matches(const struct key *key, const struct profile *profile,
+                 const struct subject *subject, const char *typed, bool exactly) {
+    for (size_t i = 0; i < KEY_FIELD_LIMIT; i++) {
+        const struct key_field *field = &key->fields[i];
+        if (field->column.flags & COLUMN_NAMES &&
+            field_matches(field->column.type, field->read(profile, subject), typed))
+            return true;
+    }
+    return !exactly && key->also_matches && key->also_matches(profile, subject, typed);
+}
+
+struct error *key_find(const char *name, const struct key **key) {
+    const char *names[KEY_COUNT];
+    for (size_t i = 0; i < KEY_COUNT; i++)
+        names[i] = key_table[i].name;
+    size_t index = 0;
+    TRY(lookup_name("key", name, names, KEY_COUNT, &index));
+    *key = &key_table[index];
+    return NULL;
+}
+
+struct error *key_list_parse(const char *text, struct key_list *list) {
+    *list = (struct key_list){0};
+    AUTO_FREE char *copy = memory_copy_string(text);
+    char *rest = NULL;
+    for (char *name = strtok_r(copy, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest)) {
+        const struct key *key = NULL;
+        TRY(key_find(name, &key));
+        size_t position = 0;
+        while (position < list->count && list->keys[position] != key)
+            position++;
+        if (position == list->count)
+            list->keys[list->count++] = key;
+    }
+    return list->count ? NULL : error_usage("--group-by needs a key, as in --group-by module");
+}

@@ -1,0 +1,61 @@
+#include "profile/profile.h"
+
+#include "base/clock.h"
+#include "profile/filter.h"
+#include "profile/scan.h"
+
+#include <string.h>
+
+struct error *profile_init(struct profile *profile, const struct result *result,
+                           const struct selection *selection) {
+    *profile = (struct profile){.result = result, .selection = selection};
+    profile->leaf_sites = memory_allocate(result->sites.count, sizeof(uint32_t));
+    for (uint32_t site = 1; site < result->sites.count; site++) {
+        uint32_t host = selection->fold_inlined ? result->sites.items[site].host : 0;
+        profile->leaf_sites[site] = host ? profile->leaf_sites[host] : site;
+    }
+    return filter_apply(profile);
+}
+
+void profile_deinit(struct profile *profile) {
+    free(profile->leaf_sites);
+    for (size_t column = 0; column < SAMPLE_COLUMN_COUNT; column++)
+        free(profile->passes[column]);
+    free(profile->instructions);
+    free(profile->stack_ns);
+    *profile = (struct profile){0};
+}
+
+struct error *profile_weigh(struct profile *profile) {
+    if (profile->stack_ns)
+        return NULL;
+    AUTO_FREE uint64_t *stack_ns = memory_allocate(profile->result->stacks.count, sizeof(uint64_t));
+    CLEANUP(scan_end) struct scan scan = scan_begin(profile, SCAN_COLUMN(SAMPLE_STACK));
+    while (!scan_is_done(&scan)) {
+        TRY(scan_next(&scan));
+        const uint32_t *stacks = scan.columns[SAMPLE_STACK];
+        const uint32_t *weights_ns = scan.columns[SAMPLE_WEIGHT];
+        for (size_t i = 0; i < scan.count; i++)
+            stack_ns[stacks[i]] += weights_ns[i];
+    }
+    profile->total_ns = scan.total_ns;
+    profile->stack_ns = stack_ns;
+    stack_ns = NULL;
+    return NULL;
+}
+
+char *profile_explain_emptiness(const struct profile *profile) {
+    const struct selection *selection = profile->selection;
+    if (profile->result->blocks.count <= 1)
+        return memory_copy_string("the result has no samples: the program used too little CPU "
+                                  "time while it was recorded");
+    if (selection->from_ns || selection->to_ns)
+        return memory_format("no samples match the %s; the run lasted %.3f s",
+                             selection->filters.count ? "filters in that time" : "time filter",
+                             (double)result_number(profile->result, FACT_ELAPSED_NS) / NS_PER_S);
+    VECTOR_FOR_EACH (filter, &selection->filters)
+        if (strncasecmp(*filter, "function=", strlen("function=")) == 0)
+            return memory_format("no samples match the filters; function= keeps only a function's "
+                                 "own time, and " FILTER_WITHIN "= that of its callees too");
+    return memory_copy_string("no samples match the filters");
+}

@@ -1,0 +1,37 @@
+/* A result seen through a selection: where every query starts. */
+#pragma once
+
+#include "profile/selection.h"
+#include "store/result.h"
+
+struct profile {
+    const struct result *result;
+    const struct selection *selection;
+    uint32_t *leaf_sites; /* by site: itself, or its outermost host if inlined code is folded */
+    /* By the value in a sample column: whether the filters let it pass. NULL where all do. */
+    bool *passes[SAMPLE_COLUMN_COUNT];
+    /* By location: the first of those in the same instruction. NULL until code is decoded. */
+    uint32_t *instructions;
+    uint64_t *stack_ns; /* by stack: the selected time that ends there. Set by profile_weigh. */
+    uint64_t total_ns;  /* their sum */
+};
+
+/* The result and the selection must outlive the profile. Release it even if this fails. */
+MUST_USE struct error *profile_init(struct profile *profile, const struct result *result,
+                                    const struct selection *selection);
+void profile_deinit(struct profile *profile);
+
+/* Sums the selected samples by stack, unless that was done before. */
+MUST_USE struct error *profile_weigh(struct profile *profile);
+
+/* Says why no time was selected, starting in lower case. The caller frees the text. */
+NEVER_NULL char *profile_explain_emptiness(const struct profile *profile);
+
+/* The frames of a location are this site and the chain of its hosts, innermost first. */
+static inline uint32_t profile_leaf_site(const struct profile *profile, uint32_t location) {
+    return profile->leaf_sites[profile->result->locations.items[location].site];
+}
+
+static inline const char *profile_full_name(const struct result_function *function) {
+    return *function->full_name ? function->full_name : function->name;
+}

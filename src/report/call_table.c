@@ -1,0 +1,58 @@
+#include "report/call_table.h"
+
+#include "report/definitions.h"
+
+struct error *call_table_init(struct call_table *calls, struct table *table,
+                              const struct result *result, const struct report_request *request,
+                              enum call_column main_time) {
+    static const struct column columns[CALL_COLUMN_COUNT] = {
+        [CALL_COLUMN_STACK] = {"Function Stack", COLUMN_FUNCTION, COLUMN_TREE},
+        [CALL_COLUMN_SELF] = {TITLE_SELF, COLUMN_TIME},
+        [CALL_COLUMN_TOTAL] = {TITLE_TOTAL, COLUMN_TIME},
+        [CALL_COLUMN_DEPTH] = {"Depth", COLUMN_INTEGER, COLUMN_DETAIL},
+        [CALL_COLUMN_FULL_NAME] = {"Function (Full)", COLUMN_FUNCTION, COLUMN_DETAIL},
+        [CALL_COLUMN_MODULE] = {"Module", COLUMN_TEXT, COLUMN_OPTIONAL},
+    };
+    *calls = (struct call_table){result, table, table->column_count, main_time};
+    for (size_t i = 0; i < CALL_COLUMN_COUNT; i++)
+        table_add_column(table, columns[i]);
+    table->columns[calls->first_column + main_time].flags |= COLUMN_BAR;
+    return sorting_init(&calls->sorting, table, request, columns[main_time].title);
+}
+
+static union cell read_cell(const struct call_table *calls, const struct call_row *row,
+                            size_t column) {
+    const struct result_function *function = &calls->result->functions.items[row->function];
+    switch (column) {
+    case CALL_COLUMN_SELF:
+        return cell_number(row->self_ns);
+    case CALL_COLUMN_TOTAL:
+        return cell_number(row->total_ns);
+    case CALL_COLUMN_DEPTH:
+        return cell_number(row->depth);
+    case CALL_COLUMN_FULL_NAME:
+        return cell_text(profile_full_name(function));
+    case CALL_COLUMN_MODULE:
+        return cell_text(calls->result->modules.items[function->module].name);
+    default:
+        return cell_text(row->function ? function->name : "[deeper callers]");
+    }
+}
+
+void call_table_fill(const struct call_table *calls, const struct call_row *row,
+                     union cell *cells) {
+    for (size_t column = 0; column < CALL_COLUMN_COUNT; column++)
+        cells[calls->first_column + column] = read_cell(calls, row, column);
+}
+
+int call_table_compare(const void *left, const void *right, void *calls) {
+    const struct call_table *table = calls;
+    const struct call_row *first = left;
+    const struct call_row *second = right;
+    size_t column = table->sorting.index - table->first_column;
+    int order = sorting_compare(&table->sorting, read_cell(table, first, column),
+                                read_cell(table, second, column));
+    if (!order)
+        order = COMPARE(call_table_main_ns(table, second), call_table_main_ns(table, first));
+    return order ? order : COMPARE(first->function, second->function);
+}

@@ -1,0 +1,25 @@
+/* The reports, and what they share. A new report is a file, and a row in report.c. */
+#pragma once
+
+#include "profile/profile.h"
+#include "report/table.h"
+
+/* A report finds all its usage errors before it begins the table. */
+typedef struct error *report_function(struct profile *profile, const struct report_request *request,
+                                      struct table *table);
+MUST_USE report_function summary_report, hotspots_report, top_down_report, callstacks_report,
+    gprof_cc_report, source_report, assembly_report;
+
+#define TITLE_SELF "CPU Time"
+#define TITLE_TOTAL "Total Time"
+
+/* Begins the table, and warns if nothing was selected. */
+void report_begin(struct table *table, const struct profile *profile, uint64_t whole_ns);
+
+/* `usual` applies to text only: programs get all rows unless they ask for fewer. */
+size_t report_limit(const struct report_request *request, size_t usual);
+
+/* "s", unless the count is 1. */
+static inline const char *report_plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}

@@ -1,0 +1,126 @@
+#include "profile/grouping.h"
+#include "report/definitions.h"
+#include "report/sorting.h"
+
+#define USUAL_ROWS 30
+
+/* The table's columns are the keys' fields, and then the two times. */
+struct hotspots {
+    const struct profile *profile;
+    struct grouping grouping;
+    const struct key_field *fields[TABLE_COLUMN_LIMIT];
+    size_t field_count;
+    struct sorting sorting;
+};
+
+static void add_field(struct hotspots *hotspots, struct table *table,
+                      const struct key_field *field) {
+    size_t index = table_find_column(table, field->column.title);
+    if (index == table->column_count) {
+        table_add_column(table, field->column);
+        hotspots->fields[hotspots->field_count++] = field;
+        return;
+    }
+    /* A key that the user asked for wins over another key's aside of the same title. */
+    unsigned aside = COLUMN_DETAIL | COLUMN_OPTIONAL;
+    if (table->columns[index].flags & aside && !(field->column.flags & aside)) {
+        table->columns[index] = field->column;
+        hotspots->fields[index] = field;
+    }
+}
+
+static void add_columns(struct hotspots *hotspots, struct table *table,
+                        const struct key_list *keys) {
+    unsigned total_flags = COLUMN_DETAIL;
+    for (size_t i = 0; i < keys->count; i++) {
+        const struct key *key = keys->keys[i];
+        for (size_t j = 0; j < KEY_FIELD_LIMIT && key->fields[j].column.title; j++)
+            add_field(hotspots, table, &key->fields[j]);
+        if (key->column == SAMPLE_STACK)
+            total_flags = 0;
+    }
+    table_add_column(table, (struct column){TITLE_SELF, COLUMN_TIME, COLUMN_BAR});
+    table_add_column(table, (struct column){TITLE_TOTAL, COLUMN_TIME, total_flags});
+}
+
+static union cell read_cell(const struct hotspots *hotspots, const struct group *group,
+                            size_t index) {
+    if (index >= hotspots->field_count)
+        return cell_number(index == hotspots->field_count ? group->self_ns : group->total_ns);
+    struct subject subject = grouping_subject(&hotspots->grouping, group);
+    return hotspots->fields[index]->read(hotspots->profile, &subject);
+}
+
+static int compare_groups(const void *left, const void *right, void *context) {
+    const struct hotspots *hotspots = context;
+    const struct group *first = left;
+    const struct group *second = right;
+    size_t index = hotspots->sorting.index;
+    int order = sorting_compare(&hotspots->sorting, read_cell(hotspots, first, index),
+                                read_cell(hotspots, second, index));
+    if (!order)
+        order = COMPARE(second->self_ns, first->self_ns);
+    if (!order)
+        order = COMPARE(second->total_ns, first->total_ns);
+    if (!order)
+        order = COMPARE(first->sample_class, second->sample_class);
+    return order ? order : COMPARE(first->frame_class, second->frame_class);
+}
+
+/* Sorts the first `shown` groups into place. The others are only compared with the last of the
+ * best so far, and the few that beat it gather behind it for the next sort. */
+static void sort_groups(struct hotspots *hotspots, size_t shown) {
+    struct group *groups = hotspots->grouping.groups.items;
+    size_t count = hotspots->grouping.groups.count;
+    size_t held = MIN(count, 2 * shown);
+    for (size_t next = held; shown;) {
+        qsort_r(groups, held, sizeof(*groups), compare_groups, hotspots);
+        for (held = shown; next < count && held < 2 * shown; next++) {
+            struct group candidate = groups[next];
+            if (compare_groups(&candidate, &groups[shown - 1], hotspots) < 0) {
+                groups[next] = groups[held];
+                groups[held++] = candidate;
+            }
+        }
+        if (held == shown)
+            return;
+    }
+}
+
+static void add_rows(struct hotspots *hotspots, struct table *table, size_t limit) {
+    size_t count = hotspots->grouping.groups.count;
+    size_t shown = MIN(count, limit);
+    sort_groups(hotspots, shown);
+    uint64_t rest_ns = hotspots->grouping.total_ns;
+    for (size_t i = 0; i < shown; i++) {
+        const struct group *group = &hotspots->grouping.groups.items[i];
+        union cell cells[TABLE_COLUMN_LIMIT];
+        for (size_t index = 0; index < table->column_count; index++)
+            cells[index] = read_cell(hotspots, group, index);
+        if (!table_add(table, &(struct row){.cells = cells}))
+            return;
+        rest_ns -= group->self_ns;
+    }
+    if (shown < count)
+        table_note(table, "%zu more row%s with %.3f s (%.1f%%); --limit N shows more.",
+                   count - shown, report_plural(count - shown), (double)rest_ns / 1e9,
+                   100 * (double)rest_ns / (double)table->whole_ns);
+}
+
+struct error *hotspots_report(struct profile *profile, const struct report_request *request,
+                              struct table *table) {
+    struct key_list keys = {{&key_table[KEY_FUNCTION]}, 1};
+    if (request->group_by)
+        TRY(key_list_parse(request->group_by, &keys));
+    struct hotspots hotspots = {.profile = profile};
+    add_columns(&hotspots, table, &keys);
+    TRY(sorting_init(&hotspots.sorting, table, request, TITLE_SELF));
+    struct error *error =
+        grouping_init(&hotspots.grouping, profile, &keys, GROUPING_SELF_AND_TOTAL);
+    if (!error) {
+        report_begin(table, profile, hotspots.grouping.total_ns);
+        add_rows(&hotspots, table, report_limit(request, USUAL_ROWS));
+    }
+    grouping_deinit(&hotspots.grouping);
+    return error;
+}

@@ -1,0 +1,94 @@
+#include "report/listing.h"
+
+#include "report/definitions.h"
+#include "report/terminal.h"
+
+#define CONTEXT_ROWS 4 /* kept on each side of a row with time */
+#define SHORTEST_GAP 8
+#define STRESSED_PART 10 /* a row with a tenth of the listing's own time stands out */
+
+struct error *listing_init(struct listing *listing, struct table *table,
+                           const struct report_request *request, const struct column *columns,
+                           size_t column_count) {
+    *listing = (struct listing){.time_column = column_count};
+    for (size_t i = 0; i < column_count; i++)
+        table_add_column(table, columns[i]);
+    table_add_column(table, (struct column){TITLE_SELF, COLUMN_TIME, COLUMN_BAR});
+    table_add_column(table, (struct column){TITLE_TOTAL, COLUMN_TIME});
+    return sorting_init(&listing->sorting, table, request, TITLE_SELF);
+}
+
+void listing_deinit(struct listing *listing) {
+    vector_deinit(&listing->rows);
+    arena_deinit(&listing->arena);
+}
+
+static void write_sorted(const struct listing *listing, struct table *table, size_t limit) {
+    size_t count = listing->rows.count;
+    AUTO_FREE union cell *keys = memory_allocate(count, sizeof(*keys));
+    for (size_t i = 0; i < count; i++)
+        keys[i] = listing->rows.items[i].cells[listing->sorting.index];
+    AUTO_FREE uint32_t *order = sorting_order(&listing->sorting, keys, count);
+    for (size_t i = 0; i < MIN(count, limit); i++)
+        table_add(table, &(struct row){.cells = listing->rows.items[order[i]].cells});
+}
+
+/* The number of rows from `start` on that are far from any row with time. */
+static size_t gap_at(const struct listing *listing, size_t start) {
+    size_t next = start > CONTEXT_ROWS ? start - CONTEXT_ROWS : 0;
+    while (next < listing->rows.count && !listing->rows.items[next].total_ns)
+        next++;
+    if (next == listing->rows.count)
+        return next - start;
+    return next > start + CONTEXT_ROWS ? next - start - CONTEXT_ROWS : 0;
+}
+
+static void write_heading(struct table *table, const char *words, const char **current) {
+    if (words && words != *current)
+        table_add(table, &(struct row){.kind = ROW_CONTEXT, .words = words});
+    *current = words;
+}
+
+static void write_in_order(const struct listing *listing, struct table *table, size_t limit,
+                           const char *gap_noun) {
+    uint64_t own_ns = 0;
+    VECTOR_FOR_EACH (row, &listing->rows)
+        own_ns += row->self_ns;
+    const char *section = NULL;
+    const char *context = NULL;
+    bool skipped = false;
+    for (size_t i = 0; i < MIN(listing->rows.count, limit); i++) {
+        size_t gap = gap_noun && i >= CONTEXT_ROWS ? gap_at(listing, i) : 0;
+        if (gap >= SHORTEST_GAP) {
+            table_remark(table, 0, "%s %zu %s without samples",
+                         terminal_glyphs(&table->style)->ellipsis, gap, gap_noun);
+            i += gap - 1;
+            context = NULL;
+            skipped = true;
+            continue;
+        }
+        const struct listing_row *row = &listing->rows.items[i];
+        write_heading(table, row->section, &section);
+        write_heading(table, row->context, &context);
+        bool stressed = row->self_ns && row->self_ns >= own_ns / STRESSED_PART;
+        table_add(table, &(struct row){stressed ? ROW_STRESSED : ROW_PLAIN, 0, row->cells});
+    }
+    if (skipped)
+        table_note(table, "--limit 0 shows the %s without samples too.", gap_noun);
+}
+
+void listing_write(struct listing *listing, struct table *table,
+                   const struct report_request *request, const char *noun) {
+    VECTOR_FOR_EACH (row, &listing->rows) {
+        row->cells[listing->time_column] = cell_number(row->self_ns);
+        row->cells[listing->time_column + 1] = cell_number(row->total_ns);
+    }
+    size_t limit = report_limit(request, REPORT_ALL_ROWS);
+    if (request->sort_column)
+        write_sorted(listing, table, limit);
+    else
+        write_in_order(listing, table, limit, table->for_people && !request->limit ? noun : NULL);
+    if (listing->rows.count > limit)
+        table_note(table, "%zu more row%s; --limit N shows more.", listing->rows.count - limit,
+                   report_plural(listing->rows.count - limit));
+}

@@ -1,0 +1,33 @@
+/* Rows in the order of the code, as the source and assembly reports have them. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vector.h"
+#include "report/sorting.h"
+
+#define LISTING_COLUMN_LIMIT 8
+
+struct listing_row {
+    union cell cells[LISTING_COLUMN_LIMIT];
+    uint64_t self_ns, total_ns;
+    const char *section; /* for people, or NULL: written above the first row that has it */
+    const char *context; /* likewise, within a section */
+};
+
+struct listing {
+    VECTOR(struct listing_row) rows;
+    struct arena arena; /* for the rows' text */
+    struct sorting sorting;
+    size_t time_column;
+};
+
+/* Adds the columns, and after them the times. */
+MUST_USE struct error *listing_init(struct listing *listing, struct table *table,
+                                    const struct report_request *request,
+                                    const struct column *columns, size_t column_count);
+void listing_deinit(struct listing *listing);
+
+/* Unless a limit was given, people get long stretches without samples as one remark, which calls
+ * the rows `noun`. */
+void listing_write(struct listing *listing, struct table *table,
+                   const struct report_request *request, const char *noun);

@@ -1,0 +1,121 @@
+#include "report/report.h"
+
+#include "profile/filter.h"
+#include "profile/key.h"
+#include "profile/lookup.h"
+#include "report/definitions.h"
+#include "report/focus.h"
+
+enum report_option {
+    TAKES_GROUP_BY = 1 << 0,
+    TAKES_SORT = 1 << 1,
+    TAKES_SOURCE_OBJECT = 1 << 2,
+};
+
+struct report {
+    struct report_topic topic;
+    report_function *run;
+    unsigned options;
+};
+
+static const struct report reports[] = {
+    {{"summary", "The run in brief: times, top hotspots, data quality and advice"}, summary_report},
+    {{"hotspots", "CPU time by function, or by the keys of --group-by"},
+     hotspots_report,
+     TAKES_GROUP_BY | TAKES_SORT},
+    {{"top-down", "The call tree, from each thread's entry to its callees"},
+     top_down_report,
+     TAKES_SORT},
+    {{"callstacks", "Each hot function, and the chains of its callers"},
+     callstacks_report,
+     TAKES_SORT},
+    {{"gprof-cc", "Each function between its callers and its callees"},
+     gprof_cc_report,
+     TAKES_SORT | TAKES_SOURCE_OBJECT},
+    {{"source", "A function's source, with the time of each line"},
+     source_report,
+     TAKES_SORT | TAKES_SOURCE_OBJECT},
+    {{"assembly", "A function's instructions, interleaved with its source"},
+     assembly_report,
+     TAKES_SORT | TAKES_SOURCE_OBJECT},
+};
+
+struct report_topic report_describe(size_t index) {
+    return index < COUNT_OF(reports) ? reports[index].topic : (struct report_topic){0};
+}
+
+struct report_topic report_describe_key(size_t index) {
+    if (index < KEY_COUNT)
+        return (struct report_topic){key_table[index].name, key_table[index].description};
+    if (index == KEY_COUNT)
+        return (struct report_topic){FILTER_WITHIN,
+                                     "Filters only: a function anywhere on the stack"};
+    return (struct report_topic){0};
+}
+
+static struct error *check_option(const struct report *report, enum report_option option,
+                                  const char *name, const char *value) {
+    if (!value || report->options & option)
+        return NULL;
+    CLEANUP(buffer_deinit) struct buffer takers = {0};
+    for (size_t i = 0; i < COUNT_OF(reports); i++)
+        if (reports[i].options & option)
+            buffer_format(&takers, "%s%s", takers.size ? ", " : "", reports[i].topic.name);
+    return error_usage("the %s report does not take %s; it is for: %s", report->topic.name, name,
+                       buffer_text(&takers));
+}
+
+static struct error *check_request(const struct report_request *request, size_t *index) {
+    const char *names[COUNT_OF(reports)];
+    for (size_t i = 0; i < COUNT_OF(reports); i++)
+        names[i] = reports[i].topic.name;
+    if (request->report)
+        TRY(lookup_name("report", request->report, names, COUNT_OF(reports), index));
+    struct key_list keys;
+    if (request->group_by)
+        TRY(key_list_parse(request->group_by, &keys));
+    const struct report *report = &reports[*index];
+    TRY(check_option(report, TAKES_GROUP_BY, "--group-by", request->group_by));
+    TRY(check_option(report, TAKES_SORT, request->sort_ascending ? "--sort-asc" : "--sort-desc",
+                     request->sort_column));
+    TRY(check_option(report, TAKES_SOURCE_OBJECT, "--source-object", request->source_object));
+    const char *function_name = NULL;
+    TRY(focus_parse(request->source_object, &function_name));
+    char delimiter = 0;
+    TRY(table_parse_delimiter(request->csv_delimiter, &delimiter));
+    return filter_check(&request->selection);
+}
+
+struct error *report_check(const struct report_request *request) {
+    size_t index = 0;
+    return check_request(request, &index);
+}
+
+struct error *report_run(const struct result *result, const struct report_request *request,
+                         FILE *out) {
+    size_t index = 0;
+    TRY(check_request(request, &index));
+    CLEANUP(profile_deinit) struct profile profile = {0};
+    TRY(profile_init(&profile, result, &request->selection));
+    CLEANUP(table_deinit) struct table table = {0};
+    TRY(table_init(&table, request, out));
+    return reports[index].run(&profile, request, &table);
+}
+
+void report_begin(struct table *table, const struct profile *profile, uint64_t whole_ns) {
+    table_begin(table, whole_ns);
+    if (!whole_ns) {
+        AUTO_FREE char *reason = profile_explain_emptiness(profile);
+        table_warn(table, "%s", reason);
+    } else if (selection_is_partial(profile->selection)) {
+        table_note(table, "Percentages are of the %.3f s selected.", (double)whole_ns / 1e9);
+    }
+    if (!result_number(profile->result, FACT_ENDED_CLEANLY))
+        table_warn(table, "this result covers only part of the run; its summary says why");
+}
+
+size_t report_limit(const struct report_request *request, size_t usual) {
+    if (request->limit)
+        return request->limit;
+    return request->format == REPORT_TEXT ? usual : REPORT_ALL_ROWS;
+}

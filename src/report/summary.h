@@ -1,0 +1,19 @@
+/* The summary is no single table: people get a page, and programs get one object. */
+#pragma once
+
+#include "analysis/advice.h"
+#include "analysis/quality.h"
+#include "report/table.h"
+
+struct summary {
+    const struct profile *profile;
+    struct overview overview;
+    struct quality quality;
+    struct advice advice; /* empty for a part of the run, which its rules do not hold for */
+    size_t hotspot_count; /* to show */
+};
+
+void summary_write_text(const struct summary *summary, struct table *table);
+void summary_write_json(const struct summary *summary, FILE *out);
+/* The JSON object, with a row for each value. */
+void summary_write_rows(const struct summary *summary, struct table *table);

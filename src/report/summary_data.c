@@ -1,0 +1,138 @@
+/* The summary for programs. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "report/summary.h"
+
+#include <jansson.h>
+
+#define NUMBER_FORMAT JSON_REAL_PRECISION(15)
+
+static json_t *string(const char *text) {
+    CLEANUP(buffer_deinit) struct buffer printable = {0};
+    text_append_printable(&printable, text);
+    return json_string(buffer_text(&printable));
+}
+
+static json_t *seconds(uint64_t time_ns) {
+    return json_real((double)time_ns / NS_PER_S);
+}
+
+static json_t *count(uint64_t number) {
+    return json_integer((json_int_t)MIN(number, INT64_MAX));
+}
+
+static json_t *describe_quality(const struct summary *summary) {
+    const struct overview *overview = &summary->overview;
+    json_t *warnings = json_array();
+    VECTOR_FOR_EACH (check, &summary->quality.checks)
+        if (!check->passed)
+            json_array_append_new(warnings, string(check->text));
+    json_t *object = json_object();
+    json_object_set_new(object, "attributed_cpu_fraction",
+                        json_real(overview->attributed_fraction));
+    json_object_set_new(object, "complete_stack_fraction", json_real(overview->complete_fraction));
+    json_object_set_new(object, "lost_samples", count(overview->lost_samples));
+    json_object_set_new(object, "ended_cleanly", json_boolean(overview->ended_cleanly));
+    json_object_set_new(object, "warnings", warnings);
+    return object;
+}
+
+static json_t *describe_hotspots(const struct summary *summary) {
+    const struct result *result = summary->overview.result;
+    json_t *list = json_array();
+    for (size_t i = 0; i < summary->hotspot_count; i++) {
+        const struct overview_function *entry = &summary->overview.functions.items[i];
+        json_t *object = json_object();
+        json_object_set_new(object, "function", string(entry->function->name));
+        json_object_set_new(object, "module",
+                            string(result->modules.items[entry->function->module].name));
+        json_object_set_new(object, "cpu_s", seconds(entry->self_ns));
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
+static json_t *describe_advice(const struct advice *advice) {
+    json_t *list = json_array();
+    VECTOR_FOR_EACH (item, &advice->items) {
+        json_t *object = json_object();
+        json_object_set_new(object, "finding", string(item->finding));
+        json_object_set_new(object, "evidence", string(item->evidence));
+        json_object_set_new(object, "next", string(item->next));
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
+static json_t *describe(const struct summary *summary) {
+    static const char *const facts[] = {FACT_ANALYSIS,      FACT_COMMAND, FACT_DIRECTORY,
+                                        FACT_HOST,          FACT_KERNEL,  FACT_CPU_MODEL,
+                                        FACT_SONDE_VERSION, FACT_SAMPLER};
+    const struct overview *overview = &summary->overview;
+    const struct result *result = overview->result;
+    json_t *object = json_object();
+    json_object_set_new(object, "result", string(result->directory));
+    for (size_t i = 0; i < COUNT_OF(facts); i++)
+        json_object_set_new(object, facts[i], string(result_fact(result, facts[i])));
+    json_object_set_new(object, "exit_status",
+                        *result_fact(result, FACT_EXIT_STATUS)
+                            ? count(result_number(result, FACT_EXIT_STATUS))
+                            : json_null());
+    json_object_set_new(object, "elapsed_s", seconds(overview->elapsed_ns));
+    json_object_set_new(object, "cpu_s", seconds(overview->cpu_ns));
+    json_object_set_new(object, "user_s", seconds(overview->cpu_ns - overview->system_ns));
+    json_object_set_new(object, "system_s", seconds(overview->system_ns));
+    json_object_set_new(object, "paused_s", seconds(overview->paused_ns));
+    json_object_set_new(object, "selected_s", seconds(overview->selected_ns));
+    json_object_set_new(object, "interval_s", seconds(overview->interval_ns));
+    json_object_set_new(object, "samples", count(overview->samples));
+    json_object_set_new(object, "threads", count(overview->threads));
+    json_object_set_new(object, "processes", count(overview->processes));
+    json_object_set_new(object, "ranks", count(1));
+    json_object_set_new(object, "cpus", count(result_number(result, FACT_CPU_COUNT)));
+    json_object_set_new(object, "quality", describe_quality(summary));
+    json_object_set_new(object, "hotspots", describe_hotspots(summary));
+    json_t *notes = json_array();
+    for (size_t id = 1; id < result->notes.count; id++)
+        json_array_append_new(notes, string(result->notes.items[id].text));
+    json_object_set_new(object, "notes", notes);
+    json_object_set_new(object, "advice", describe_advice(&summary->advice));
+    return object;
+}
+
+void summary_write_json(const struct summary *summary, FILE *out) {
+    json_t *object = describe(summary);
+    json_dumpf(object, out, JSON_INDENT(2) | NUMBER_FORMAT);
+    fputs("\n", out);
+    json_decref(object);
+}
+
+/* The object is at most three levels deep. */
+static void flatten(struct table *table, const char *path, json_t *value) {
+    if (json_is_object(value)) {
+        for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
+            AUTO_FREE char *inner =
+                memory_format("%s%s%s", path, *path ? "." : "", json_object_iter_key(at));
+            flatten(table, inner, json_object_iter_value(at));
+        }
+    } else if (json_is_array(value)) {
+        for (size_t i = 0; i < json_array_size(value); i++) {
+            AUTO_FREE char *inner = memory_format("%s.%zu", path, i + 1);
+            flatten(table, inner, json_array_get(value, i));
+        }
+    } else {
+        AUTO_FREE char *dumped = json_dumps(value, JSON_ENCODE_ANY | NUMBER_FORMAT);
+        const char *text = json_is_string(value) ? json_string_value(value) : dumped;
+        union cell cells[] = {cell_text(path), cell_text(text && !json_is_null(value) ? text : "")};
+        table_add(table, &(struct row){.cells = cells});
+    }
+}
+
+void summary_write_rows(const struct summary *summary, struct table *table) {
+    table_add_column(table, (struct column){"Metric", COLUMN_TEXT});
+    table_add_column(table, (struct column){"Value", COLUMN_TEXT});
+    table_begin(table, 0);
+    json_t *object = describe(summary);
+    flatten(table, "", object);
+    json_decref(object);
+}

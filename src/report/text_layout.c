@@ -1,0 +1,184 @@
+#include "report/text_layout.h"
+
+#include "base/clock.h"
+#include "report/terminal.h"
+
+#include <inttypes.h>
+
+#define WIDE_BAR 12
+#define NARROW_BAR 6
+#define COMFORTABLE_TEXT 36
+#define COMFORTABLE_OPTIONAL_TEXT 14
+#define NARROWEST_TEXT 8
+/* Without a terminal nothing is cut, but one long name should not pad all the other rows. */
+#define WIDEST_PADDING 64
+#define UNBOUNDED_LEVEL_LIMIT 40
+
+void text_format_number(char *text, size_t size, const struct column *column, uint64_t number) {
+    if (number == CELL_BLANK || (column->type == COLUMN_TIME && !number))
+        text[0] = '\0';
+    else if (column->type == COLUMN_TIME && number < NS_PER_MS / 2)
+        snprintf(text, size, "<0.001s");
+    else if (column->type == COLUMN_TIME)
+        snprintf(text, size, "%.3fs", (double)number / NS_PER_S);
+    else if (column->type == COLUMN_ADDRESS)
+        snprintf(text, size, "0x%" PRIx64, number);
+    else
+        snprintf(text, size, "%" PRIu64, number);
+}
+
+size_t text_column_width(const struct text_column *column) {
+    return column->width + (column->shows_share ? TEXT_SHARE_WIDTH : 0) +
+           (column->bar_width ? column->bar_width + 1 : 0);
+}
+
+/* Returns the greatest depth. */
+static size_t find_followers(text_row_vector *rows) {
+    CLEANUP(vector_deinit) VECTOR(bool) seen = {0};
+    size_t deepest = 0;
+    for (size_t i = rows->count; i--;) {
+        struct text_row *row = &rows->items[i];
+        vector_resize(&seen, row->row.depth + 1);
+        row->has_follower = seen.items[row->row.depth];
+        seen.items[row->row.depth] = true;
+        deepest = MAX(deepest, row->row.depth);
+    }
+    return deepest;
+}
+
+static void shape_tree(struct text_layout *layout, const struct table *table,
+                       text_row_vector *rows) {
+    layout->level_limit = table->style.width ? table->style.width / 8 : UNBOUNDED_LEVEL_LIMIT;
+    layout->flattened = find_followers(rows) > layout->level_limit;
+    CLEANUP(vector_deinit) u32_vector levels = {0}; /* by depth, on the path to the row */
+    uint32_t previous_depth = 0;
+    VECTOR_FOR_EACH (row, rows) {
+        uint32_t depth = row->row.depth;
+        bool is_only_child = depth > previous_depth && !row->has_follower;
+        vector_resize(&levels, depth + 1);
+        row->opens_level = depth && !(layout->flattened && is_only_child && depth > 1);
+        row->level = depth ? levels.items[depth - 1] + row->opens_level : 0;
+        levels.items[depth] = row->level;
+        previous_depth = depth;
+    }
+}
+
+static struct text_column measure(const struct text_layout *layout, const struct table *table,
+                                  const text_row_vector *rows, size_t index) {
+    const struct column *column = &table->columns[index];
+    struct text_column measured = {
+        .column = column,
+        .index = index,
+        .width = terminal_width(column->title),
+        .shows_share = column->type == COLUMN_TIME,
+        .bar_width = column->flags & COLUMN_BAR ? WIDE_BAR : 0,
+    };
+    VECTOR_FOR_EACH (row, rows) {
+        if (!row->row.cells)
+            continue;
+        union cell cell = row->row.cells[index];
+        char number[32];
+        if (column_is_number(column))
+            text_format_number(number, sizeof(number), column, cell.number);
+        size_t width = terminal_width(column_is_number(column) ? number : cell.text);
+        if (column->flags & COLUMN_TREE)
+            width += 2 * MIN(row->level, layout->level_limit);
+        measured.width = MAX(measured.width, width);
+        if (column->type == COLUMN_TIME && cell.number != CELL_BLANK)
+            measured.largest_ns = MAX(measured.largest_ns, cell.number);
+    }
+    measured.width = MIN(measured.width, table->style.width ? table->style.width : WIDEST_PADDING);
+    return measured;
+}
+
+static bool fits(const struct text_layout *layout, size_t width) {
+    size_t used = 0;
+    for (size_t i = 0; i < layout->column_count; i++)
+        used += text_column_width(&layout->columns[i]) + (i ? TEXT_GAP : 0);
+    return used <= width;
+}
+
+/* Takes from the text columns that are furthest above their floor. */
+static void squeeze(struct text_layout *layout, size_t width, size_t floor, size_t optional_floor) {
+    while (!fits(layout, width)) {
+        struct text_column *widest = NULL;
+        size_t widest_excess = 0;
+        for (size_t i = 0; i < layout->column_count; i++) {
+            struct text_column *column = &layout->columns[i];
+            size_t least = column->column->flags & COLUMN_OPTIONAL ? optional_floor : floor;
+            if (!column_is_number(column->column) && column->width > least + widest_excess) {
+                widest = column;
+                widest_excess = column->width - least;
+            }
+        }
+        if (!widest)
+            return;
+        widest->width--;
+    }
+}
+
+static void drop_optional(struct text_layout *layout) {
+    size_t kept = 0;
+    for (size_t i = 0; i < layout->column_count; i++)
+        if (!(layout->columns[i].column->flags & COLUMN_OPTIONAL))
+            layout->columns[kept++] = layout->columns[i];
+    layout->column_count = kept;
+}
+
+/* Each step gives up more than the one before. */
+enum sacrifice {
+    SACRIFICE_VERY_LONG_TEXT,
+    SACRIFICE_ORNAMENTS,
+    SACRIFICE_LONG_TEXT,
+    SACRIFICE_OPTIONAL_COLUMNS,
+    SACRIFICE_BARS,
+    SACRIFICE_TEXT,
+    SACRIFICE_COUNT,
+};
+
+static void sacrifice(struct text_layout *layout, enum sacrifice step) {
+    if (step == SACRIFICE_OPTIONAL_COLUMNS)
+        drop_optional(layout);
+    for (size_t i = 0; i < layout->column_count; i++) {
+        struct text_column *column = &layout->columns[i];
+        if (step == SACRIFICE_ORNAMENTS) {
+            column->shows_share = column->bar_width;
+            column->bar_width = MIN(column->bar_width, NARROW_BAR);
+        } else if (step == SACRIFICE_BARS) {
+            column->bar_width = 0;
+        }
+    }
+}
+
+static void fit(struct text_layout *layout, size_t width) {
+    for (enum sacrifice step = 0; step < SACRIFICE_COUNT; step++) {
+        sacrifice(layout, step);
+        struct text_layout trial = *layout;
+        if (step < SACRIFICE_LONG_TEXT)
+            squeeze(&trial, width, 2 * COMFORTABLE_TEXT, 2 * COMFORTABLE_OPTIONAL_TEXT);
+        else if (step < SACRIFICE_TEXT)
+            squeeze(&trial, width, COMFORTABLE_TEXT, COMFORTABLE_OPTIONAL_TEXT);
+        else
+            squeeze(&trial, width, NARROWEST_TEXT, NARROWEST_TEXT);
+        if (fits(&trial, width) || step == SACRIFICE_TEXT) {
+            *layout = trial;
+            return;
+        }
+    }
+}
+
+void text_layout_init(struct text_layout *layout, const struct table *table,
+                      text_row_vector *rows) {
+    *layout = (struct text_layout){0};
+    shape_tree(layout, table, rows);
+    for (int rank = 0; rank < 3; rank++) {
+        for (size_t i = 0; i < table->column_count; i++) {
+            const struct column *column = &table->columns[i];
+            int column_rank = column->flags & COLUMN_BAR ? 0 : column->type == COLUMN_TIME ? 1 : 2;
+            if (column_rank == rank && !(column->flags & COLUMN_DETAIL))
+                layout->columns[layout->column_count++] = measure(layout, table, rows, i);
+        }
+    }
+    if (table->style.width)
+        fit(layout, table->style.width);
+}
