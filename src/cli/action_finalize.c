@@ -83,7 +83,8 @@ static uint32_t source_grade(const struct result_file *file) {
 static const char *find_poorer_source(const struct result *fresh, const struct result *saved) {
     CLEANUP(grades_deinit) struct grades grades = {0};
     VECTOR_FOR_EACH (file, &fresh->files)
-        *grade_of(&grades, file->path, "") = source_grade(file);
+        *grade_of(&grades, file->path, "") =
+            finalize_skipped_source(file) ? UINT32_MAX : source_grade(file);
     VECTOR_FOR_EACH (file, &saved->files)
         if (*grade_of(&grades, file->path, "") < source_grade(file))
             return file->path;

@@ -32,3 +32,6 @@ MUST_USE struct error *finalizer_finish(struct finalizer *finalizer, struct resu
  * saved unless the collector is still at work or the directory is read-only. */
 MUST_USE struct error *finalize_open(const char *directory, const struct finalize_options *options,
                                      struct result **result);
+
+/* True if the file's text was left out only to keep the result small. */
+bool finalize_skipped_source(const struct result_file *file);

@@ -118,3 +118,7 @@ struct error *hot_source_save(struct hot_source *source, struct namer *namer,
             result->files.items[id].note = note_cold;
     return NULL;
 }
+
+bool finalize_skipped_source(const struct result_file *file) {
+    return strcmp(file->note, note_cold) == 0;
+}
