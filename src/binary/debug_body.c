@@ -29,7 +29,6 @@ void debug_body_deinit(struct debug_body *body) {
     vector_deinit(&body->segments);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): the depth is bounded
 static void collect_calls(struct call_walk *walk, Dwarf_Die *parent, struct debug_call *host,
                           size_t depth) {
     if (depth == DEBUG_SCOPE_DEPTH_LIMIT)

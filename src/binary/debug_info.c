@@ -187,7 +187,6 @@ static bool may_hold_functions(int tag, enum unit_search search) {
 }
 
 /* The second search skips the functions that the first one found. */
-// NOLINTNEXTLINE(misc-no-recursion): the depth is bounded
 static void collect_bodies(struct debug_info *info, struct unit *unit, Dwarf_Die *parent,
                            size_t depth, bool at_top) {
     bool wanted = !at_top || unit->searched == SEARCHED_TOP;

@@ -5,6 +5,7 @@
 
 #include <libdeflate.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <zstd.h>
 
 #define COMPRESSION_NONE 0
@@ -14,6 +15,7 @@
 #define EXPANSION_LIMIT 1032
 
 #define NAME_SIZE 24
+#define HUGE_PAGE_SIZE ((size_t)2 << 20)
 
 static const char section_names[DEBUG_SECTION_COUNT][NAME_SIZE] = {
     [DEBUG_INFO] = ".debug_info",
@@ -64,7 +66,7 @@ static bool unpack(const struct packed_section *packed, uint8_t *bytes) {
     struct span stored = packed->stored;
     if (packed->compression == COMPRESSION_NONE) {
         memcpy(bytes, stored.bytes, MIN(stored.size, packed->size));
-        return true;
+        return stored.size == packed->size;
     }
     if (packed->compression == COMPRESSION_ZSTD)
         return ZSTD_decompress(bytes, packed->size, stored.bytes, stored.size) == packed->size;
@@ -76,6 +78,7 @@ static bool unpack(const struct packed_section *packed, uint8_t *bytes) {
 }
 
 static void write_header(struct copy_header *header, uint16_t machine) {
+    memset(header, 0, sizeof *header);
     header->file = (Elf64_Ehdr){
         .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
         .e_type = ET_DYN,
@@ -93,16 +96,26 @@ static void write_header(struct copy_header *header, uint16_t machine) {
     memcpy(header->names, section_names, sizeof section_names);
 }
 
+/* Faulting in small pages would take nearly as long as inflating into them. The size is only the
+ * file's claim, so failing to get it must not end the run. */
+static uint8_t *allocate_copy(size_t size) {
+    void *bytes = NULL;
+    if (posix_memalign(&bytes, size < HUGE_PAGE_SIZE ? sizeof(void *) : HUGE_PAGE_SIZE, size) != 0)
+        return NULL;
+    if (size >= HUGE_PAGE_SIZE)
+        madvise(bytes, size - size % HUGE_PAGE_SIZE, MADV_HUGEPAGE);
+    return bytes;
+}
+
 static Elf *make_copy(struct debug_sections *sections, const struct packed_section *packed,
                       uint16_t machine) {
     size_t size = sizeof(struct copy_header);
     for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
         size += packed[i].size;
-    /* The size is only the file's claim, so failing to get it must not end the run. */
-    struct copy_header *header = calloc(size, 1);
+    sections->copy_bytes = allocate_copy(size);
+    struct copy_header *header = (void *)sections->copy_bytes;
     if (!header)
         return NULL;
-    sections->copy_bytes = (uint8_t *)header;
     write_header(header, machine);
     size_t offset = sizeof *header;
     for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {

@@ -1,6 +1,8 @@
 #include "finalize/hot_code.h"
 
-#include "decode/instruction.h"
+#include "binary/branch_scan.h"
+
+#include <inttypes.h>
 
 #define PIECE_SIZE_LIMIT (4 << 20)
 
@@ -48,51 +50,36 @@ static const char *piece_label(struct saver *saver, const struct piece *piece) {
     return arena_format(arena, "%s%.*s", name, (int)strcspn(suffix, "@"), suffix);
 }
 
-static const char *target_label(struct saver *saver, uint64_t address, bool is_slot) {
+static const char *target_label(struct saver *saver, const struct branch_scan *branch) {
     struct arena *arena = &saver->result->arena;
-    if (is_slot) {
-        const char *callee = plt_slot_callee(&saver->binary->plt, address);
+    if (branch->kind == BRANCH_BY_SLOT) {
+        const char *callee = plt_slot_callee(&saver->binary->plt, branch->target);
         return callee ? arena_format(arena, "%s@got", demangle(&saver->namer->arena, callee).name)
                       : NULL;
     }
-    struct piece piece = binary_find_piece(saver->binary, address);
-    if (piece.kind == PIECE_UNKNOWN)
+    struct piece piece = binary_find_piece(saver->binary, branch->target);
+    uint64_t offset = branch->target - piece.range.begin;
+    if (piece.kind == PIECE_UNKNOWN || (offset && branch->kind == BRANCH_TO_ENTRY))
         return NULL;
     const char *name = piece_label(saver, &piece);
-    if (address == piece.range.begin)
-        return name;
-    return arena_format(arena, "%s+0x%llx", name,
-                        (unsigned long long)(address - piece.range.begin));
+    return offset ? arena_format(arena, "%s+0x%" PRIx64, name, offset) : name;
 }
 
-static void save_label(struct saver *saver, uint64_t address, bool is_slot) {
-    frame_code key = frame_make(saver->module, address);
-    if (map_get(&saver->code->labels, key))
-        return;
-    map_set(&saver->code->labels, key, 1);
-    const char *name = target_label(saver, address, is_slot);
-    if (!name)
-        return;
-    vector_push(&saver->result->labels, (struct result_label){saver->module, address, name});
-    saver->code->spent_bytes += ROW_COST_BYTES + strlen(name) / 2;
-}
-
+/* A false candidate does no harm: it only adds a true name that nothing refers to. */
 static void save_labels(struct saver *saver, struct address_range range, struct span bytes) {
-    for (size_t offset = 0; offset < bytes.size;) {
-        struct span rest = {bytes.bytes + offset, bytes.size - offset};
-        struct instruction instruction;
-        if (!instruction_decode(saver->binary->image->machine, rest, range.begin + offset,
-                                &instruction)) {
-            offset++;
+    struct branch_scan branch = {saver->binary->image->machine, bytes, range.begin};
+    while (branch_scan_next(&branch)) {
+        frame_code key = frame_make(saver->module, branch.target);
+        if ((branch.target > range.begin && branch.target < range.end) ||
+            map_get(&saver->code->labels, key))
             continue;
-        }
-        offset += instruction.length;
-        bool leaves = instruction.flow == FLOW_CALL || instruction.flow == FLOW_JUMP;
-        if (instruction.target &&
-            (instruction.target == range.begin || !address_range_holds(range, instruction.target)))
-            save_label(saver, instruction.target, false);
-        else if (leaves && instruction.data_address)
-            save_label(saver, instruction.data_address, true);
+        const char *name = target_label(saver, &branch);
+        if (!name)
+            continue;
+        map_set(&saver->code->labels, key, 1);
+        vector_push(&saver->result->labels,
+                    (struct result_label){saver->module, branch.target, name});
+        saver->code->spent_bytes += ROW_COST_BYTES + strlen(name) / 2;
     }
 }
 

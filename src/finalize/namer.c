@@ -141,8 +141,8 @@ static void learn_from_piece(struct namer *namer, uint32_t id, const struct piec
     namer->name_origins.items[id] = origin;
     if (!is_clone)
         function->address = piece->range.begin;
-    bool is_telling =
-        demangle_is_mangled(symbol) ? described && described->overloadable : !strchr(symbol, '.');
+    bool is_telling = demangle_is_mangled(symbol) ? described && described->overloadable
+                                                  : symbol[strcspn(symbol, ".@")] != '.';
     if (described && !described->beats_symbols && is_telling)
         set_name(namer, id, demangle(&namer->arena, symbol));
 }
