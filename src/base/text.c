@@ -92,3 +92,21 @@ void text_consider(struct nearest *nearest, const char *candidate) {
         nearest->distance = distance;
     }
 }
+
+void text_append_shell_word(struct buffer *out, const char *word) {
+    bool plain = *word;
+    for (const char *c = word; *c; c++)
+        plain &= (uint8_t)*c < 0x80 && (isalnum((uint8_t)*c) || strchr("_-+=:,./@%", *c));
+    if (plain) {
+        buffer_append_text(out, word);
+        return;
+    }
+    buffer_append_text(out, "'");
+    for (const char *c = word; *c; c++) {
+        if (*c == '\'')
+            buffer_append_text(out, "'\\''");
+        else
+            buffer_append(out, c, 1);
+    }
+    buffer_append_text(out, "'");
+}

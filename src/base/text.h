@@ -10,6 +10,10 @@ size_t text_decode(const char *text, uint32_t *code_point);
  * too), direction overrides and invalid bytes become \xNN. */
 void text_append_printable(struct buffer *out, const char *text);
 
+/* Appends `word` so that a shell reads it back as one word, with quotes only where it needs them.
+ */
+void text_append_shell_word(struct buffer *out, const char *word);
+
 /* Finds the candidate that a mistyped word most likely meant. Set `typed`, and zero the rest. */
 struct nearest {
     const char *typed;

@@ -17,7 +17,7 @@
 #include <zstd.h>
 
 enum {
-    CHECKPOINT_CHUNKS = 32,
+    CHECKPOINT_CHUNKS = 64,
     CHECKPOINT_STACKS = 300000, /* bounds the collector's memory */
     FULL_SAMPLES = 65536,
     FULL_BYTES = 1 << 20,

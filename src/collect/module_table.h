@@ -1,0 +1,33 @@
+/* The modules of a run. Each file is opened once, when it is first mapped, and then held, so that
+ * it can still be read after it is deleted or its mount namespace ends. */
+#pragma once
+
+#include "collect/recorder.h"
+#include "unwind/address_space.h"
+
+/* An executable mapping, as the kernel reports it. */
+struct mapping_report {
+    uint32_t pid;
+    uint64_t begin_address, end_address, file_offset;
+    const char *path;
+    struct span build_id; /* if this is empty, the inode identifies the file */
+    uint64_t inode;
+};
+
+/* Set `recorder`, and zero the rest. */
+struct module_table {
+    struct recorder *recorder;
+    struct interner keys; /* a key's id is its module's */
+    VECTOR(struct mapped_module *) modules;
+    struct map namespace_roots;         /* mount namespace to descriptor */
+    const struct mapped_module *kernel; /* the one used last */
+    uint64_t kernel_base;
+};
+
+/* The files stay open, for finalizing. */
+void module_table_deinit(struct module_table *table);
+
+struct mapping module_table_resolve(struct module_table *table,
+                                    const struct mapping_report *report);
+
+frame_code module_table_kernel_frame(struct module_table *table, uint64_t address);

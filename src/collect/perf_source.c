@@ -1,0 +1,189 @@
+/* Every record but a sample ends with the pid, the tid and the time; a sample starts with them. */
+#include "collect/perf_source.h"
+
+#include "base/clock.h"
+#include "base/cursor.h"
+
+enum {
+    WORD = 8,
+    PREFETCH_SIZE = 2048,
+    CACHE_LINE = 64
+};
+
+struct error *perf_source_init(struct perf_source *source, struct attribution *attribution,
+                               const struct perf_request *request) {
+    *source = (struct perf_source){.attribution = attribution};
+    TRY(perf_events_init(&source->events, request));
+    VECTOR_FOR_EACH (channel, &source->events.channels)
+        vector_push(&source->readers, (struct perf_reader){source, channel});
+    return NULL;
+}
+
+void perf_source_deinit(struct perf_source *source) {
+    perf_events_deinit(&source->events);
+    vector_deinit(&source->readers);
+    buffer_deinit(&source->scratch);
+    buffer_deinit(&source->stack_scratch);
+}
+
+static void read_registers(const struct perf_ring *ring, uint64_t position,
+                           struct snapshot *snapshot) {
+    const struct abi *abi = snapshot->abi;
+    uint64_t mask = abi->word_size == 4 ? UINT32_MAX : UINT64_MAX;
+    for (size_t number = 0; number <= abi->program_counter; number++)
+        snapshot->registers.values[number] =
+            perf_ring_word(ring, position + (uint64_t)abi->perf_positions[number] * WORD) & mask;
+    snapshot->registers.known = (UINT32_C(2) << abi->program_counter) - 1;
+}
+
+static void read_sample(struct perf_reader *reader, uint64_t position,
+                        struct perf_event_header header, uint64_t time_ns) {
+    struct perf_source *source = reader->source;
+    const struct perf_ring *ring = &reader->channel->ring;
+    uint64_t ids = perf_ring_word(ring, position + WORD);
+    struct perf_sample sample = {
+        .task = {(uint32_t)ids, (uint32_t)(ids >> 32)},
+        .time_ns = time_ns,
+        .weight_ns = source->events.period_ns,
+        .cpu = reader->channel->cpu,
+        .in_kernel = (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
+    };
+    position += 3 * WORD;
+    if (source->events.samples_kernel) {
+        size_t size = perf_ring_word(ring, position) * WORD;
+        sample.kernel_addresses = perf_ring_bytes(ring, position + WORD, size, &source->scratch);
+        position += WORD + size;
+    }
+    uint64_t abi = perf_ring_word(ring, position);
+    if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
+        struct snapshot *snapshot = &sample.snapshot;
+        snapshot->abi = abi == PERF_SAMPLE_REGS_ABI_32 ? &abi_compat : &abi_native;
+        read_registers(ring, position + WORD, snapshot);
+        position += (1 + ABI_PERF_REGISTER_COUNT) * WORD;
+        /* The room for the copy, the copy, and then how much of the room it fills. */
+        uint64_t room = perf_ring_word(ring, position);
+        uint64_t filled = room ? perf_ring_word(ring, position + WORD + room) : 0;
+        snapshot->memory.copies[0] = (struct stack_copy){
+            snapshot->registers.values[snapshot->abi->stack_pointer],
+            perf_ring_bytes(ring, position + WORD, MIN(filled, room), &source->stack_scratch)};
+        /* Another core wrote it, and unwinding reads it one dependent word at a time. */
+        for (size_t offset = 0; offset < MIN(filled, PREFETCH_SIZE); offset += CACHE_LINE)
+            __builtin_prefetch(snapshot->memory.copies[0].content.bytes + offset);
+    }
+    /* A thread that is being reaped has no id any more. */
+    if (sample.task.tid && sample.task.tid != UINT32_MAX)
+        attribution_add_perf(source->attribution, &sample);
+}
+
+static struct task_id read_task(struct cursor *in) {
+    uint32_t pid = (uint32_t)cursor_unsigned(in, 4);
+    return (struct task_id){pid, (uint32_t)cursor_unsigned(in, 4)};
+}
+
+static void read_mapping(struct tracker *tracker, struct cursor *in, uint16_t misc,
+                         uint64_t time_ns) {
+    struct mapping_report report = {.pid = read_task(in).pid};
+    report.begin_address = cursor_unsigned(in, 8);
+    report.end_address = report.begin_address + cursor_unsigned(in, 8);
+    report.file_offset = cursor_unsigned(in, 8);
+    struct cursor identity = cursor_at(cursor_bytes(in, 24), 0);
+    if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+        uint64_t size = cursor_unsigned(&identity, 4) & 0xff;
+        report.build_id = cursor_bytes(&identity, size);
+    } else {
+        cursor_bytes(&identity, 8);
+        report.inode = cursor_unsigned(&identity, 8);
+    }
+    cursor_bytes(in, 8);
+    report.path = cursor_string(in);
+    tracker_map(tracker, &report, time_ns);
+}
+
+static void read_loss(struct perf_reader *reader, struct cursor *in) {
+    struct tracker *tracker = reader->source->attribution->tracker;
+    cursor_bytes(in, WORD);
+    if (reader->channel->samples) {
+        tracker->recorder->lost_samples += cursor_unsigned(in, WORD);
+        return;
+    }
+    recorder_note(tracker->recorder, "The kernel dropped records of new threads or mappings, so "
+                                     "some samples may lack names; a higher `ulimit -l` helps.");
+    struct process *process;
+    TAILQ_FOREACH(process, &tracker->processes, link) {
+        tracker_read_mappings(tracker, process);
+    }
+}
+
+/* The kernel lifts a throttle at its next tick, or when the thread next runs. */
+static void read_unthrottle(struct perf_reader *reader, uint64_t time_ns) {
+    struct recorder *recorder = reader->source->attribution->tracker->recorder;
+    struct timespec tick = {0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    if (reader->throttled_at_ns)
+        recorder->lost_samples += MIN(time_ns - reader->throttled_at_ns, (uint64_t)tick.tv_nsec) /
+                                  reader->source->events.period_ns;
+    reader->throttled_at_ns = 0;
+    recorder_note(recorder, "The kernel throttled sampling, and the time that it skipped is "
+                            "[unattributed]; choose a longer sampling-interval.");
+}
+
+static void read_other(struct perf_reader *reader, struct perf_event_header header,
+                       struct cursor *in, uint64_t time_ns) {
+    struct tracker *tracker = reader->source->attribution->tracker;
+    if (header.type == PERF_RECORD_MMAP2) {
+        read_mapping(tracker, in, header.misc, time_ns);
+    } else if (header.type == PERF_RECORD_COMM) {
+        struct task_id task = read_task(in);
+        if (header.misc & PERF_RECORD_MISC_COMM_EXEC)
+            tracker_exec(tracker, task.pid, cursor_string(in), time_ns);
+        else
+            tracker_rename(tracker, task, cursor_string(in), time_ns);
+    } else if (header.type == PERF_RECORD_FORK || header.type == PERF_RECORD_EXIT) {
+        struct task_id task, parent;
+        task.pid = (uint32_t)cursor_unsigned(in, 4);
+        parent.pid = (uint32_t)cursor_unsigned(in, 4);
+        task.tid = (uint32_t)cursor_unsigned(in, 4);
+        parent.tid = (uint32_t)cursor_unsigned(in, 4);
+        if (header.type == PERF_RECORD_FORK)
+            tracker_fork(tracker, parent, task, time_ns);
+        else
+            tracker_exit(tracker, task, time_ns);
+    } else if (header.type == PERF_RECORD_LOST) {
+        read_loss(reader, in);
+    } else if (header.type == PERF_RECORD_THROTTLE) {
+        reader->throttled_at_ns = time_ns;
+    } else if (header.type == PERF_RECORD_UNTHROTTLE) {
+        read_unthrottle(reader, time_ns);
+    }
+}
+
+static void deliver(void *context, uint64_t position, uint64_t time_ns) {
+    struct perf_reader *reader = context;
+    struct perf_ring *ring = &reader->channel->ring;
+    struct perf_event_header header = perf_ring_header(ring, position);
+    if (header.type == PERF_RECORD_SAMPLE) {
+        read_sample(reader, position, header, time_ns);
+    } else {
+        struct cursor in = cursor_at(
+            perf_ring_bytes(ring, position, header.size, &reader->source->scratch), sizeof header);
+        read_other(reader, header, &in, time_ns);
+    }
+    perf_ring_release(ring, position + header.size);
+}
+
+void perf_source_gather(struct perf_source *source, struct merge *merge) {
+    VECTOR_FOR_EACH (reader, &source->readers) {
+        const struct perf_ring *ring = &reader->channel->ring;
+        uint64_t head = perf_ring_head(ring), previous_ns = 0;
+        for (uint64_t position = perf_ring_tail(ring); position < head;) {
+            struct perf_event_header header = perf_ring_header(ring, position);
+            uint64_t offset = header.type == PERF_RECORD_SAMPLE ? 2 * WORD : header.size - WORD;
+            uint64_t time_ns = perf_ring_word(ring, position + offset);
+            if (time_ns > merge->watermark_ns || !header.size)
+                break;
+            previous_ns = MAX(previous_ns, time_ns);
+            merge_add(merge, (struct merge_entry){previous_ns, deliver, reader, position});
+            position += header.size;
+        }
+    }
+}

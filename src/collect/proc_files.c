@@ -1,0 +1,82 @@
+#include "collect/proc_files.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    PROC_FILE_LIMIT = 64 << 20
+};
+
+bool proc_read(uint32_t pid, const char *name, struct buffer *text) {
+    AUTO_FREE char *path = memory_format("/proc/%" PRIu32 "/%s", pid, name);
+    text->size = 0;
+    return file_read(path, PROC_FILE_LIMIT, text);
+}
+
+char *proc_thread_name(uint32_t pid, uint32_t tid) {
+    AUTO_FREE char *name = memory_format("task/%" PRIu32 "/comm", tid);
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    if (!proc_read(pid, name, &text) || !text.size)
+        return NULL;
+    text.size--; /* the newline */
+    return memory_copy_string(buffer_text(&text));
+}
+
+static char *skip_field(char *text) {
+    text += strcspn(text, " ");
+    return text + strspn(text, " ");
+}
+
+/* A line is: begin-end permissions offset device inode path. */
+bool proc_next_mapping(char **rest, struct mapping_report *report) {
+    for (char *line; (line = strsep(rest, "\n"));) {
+        char *permissions = skip_field(line), *offset = skip_field(permissions);
+        char *inode = skip_field(skip_field(offset)), *dash;
+        if (!*inode || permissions[2] != 'x')
+            continue;
+        report->begin_address = strtoull(line, &dash, 16);
+        report->end_address = strtoull(dash + 1, NULL, 16);
+        report->file_offset = strtoull(offset, NULL, 16);
+        report->inode = strtoull(inode, NULL, 10);
+        report->path = skip_field(inode);
+        return true;
+    }
+    return false;
+}
+
+bool proc_read_status(uint32_t pid, struct proc_status *status) {
+    enum {
+        STATE = 3,
+        PARENT,
+        SYSTEM = 15,
+        CHILDREN_USER,
+        CHILDREN_SYSTEM
+    };
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    /* The name before it may hold anything, spaces and brackets too. */
+    char *field = proc_read(pid, "stat", &text) ? strrchr(buffer_text(&text), ')') : NULL;
+    if (!field)
+        return false;
+    uint64_t numbers[CHILDREN_SYSTEM + 1] = {0};
+    field = skip_field(field);
+    status->state = *field;
+    for (size_t i = STATE + 1; i < COUNT_OF(numbers); i++) {
+        field = skip_field(field);
+        numbers[i] = strtoull(field, NULL, 10);
+    }
+    uint64_t tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
+    status->parent_pid = (uint32_t)numbers[PARENT];
+    status->system_ns = numbers[SYSTEM] * tick_ns;
+    status->children_system_ns = numbers[CHILDREN_SYSTEM] * tick_ns;
+    status->children_ns = numbers[CHILDREN_USER] * tick_ns + status->children_system_ns;
+    return true;
+}
+
+uint64_t proc_cpu_ns(uint32_t pid) {
+    clockid_t clock;
+    return clock_getcpuclockid((pid_t)pid, &clock) == 0 ? clock_read_ns(clock) : 0;
+}

@@ -1,0 +1,25 @@
+/* What /proc says about a process. Any of it may fail, since the process may have ended. */
+#pragma once
+
+#include "base/buffer.h"
+#include "collect/module_table.h"
+
+/* Replaces `text` by the content of /proc/PID/NAME. */
+bool proc_read(uint32_t pid, const char *name, struct buffer *text);
+
+/* The caller frees it. NULL if the thread is gone. */
+char *proc_thread_name(uint32_t pid, uint32_t tid);
+
+/* Parses the next executable mapping out of the text of `maps`, which it cuts into lines. */
+bool proc_next_mapping(char **rest, struct mapping_report *report);
+
+struct proc_status {
+    char state;
+    uint32_t parent_pid;
+    uint64_t system_ns;
+    uint64_t children_ns, children_system_ns; /* of those that it has waited for */
+};
+bool proc_read_status(uint32_t pid, struct proc_status *status);
+
+/* The exact CPU time of all its threads, past ones too; 0 once it is reaped. */
+uint64_t proc_cpu_ns(uint32_t pid);

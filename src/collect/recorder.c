@@ -1,0 +1,57 @@
+#include "collect/recorder.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/notice.h"
+
+#include <string.h>
+
+enum {
+    NOTE_LIMIT = 16
+};
+
+static int64_t read_namespace_offset_ns(void) {
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    if (!file_read("/proc/self/timens_offsets", 4096, &text))
+        return 0;
+    char *field = strstr(buffer_text(&text), "monotonic");
+    if (!field)
+        return 0;
+    int64_t seconds = strtoll(field + strlen("monotonic"), &field, 10);
+    return seconds * (int64_t)NS_PER_S + strtoll(field, NULL, 10);
+}
+
+struct error *recorder_init(struct recorder *recorder, const char *directory) {
+    *recorder = (struct recorder){.namespace_offset_ns = read_namespace_offset_ns()};
+    return journal_writer_create(directory, &recorder->journal);
+}
+
+void recorder_deinit(struct recorder *recorder) {
+    journal_writer_destroy(recorder->journal);
+    interner_deinit(&recorder->notes);
+}
+
+uint64_t recorder_now_ns(const struct recorder *recorder) {
+    return clock_now_ns() - (uint64_t)recorder->namespace_offset_ns;
+}
+
+void recorder_note(struct recorder *recorder, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *text = memory_format_list(format, arguments);
+    va_end(arguments);
+    if (recorder->notes.strings.count < NOTE_LIMIT && !interner_find(&recorder->notes, text)) {
+        interner_add(&recorder->notes, text);
+        journal_write_note(recorder->journal, text);
+    }
+}
+
+void recorder_flush(struct recorder *recorder, const struct journal_totals *totals) {
+    struct error *error = journal_flush(recorder->journal, totals);
+    if (error && !recorder->write_failed) {
+        recorder->write_failed = true;
+        notice("%s (the program goes on)", error->message);
+        recorder_note(recorder, "Samples are missing: %s.", error->message);
+    }
+    error_destroy(error);
+}

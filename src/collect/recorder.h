@@ -1,0 +1,31 @@
+/* The journal of a run, and the run's clock. Times here and in all of collect/ are those of
+ * CLOCK_MONOTONIC outside any time namespace, as perf stamps them. */
+#pragma once
+
+#include "base/interner.h"
+#include "store/journal_writer.h"
+
+struct recorder {
+    struct journal_writer *journal;
+    int64_t namespace_offset_ns; /* what this process's own clock is ahead */
+    uint64_t origin_ns;          /* the launch */
+    uint64_t lost_samples;
+    bool write_failed;
+    struct interner notes;
+};
+
+MUST_USE struct error *recorder_init(struct recorder *recorder, const char *directory);
+void recorder_deinit(struct recorder *recorder);
+
+uint64_t recorder_now_ns(const struct recorder *recorder);
+
+/* A time as the journal stores it. */
+static inline uint64_t recorder_elapsed_ns(const struct recorder *recorder, uint64_t time_ns) {
+    return time_ns > recorder->origin_ns ? time_ns - recorder->origin_ns : 0;
+}
+
+/* Adds a sentence to the summary, once. */
+void recorder_note(struct recorder *recorder, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* A failure is told to the user once, and never ends the run. */
+void recorder_flush(struct recorder *recorder, const struct journal_totals *totals);

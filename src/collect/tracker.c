@@ -1,0 +1,205 @@
+#include "collect/tracker.h"
+
+#include "collect/proc_files.h"
+
+#include <string.h>
+
+void tracker_init(struct tracker *tracker, struct recorder *recorder) {
+    *tracker = (struct tracker){.recorder = recorder, .modules = {.recorder = recorder}};
+    TAILQ_INIT(&tracker->processes);
+    vector_push(&tracker->slots, NULL);
+}
+
+static void index_add(struct tracker *tracker, struct map *index, uint32_t key, void *object) {
+    uint32_t slot = (uint32_t)tracker->slots.count;
+    if (tracker->free_slots.count)
+        slot = tracker->free_slots.items[--tracker->free_slots.count];
+    else
+        vector_push(&tracker->slots, NULL);
+    tracker->slots.items[slot] = object;
+    map_set(index, key, slot);
+}
+
+static void *index_find(const struct tracker *tracker, const struct map *index, uint32_t key) {
+    return tracker->slots.items[map_get(index, key)];
+}
+
+static void index_remove(struct tracker *tracker, struct map *index, uint32_t key) {
+    vector_push(&tracker->free_slots, map_get(index, key));
+    map_remove(index, key);
+}
+
+static void copy_name(char name[THREAD_NAME_SIZE], const char *text) {
+    size_t length = strnlen(text, THREAD_NAME_SIZE - 1);
+    memmove(name, text, length);
+    name[length] = 0;
+}
+
+/* `end_ns` is 0 for a thread that goes on. */
+static void write_thread(struct tracker *tracker, const struct thread *thread, uint64_t end_ns) {
+    const struct recorder *recorder = tracker->recorder;
+    struct journal_thread record = {
+        .id = thread->id,
+        .process = thread->process->id,
+        .pid = thread->process->pid,
+        .tid = thread->tid,
+        .name = thread->name,
+        .process_name = thread->process->name,
+        .begin_ns = recorder_elapsed_ns(recorder, thread->begin_ns),
+        .end_ns = end_ns ? recorder_elapsed_ns(recorder, end_ns) | 1 : 0,
+        .continues = thread->continues,
+    };
+    journal_write_thread(recorder->journal, &record);
+}
+
+static void remove_thread(struct tracker *tracker, struct thread *thread, uint64_t end_ns) {
+    if (end_ns)
+        write_thread(tracker, thread, end_ns);
+    LIST_REMOVE(thread, link);
+    index_remove(tracker, &tracker->by_tid, thread->tid);
+    free(thread);
+}
+
+static void remove_threads(struct tracker *tracker, struct process *process, uint64_t end_ns) {
+    for (struct thread *thread = LIST_FIRST(&process->threads), *next; thread; thread = next) {
+        next = LIST_NEXT(thread, link);
+        remove_thread(tracker, thread, end_ns);
+    }
+}
+
+static void remove_process(struct tracker *tracker, struct process *process, uint64_t end_ns) {
+    remove_threads(tracker, process, end_ns);
+    TAILQ_REMOVE(&tracker->processes, process, link);
+    index_remove(tracker, &tracker->by_pid, process->pid);
+    address_space_deinit(&process->space);
+    free(process);
+}
+
+void tracker_deinit(struct tracker *tracker) {
+    for (struct process *process = TAILQ_FIRST(&tracker->processes), *next; process;
+         process = next) {
+        next = TAILQ_NEXT(process, link);
+        remove_process(tracker, process, 0);
+    }
+    module_table_deinit(&tracker->modules);
+    map_deinit(&tracker->by_pid);
+    map_deinit(&tracker->by_tid);
+    vector_deinit(&tracker->slots);
+    vector_deinit(&tracker->free_slots);
+}
+
+static bool is_ignored(const struct tracker *tracker, uint32_t pid) {
+    return tracker->only_pid && pid != tracker->only_pid;
+}
+
+static struct process *add_process(struct tracker *tracker, uint32_t pid, const char *name) {
+    struct process *process = memory_allocate(1, sizeof *process);
+    process->id = ++tracker->process_count;
+    process->pid = pid;
+    copy_name(process->name, name);
+    TAILQ_INSERT_TAIL(&tracker->processes, process, link);
+    index_add(tracker, &tracker->by_pid, pid, process);
+    return process;
+}
+
+static struct thread *add_thread(struct tracker *tracker, struct process *process, uint32_t tid,
+                                 const char *name, uint64_t time_ns, bool continues) {
+    struct thread *thread = memory_allocate(1, sizeof *thread);
+    *thread = (struct thread){.id = ++tracker->thread_count,
+                              .tid = tid,
+                              .process = process,
+                              .begin_ns = time_ns,
+                              .continues = continues};
+    copy_name(thread->name, name);
+    /* One is there if its exit was lost and its id reused. */
+    struct thread *stale = index_find(tracker, &tracker->by_tid, tid);
+    if (stale)
+        remove_thread(tracker, stale, time_ns);
+    LIST_INSERT_HEAD(&process->threads, thread, link);
+    index_add(tracker, &tracker->by_tid, tid, thread);
+    write_thread(tracker, thread, 0);
+    return thread;
+}
+
+struct thread *tracker_thread(struct tracker *tracker, struct task_id task, uint64_t time_ns) {
+    struct thread *thread = index_find(tracker, &tracker->by_tid, task.tid);
+    if (thread && thread->process->pid == task.pid)
+        return thread;
+    if (is_ignored(tracker, task.pid))
+        return NULL;
+    struct process *process = index_find(tracker, &tracker->by_pid, task.pid);
+    if (!process) {
+        AUTO_FREE char *process_name = proc_thread_name(task.pid, task.pid);
+        process = add_process(tracker, task.pid, process_name ? process_name : "[unknown]");
+        tracker_read_mappings(tracker, process);
+    }
+    AUTO_FREE char *name = proc_thread_name(task.pid, task.tid);
+    return add_thread(tracker, process, task.tid, name ? name : process->name, time_ns, false);
+}
+
+void tracker_fork(struct tracker *tracker, struct task_id parent, struct task_id child,
+                  uint64_t time_ns) {
+    struct thread *creator = tracker_thread(tracker, parent, time_ns);
+    if (!creator || is_ignored(tracker, child.pid))
+        return;
+    struct process *process = creator->process;
+    if (child.pid != parent.pid) {
+        struct process *stale = index_find(tracker, &tracker->by_pid, child.pid);
+        if (stale)
+            remove_process(tracker, stale, time_ns);
+        process = add_process(tracker, child.pid, creator->process->name);
+        address_space_copy(&process->space, &creator->process->space);
+    }
+    add_thread(tracker, process, child.tid, creator->name, time_ns, false);
+}
+
+void tracker_exec(struct tracker *tracker, uint32_t pid, const char *name, uint64_t time_ns) {
+    if (is_ignored(tracker, pid))
+        return;
+    struct process *process = index_find(tracker, &tracker->by_pid, pid);
+    bool continues = process;
+    if (continues) {
+        remove_threads(tracker, process, time_ns);
+        address_space_deinit(&process->space);
+        process->id = ++tracker->process_count;
+        copy_name(process->name, name);
+    } else {
+        process = add_process(tracker, pid, name);
+    }
+    add_thread(tracker, process, pid, name, time_ns, continues);
+}
+
+void tracker_rename(struct tracker *tracker, struct task_id task, const char *name,
+                    uint64_t time_ns) {
+    struct thread *thread = tracker_thread(tracker, task, time_ns);
+    if (thread && strcmp(thread->name, name) != 0) {
+        copy_name(thread->name, name);
+        write_thread(tracker, thread, 0);
+    }
+}
+
+void tracker_exit(struct tracker *tracker, struct task_id task, uint64_t time_ns) {
+    struct thread *thread = index_find(tracker, &tracker->by_tid, task.tid);
+    if (!thread)
+        return;
+    struct process *process = thread->process;
+    remove_thread(tracker, thread, time_ns);
+    if (LIST_EMPTY(&process->threads))
+        remove_process(tracker, process, time_ns);
+}
+
+void tracker_map(struct tracker *tracker, const struct mapping_report *report, uint64_t time_ns) {
+    struct process *process = index_find(tracker, &tracker->by_pid, report->pid);
+    if (!process && !is_ignored(tracker, report->pid))
+        process =
+            tracker_thread(tracker, (struct task_id){report->pid, report->pid}, time_ns)->process;
+    if (process)
+        address_space_map(&process->space, module_table_resolve(&tracker->modules, report));
+}
+
+void tracker_read_mappings(struct tracker *tracker, struct process *process) {
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    char *rest = proc_read(process->pid, "maps", &text) ? buffer_text(&text) : NULL;
+    for (struct mapping_report report = {.pid = process->pid}; proc_next_mapping(&rest, &report);)
+        address_space_map(&process->space, module_table_resolve(&tracker->modules, &report));
+}

@@ -1,0 +1,58 @@
+/* The processes and threads of a run as they are now, each process with its address space. An event
+ * about an unknown thread makes it known, so lost or missing events do no lasting harm. */
+#pragma once
+
+#include "collect/module_table.h"
+
+#include <sys/queue.h>
+
+#define THREAD_NAME_SIZE 64
+
+struct process {
+    uint32_t id, pid;
+    char name[THREAD_NAME_SIZE];
+    struct address_space space;
+    LIST_HEAD(, thread) threads;
+    TAILQ_ENTRY(process) link;
+};
+
+struct thread {
+    uint32_t id, tid;
+    struct process *process;
+    char name[THREAD_NAME_SIZE];
+    uint64_t begin_ns;
+    bool continues;
+    LIST_ENTRY(thread) link;
+};
+
+struct tracker {
+    struct recorder *recorder;
+    struct module_table modules;
+    TAILQ_HEAD(, process) processes; /* a parent comes before its children */
+    struct map by_pid, by_tid;       /* to an index in `slots` */
+    VECTOR(void *) slots;
+    u32_vector free_slots;
+    uint32_t process_count, thread_count; /* that there have been */
+    uint32_t only_pid;                    /* if set, other processes are ignored */
+};
+
+void tracker_init(struct tracker *tracker, struct recorder *recorder);
+void tracker_deinit(struct tracker *tracker);
+
+struct task_id {
+    uint32_t pid, tid;
+};
+
+/* NULL if its process is ignored. Valid until the thread's exit or its process's exec. */
+struct thread *tracker_thread(struct tracker *tracker, struct task_id task, uint64_t time_ns);
+
+void tracker_fork(struct tracker *tracker, struct task_id parent, struct task_id child,
+                  uint64_t time_ns);
+void tracker_exec(struct tracker *tracker, uint32_t pid, const char *name, uint64_t time_ns);
+void tracker_rename(struct tracker *tracker, struct task_id task, const char *name,
+                    uint64_t time_ns);
+void tracker_exit(struct tracker *tracker, struct task_id task, uint64_t time_ns);
+void tracker_map(struct tracker *tracker, const struct mapping_report *report, uint64_t time_ns);
+
+/* Takes a process's mappings from /proc. */
+void tracker_read_mappings(struct tracker *tracker, struct process *process);

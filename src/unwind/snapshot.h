@@ -1,0 +1,52 @@
+/* A thread at one moment: its registers, and copies of its stack. */
+#pragma once
+
+#include "arch/abi.h"
+#include "base/macros.h"
+
+#include <string.h>
+
+struct registers {
+    uint64_t values[ABI_REGISTER_LIMIT];
+    uint32_t known; /* a bit for each */
+};
+
+struct stack_copy {
+    uint64_t address;
+    struct span content;
+};
+
+/* The first copy starts at the stack pointer. A second is there when a signal handler runs on a
+ * stack of its own. */
+struct stack_memory {
+    struct stack_copy copies[2];
+    /* Reads set these. */
+    uint64_t reach; /* how far past the stack pointer they went; UINT64_MAX past the first copy */
+    bool missed;    /* one fell outside the copies */
+};
+
+struct snapshot {
+    const struct abi *abi;
+    struct registers registers;
+    struct stack_memory memory;
+};
+
+static inline bool stack_memory_read(struct stack_memory *memory, uint64_t address,
+                                     size_t word_size, uint64_t *value) {
+    for (size_t i = 0; i < COUNT_OF(memory->copies); i++) {
+        const struct stack_copy *copy = &memory->copies[i];
+        uint64_t offset = address - copy->address;
+        if (offset >= copy->content.size || copy->content.size - offset < word_size)
+            continue;
+        uint64_t reach = i ? UINT64_MAX : offset + word_size;
+        memory->reach = MAX(memory->reach, reach);
+        *value = 0;
+        if (word_size == 8)
+            memcpy(value, copy->content.bytes + offset, 8);
+        else
+            memcpy(value, copy->content.bytes + offset, 4);
+        return true;
+    }
+    memory->missed = true;
+    return false;
+}
