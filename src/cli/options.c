@@ -85,7 +85,7 @@ const size_t option_count = COUNT_OF(options);
 const struct parameter knobs[] = {
     {"sampling-interval", 0, ACTION_COLLECT, "MS", value_duration, FIELD(interval_ns),
      .minimum = 0.01, .maximum = 1000, .unit_ns = NS_PER_MS,
-     .summary = "Milliseconds of a thread's CPU time between its samples (default 1)"},
+     .summary = "Milliseconds of a thread's CPU time between its samples; 1 by default"},
 };
 const size_t knob_count = COUNT_OF(knobs);
 

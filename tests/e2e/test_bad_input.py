@@ -204,9 +204,9 @@ def test_read_only_result_is_finalized_in_memory(sonde, intact):
 def test_torn_journal_gives_what_is_intact_with_a_warning(sonde, intact):
     copy = copy_result(sonde, intact, without=[DATABASE])
     os.truncate(copy / JOURNAL, (copy / JOURNAL).stat().st_size - 5)
-    for view in (["summary"], ["hotspots"]):
-        done = sonde.run("report", *view, "-r", copy)
-        assert "work" in done.stdout and "journal" in done.stdout + done.stderr
+    for view, warning in [("summary", "journal is cut short"), ("hotspots", "part of the run")]:
+        done = sonde.run("report", view, "-r", copy)
+        assert "work" in done.stdout and warning in done.stdout + done.stderr
     for view in (["report", "hotspots", "--format", "csv"], ["export", "folded"]):
         done = sonde.run(*view, "-r", copy)
         assert "work" in done.stdout and "journal" not in done.stdout

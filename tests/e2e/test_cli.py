@@ -91,7 +91,8 @@ def test_everything_that_help_lists_works(run):
         assert "work" in sonde.run("report", report, "-r", run.directory, *options).stdout
         assert f"sonde report {report}" in sonde.run("help", report).stdout
     for key in entries(sonde.run("help", "keys").stdout, "Keys"):
-        assert run.report("hotspots", "--group-by", key)
+        options = ["--filter", "within=main"] if key == "within" else ["--group-by", key]
+        assert run.report("hotspots", *options)
     for name in entries(sonde.run("help", "formats").stdout, "Formats"):
         assert sonde.run("export", name, "-r", run.directory).stdout
     assert "from 0.01 to 1000" in " ".join(sonde.run("help", "knobs").stdout.split())
