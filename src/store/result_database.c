@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -16,8 +17,8 @@
 struct error *database_error(const struct result_database *database, const char *cause) {
     cause = cause ? cause : sqlite3_errmsg(database->connection);
     if (database->created)
-        return error_failure("cannot write %s: %s; make room there and in TMPDIR, then run "
-                             "`sonde finalize`",
+        return error_failure("cannot write %s: %s; check the permissions and the free space, there "
+                             "and in TMPDIR",
                              database->path, cause);
     return error_damaged("%s is damaged (%s); `sonde finalize` rebuilds it from the journal",
                          database->path, cause);
@@ -145,6 +146,11 @@ struct error *database_publish(struct result_database *database) {
     TRY(database_execute(database, "COMMIT"));
     AUTO_FREE char *temporary = memory_format("%s.%d.part", database->path, getpid());
     unlink(temporary);
+    /* SQLite would not say why it cannot create the file. */
+    int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return database_error(database, strerror(errno));
+    close(descriptor);
     int status = copy_to(database, temporary);
     if (status == SQLITE_DONE && rename(temporary, database->path) == 0)
         return NULL;
