@@ -153,7 +153,8 @@ static struct error *check_complete(struct invocation *invocation) {
         return error_usage("the %s is missing; choose %s, as in '%s'", action->subjects->noun,
                            grammar_list_choices(action->subjects, &invocation->arena),
                            action->examples[0]);
-    if (action->launches && (!invocation->command || !invocation->command[0]))
+    const char *program = invocation->command ? invocation->command[0] : NULL;
+    if (action->launches && (!program || !*program))
         return error_usage("the program is missing; write 'sonde %s %s -- PROGRAM [ARG...]'",
                            action->name, invocation->subject);
     return NULL;

@@ -58,7 +58,7 @@ const struct parameter options[] = {
     {"inline-mode", 0, VIEWING, "MODE", value_is_off, FIELD(report.selection.fold_inlined),
      &inline_modes, .summary = "How an inlined function is shown"},
     {"source-object", 0, ACTION_REPORT, "function=NAME", value_text, FIELD(report.source_object),
-     .summary = "The function that the source and assembly reports show"},
+     .summary = "The function that source and assembly show (default: the hottest)"},
     {"limit", 0, ACTION_REPORT, "N", value_row_limit, FIELD(report.limit), .maximum = 1e9,
      .summary = "Show at most N rows; 'all' or 0 shows every row"},
     {"sort-desc", 0, ACTION_REPORT, "COLUMN", value_sort_down, FIELD(report),

@@ -79,7 +79,7 @@ def assert_view_survives(sonde, copy, view, damage):
 @pytest.mark.parametrize("program, status, saying", [
     ("./absent", 127, "absent"),
     ("absent-from-path", 127, "absent-from-path"),
-    ("", 127, "''"),
+    ("", 125, "the program is missing"),
     ("./plain", 126, "plain.*chmod"),
     ("./folder", 126, "folder"),
     ("./orphan", 127, "orphan.*interpreter"),
@@ -136,7 +136,7 @@ def test_wrong_usage_of_collect_runs_nothing(sonde, line, saying):
     ("report hotspots --format csv --csv-delimiter several", "several"),
     ("report hotspots --limit ten", "'ten' is not a number"),
     ("report hotspots --time-filter 1s:2s", "'1s' is not a number"),
-    ("report source", "--source-object"),
+    ("report source --source-object function=wrok", "wrok.*'work'"),
     ("report result1", "'-r result1'"),
     ("export foldde", "did you mean 'folded'"),
     ("export folded --filter modul=x", "modul.*'module'"),

@@ -121,7 +121,7 @@ def test_spellings_of_collect_leave_the_arguments_alone(sampling, words):
     arguments = ["-q", "--help", "--", "~/x", "\u2013r", "a\u00a0b", "", "1,5"]
     done = sampling.run(*words, "/usr/bin/printf", "[%s]", *arguments)
     assert done.stdout == "".join(f"[{argument}]" for argument in arguments)
-    assert "Elapsed Time" in done.stderr
+    assert "Elapsed" in done.stderr
     assert (sampling.cwd / "r000hs" / "result.db").exists()
 
 
@@ -147,7 +147,7 @@ def test_streams_are_the_programs(sonde):
     assert (quiet.stdout, quiet.stderr) == ("one\ntwo", "complaint\n")
     loud = sonde.collect("sh", "-c", script, input="one\ntwo")
     assert loud.stdout == "one\ntwo"
-    assert loud.stderr.startswith("complaint\n") and "Elapsed Time" in loud.stderr
+    assert loud.stderr.startswith("complaint\n") and "Elapsed" in loud.stderr
 
 
 def test_result_is_saved_when_nobody_reads_the_summary(sampling):
