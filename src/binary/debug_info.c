@@ -160,7 +160,9 @@ static bool open_unit(struct debug_info *info, struct unit *unit) {
         !dwarf_offdie(dwarf, unit->offset + header_size, &unit->root))
         return false;
     unit->lines = debug_reader_lines(&info->reader, unit->root.cu);
+    Dwarf_CU *skeleton = unit->root.cu;
     enter_split_unit(&unit->root);
+    debug_reader_share_lines(&info->reader, skeleton, unit->root.cu);
     unit->language = dwarf_srclang(&unit->root);
     return true;
 }

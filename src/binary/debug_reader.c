@@ -26,17 +26,6 @@ void debug_reader_deinit(struct debug_reader *reader) {
     debug_sections_deinit(&reader->shared);
 }
 
-/* The lines of a unit in a .dwo file stay with its skeleton. */
-static bool find_root_with_lines(Dwarf_CU *unit, Dwarf_Die *root) {
-    uint8_t type = 0;
-    if (dwarf_cu_info(unit, NULL, &type, root, NULL, NULL, NULL, NULL) != 0)
-        return false;
-    if (type == DW_UT_split_compile &&
-        dwarf_cu_info(unit, NULL, NULL, NULL, root, NULL, NULL, NULL) != 0)
-        return false;
-    return root->addr != NULL;
-}
-
 struct line_table *debug_reader_lines(struct debug_reader *reader, Dwarf_CU *unit) {
     uint32_t id =
         map_intern(&reader->table_ids, (uintptr_t)unit, (uint32_t)reader->tables.count + 1);
@@ -47,7 +36,7 @@ struct line_table *debug_reader_lines(struct debug_reader *reader, Dwarf_CU *uni
     Dwarf_Word offset = UINT64_MAX;
     Dwarf_Die root;
     Dwarf_Attribute attribute;
-    if (find_root_with_lines(unit, &root) &&
+    if (dwarf_cu_die(unit, &root, NULL, NULL, NULL, NULL, NULL, NULL) &&
         dwarf_formudata(dwarf_attr(&root, DW_AT_stmt_list, &attribute), &offset) == 0) {
         directory = debug_entry_string(&root, DW_AT_comp_dir);
         if (dwarf_cu_getdwarf(root.cu) == reader->shared.dwarf)
@@ -55,6 +44,10 @@ struct line_table *debug_reader_lines(struct debug_reader *reader, Dwarf_CU *uni
     }
     vector_push(&reader->tables, line_table_create(sections, offset, directory, &reader->paths));
     return *vector_last(&reader->tables);
+}
+
+void debug_reader_share_lines(struct debug_reader *reader, Dwarf_CU *skeleton, Dwarf_CU *split) {
+    map_set(&reader->table_ids, (uintptr_t)split, map_get(&reader->table_ids, (uintptr_t)skeleton));
 }
 
 const char *debug_reader_file(struct debug_reader *reader, Dwarf_Attribute *attribute) {

@@ -17,6 +17,9 @@ bool debug_reader_init(struct debug_reader *reader, const struct elf_image *imag
 void debug_reader_deinit(struct debug_reader *reader);
 
 struct line_table *debug_reader_lines(struct debug_reader *reader, Dwarf_CU *unit);
+/* The lines of a unit in a .dwo file stay with its skeleton, whose table must have been asked for.
+ */
+void debug_reader_share_lines(struct debug_reader *reader, Dwarf_CU *skeleton, Dwarf_CU *split);
 /* The file that an attribute such as DW_AT_decl_file stands for. Both may be NULL. */
 const char *debug_reader_file(struct debug_reader *reader, Dwarf_Attribute *attribute);
 
