@@ -2,12 +2,9 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #define GOOD_ATTRIBUTION 0.95
 #define GOOD_COMPLETENESS 0.99
-#define NOTICEABLE_SHARE 0.05
-#define MODULES_MENTIONED 3
 
 PRINTF_LIKE(3, 4) static void add(struct quality *quality, bool passed, const char *format, ...) {
     va_list arguments;
@@ -42,49 +39,8 @@ static void check_stacks(struct quality *quality, const struct overview *overvie
             marker_name(MARKER_INCOMPLETE));
 }
 
-struct module_time {
-    const struct result_module *module;
-    uint64_t unnamed_ns, lineless_ns;
-};
-
-static int compare_modules(const void *left, const void *right) {
-    return COMPARE(((const struct module_time *)right)->lineless_ns,
-                   ((const struct module_time *)left)->lineless_ns);
-}
-
-static void check_modules(struct quality *quality, const struct overview *overview) {
-    size_t count = overview->result->modules.count;
-    AUTO_FREE struct module_time *times = memory_allocate(count, sizeof(*times));
-    VECTOR_FOR_EACH (entry, &overview->functions) {
-        struct module_time *time = &times[entry->function->module];
-        time->module = &overview->result->modules.items[entry->function->module];
-        if (time->module->kind != MODULE_FILE || time->module->names == NAMES_LINES)
-            continue;
-        time->lineless_ns += entry->self_ns;
-        if (time->module->names == NAMES_NONE || strncmp(entry->function->name, "func@", 5) == 0)
-            time->unnamed_ns += entry->self_ns;
-    }
-    qsort(times, count, sizeof(*times), compare_modules);
-    for (size_t i = 0; i < MIN(count, MODULES_MENTIONED); i++) {
-        double unnamed = overview_share(overview, times[i].unnamed_ns);
-        double lineless = overview_share(overview, times[i].lineless_ns);
-        if (unnamed >= NOTICEABLE_SHARE)
-            add(quality, false,
-                "%.0f%% of the time has no function name, as %s lacks symbols: build it with -g "
-                "and do not strip it, or install its debug package",
-                100 * unnamed, times[i].module->name);
-        else if (lineless >= NOTICEABLE_SHARE)
-            add(quality, false,
-                "%s (%.0f%% of the time) has no source lines: build it with -g, or install its "
-                "debug package",
-                times[i].module->name, 100 * lineless);
-    }
-}
-
 void quality_init(struct quality *quality, const struct overview *overview) {
     *quality = (struct quality){0};
-    if (!overview->ended_cleanly)
-        add(quality, false, "The recording is not whole, so this covers only part of the run");
     if (overview->samples < QUALITY_ENOUGH_SAMPLES)
         add(quality, false,
             "The run is too short for reliable shares (%" PRIu64 " sample%s): give the program "
@@ -99,7 +55,6 @@ void quality_init(struct quality *quality, const struct overview *overview) {
         add(quality, false,
             "%" PRIu64 " samples were lost: raise ulimit -l, or --knob sampling-interval",
             overview->lost_samples);
-    check_modules(quality, overview);
 }
 
 void quality_deinit(struct quality *quality) {

@@ -1,4 +1,5 @@
-/* How far the numbers can be trusted, in sentences. */
+/* How far the numbers can be trusted, in sentences. The result's notes tell the rest: damage, and
+ * modules without symbols. */
 #pragma once
 
 #include "analysis/overview.h"

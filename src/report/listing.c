@@ -74,7 +74,7 @@ static void write_in_order(const struct listing *listing, struct table *table, s
         table_add(table, &(struct row){stressed ? ROW_STRESSED : ROW_PLAIN, 0, row->cells});
     }
     if (skipped)
-        table_note(table, "--limit 0 shows the %s without samples too.", gap_noun);
+        table_note(table, "--limit all shows the %s without samples too.", gap_noun);
 }
 
 void listing_write(struct listing *listing, struct table *table,

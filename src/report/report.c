@@ -111,7 +111,8 @@ void report_begin(struct table *table, const struct profile *profile, uint64_t w
         table_note(table, "Percentages are of the %.3f s selected.", (double)whole_ns / 1e9);
     }
     if (!result_number(profile->result, FACT_ENDED_CLEANLY))
-        table_warn(table, "this result covers only part of the run; its summary says why");
+        table_note(table,
+                   "Warning: this result covers only part of the run; its summary says why.");
 }
 
 size_t report_limit(const struct report_request *request, size_t usual) {

@@ -86,7 +86,7 @@ static uint32_t closing_line(const struct source_file *file, uint32_t first, uin
 static void explain_file(struct source_view *view, uint32_t id) {
     const struct result_file *file = &view->result->files.items[id];
     if (*file->note)
-        table_warn(view->table, "the source of %s: %s", file->path, file->note);
+        table_warn(view->table, "for %s, %s", file->path, file->note);
     else if (id && !file->source)
         table_warn(view->table, "the text of %s is not in the result, which keeps only hot source",
                    file->path);
