@@ -1,11 +1,9 @@
 #include "finalize/kernel_symbols.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 
 #include <sys/utsname.h>
 
-#define LIST_SIZE_LIMIT ((size_t)128 << 20)
 /* The list has no sizes, and the code of a kernel module is followed by a gap. */
 #define FUNCTION_SIZE_LIMIT (1 << 17)
 
@@ -14,14 +12,15 @@ void kernel_symbols_deinit(struct kernel_symbols *table) {
     arena_deinit(&table->arena);
 }
 
-void kernel_symbols_parse(struct kernel_symbols *table, char *text) {
-    for (char *line = strsep(&text, "\n"); line; line = strsep(&text, "\n")) {
+void kernel_symbols_parse(struct kernel_symbols *table, FILE *list) {
+    AUTO_FREE char *line = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, list) > 0;) {
         char *rest = NULL;
         uint64_t address = strtoull(line, &rest, 16);
         if (!address || strlen(rest) < strlen(" t x") || !strchr("tTwW", rest[1]))
             continue;
         const char *name = rest + strlen(" t ");
-        name = arena_copy(&table->arena, name, strcspn(name, " \t"));
+        name = arena_copy(&table->arena, name, strcspn(name, " \t\n"));
         bool ends_code = strcmp(name, "_etext") == 0;
         vector_push(&table->symbols, (struct kernel_symbol){address, ends_code ? NULL : name});
     }
@@ -36,9 +35,11 @@ static bool is_this_boot(const struct result *result) {
 }
 
 void kernel_symbols_load(struct kernel_symbols *table, const struct result *result) {
-    CLEANUP(buffer_deinit) struct buffer list = {0};
-    if (is_this_boot(result) && file_read("/proc/kallsyms", LIST_SIZE_LIMIT, &list))
-        kernel_symbols_parse(table, buffer_text(&list));
+    FILE *list = is_this_boot(result) ? fopen("/proc/kallsyms", "re") : NULL;
+    if (!list)
+        return;
+    kernel_symbols_parse(table, list);
+    fclose(list);
 }
 
 const struct kernel_symbol *kernel_symbols_find(const struct kernel_symbols *table,

@@ -122,7 +122,9 @@ static void test_kernel_symbols_cover_only_code(void **state) {
                   "ffffffff81000300 D data\n"
                   "ffffffffc0000000 t driver\t[module]\n";
     CLEANUP(kernel_symbols_deinit) struct kernel_symbols table = {0};
-    kernel_symbols_parse(&table, list);
+    FILE *stream = fmemopen(list, strlen(list), "r");
+    kernel_symbols_parse(&table, stream);
+    fclose(stream);
     assert_string_equal(kernel_symbols_find(&table, 0xffffffff810000ff)->name, "first");
     assert_string_equal(kernel_symbols_find(&table, 0xffffffff81000100)->name, "second");
     assert_string_equal(kernel_symbols_find(&table, 0xffffffffc0000010)->name, "driver");
