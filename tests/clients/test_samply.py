@@ -30,7 +30,8 @@ def test_stack_depths_agree_with_samply(sonde, build, samply):
     directory = sonde.cwd / "result"
     run = Run(sonde, directory, sonde.execute(
         "perf", "record", "--quiet", "--no-bpf-event", "--no-buildid-cache", "-e", "cpu-clock:u",
-        "-c", 2_000_003, "--user-callchains", "--call-graph", "dwarf,65528", "-m", 256, "--",
+        "-c", 2_000_003, "--user-callchains", "--call-graph", "dwarf,65528", "-m", 256,
+        "-o", "perf.data", "--",
         sonde.binary, "collect", "hotspots", "-r", directory, "--",
         *compiler(sonde.cwd, build.sources, True)))
     sonde.execute(samply, "import", "--save-only", "perf.data", "-o", "profile.json.gz")

@@ -22,7 +22,7 @@ def collect_under_perf(sonde, command, name):
     directory = sonde.cwd / f"result-{name}"
     process = sonde.execute(
         "perf", "record", "--quiet", "--no-bpf-event", "--no-buildid-cache", "-e", "cpu-clock:u",
-        "-c", PERF_PERIOD_NS, "--user-regs=sp", "--",
+        "-c", PERF_PERIOD_NS, "--user-regs=sp", "-o", "perf.data", "--",
         "sh", "-c", 'echo truth collector_pid $$; exec "$@"', "sh",
         sonde.binary, "collect", "hotspots", "-r", directory, *FINE, "--", *command)
     run = harness.Run(sonde, directory, process)
