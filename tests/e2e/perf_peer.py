@@ -6,8 +6,9 @@ from functools import cache
 from pathlib import Path
 
 import harness
-from stack_checks import FINE
 
+# Sonde's default. At shorter intervals it copies less of each stack, to fit its buffers.
+INTERVAL_S = 0.001
 # Shares no factor with Sonde's interval, so that the two timers do not fire in step.
 PERF_PERIOD_NS = 337_001
 UNNAMED = "(no symbol)"
@@ -24,7 +25,7 @@ def collect_under_perf(sonde, command, name):
         "perf", "record", "--quiet", "--no-bpf-event", "--no-buildid-cache", "-e", "cpu-clock:u",
         "-c", PERF_PERIOD_NS, "--user-regs=sp", "-o", "perf.data", "--",
         "sh", "-c", 'echo truth collector_pid $$; exec "$@"', "sh",
-        sonde.binary, "collect", "hotspots", "-r", directory, *FINE, "--", *command)
+        sonde.binary, "collect", "hotspots", "-r", directory, "--", *command)
     run = harness.Run(sonde, directory, process)
     script = sonde.execute("perf", "script", "--no-inline", "-F", "pid,tid,ip,sym,dso,uregs")
     samples = []

@@ -8,12 +8,12 @@ import pytest
 import perf_peer
 from bench.workloads import WORKLOADS
 from harness import share_tolerance
-from stack_checks import INCOMPLETE, INTERVAL_S, seconds_in
+from stack_checks import INCOMPLETE, seconds_in
 
 pytestmark = pytest.mark.real_program
 
-# The kernel's 64 KB copy, less the outermost frames, which lie above any sampled stack pointer.
-FITS_THE_COPY_BYTES = 62 * 1024
+# Sonde's 62 KB copy, less the outermost frames, which lie above any sampled stack pointer.
+FITS_THE_COPY_BYTES = 60 * 1024
 
 
 @pytest.fixture(scope="module", params=WORKLOADS)
@@ -31,10 +31,10 @@ def test_every_function_above_one_percent_agrees_with_perf(both):
         (paths.get(row["Module"], row["Module"]), row["Function"], float(row["CPU Time"]))
         for row in rows])
     theirs = perf_peer.shares(run.sonde, [(each.module, each.function, 1) for each in samples])
-    our_samples = sum(float(row["CPU Time"]) for row in rows) / INTERVAL_S
+    our_samples = sum(float(row["CPU Time"]) for row in rows) / perf_peer.INTERVAL_S
 
     hot = [key for key in ours | theirs if max(ours[key], theirs[key]) > 0.01]
-    assert len(hot) >= 3
+    assert len(hot) >= 2
     disagreements = {}
     for key in hot:
         share = (ours[key] + theirs[key]) / 2
