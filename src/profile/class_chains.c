@@ -41,7 +41,7 @@ static void retract(struct builder *builder, uint32_t head, uint32_t caller_head
 }
 
 void class_chains_init(struct class_chains *chains, struct classifier *classifier,
-                       const uint64_t *stack_ns) {
+                       const bool *sampled) {
     const struct result *result = classifier->profile->result;
     const struct result_stack *stacks = result->stacks.items;
     *chains =
@@ -50,7 +50,7 @@ void class_chains_init(struct class_chains *chains, struct classifier *classifie
 
     AUTO_FREE struct tree_links *tree = memory_allocate(result->stacks.count, sizeof(*tree));
     for (uint32_t stack = (uint32_t)result->stacks.count - 1; stack; stack--)
-        if (stack_ns[stack] || tree[stack].first_child)
+        if (sampled[stack] || tree[stack].first_child)
             tree_attach(tree, stack, stacks[stack].parent);
 
     struct builder builder = {chains, classifier,

@@ -15,7 +15,7 @@ struct class_chains {
     uint32_t *heads; /* by stack */
 };
 
-/* Covers the stacks that have time in `stack_ns`, and their callers. */
+/* Covers the stacks that are marked in `sampled`, and their callers. */
 void class_chains_init(struct class_chains *chains, struct classifier *classifier,
-                       const uint64_t *stack_ns);
+                       const bool *sampled);
 void class_chains_deinit(struct class_chains *chains);

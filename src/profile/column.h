@@ -6,6 +6,7 @@
 enum column_type {
     COLUMN_TEXT,
     COLUMN_FUNCTION, /* text that may be a long C++ name */
+    COLUMN_CODE,     /* a line of source or assembly */
     COLUMN_PATH,     /* text whose end matters most */
     COLUMN_INTEGER,  /* this and the types below are numbers */
     COLUMN_ADDRESS,

@@ -65,11 +65,11 @@ static uint32_t recall_class(struct classifier *classifier, struct class_memo *m
     return memo->class;
 }
 
-/* `stack_ns` is NULL if stacks do not matter. */
+/* Marks the stacks in `sampled`, which is NULL if stacks do not matter. */
 static struct error *fill_buckets(struct grouping *grouping, bucket_vector *buckets,
-                                  uint64_t *stack_ns) {
+                                  bool *sampled) {
     struct classifier *classifier = &grouping->samples;
-    unsigned wanted = stack_ns ? SCAN_COLUMN(SAMPLE_STACK) : 0;
+    unsigned wanted = sampled ? SCAN_COLUMN(SAMPLE_STACK) : 0;
     for (size_t i = 0; i < classifier->keys.count; i++)
         wanted |= SCAN_COLUMN(classifier->keys.keys[i]->column);
     AUTO_FREE struct class_memo *memos = memory_allocate(
@@ -88,9 +88,9 @@ static struct error *fill_buckets(struct grouping *grouping, bucket_vector *buck
                 vector_resize(buckets, class);
             struct bucket *bucket = &buckets->items[class - 1];
             bucket->total_ns += weights_ns[i];
-            if (stack_ns) {
+            if (sampled) {
                 vector_push(&bucket->samples, (struct weighted_stack){stacks[i], weights_ns[i]});
-                stack_ns[stacks[i]] = 1;
+                sampled[stacks[i]] = true;
             }
         }
     }
@@ -98,13 +98,13 @@ static struct error *fill_buckets(struct grouping *grouping, bucket_vector *buck
     return NULL;
 }
 
-static struct spreader spreader_create(struct grouping *grouping, const uint64_t *stack_ns,
+static struct spreader spreader_create(struct grouping *grouping, const bool *sampled,
                                        enum grouping_times times) {
     const struct result *result = grouping->frames.profile->result;
     struct spreader spreader = {.grouping = grouping, .sample_class = 1};
     spreader.leaf_classes = memory_allocate(result->locations.count, sizeof(uint32_t));
     if (times == GROUPING_SELF_AND_TOTAL) {
-        class_chains_init(&spreader.chains, &grouping->frames, stack_ns);
+        class_chains_init(&spreader.chains, &grouping->frames, sampled);
         spreader.link_ns = memory_allocate(spreader.chains.links.count, sizeof(uint64_t));
     }
     return spreader;
@@ -186,8 +186,10 @@ static struct error *group_by_frames(struct grouping *grouping, struct profile *
     TRY(profile_weigh(profile));
     grouping->total_ns = profile->total_ns;
     classifier_add(&grouping->samples, &(struct subject){0});
-    CLEANUP(spreader_destroy)
-    struct spreader spreader = spreader_create(grouping, profile->stack_ns, times);
+    AUTO_FREE bool *sampled = memory_allocate(profile->result->stacks.count, sizeof(bool));
+    for (size_t stack = 0; stack < profile->result->stacks.count; stack++)
+        sampled[stack] = profile->stack_ns[stack];
+    CLEANUP(spreader_destroy) struct spreader spreader = spreader_create(grouping, sampled, times);
     for (uint32_t stack = 0; stack < profile->result->stacks.count; stack++)
         if (profile->stack_ns[stack])
             spread_stack(&spreader, stack, profile->stack_ns[stack]);
@@ -206,29 +208,32 @@ static struct error *group_by_samples(struct grouping *grouping) {
     return NULL;
 }
 
+/* Sums by stack first, which leaves the costlier spreading to distinct stacks. `stack_ns` is zero
+ * before and after. */
+static void spread_bucket(struct spreader *spreader, const struct bucket *bucket,
+                          uint64_t *stack_ns, size_t stack_count) {
+    VECTOR_FOR_EACH (sample, &bucket->samples)
+        stack_ns[sample->stack] += sample->weight_ns;
+    /* For a large bucket, going through all stacks in order is kinder to the cache. */
+    bool in_order = bucket->samples.count > stack_count / 16;
+    for (size_t i = 0; i < (in_order ? stack_count : bucket->samples.count); i++) {
+        uint32_t stack = in_order ? (uint32_t)i : bucket->samples.items[i].stack;
+        if (stack_ns[stack])
+            spread_stack(spreader, stack, stack_ns[stack]);
+        stack_ns[stack] = 0;
+    }
+    finish_bucket(spreader);
+}
+
 static struct error *group_by_both(struct grouping *grouping, const struct result *result,
                                    enum grouping_times times) {
     CLEANUP(buckets_deinit) bucket_vector buckets = {0};
+    AUTO_FREE bool *sampled = memory_allocate(result->stacks.count, sizeof(bool));
+    TRY(fill_buckets(grouping, &buckets, sampled));
+    CLEANUP(spreader_destroy) struct spreader spreader = spreader_create(grouping, sampled, times);
     AUTO_FREE uint64_t *stack_ns = memory_allocate(result->stacks.count, sizeof(uint64_t));
-    TRY(fill_buckets(grouping, &buckets, stack_ns));
-    CLEANUP(spreader_destroy) struct spreader spreader = spreader_create(grouping, stack_ns, times);
-    for (size_t stack = 0; stack < result->stacks.count; stack++)
-        stack_ns[stack] = 0;
     VECTOR_FOR_EACH (bucket, &buckets) {
-        /* Summing by stack first leaves the costlier spreading to distinct stacks. */
-        size_t distinct = 0;
-        VECTOR_FOR_EACH (sample, &bucket->samples) {
-            uint32_t stack = sample->stack;
-            bucket->samples.items[distinct].stack = stack;
-            distinct += !stack_ns[stack];
-            stack_ns[stack] += sample->weight_ns;
-        }
-        for (size_t i = 0; i < distinct; i++) {
-            uint32_t stack = bucket->samples.items[i].stack;
-            spread_stack(&spreader, stack, stack_ns[stack]);
-            stack_ns[stack] = 0;
-        }
-        finish_bucket(&spreader);
+        spread_bucket(&spreader, bucket, stack_ns, result->stacks.count);
         vector_deinit(&bucket->samples);
     }
     return NULL;

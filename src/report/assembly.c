@@ -201,7 +201,7 @@ struct error *assembly_report(struct profile *profile, const struct report_reque
                               struct table *table) {
     static const struct column columns[ASSEMBLY_COLUMN_COUNT] = {
         [ASSEMBLY_ADDRESS] = {"Address", COLUMN_ADDRESS},
-        [ASSEMBLY_TEXT] = {"Assembly", COLUMN_TEXT},
+        [ASSEMBLY_TEXT] = {"Assembly", COLUMN_CODE},
         [ASSEMBLY_LINE] = {"Source Line", COLUMN_INTEGER, COLUMN_DETAIL},
         [ASSEMBLY_FILE] = {"Source File", COLUMN_TEXT, COLUMN_DETAIL},
         [ASSEMBLY_SOURCE] = {"Source", COLUMN_TEXT, COLUMN_DETAIL},

@@ -14,12 +14,14 @@ struct direction {
     enum call_column main_time;
     size_t run_head, run_tail; /* the rows kept at each end of a folded run */
     const char *folded_noun;
+    unsigned root_factor; /* on the threshold of a root, to leave room for what is under it */
 };
 
 struct tree_report {
     struct call_table calls; /* first, for the walk's comparison */
     const struct direction *direction;
     size_t limit;
+    uint64_t largest_root_ns;
     VECTOR(struct call_row) candidates;
     VECTOR(const struct call_row *) shown; /* the candidates above the current threshold */
 };
@@ -44,12 +46,21 @@ static bool keep_candidate(const struct call_row *row, void *context) {
     return true;
 }
 
+static uint64_t root_threshold(const struct tree_report *report, uint64_t least_ns) {
+    return MIN(least_ns * report->direction->root_factor, report->largest_root_ns);
+}
+
 /* A child never has more time than its parent, so what is left is a tree. */
 static void apply_threshold(struct tree_report *report, uint64_t least_ns) {
     report->shown.count = 0;
-    VECTOR_FOR_EACH (row, &report->candidates)
-        if (call_table_main_ns(&report->calls, row) >= least_ns)
+    bool root_is_shown = false;
+    VECTOR_FOR_EACH (row, &report->candidates) {
+        uint64_t time_ns = call_table_main_ns(&report->calls, row);
+        if (row->depth == 0)
+            root_is_shown = time_ns >= root_threshold(report, least_ns);
+        if (root_is_shown && time_ns >= least_ns)
             vector_push(&report->shown, row);
+    }
 }
 
 /* By shown row: whether it merely passes the time on to its one shown child. */
@@ -121,13 +132,33 @@ static void bound_threshold(const struct tree_report *report, const struct call_
     *high_ns = roots_ns[0];
     *low_ns = MAX(roots_ns[0] / THRESHOLD_RANGE / report->limit, 1);
     if (report->limit < tree->function_count)
-        *low_ns = MAX(*low_ns, roots_ns[report->limit]);
+        *low_ns = MAX(*low_ns, roots_ns[report->limit] / report->direction->root_factor);
+}
+
+static void note_pruning(const struct tree_report *report, const struct call_tree *tree,
+                         uint64_t least_ns) {
+    struct table *table = report->calls.table;
+    bool pruned = report->shown.count < report->candidates.count;
+    VECTOR_FOR_EACH (node, &tree->nodes) {
+        struct call_row row = {.self_ns = node->self_ns, .total_ns = node->total_ns};
+        pruned |= node->self_ns && call_table_main_ns(&report->calls, &row) < least_ns;
+    }
+    if (!pruned)
+        return;
+    double percent = 100 / (double)table->whole_ns;
+    if (report->direction->root_factor > 1)
+        table_note(table, "Functions under %.2f%% and callers under %.2f%% are left out.",
+                   percent * (double)root_threshold(report, least_ns), percent * (double)least_ns);
+    else
+        table_note(table, "Branches under %.2f%% are left out.", percent * (double)least_ns);
+    table_note(table, "--limit N shows more rows, and --filter within=NAME one part of the tree.");
 }
 
 static void add_pruned(struct tree_report *report, const struct call_tree *tree) {
     uint64_t low_ns = 0;
     uint64_t high_ns = 0;
     bound_threshold(report, tree, &low_ns, &high_ns);
+    report->largest_root_ns = high_ns;
     report->direction->walk(
         tree, &(struct call_walk){low_ns, call_table_compare, keep_candidate, report});
     while (low_ns < high_ns) {
@@ -139,15 +170,7 @@ static void add_pruned(struct tree_report *report, const struct call_tree *tree)
     }
     lay_out(report, low_ns, true);
 
-    bool pruned = report->shown.count < report->candidates.count;
-    VECTOR_FOR_EACH (node, &tree->nodes)
-        pruned |= node->self_ns && node->self_ns < low_ns &&
-                  (report->calls.main_time == CALL_COLUMN_SELF || node->total_ns < low_ns);
-    if (pruned)
-        table_note(report->calls.table,
-                   "Branches under %.2g%% are left out; --limit N shows more, and --filter "
-                   "within=NAME one part.",
-                   MIN(100 * (double)low_ns / (double)tree->nodes.items[0].total_ns, 99));
+    note_pruning(report, tree, low_ns);
     vector_deinit(&report->candidates);
     vector_deinit(&report->shown);
 }
@@ -169,12 +192,12 @@ static struct error *report_tree(struct profile *profile, const struct report_re
 
 struct error *top_down_report(struct profile *profile, const struct report_request *request,
                               struct table *table) {
-    static const struct direction down = {call_tree_walk, CALL_COLUMN_TOTAL, 5, 4, "calls"};
+    static const struct direction down = {call_tree_walk, CALL_COLUMN_TOTAL, 5, 4, "calls", 1};
     return report_tree(profile, request, table, &down);
 }
 
 struct error *callstacks_report(struct profile *profile, const struct report_request *request,
                                 struct table *table) {
-    static const struct direction up = {bottom_up_walk, CALL_COLUMN_SELF, 4, 0, "callers"};
+    static const struct direction up = {bottom_up_walk, CALL_COLUMN_SELF, 4, 0, "callers", 4};
     return report_tree(profile, request, table, &up);
 }

@@ -39,22 +39,65 @@ static void write_title(const struct focus *focus, const struct profile *profile
                 (double)focus->total_ns / 1e9, 100 * (double)focus->total_ns / whole_ns);
 }
 
-/* Returns the number of candidates. */
-static size_t choose(struct focus *focus, const struct profile *profile,
-                     const struct grouping *grouping, const char *name, enum lookup_match wanted) {
-    size_t candidates = 0;
+/* Much quicker than the totals of all functions. */
+static uint64_t total_of(const struct profile *profile, uint32_t function) {
+    const struct result *result = profile->result;
+    AUTO_FREE bool *inside = memory_allocate(result->locations.count, sizeof(bool));
+    for (uint32_t location = 1; location < result->locations.count; location++)
+        for (uint32_t site = profile_leaf_site(profile, location); site;
+             site = result->sites.items[site].host)
+            inside[location] |= result->sites.items[site].function == function;
+    AUTO_FREE bool *below = memory_allocate(result->stacks.count, sizeof(bool));
+    uint64_t total_ns = 0;
+    for (size_t id = 1; id < result->stacks.count; id++) {
+        below[id] =
+            below[result->stacks.items[id].parent] || inside[result->stacks.items[id].location];
+        total_ns += below[id] ? profile->stack_ns[id] : 0;
+    }
+    return total_ns;
+}
+
+/* Returns the number of candidates that have time. */
+static size_t take_hottest(struct focus *focus, const struct grouping *grouping,
+                           const bool *candidates) {
+    const struct result *result = grouping->frames.profile->result;
+    size_t count = 0;
     VECTOR_FOR_EACH (group, &grouping->groups) {
-        uint32_t site = grouping_subject(grouping, group).site;
-        uint32_t id = profile->result->sites.items[site].function;
-        const struct result_function *function = &profile->result->functions.items[id];
-        if (name ? lookup_match_function(function, name) != wanted : function->marker != 0)
+        uint32_t id = result->sites.items[grouping_subject(grouping, group).site].function;
+        if (!candidates[id])
             continue;
-        candidates++;
+        count++;
         if (group->self_ns > focus->self_ns ||
             (group->self_ns == focus->self_ns && group->total_ns > focus->total_ns))
             *focus = (struct focus){id, group->self_ns, group->total_ns};
     }
-    return candidates;
+    return count;
+}
+
+static struct error *choose(struct focus *focus, struct profile *profile, const char *name,
+                            size_t *rivals) {
+    const struct result *result = profile->result;
+    enum lookup_match best = name ? lookup_best_match(result, name) : MATCH_EXACT;
+    if (best == MATCH_NONE)
+        return lookup_unknown_function(result, name);
+    AUTO_FREE bool *candidates = memory_allocate(result->functions.count, sizeof(bool));
+    size_t named = 0;
+    for (uint32_t id = 1; id < result->functions.count; id++) {
+        const struct result_function *function = &result->functions.items[id];
+        candidates[id] = name ? lookup_match_function(function, name) == best : !function->marker;
+        if (name && candidates[id]) {
+            focus->function = id;
+            named++;
+        }
+    }
+    CLEANUP(grouping_deinit) struct grouping grouping = {0};
+    TRY(grouping_init(&grouping, profile, &(struct key_list){{&key_table[KEY_FUNCTION]}, 1},
+                      named > 1 ? GROUPING_SELF_AND_TOTAL : GROUPING_SELF));
+    *rivals = take_hottest(focus, &grouping, candidates);
+    focus->total_ns = focus->function ? total_of(profile, focus->function) : 0;
+    if (!focus->total_ns)
+        focus->function = 0;
+    return NULL;
 }
 
 struct error *focus_find(struct focus *focus, struct profile *profile,
@@ -62,13 +105,8 @@ struct error *focus_find(struct focus *focus, struct profile *profile,
     *focus = (struct focus){0};
     const char *name = NULL;
     TRY(focus_parse(request->source_object, &name));
-    enum lookup_match match = name ? lookup_best_match(profile->result, name) : MATCH_EXACT;
-    if (match == MATCH_NONE)
-        return lookup_unknown_function(profile->result, name);
-    CLEANUP(grouping_deinit) struct grouping grouping = {0};
-    TRY(grouping_init(&grouping, profile, &(struct key_list){{&key_table[KEY_FUNCTION]}, 1},
-                      GROUPING_SELF_AND_TOTAL));
-    size_t candidates = choose(focus, profile, &grouping, name, match);
+    size_t candidates = 0;
+    TRY(choose(focus, profile, name, &candidates));
     if (focus->function)
         write_title(focus, profile, table);
     else if (name && profile->total_ns)

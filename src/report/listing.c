@@ -77,12 +77,30 @@ static void write_in_order(const struct listing *listing, struct table *table, s
         table_note(table, "--limit all shows the %s without samples too.", gap_noun);
 }
 
+/* Code needs the room, so a time column that adds nothing makes way. */
+static void hide_idle_column(const struct listing *listing, struct table *table) {
+    bool runs = false;
+    bool calls = false;
+    VECTOR_FOR_EACH (row, &listing->rows) {
+        runs |= row->self_ns != 0;
+        calls |= row->total_ns != row->self_ns;
+    }
+    struct column *times = &table->columns[listing->time_column];
+    if (!calls) {
+        times[1].flags = COLUMN_DETAIL;
+    } else if (!runs) {
+        times[0].flags = COLUMN_DETAIL;
+        times[1].flags = COLUMN_BAR;
+    }
+}
+
 void listing_write(struct listing *listing, struct table *table,
                    const struct report_request *request, const char *noun) {
     VECTOR_FOR_EACH (row, &listing->rows) {
         row->cells[listing->time_column] = cell_number(row->self_ns);
         row->cells[listing->time_column + 1] = cell_number(row->total_ns);
     }
+    hide_idle_column(listing, table);
     size_t limit = report_limit(request, REPORT_ALL_ROWS);
     if (request->sort_column)
         write_sorted(listing, table, limit);

@@ -142,7 +142,7 @@ struct error *source_report(struct profile *profile, const struct report_request
                             struct table *table) {
     const struct column columns[] = {
         {table->for_people && !request->sort_column ? "Line" : "Source Line", COLUMN_INTEGER},
-        {"Source", COLUMN_TEXT},
+        {"Source", COLUMN_CODE},
         {"Source File", COLUMN_TEXT, COLUMN_DETAIL},
         {"Source Path", COLUMN_PATH, COLUMN_DETAIL},
     };

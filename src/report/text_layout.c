@@ -7,9 +7,6 @@
 
 #define WIDE_BAR 12
 #define NARROW_BAR 6
-#define COMFORTABLE_TEXT 36
-#define COMFORTABLE_OPTIONAL_TEXT 14
-#define NARROWEST_TEXT 8
 /* Without a terminal nothing is cut, but one long name should not pad all the other rows. */
 #define WIDEST_PADDING 64
 #define UNBOUNDED_LEVEL_LIMIT 40
@@ -98,14 +95,26 @@ static bool fits(const struct text_layout *layout, size_t width) {
     return used <= width;
 }
 
+struct floors {
+    size_t function, code, optional, other;
+};
+
+static size_t floor_of(const struct column *column, const struct floors *floors) {
+    if (column->flags & COLUMN_OPTIONAL)
+        return floors->optional;
+    if (column->type == COLUMN_CODE)
+        return floors->code;
+    return column->type == COLUMN_FUNCTION ? floors->function : floors->other;
+}
+
 /* Takes from the text columns that are furthest above their floor. */
-static void squeeze(struct text_layout *layout, size_t width, size_t floor, size_t optional_floor) {
+static void squeeze(struct text_layout *layout, size_t width, const struct floors *floors) {
     while (!fits(layout, width)) {
         struct text_column *widest = NULL;
         size_t widest_excess = 0;
         for (size_t i = 0; i < layout->column_count; i++) {
             struct text_column *column = &layout->columns[i];
-            size_t least = column->column->flags & COLUMN_OPTIONAL ? optional_floor : floor;
+            size_t least = floor_of(column->column, floors);
             if (!column_is_number(column->column) && column->width > least + widest_excess) {
                 widest = column;
                 widest_excess = column->width - least;
@@ -133,6 +142,7 @@ enum sacrifice {
     SACRIFICE_OPTIONAL_COLUMNS,
     SACRIFICE_BARS,
     SACRIFICE_TEXT,
+    SACRIFICE_LEGIBILITY,
     SACRIFICE_COUNT,
 };
 
@@ -142,7 +152,7 @@ static void sacrifice(struct text_layout *layout, enum sacrifice step) {
     for (size_t i = 0; i < layout->column_count; i++) {
         struct text_column *column = &layout->columns[i];
         if (step == SACRIFICE_ORNAMENTS) {
-            column->shows_share = column->bar_width;
+            column->shows_share = column->bar_width != 0;
             column->bar_width = MIN(column->bar_width, NARROW_BAR);
         } else if (step == SACRIFICE_BARS) {
             column->bar_width = 0;
@@ -151,16 +161,20 @@ static void sacrifice(struct text_layout *layout, enum sacrifice step) {
 }
 
 static void fit(struct text_layout *layout, size_t width) {
+    static const struct floors floors[SACRIFICE_COUNT] = {
+        [SACRIFICE_VERY_LONG_TEXT] = {72, 90, 28, 72},
+        [SACRIFICE_ORNAMENTS] = {72, 90, 28, 72},
+        [SACRIFICE_LONG_TEXT] = {36, 56, 14, 30},
+        [SACRIFICE_OPTIONAL_COLUMNS] = {36, 56, 0, 30},
+        [SACRIFICE_BARS] = {36, 56, 0, 30},
+        [SACRIFICE_TEXT] = {20, 20, 0, 8},
+        [SACRIFICE_LEGIBILITY] = {6, 6, 0, 6},
+    };
     for (enum sacrifice step = 0; step < SACRIFICE_COUNT; step++) {
         sacrifice(layout, step);
         struct text_layout trial = *layout;
-        if (step < SACRIFICE_LONG_TEXT)
-            squeeze(&trial, width, 2 * COMFORTABLE_TEXT, 2 * COMFORTABLE_OPTIONAL_TEXT);
-        else if (step < SACRIFICE_TEXT)
-            squeeze(&trial, width, COMFORTABLE_TEXT, COMFORTABLE_OPTIONAL_TEXT);
-        else
-            squeeze(&trial, width, NARROWEST_TEXT, NARROWEST_TEXT);
-        if (fits(&trial, width) || step == SACRIFICE_TEXT) {
+        squeeze(&trial, width, &floors[step]);
+        if (fits(&trial, width) || step == SACRIFICE_LEGIBILITY) {
             *layout = trial;
             return;
         }

@@ -9,7 +9,7 @@ import subprocess
 from types import SimpleNamespace
 
 import pytest
-from harness import Run, share_tolerance
+from harness import Run, give_to_user, share_tolerance
 
 TABLES = ["hotspots", "top-down", "callstacks", "gprof-cc", "source", "assembly"]
 KEYS = {"function": "Function", "module": "Module", "source-file": "Source File",
@@ -18,15 +18,21 @@ KEYS = {"function": "Function", "module": "Module", "source-file": "Source File"
 CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\udc80-\udcff]")
 FAST = ("--knob", "sampling-interval=0.25")
 
-_recorded = []
+
+@pytest.fixture(scope="module")
+def recording(tmp_path_factory):
+    return SimpleNamespace(copy=tmp_path_factory.mktemp("reports") / "result", run=None)
 
 
 @pytest.fixture
-def run(sonde, build):
-    """One collection serves all tests, which only read it."""
-    if not _recorded:
-        _recorded.append(sonde.collect(build("reported.cpp", "-pthread"), options=FAST))
-    return _recorded[0]
+def run(sonde, build, recording):
+    """One collection serves all tests. Each gets a copy of it in its own folder."""
+    if recording.run:
+        directory = shutil.copytree(recording.copy, sonde.cwd / "copy")
+        return Run(sonde, give_to_user(directory), recording.run)
+    recording.run = sonde.collect(build("reported.cpp", "-pthread"), options=FAST)
+    shutil.copytree(recording.run.directory, recording.copy)
+    return recording.run
 
 
 def generate(sonde, *arguments):
@@ -183,7 +189,7 @@ def test_text_fits_and_is_plain(run, report):
 
 
 def test_long_names_lose_their_template_arguments(run):
-    assert re.search(r"geometry::Mesh<.*…>+::refine",
+    assert re.search(r"geometry::Mesh<.*…[> ]+::refine",
                      text(run, "hotspots", env={"COLUMNS": 80}).stdout)
 
 
@@ -212,8 +218,8 @@ def test_summary(run):
     metrics = {row["Metric"]: row["Value"] for row in run.report("summary")}
     assert float(metrics["cpu_s"]) == summary["cpu_s"]
     assert metrics["hotspots.1.function"] == "leaf"
-    commands = re.findall(r"^  sonde (report [^#\n]*)", run.stderr, re.M)
-    assert len(commands) >= 4
+    commands = re.findall(r"^  sonde (report [^#\n]*)", text(run).stdout, re.M)
+    assert len(commands) >= 4 and "leaf" in run.stderr
     for command in commands:
         assert "%" in run.sonde.run(*command.split()).stdout
 

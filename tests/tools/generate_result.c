@@ -15,7 +15,7 @@
 #define MODULES 8
 #define FUNCTIONS_PER_FILE 20
 #define LINES_PER_FUNCTION 16 /* each has one location and one instruction */
-#define FUNCTIONS_WITH_CODE 200
+#define FUNCTIONS_WITH_CODE 5000
 #define INSTRUCTION_SIZE 4
 #define SAMPLES_PER_NEW_STACK 100
 #define CPUS 16
