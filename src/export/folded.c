@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "profile/call_tree.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -27,6 +28,7 @@ static uint32_t *name_functions(const struct result *result, struct interner *na
 struct error *folded_write(struct profile *profile, FILE *out) {
     CLEANUP(interner_deinit) struct interner names = {0};
     AUTO_FREE uint32_t *name_ids = name_functions(profile->result, &names);
+    assert(names.strings.items); /* every result has function 0 */
     CLEANUP(call_tree_deinit) struct call_tree tree = {0};
     TRY(call_tree_init(&tree, profile, name_ids));
 

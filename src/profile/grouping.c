@@ -6,6 +6,8 @@
 #include "profile/class_chains.h"
 #include "profile/scan.h"
 
+#include <assert.h>
+
 struct weighted_stack {
     uint32_t stack, weight_ns;
 };
@@ -86,6 +88,7 @@ static struct error *fill_buckets(struct grouping *grouping, bucket_vector *buck
             uint32_t class = recall_class(classifier, memos, &scan, i);
             if (class > buckets->count)
                 vector_resize(buckets, class);
+            assert(buckets->items); /* classes count from 1 */
             struct bucket *bucket = &buckets->items[class - 1];
             bucket->total_ns += weights_ns[i];
             if (sampled) {
@@ -176,6 +179,7 @@ static void finish_bucket(struct spreader *spreader) {
     for (; spreader->first_group < grouping->groups.count; spreader->first_group++) {
         struct group *group = &grouping->groups.items[spreader->first_group];
         group->total_ns = MAX(group->total_ns, group->self_ns);
+        assert(spreader->slots.items); /* the group was made through its slot */
         spreader->slots.items[group->frame_class] = 0;
     }
     spreader->sample_class++;
