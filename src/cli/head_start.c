@@ -25,10 +25,12 @@ void head_start_wake(void *context) {
         sem_post(&head_start->wakes);
         return;
     }
-    /* The thread inherits this mask, which leaves every signal to the collector. */
+    /* The thread inherits this mask, which leaves the signals to the collector. SIGBUS is its own:
+     * it comes when a mapped file is cut short. */
     sigset_t all;
     sigset_t previous;
     sigfillset(&all);
+    sigdelset(&all, SIGBUS);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     sem_init(&head_start->wakes, 0, 0);
     head_start->running = pthread_create(&head_start->thread, NULL, work_ahead, head_start) == 0;

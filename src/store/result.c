@@ -6,12 +6,12 @@
 
 #include <string.h>
 
-#define FOR_EACH_TABLE(table)                                                                      \
+#define FOR_EACH_TABLE()                                                                           \
     for (const struct table_schema *table = result_tables;                                         \
-         (table) < result_tables + result_table_count; (table)++)
+         table < result_tables + result_table_count; table++)
 
 static struct error *load_tables(struct result *result) {
-    FOR_EACH_TABLE(table) {
+    FOR_EACH_TABLE() {
         TRY(result_table_load(result, table));
     }
     const char *broken = result_find_broken_table(result);
@@ -26,7 +26,7 @@ static struct error *load_tables(struct result *result) {
 static struct error *start(const char *directory, bool load, struct result **result) {
     struct result *fresh = memory_allocate(1, sizeof *fresh);
     fresh->directory = arena_copy_string(&fresh->arena, directory);
-    FOR_EACH_TABLE(table) {
+    FOR_EACH_TABLE() {
         vector_resize_untyped(result_rows(fresh, table), 1, table->row_size);
     }
     AUTO_FREE char *path = memory_format("%s/" RESULT_DATABASE_NAME, directory);
@@ -51,7 +51,7 @@ struct error *result_load(const char *directory, struct result **result) {
 void result_destroy(struct result *result) {
     if (!result)
         return;
-    FOR_EACH_TABLE(table) {
+    FOR_EACH_TABLE() {
         vector_deinit(result_rows(result, table));
     }
     database_destroy(result->database);
@@ -60,7 +60,7 @@ void result_destroy(struct result *result) {
 }
 
 void result_seal(struct result *result) {
-    FOR_EACH_TABLE(table) {
+    FOR_EACH_TABLE() {
         struct table_rows *rows = result_rows(result, table);
         for (size_t i = 0; i < table->field_count; i++) {
             for (size_t row = 0; table->fields[i].type == FIELD_TEXT && row < rows->count; row++) {
@@ -74,7 +74,7 @@ void result_seal(struct result *result) {
 struct error *result_save(struct result *result) {
     result_seal(result);
     TRY(result_table_begin_saving(result));
-    FOR_EACH_TABLE(table) {
+    FOR_EACH_TABLE() {
         TRY(result_table_save(result, table));
     }
     return database_publish(result->database);

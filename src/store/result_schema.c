@@ -7,7 +7,10 @@
 #define TYPE_OF(member)                                                                            \
     _Generic(member, uint32_t : FIELD_U32, uint64_t : FIELD_U64, const char * : FIELD_TEXT)
 #define NAMED(row, name, member, ...)                                                              \
-    { name, offsetof(struct row, member), TYPE_OF(((struct row *)0)->member), __VA_ARGS__ }
+    {                                                                                              \
+        name, .type = TYPE_OF(((struct row *)0)->member), .offset = offsetof(struct row, member),  \
+              __VA_ARGS__                                                                          \
+    }
 #define FIELD(row, member, ...) NAMED(row, #member, member, __VA_ARGS__)
 
 static const struct field facts[] = {FIELD(result_fact, key), FIELD(result_fact, value)};

@@ -20,9 +20,9 @@ enum field_rule {
 struct field {
     const char *name;
     size_t offset;
-    enum field_type type;
     const char *refers_to; /* the table of which it is an id, or NULL */
     enum field_rule rule;
+    enum field_type type;
 };
 
 struct table_schema {
