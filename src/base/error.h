@@ -18,8 +18,8 @@ struct error {
     char *message;
 };
 
-MUST_USE struct error *error_create(enum error_kind kind, const char *format, ...)
-    PRINTF_LIKE(2, 3) __attribute__((returns_nonnull));
+MUST_USE struct error *error_create(enum error_kind kind, const char *format, ...) PRINTF_LIKE(2, 3)
+    __attribute__((returns_nonnull));
 /* Accepts NULL. */
 void error_destroy(struct error *error);
 

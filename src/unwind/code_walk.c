@@ -191,12 +191,20 @@ static enum step take_step(struct walk *walk, struct path *path) {
         return take_jump(walk, &instruction, path);
     case FLOW_CALL:
         forget(path, ~(abi->callee_saved | UINT32_C(1) << abi->stack_pointer));
-        if (instruction.target == path->address) /* 32-bit code finds its own address so */
+        /* So 32-bit code finds its own address, and a retpoline jumps. */
+        if (instruction.target == path->address ||
+            is_in_plt(walk->code->image, path->address - 1)) {
             execute(abi, &(struct instruction){.move = MOVE_PUSH, .source = REGISTER_NONE}, path);
+            path->address = instruction.target;
+            return STEP_ON;
+        }
         if (continues_after_call(walk->code, path->address))
             vector_push(&walk->after_calls, *path);
         return STEP_DEAD_END;
     case FLOW_RETURN:
+        if (is_in_plt(walk->code->image, path->address - 1))
+            execute(abi, &(struct instruction){.move = MOVE_POP, .destination = REGISTER_NONE},
+                    path);
         return STEP_LEAVES;
     default:
         return STEP_DEAD_END;

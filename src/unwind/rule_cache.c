@@ -106,7 +106,11 @@ static uint32_t compile(struct rule_cache *cache, const struct abi *abi,
     if (is_caller && !(described && entry.signal_frame) && !code_follows_call(&code, address + 1)) {
         bool starts_function = frame_index_find(module->frames, address + 1, &entry) &&
                                entry.begin_address == address + 1;
-        return intern_kind(cache, starts_function ? RULE_FIBER_EXIT : RULE_FALSE_RETURN);
+        if (!starts_function || !entry.signal_frame)
+            return intern_kind(cache, starts_function ? RULE_FIBER_EXIT : RULE_FALSE_RETURN);
+        /* Unlike glibc's, the 32-bit vDSO's signal return is not described from a byte before. */
+        described = true;
+        address++;
     }
     if (described) {
         struct frame_row row;
