@@ -15,6 +15,10 @@ struct span cursor_bytes(struct cursor *cursor, uint64_t size) {
 uint64_t cursor_unsigned(struct cursor *cursor, size_t size) {
     struct span span = cursor_bytes(cursor, size);
     uint64_t value = 0;
+    if (span.size == 4) {
+        memcpy(&value, span.bytes, 4);
+        return value;
+    }
     for (size_t i = 0; i < span.size; i++)
         value |= (uint64_t)span.bytes[i] << 8 * i;
     return value;

@@ -47,6 +47,11 @@ uint32_t map_get(const struct map *map, uint64_t key) {
     return map->count ? probe(map, key)->value : 0;
 }
 
+void map_prefetch(const struct map *map, uint64_t key) {
+    if (map->count)
+        __builtin_prefetch(&map->entries[home_slot(map, key)]);
+}
+
 void map_set(struct map *map, uint64_t key, uint32_t value) {
     claim(map, key)->value = value;
 }

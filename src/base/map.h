@@ -19,6 +19,8 @@ void map_deinit(struct map *map);
 
 /* 0 if the key is absent. */
 uint32_t map_get(const struct map *map, uint64_t key);
+/* Starts to load the key's entry into the cache, so that lookups of several keys overlap. */
+void map_prefetch(const struct map *map, uint64_t key);
 void map_set(struct map *map, uint64_t key, uint32_t value);
 /* Returns the key's value, after setting it to `fresh` if it was absent. */
 uint32_t map_intern(struct map *map, uint64_t key, uint32_t fresh);

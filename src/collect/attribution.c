@@ -26,6 +26,7 @@ void attribution_add_perf(struct attribution *attribution, struct perf_sample *s
     struct thread *thread = tracker_thread(attribution->tracker, sample->task, sample->time_ns);
     if (!thread)
         return;
+    placement_mark_busy(attribution->placement, sample->cpu);
     u64_vector *frames = &attribution->frames;
     frames->count = 0;
     if (sample->in_kernel)

@@ -1,12 +1,14 @@
 /* Unwinds what the samplers deliver, and writes it to the journal as samples. */
 #pragma once
 
+#include "collect/placement.h"
 #include "collect/tracker.h"
 #include "unwind/unwinder.h"
 
-/* Set `tracker`, and zero the rest. */
+/* Set `tracker` and `placement`, and zero the rest. */
 struct attribution {
     struct tracker *tracker;
+    struct placement *placement;
     struct rule_cache rules;
     u64_vector frames;
 };

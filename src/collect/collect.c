@@ -29,6 +29,7 @@ struct collector {
     struct attribution attribution;
     struct perf_source perf;
     struct merge merge;
+    struct placement placement;
     struct cpu_meter meter;
     struct journal_totals flushed;
     uint32_t cpu_count;
@@ -36,6 +37,7 @@ struct collector {
 };
 
 static void collector_deinit(struct collector *collector) {
+    placement_release(&collector->placement);
     file_close(&collector->poller);
     merge_deinit(&collector->merge);
     perf_source_deinit(&collector->perf);
@@ -112,7 +114,8 @@ static struct error *start(struct collector *collector) {
         &(struct perf_request){pid, options->interval_ns, options->follow_children}));
     watch(collector, collector->launch.signals);
     VECTOR_FOR_EACH (channel, &collector->perf.events.channels)
-        watch(collector, channel->ring.descriptor);
+        if (!channel->samples)
+            watch(collector, channel->ring.descriptor);
     write_facts(collector);
     TRY(journal_flush(collector->recorder.journal, &collector->flushed));
     collector->recorder.origin_ns = recorder_now_ns(&collector->recorder);
@@ -136,6 +139,7 @@ static uint64_t drain(struct collector *collector) {
     collector->merge.watermark_ns = recorder_now_ns(&collector->recorder);
     perf_source_gather(&collector->perf, &collector->merge);
     merge_deliver(&collector->merge);
+    placement_update(&collector->placement);
     return recorder_elapsed_ns(&collector->recorder, collector->merge.watermark_ns);
 }
 
@@ -164,7 +168,8 @@ static bool is_over(const struct collector *collector) {
 static void run(struct collector *collector) {
     uint64_t elapsed_ns = 0, flush_at_ns = FIRST_FLUSH_NS;
     for (;;) {
-        wait_for_work(collector, flush_at_ns - elapsed_ns);
+        wait_for_work(collector,
+                      MIN(flush_at_ns - elapsed_ns, collector->perf.events.drain_interval_ns));
         elapsed_ns = drain(collector);
         if (is_over(collector))
             break;
@@ -184,7 +189,8 @@ struct error *collect_run(const struct collect_options *options, int *exit_statu
     struct collector collector = {
         .options = options, .launch = {.gate = -1, .signals = -1}, .poller = -1};
     tracker_init(&collector.tracker, &collector.recorder);
-    collector.attribution.tracker = &collector.tracker;
+    placement_init(&collector.placement);
+    collector.attribution = (struct attribution){&collector.tracker, &collector.placement};
     TRY(start(&collector));
     run(&collector);
     *exit_status = collector.launch.exit_status;

@@ -68,7 +68,7 @@ static struct perf_event_attr tracking_attributes(const struct plan *plan) {
 
 static struct perf_event_attr
 sampling_attributes(const struct plan *plan, const struct perf_events *events, size_t ring_size) {
-    struct perf_event_attr attributes = common_attributes(plan, ring_size / 4);
+    struct perf_event_attr attributes = common_attributes(plan, ring_size);
     attributes.config = PERF_COUNT_SW_CPU_CLOCK;
     attributes.sample_period = events->period_ns;
     attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
@@ -108,6 +108,8 @@ static enum outcome open_all(struct perf_events *events, const struct plan *plan
     uint64_t held_samples = MAX(RING_DURATION_NS / events->period_ns, 8);
     uint64_t copy_size = MIN(plan->ring_size / held_samples, LARGEST_STACK_COPY);
     events->stack_copy_size = (uint32_t)MAX(copy_size, SMALLEST_STACK_COPY) & ~UINT32_C(1023);
+    uint64_t full_after_ns = plan->ring_size / events->stack_copy_size * events->period_ns;
+    events->drain_interval_ns = full_after_ns / (full_after_ns > 2 * RING_DURATION_NS ? 2 : 4);
     events->samples_kernel = plan->kernel;
     for (uint32_t cpu = 0; cpu < plan->cpu_count; cpu++) {
         bool allowed = CPU_ISSET(cpu, &plan->allowed);

@@ -1,8 +1,9 @@
 /* Opens the perf events of a run, with the best rings that the kernel grants.
  *
- * Each CPU has two. The sampling event's ring is large, and wakes the collector when a quarter
- * full. An event that never samples reports mappings, threads and names on a small ring, which
- * wakes it at once, so that a file is opened before its program can delete it. */
+ * Each CPU has two. The sampling event's ring is large, and is drained on a timer, since a wake-up
+ * from the ring would cost the program two interrupts. An event that never samples reports
+ * mappings, threads and names on a small ring, which wakes the collector at once, so that a file is
+ * opened before its program can delete it. */
 #pragma once
 
 #include "base/error.h"
@@ -25,6 +26,7 @@ struct perf_events {
     VECTOR(struct perf_channel) channels;
     uint32_t period_ns;
     uint32_t stack_copy_size;
+    uint64_t drain_interval_ns; /* leaves time to spare before a ring is full */
     bool samples_kernel;
     bool rate_limited; /* the period is the kernel's shortest, not the one asked for */
 };

@@ -21,13 +21,17 @@ uint64_t perf_ring_head(const struct perf_ring *ring);
 uint64_t perf_ring_tail(const struct perf_ring *ring);
 void perf_ring_release(struct perf_ring *ring, uint64_t position);
 
+static inline const void *perf_ring_at(const struct perf_ring *ring, uint64_t position) {
+    return ring->data + (position & (ring->size - 1));
+}
+
 /* Records are aligned to 8 bytes, so a word never straddles the ring's end. */
 static inline uint64_t perf_ring_word(const struct perf_ring *ring, uint64_t position) {
-    return *(const uint64_t *)(ring->data + (position & (ring->size - 1)));
+    return *(const uint64_t *)perf_ring_at(ring, position);
 }
 static inline struct perf_event_header perf_ring_header(const struct perf_ring *ring,
                                                         uint64_t position) {
-    return *(const struct perf_event_header *)(ring->data + (position & (ring->size - 1)));
+    return *(const struct perf_event_header *)perf_ring_at(ring, position);
 }
 
 /* The bytes in place, or in `scratch` if they straddle the end. */

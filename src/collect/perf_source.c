@@ -6,7 +6,7 @@
 
 enum {
     WORD = 8,
-    PREFETCH_SIZE = 2048,
+    PREFETCH_SIZE = 12288,
     CACHE_LINE = 64
 };
 
@@ -184,6 +184,11 @@ void perf_source_gather(struct perf_source *source, struct merge *merge) {
             previous_ns = MAX(previous_ns, time_ns);
             merge_add(merge, (struct merge_entry){previous_ns, deliver, reader, position});
             position += header.size;
+            /* Overlaps the cache misses on a sample's last word and on the headers to come. */
+            for (size_t ahead = 0; ahead < 4; ahead++)
+                for (int64_t line = -1; line < 3; line++)
+                    __builtin_prefetch(perf_ring_at(ring, position + ahead * header.size +
+                                                              (uint64_t)(line * CACHE_LINE)));
         }
     }
 }

@@ -85,7 +85,7 @@ void finalizer_advance(struct finalizer *finalizer, const atomic_bool *stop) {
     /* A round looks at every stack, so rounds grow rarer as the run grows longer. */
     const struct ledger *ledger = &finalizer->intake.ledger;
     uint64_t earlier = finalizer->samples_at_last_round;
-    if (atomic_load(stop) || finalizer->error || ledger->samples <= earlier + earlier / 16)
+    if (atomic_load(stop) || finalizer->error || ledger->samples <= earlier + earlier / 2)
         return;
     finalizer->samples_at_last_round = ledger->samples;
     struct allowance allowance = {.bytes = saved_bytes_budget(finalizer) * AHEAD_PERCENT / 100,

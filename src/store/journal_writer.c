@@ -199,6 +199,8 @@ static uint32_t intern_stack(struct journal_writer *writer, recent_stack *recent
     while (shared < most && recent->items[shared].frame == frames[count - 1 - shared])
         shared++;
     recent->count = shared;
+    for (size_t i = 0; i < count - shared; i++)
+        map_prefetch(&writer->locations, frames[i]);
     uint32_t stack = shared ? vector_last(recent)->stack : 0;
     for (size_t i = count - shared; i-- > 0;) {
         stack = intern_frame(writer, stack, frames[i]);
