@@ -1,14 +1,10 @@
 #include "decode/instruction.h"
 
-#include <Zydis/Zydis.h>
+#include "decode/decoded.h"
+
 #include <elf.h>
 
-struct decoded {
-    ZydisDecodedInstruction instruction;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
-
-static bool decode(uint16_t machine, struct span code, struct decoded *decoded) {
+bool decoded_init(struct decoded *decoded, uint16_t machine, struct span code) {
     ZydisDecoder decoder;
     if (machine == EM_X86_64)
         ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
@@ -121,7 +117,7 @@ static void describe_move(const struct decoded *decoded, struct instruction *ins
 bool instruction_decode(uint16_t machine, struct span code, uint64_t address,
                         struct instruction *instruction) {
     struct decoded decoded;
-    if (!decode(machine, code, &decoded))
+    if (!decoded_init(&decoded, machine, code))
         return false;
     *instruction = (struct instruction){.length = decoded.instruction.length,
                                         .flow = flow_of(&decoded.instruction)};
@@ -142,22 +138,4 @@ bool instruction_decode(uint16_t machine, struct span code, uint64_t address,
     }
     describe_move(&decoded, instruction);
     return true;
-}
-
-bool instruction_format(uint16_t machine, struct span code, uint64_t address, char *text,
-                        size_t text_size) {
-    struct decoded decoded;
-    ZydisFormatter formatter;
-    if (!decode(machine, code, &decoded))
-        return false;
-    ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
-    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, false);
-    static const ZydisFormatterProperty paddings[] = {ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
-                                                      ZYDIS_FORMATTER_PROP_DISP_PADDING,
-                                                      ZYDIS_FORMATTER_PROP_IMM_PADDING};
-    for (size_t i = 0; i < COUNT_OF(paddings); i++)
-        ZydisFormatterSetProperty(&formatter, paddings[i], ZYDIS_PADDING_DISABLED);
-    return ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
-        &formatter, &decoded.instruction, decoded.operands,
-        decoded.instruction.operand_count_visible, text, text_size, address, NULL));
 }

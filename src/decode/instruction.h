@@ -39,6 +39,6 @@ struct instruction {
 /* `machine` is ELF's EM_ value. False for another machine than x86, or bytes that do not decode. */
 bool instruction_decode(uint16_t machine, struct span code, uint64_t address,
                         struct instruction *instruction);
-/* Writes the instruction in AT&T syntax, with absolute addresses. */
+/* Writes the instruction in AT&T syntax, spelled as objdump spells it. */
 bool instruction_format(uint16_t machine, struct span code, uint64_t address, char *text,
                         size_t text_size);

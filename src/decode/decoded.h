@@ -1,0 +1,13 @@
+/* An x86 instruction as Zydis describes it. Private to this folder. */
+#pragma once
+
+#include "decode/instruction.h"
+
+#include <Zydis/Zydis.h>
+
+struct decoded {
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+bool decoded_init(struct decoded *decoded, uint16_t machine, struct span code);
