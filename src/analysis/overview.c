@@ -1,25 +1,13 @@
 #include "analysis/overview.h"
 
 #include "base/map.h"
+#include "base/text.h"
 #include "profile/grouping.h"
 
-#include <ctype.h>
-#include <string.h>
-
-char *overview_quote(const char *prefix, const char *text) {
-    bool plain = *text;
-    for (const char *next = text; *next; next++)
-        plain &= isalnum((unsigned char)*next) || strchr("_-+=.,/:@%", *next);
-    if (plain)
-        return memory_format("%s%s", prefix, text);
-    CLEANUP(buffer_deinit) struct buffer quoted = {0};
-    for (; *text; text++) {
-        if (*text == '\'')
-            buffer_append_text(&quoted, "'\\''");
-        else
-            buffer_append(&quoted, text, 1);
-    }
-    return memory_format("%s'%s'", prefix, buffer_text(&quoted));
+static char *result_option(const struct result *result) {
+    CLEANUP(buffer_deinit) struct buffer word = {0};
+    text_append_shell_word(&word, result->directory);
+    return memory_format("-r %s", buffer_text(&word));
 }
 
 static double fraction(uint64_t part, uint64_t whole) {
@@ -41,7 +29,7 @@ static void read_facts(struct overview *overview, const struct result *result) {
         .attributed_fraction = fraction(attributed_ns, cpu_ns),
         .complete_fraction = fraction(result_number(result, FACT_COMPLETE_NS), attributed_ns),
         .ended_cleanly = result_number(result, FACT_ENDED_CLEANLY),
-        .result_option = overview_quote("-r ", result->directory),
+        .result_option = result_option(result),
     };
     CLEANUP(map_deinit) struct map pids = {0};
     for (size_t id = 1; id < result->threads.count; id++) {

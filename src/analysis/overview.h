@@ -33,6 +33,3 @@ const struct overview_function *overview_hottest(const struct overview *overview
 static inline double overview_share(const struct overview *overview, uint64_t time_ns) {
     return overview->selected_ns ? (double)time_ns / (double)overview->selected_ns : 0;
 }
-
-/* `prefix` and `text` as one word for a shell. The caller frees it. */
-NEVER_NULL char *overview_quote(const char *prefix, const char *text);
