@@ -24,10 +24,12 @@ static void view_deinit(struct view *view) {
     free(view->directory);
 }
 
-/* Output that is meant for programs has no place for what the result lacks. */
+/* Output that is meant for programs has no place for what the result lacks. Hints stay in the
+ * summary, so that a script hears nothing about a healthy result. */
 static void print_notes(const struct result *result) {
     for (size_t i = 1; i < result->notes.count; i++)
-        notice("warning: %s", result->notes.items[i].text);
+        if (!finalize_note_is_hint(&result->notes.items[i]))
+            notice("warning: %s", result->notes.items[i].text);
 }
 
 struct error *action_report(const struct invocation *invocation, int *exit_status) {

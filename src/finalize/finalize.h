@@ -35,3 +35,5 @@ MUST_USE struct error *finalize_open(const char *directory, const struct finaliz
 
 /* True if the file's text was left out only to keep the result small. */
 bool finalize_skipped_source(const struct result_file *file);
+/* True if the note only says how a healthy result could tell more. */
+bool finalize_note_is_hint(const struct result_note *note);

@@ -1,9 +1,12 @@
 #include "finalize/notes.h"
 
+#include "finalize/finalize.h"
+
 #include <inttypes.h>
 
 #define MISSING_FILE_NOTE_LIMIT 3
 #define MISSING_LINES_NOTE_LIMIT 2
+#define NO_DEBUG_INFORMATION "has no debug information"
 
 void notes_on_journal(struct result *result, const struct journal_status *status, bool ended) {
     bool running = status->being_written && !ended;
@@ -45,16 +48,20 @@ static bool is_packaged(const char *path) {
 
 static void note_missing_lines(struct result *result, const struct result_module *row,
                                const struct module *module) {
-    const char *problem = "has no debug information";
+    const char *problem = NO_DEBUG_INFORMATION;
     if (module->binary->debug_damaged)
         problem = "has corrupt debug information";
     else if (row->names == NAMES_LINES)
-        problem = "has no debug information for most of the code that ran";
+        problem = NO_DEBUG_INFORMATION " for most of the code that ran";
     result_add_note(result, "%s %s, so %s missing; %s.", row->name, problem,
                     row->names == NAMES_EXPORTED ? "source lines and some function names are"
                                                  : "source lines and inlined functions are",
                     is_packaged(row->path) ? "install its debug package, or build it with -g"
                                            : "build it with -g");
+}
+
+bool finalize_note_is_hint(const struct result_note *note) {
+    return strstr(note->text, " " NO_DEBUG_INFORMATION);
 }
 
 /* The user's own program matters even where it only calls others. */
