@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define DEEPEST_KEPT_ARGUMENTS 3
+#define SHORTEST_SCOPE_TAIL 8 /* with its "::"; less of a scope tells nothing */
 
 /* The length of a name such as "operator<<" at `text`, whose brackets open nothing; or 0. */
 static size_t operator_length(const char *text) {
@@ -90,6 +91,12 @@ static void shorten_function(struct buffer *out, const char *text, size_t width,
         if (!separator || width <= 2 * mark_width)
             break;
         rest = separator + 2;
+    }
+    /* A bare "build" or "run" could be of any class, so the end of a plain scope is kept. */
+    if (rest != whole && !end_of_scope(rest) && !strpbrk(whole, "<{") &&
+        terminal_width(rest) + mark_width + SHORTEST_SCOPE_TAIL <= width) {
+        cut_start(out, whole, width, ellipsis);
+        return;
     }
     if (rest != whole) {
         buffer_append_text(out, ellipsis);

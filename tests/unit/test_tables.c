@@ -78,6 +78,8 @@ static void names_lose_the_least_important_first(void **state) {
     expect_shortened(name, COLUMN_FUNCTION, 30, "std::map<…>::operator<<");
     expect_shortened(name, COLUMN_FUNCTION, 20, "…map<…>::operator<<");
     expect_shortened(name, COLUMN_FUNCTION, 8, "…operat…");
+    expect_shortened("md::HalfNeighborList::build", COLUMN_FUNCTION, 20, "…NeighborList::build");
+    expect_shortened("md::HalfNeighborList::build", COLUMN_FUNCTION, 10, "…build");
     expect_shortened("/usr/lib/libm.so", COLUMN_PATH, 9, "…/libm.so");
 }
 
