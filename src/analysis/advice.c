@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define DOMINANT_SHARE 0.3
+#define DOMINANT_LEAD 1.5 /* over the next function */
 #define FLAT_SHARE 0.05
 #define ALLOCATOR_SHARE 0.15
 #define SYSTEM_SHARE 0.25
@@ -78,10 +79,17 @@ static void advise_on_system_time(struct advice *advice, const struct overview *
         next);
 }
 
+static bool has_rival(const struct overview *overview, const struct overview_function *hottest) {
+    VECTOR_FOR_EACH (entry, &overview->functions)
+        if (entry != hottest && !entry->function->marker)
+            return DOMINANT_LEAD * (double)entry->self_ns > (double)hottest->self_ns;
+    return false;
+}
+
 static void advise_on_dominance(struct advice *advice, const struct overview *overview) {
     const struct overview_function *hottest = judged_hottest(overview);
     double share = hottest ? overview_share(overview, hottest->self_ns) : 0;
-    if (!hottest || share < DOMINANT_SHARE)
+    if (!hottest || share < DOMINANT_SHARE || has_rival(overview, hottest))
         return;
     bool has_source = overview->result->files.items[hottest->function->file].source;
     add(advice, "One function dominates",

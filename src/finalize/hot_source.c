@@ -9,7 +9,7 @@
 #define SOURCE_COMPRESSION_RATIO 4
 
 static const char note_missing[] =
-    "the source file was not found; name its folder with --source-search-dir";
+    "the source file was not found; name its folder with 'sonde finalize --source-search-dir DIR'";
 static const char note_unreadable[] = "the source file could not be read; check its permissions";
 static const char note_too_large[] = "the source file is larger than 16 MB, and was not saved";
 static const char note_not_text[] = "the source file is not text, and was not saved";

@@ -280,3 +280,22 @@ def test_many_threads_and_functions(sonde):
     assert seconds(result.report("hotspots", "--group-by", "thread")) == close(100)
     for report in ("hotspots", "top-down", "callstacks"):
         assert 10 < len(text(result, report).stdout.splitlines()) < 100
+
+
+def test_only_a_function_well_ahead_of_the_next_dominates(sonde, build, run):
+    for result in (run, sonde.collect(build("named.f90"), options=FAST)):
+        summary = result.summary()
+        first, second = [float(row["CPU Time"]) for row in result.report("hotspots")
+                         if row["Function"] != "[unattributed]"][:2]
+        dominates = first >= 0.3 * summary["cpu_s"] and first >= 1.5 * second
+        findings = [item["finding"] for item in summary["advice"]]
+        assert ("One function dominates" in findings) == dominates
+
+
+def test_the_remedy_for_missing_source_works(sonde, build):
+    sources = str(build.sources)
+    moved = build("reported.cpp", "-pthread", f"-fdebug-prefix-map={sources}=/nowhere")
+    run = sonde.collect(moved, options=FAST)
+    remedy = re.search("'sonde ([^']*) DIR'", text(run, "source").stdout)
+    sonde.run(*remedy[1].split(), sources, "-r", run.directory)
+    assert "the hot line" in text(run, "source").stdout
