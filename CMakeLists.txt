@@ -41,6 +41,21 @@ add_executable(sonde src/cli/main.c)
 target_link_libraries(sonde PRIVATE sonde_core)
 install(TARGETS sonde)
 
+# The runtime lives inside the profiled program: it links the C library alone, and is never built
+# with a sanitizer. It is always optimized, as some of its functions must end in a jump.
+file(GLOB runtime_sources CONFIGURE_DEPENDS src/runtime/*.c src/wire/*.c)
+set(runtime_exports ${CMAKE_SOURCE_DIR}/src/runtime/exports.map)
+add_library(sonde-runtime MODULE ${runtime_sources})
+target_include_directories(sonde-runtime PRIVATE src)
+target_compile_options(sonde-runtime PRIVATE -O2 -U_FORTIFY_SOURCE -fno-stack-protector)
+target_link_options(sonde-runtime PRIVATE
+  LINKER:-z,now,-z,initfirst,-z,nodelete,-z,defs,--version-script=${runtime_exports})
+target_link_libraries(sonde-runtime PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(sonde-runtime PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib/sonde LINK_DEPENDS ${runtime_exports})
+add_dependencies(sonde sonde-runtime)
+install(TARGETS sonde-runtime LIBRARY DESTINATION lib/sonde)
+
 add_executable(raytrace EXCLUDE_FROM_ALL examples/raytrace.c)
 set_target_properties(raytrace PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/examples)
 target_link_libraries(raytrace PRIVATE m)

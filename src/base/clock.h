@@ -17,3 +17,10 @@ static inline uint64_t clock_read_ns(clockid_t clock) {
 static inline uint64_t clock_now_ns(void) {
     return clock_read_ns(CLOCK_MONOTONIC);
 }
+
+/* The period of the kernel's tick. */
+static inline uint64_t clock_tick_ns(void) {
+    struct timespec tick = {.tv_nsec = 4000000};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    return (uint64_t)tick.tv_nsec;
+}

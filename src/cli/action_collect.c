@@ -52,6 +52,11 @@ struct error *action_collect(const struct invocation *invocation, int *exit_stat
         .analysis = analysis,
         .directory = directory,
         .command = invocation->command,
+        .target_pid = invocation->target_pid,
+        .target_name = invocation->target_name,
+        .sampler = invocation->sampler,
+        .window = invocation->window,
+        .quiet = invocation->quiet,
         .interval_ns =
             invocation->interval_ns ? invocation->interval_ns : analysis->default_interval_ns,
         .follow_children = !invocation->no_follow_child,

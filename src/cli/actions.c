@@ -2,6 +2,7 @@
 #include "cli/actions.h"
 
 #include "cli/grammar.h"
+#include "collect/control.h"
 #include "export/export.h"
 
 static struct choice analysis_at(size_t index) {
@@ -25,6 +26,18 @@ static struct choice export_at(size_t index) {
     return (struct choice){topic.name, topic.description};
 }
 
+static struct choice verb_at(size_t index) {
+    static const struct choice verbs[CONTROL_VERB_COUNT] = {
+        [CONTROL_PAUSE] = {"pause", "Sample and store nothing until a resume"},
+        [CONTROL_RESUME] = {"resume", "Record again"},
+        [CONTROL_MARK] = {"mark", "Note this moment, which the summary then lists"},
+        [CONTROL_STATUS] = {"status", "Say whether it is recording, and how much it has"},
+        [CONTROL_STOP] = {"stop", "End the collection, as the end of --duration does"},
+    };
+    return index < COUNT_OF(verbs) ? verbs[index] : (struct choice){0};
+}
+
+static const struct choices verb_choices = {"command", "commands", verb_at};
 const struct choices analysis_choices = {"analysis", "analyses", analysis_at};
 const struct choices report_choices = {"report", "reports", report_at};
 const struct choices key_choices = {"key", "keys", key_at};
@@ -40,13 +53,15 @@ const struct action actions[] = {
         .launches = true,
         .run = action_collect,
         .synopsis = "ANALYSIS [OPTIONS] [--] PROGRAM [ARG...]",
-        .summary = "Run a program and record its profile",
+        .summary = "Run a program, or attach to one, and record its profile",
         .description = "The program keeps its input, output and terminal, and the summary goes to "
                        "standard error. Sonde exits with the program's status (128+N for signal "
                        "N), or with 125 for its own failure, 126 if the program cannot be run and "
                        "127 if it is not found.",
         .examples = {"sonde collect hotspots -- ./solver input.dat",
-                     "sonde collect hotspots -k sampling-interval=0.1 -r fine -- ./solver"},
+                     "sonde collect hotspots -k sampling-interval=0.1 -r fine -- ./solver",
+                     "sonde collect hotspots --resume-after 60 --duration 70 -- ./solver",
+                     "sonde collect hotspots --target-process solver --duration 10"},
     },
     {
         .name = "report",
@@ -72,6 +87,18 @@ const struct action actions[] = {
         .synopsis = "FORMAT [-r DIR] [-o FILE] [OPTIONS]",
         .summary = "Write a result in another tool's format",
         .examples = {"sonde export folded -o stacks.folded"},
+    },
+    {
+        .name = "command",
+        .letter = 'C',
+        .bit = ACTION_COMMAND,
+        .subject_rule = SUBJECT_REQUIRED,
+        .subjects = &verb_choices,
+        .run = action_command,
+        .synopsis = "COMMAND [-r DIR] [OPTIONS]",
+        .summary = "Pause, resume, mark or stop a collection that is running",
+        .description = "Only the result's owner may, and only from the host that collects it.",
+        .examples = {"sonde command resume -r r000hs", "sonde command mark --label 'second phase'"},
     },
     {
         .name = "finalize",

@@ -28,6 +28,7 @@ enum action_bit {
     ACTION_FINALIZE = 1 << 3,
     ACTION_HELP = 1 << 4,
     ACTION_VERSION = 1 << 5,
+    ACTION_COMMAND = 1 << 6,
 };
 
 enum subject_rule {
@@ -69,7 +70,7 @@ struct parameter {
     size_t field; /* the offset in struct invocation at which `read` stores */
     const struct choices *choices;
     double minimum, maximum;
-    uint64_t unit_ns;
+    uint64_t unit; /* what 1 is stored as: so many nanoseconds or bytes */
 
     const char *summary;
 };

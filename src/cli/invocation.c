@@ -2,6 +2,7 @@
  * and mean different things to different actions, and then to apply them. */
 #include "cli/invocation.h"
 
+#include "base/clock.h"
 #include "cli/grammar.h"
 #include "cli/mistake.h"
 #include "cli/words.h"
@@ -147,17 +148,40 @@ static struct error *apply_words(struct parser *parser) {
     return NULL;
 }
 
+static struct error *check_collect(struct invocation *invocation) {
+    const char *program = invocation->command ? invocation->command[0] : NULL;
+    int targets =
+        (program != NULL) + (invocation->target_pid != 0) + (invocation->target_name != NULL);
+    if (!targets || (program && !*program))
+        return error_usage("the program is missing; write 'sonde %s %s -- PROGRAM [ARG...]'",
+                           invocation->action->name, invocation->subject);
+    if (targets > 1)
+        return error_usage("there is more than one target; give a program, --target-pid or "
+                           "--target-process");
+    if (!program && invocation->sampler == SAMPLER_TIMER)
+        return error_usage("the timer cannot be loaded into a running process; leave out --sampler "
+                           "timer, or start the program under Sonde");
+    invocation->command = program ? invocation->command : NULL;
+    struct collect_window *window = &invocation->window;
+    if (window->duration_ns && window->duration_ns <= window->resume_after_ns) {
+        double resume_s = (double)window->resume_after_ns / NS_PER_S;
+        double duration_s = (double)window->duration_ns / NS_PER_S;
+        return error_usage("--duration %g is not after --resume-after %g, and both count from the "
+                           "launch or attach; to record %g s, write --duration %g",
+                           duration_s, resume_s, duration_s, resume_s + duration_s);
+    }
+    if (window->resume_after_ns)
+        window->start_paused = window->resume_after_ns >= NS_PER_US;
+    return NULL;
+}
+
 static struct error *check_complete(struct invocation *invocation) {
     const struct action *action = invocation->action;
     if (action->subject_rule == SUBJECT_REQUIRED && !invocation->subject)
         return error_usage("the %s is missing; choose %s, as in '%s'", action->subjects->noun,
                            grammar_list_choices(action->subjects, &invocation->arena),
                            action->examples[0]);
-    const char *program = invocation->command ? invocation->command[0] : NULL;
-    if (action->launches && (!program || !*program))
-        return error_usage("the program is missing; write 'sonde %s %s -- PROGRAM [ARG...]'",
-                           action->name, invocation->subject);
-    return NULL;
+    return action->launches ? check_collect(invocation) : NULL;
 }
 
 struct error *invocation_parse(struct invocation *invocation, char *const *words) {

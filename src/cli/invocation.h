@@ -25,6 +25,11 @@ struct invocation {
     const char *output_path;
     bool quiet;
 
+    uint32_t target_pid;
+    const char *target_name;
+    enum sampler_choice sampler;
+    struct collect_window window;
+    const char *label;
     uint64_t interval_ns;
     bool no_follow_child;
     bool wait_children;

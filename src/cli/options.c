@@ -23,6 +23,11 @@ CHOICES(formats, "format", "formats", [REPORT_TEXT] = {"text", "the top rows, al
         [REPORT_CSV] = {"csv", "all rows, under one header row"},
         [REPORT_JSON] = {"json", "the same rows as csv"});
 
+CHOICES(samplers, "sampler",
+        "samplers", [SAMPLER_AUTO] = {"auto", "both, or whichever this machine allows (default)"},
+        [SAMPLER_PERF] = {"perf", "perf alone, with nothing loaded into the program"},
+        [SAMPLER_TIMER] = {"timer", "the timer in the program alone, at the kernel's tick rate"});
+
 CHOICES(inline_modes, "mode", "modes", {"on", "it has its own row (default)"},
         {"off", "it counts as the function that holds it"});
 
@@ -35,12 +40,35 @@ const struct parameter options[] = {
     {"result-dir", 'r', ACTION_COLLECT, "DIR", value_path, FIELD(result_directory),
      .summary = "Where the result goes (default " RESULT_DEFAULT_TEMPLATE "). @@@ becomes the next "
                 "number and {at} the analysis's suffix. A result is never overwritten"},
+    {"result-dir", 'r', ACTION_COMMAND, "DIR", value_path, FIELD(result_directory),
+     .summary = "The result that is being collected (default: the newest in this directory)"},
     {"result-dir", 'r', READING, "DIR", value_path, FIELD(result_directory),
      .summary = "The result to read (default: the newest in this directory)"},
 
     {"knob", 'k', ACTION_COLLECT, "NAME=VALUE", value_knob, .choices = &knob_choices,
      .summary = "Tune the analysis"},
     {"quiet", 'q', ACTION_COLLECT, NULL, value_switch, FIELD(quiet), .summary = "Print no summary"},
+    {"target-pid", 0, ACTION_COLLECT, "PID", value_count, FIELD(target_pid), .minimum = 1,
+     .maximum = INT32_MAX, .summary = "Attach to this process, in place of starting a program"},
+    {"target-process", 0, ACTION_COLLECT, "NAME", value_path, FIELD(target_name),
+     .summary = "Attach to your one process of this name"},
+    {"sampler", 0, ACTION_COLLECT, "SAMPLER", value_choice, FIELD(sampler), &samplers,
+     .summary = "What takes the samples"},
+    {"start-paused", 0, ACTION_COLLECT, NULL, value_switch, FIELD(window.start_paused),
+     .summary = "Record nothing until 'sonde command resume'"},
+    {"resume-after", 0, ACTION_COLLECT, "SECONDS", value_moment, FIELD(window.resume_after_ns),
+     .maximum = 1e9, .unit = NS_PER_S,
+     .summary = "Start paused, and resume this long after the launch or attach"},
+    {"duration", 'd', ACTION_COLLECT, "SECONDS", value_limit, FIELD(window.duration_ns),
+     .minimum = 0.001, .maximum = 1e9, .unit = NS_PER_S,
+     .summary = "Stop this long after the launch or attach, and send a launched program SIGTERM"},
+    {"keep-running", 0, ACTION_COLLECT, NULL, value_switch, FIELD(window.keep_running),
+     .summary = "Leave the program running when the collection is stopped"},
+    {"data-limit", 0, ACTION_COLLECT, "MB", value_limit, FIELD(window.data_limit_bytes),
+     .maximum = 1e9, .unit = 1000000,
+     .summary =
+         "Stop recording when the journal is this large; the program goes on. 0 is no limit"},
+    {"label", 0, ACTION_COMMAND, "TEXT", value_text, FIELD(label), .summary = "The name of a mark"},
     {"no-follow-child", 0, ACTION_COLLECT, NULL, value_switch, FIELD(no_follow_child),
      .summary = "Profile the program's own process, and not those that it starts"},
     {"wait-children", 0, ACTION_COLLECT, NULL, value_switch, FIELD(wait_children),
@@ -53,7 +81,7 @@ const struct parameter options[] = {
     {"filter", 0, VIEWING, "KEY=VALUE", value_filters, FIELD(report.selection.filters),
      .summary = "Keep the samples that match, or with KEY!=VALUE drop them. May be repeated"},
     {"time-filter", 0, VIEWING, "FROM:TO", value_time_range, FIELD(report.selection),
-     .maximum = 1e9, .unit_ns = NS_PER_S,
+     .maximum = 1e9, .unit = NS_PER_S,
      .summary = "Keep the samples between these seconds from the launch. Either may be left out"},
     {"inline-mode", 0, VIEWING, "MODE", value_is_off, FIELD(report.selection.fold_inlined),
      &inline_modes, .summary = "How an inlined function is shown"},
@@ -84,7 +112,7 @@ const size_t option_count = COUNT_OF(options);
 
 const struct parameter knobs[] = {
     {"sampling-interval", 0, ACTION_COLLECT, "MS", value_duration, FIELD(interval_ns),
-     .minimum = 0.01, .maximum = 1000, .unit_ns = NS_PER_MS,
+     .minimum = 0.01, .maximum = 1000, .unit = NS_PER_MS,
      .summary = "Milliseconds of a thread's CPU time between its samples; 1 by default"},
 };
 const size_t knob_count = COUNT_OF(knobs);

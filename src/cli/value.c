@@ -93,13 +93,40 @@ static struct error *read_duration(const struct parameter *parameter, const char
                                    struct arena *arena, uint64_t *duration_ns) {
     double units = 0;
     TRY(read_number(parameter, typed, arena, &units));
-    *duration_ns = (uint64_t)llround(units * (double)parameter->unit_ns);
+    *duration_ns = (uint64_t)llround(units * (double)parameter->unit);
     return NULL;
 }
 
 struct error *value_duration(const struct parameter *parameter, const char *typed,
                              struct invocation *invocation) {
     return read_duration(parameter, typed, &invocation->arena, field_of(parameter, invocation));
+}
+
+struct error *value_moment(const struct parameter *parameter, const char *typed,
+                           struct invocation *invocation) {
+    TRY(value_duration(parameter, typed, invocation));
+    uint64_t *moment_ns = field_of(parameter, invocation);
+    *moment_ns = MAX(*moment_ns, 1);
+    return NULL;
+}
+
+struct error *value_limit(const struct parameter *parameter, const char *typed,
+                          struct invocation *invocation) {
+    if (strcmp(spelling_name(&invocation->arena, typed), "unlimited") != 0)
+        return value_duration(parameter, typed, invocation);
+    *(uint64_t *)field_of(parameter, invocation) = 0;
+    return NULL;
+}
+
+struct error *value_count(const struct parameter *parameter, const char *typed,
+                          struct invocation *invocation) {
+    const char *plain = spelling_name(&invocation->arena, typed);
+    if (plain[strspn(plain, "0123456789")])
+        return error_usage("'%s' is not one whole number; give digits only", typed);
+    double count = 0;
+    TRY(read_number(parameter, typed, &invocation->arena, &count));
+    *(uint32_t *)field_of(parameter, invocation) = (uint32_t)count;
+    return NULL;
 }
 
 struct error *value_row_limit(const struct parameter *parameter, const char *typed,

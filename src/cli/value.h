@@ -14,7 +14,10 @@ value_reader value_filters;    /* string_vector, each KEY=VALUE */
 value_reader value_names;      /* const char *: a comma list, which a repeated option extends */
 value_reader value_path;       /* const char *; may be given only once */
 value_reader value_paths;      /* string_vector */
-value_reader value_duration;   /* uint64_t nanoseconds, from `minimum` to `maximum` of `unit_ns` */
+value_reader value_duration;   /* uint64_t nanoseconds, from `minimum` to `maximum` of `unit` */
+value_reader value_moment;     /* likewise, and never 0, which stands for none */
+value_reader value_limit;      /* likewise, or 0 for "unlimited" */
+value_reader value_count;      /* uint32_t */
 value_reader value_row_limit;  /* size_t */
 value_reader value_time_range; /* struct selection */
 value_reader value_sort_down;  /* struct report_request */

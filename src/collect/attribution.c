@@ -4,6 +4,14 @@
 
 #include <linux/perf_event.h>
 
+/* Perf misses the last part of an interval of every thread, and so all of a short one. Once threads
+ * are many and that adds up, each belongs to the tick until perf has seen it this often. A thread's
+ * error is then at most half an interval in sixteen. */
+enum {
+    MANY_THREADS = 32,
+    YOUNG_SAMPLES = 16
+};
+
 void attribution_deinit(struct attribution *attribution) {
     rule_cache_deinit(&attribution->rules);
     vector_deinit(&attribution->frames);
@@ -21,22 +29,90 @@ static void add_kernel_frames(struct attribution *attribution, struct span addre
         vector_push(frames, frame_make(0, MARKER_KERNEL));
 }
 
-void attribution_add_perf(struct attribution *attribution, struct perf_sample *sample) {
+void attribution_set_ticking(struct attribution *attribution, struct thread *thread, bool ticking) {
+    thread->ticking = ticking;
+    bool many = attribution->tracker->ended_thread_count >= MANY_THREADS;
+    thread->young_samples_left = ticking && many ? YOUNG_SAMPLES : 0;
+}
+
+/* NULL if the sample is not wanted. */
+static struct thread *begin_sample(struct attribution *attribution, struct task_id task,
+                                   uint64_t time_ns, uint32_t cpu) {
+    placement_mark_busy(attribution->placement, cpu);
+    attribution->frames.count = 0;
+    struct tracker *tracker = attribution->tracker;
+    return tracker->recorder->paused ? NULL : tracker_thread(tracker, task, time_ns);
+}
+
+static enum unwind_end add_user_frames(struct attribution *attribution, const struct thread *thread,
+                                       struct snapshot *snapshot) {
+    enum unwind_end end = snapshot->abi ? unwind(&attribution->rules, &thread->process->space,
+                                                 snapshot, &attribution->frames)
+                                        : UNWIND_LOST;
+    if (end != UNWIND_COMPLETE)
+        vector_push(&attribution->frames, frame_make(0, MARKER_INCOMPLETE));
+    return end;
+}
+
+/* Of an unwound snapshot. */
+static bool is_deep(const struct attribution *attribution, const struct snapshot *snapshot) {
+    return snapshot->memory.reach > attribution->perf_copy_size;
+}
+
+static void write_sample(struct attribution *attribution, struct sample sample,
+                         size_t first_frame) {
     struct recorder *recorder = attribution->tracker->recorder;
-    struct thread *thread = tracker_thread(attribution->tracker, sample->task, sample->time_ns);
+    sample.time_ns = recorder_elapsed_ns(recorder, sample.time_ns);
+    if (sample.weight_ns)
+        journal_write_sample(recorder->journal, sample, attribution->frames.items + first_frame,
+                             attribution->frames.count - first_frame);
+}
+
+void attribution_add_perf(struct attribution *attribution, struct perf_sample *sample) {
+    struct thread *thread = begin_sample(attribution, sample->task, sample->time_ns, sample->cpu);
     if (!thread)
         return;
-    placement_mark_busy(attribution->placement, sample->cpu);
-    u64_vector *frames = &attribution->frames;
-    frames->count = 0;
+    if (thread->young_samples_left) {
+        if (--thread->young_samples_left)
+            return;
+        /* It stands in for the part of an interval that will be left at the thread's end. */
+        sample->weight_ns /= 2;
+    }
     if (sample->in_kernel)
         add_kernel_frames(attribution, sample->kernel_addresses);
-    if (!sample->snapshot.abi || unwind(&attribution->rules, &thread->process->space,
-                                        &sample->snapshot, frames) != UNWIND_COMPLETE)
-        vector_push(frames, frame_make(0, MARKER_INCOMPLETE));
-    struct sample stored = {.time_ns = recorder_elapsed_ns(recorder, sample->time_ns),
-                            .weight_ns = sample->weight_ns,
-                            .thread = thread->id,
-                            .cpu = sample->cpu};
-    journal_write_sample(recorder->journal, stored, frames->items, frames->count);
+    add_user_frames(attribution, thread, &sample->snapshot);
+    if (!thread->ticking || !is_deep(attribution, &sample->snapshot))
+        write_sample(
+            attribution,
+            (struct sample){sample->time_ns, sample->weight_ns, thread->id, 0, sample->cpu}, 0);
+}
+
+bool attribution_add_tick(struct attribution *attribution, const struct tick_sample *tick,
+                          bool may_refuse) {
+    struct thread *thread = begin_sample(attribution, tick->task, tick->time_ns, tick->cpu);
+    if (!thread)
+        return true;
+    struct snapshot snapshot = tick->snapshot;
+    vector_push(&attribution->frames, frame_make(0, MARKER_KERNEL));
+    if (add_user_frames(attribution, thread, &snapshot) == UNWIND_UNMAPPED && may_refuse)
+        return false;
+    bool owns_all = !attribution->perf_copy_size || thread->young_samples_left ||
+                    is_deep(attribution, &snapshot);
+    struct sample sample = {tick->time_ns, tick->system_ns, thread->id, 0, tick->cpu};
+    if (owns_all || !attribution->perf_samples_kernel)
+        write_sample(attribution, sample, 0);
+    sample.weight_ns = tick->user_ns;
+    if (owns_all)
+        write_sample(attribution, sample, 1);
+    return true;
+}
+
+void attribution_add_exit_time(struct attribution *attribution, struct task_id task,
+                               uint64_t time_ns, uint32_t system_ns) {
+    struct thread *thread = begin_sample(attribution, task, time_ns, CPU_UNKNOWN);
+    if (!thread)
+        return;
+    vector_push(&attribution->frames, frame_make(0, MARKER_KERNEL));
+    vector_push(&attribution->frames, frame_make(0, MARKER_THREAD_EXIT));
+    write_sample(attribution, (struct sample){time_ns, system_ns, thread->id, 0, CPU_UNKNOWN}, 0);
 }

@@ -1,19 +1,27 @@
-/* Unwinds what the samplers deliver, and writes it to the journal as samples. */
+/* Unwinds what the samplers deliver, and writes it to the journal as samples.
+ *
+ * Where both run, each moment of CPU time belongs to one, by tests that both can make. The tick has
+ * time in the kernel (unless perf may sample it), stacks that reach past perf's copy, and the start
+ * of short threads. Perf has the rest. Each is unbiased on its share, and either works alone. */
 #pragma once
 
 #include "collect/placement.h"
 #include "collect/tracker.h"
 #include "unwind/unwinder.h"
 
-/* Set `tracker` and `placement`, and zero the rest. */
 struct attribution {
     struct tracker *tracker;
     struct placement *placement;
+    uint32_t perf_copy_size; /* 0 without perf */
+    bool perf_samples_kernel;
+
     struct rule_cache rules;
     u64_vector frames;
 };
 
 void attribution_deinit(struct attribution *attribution);
+
+void attribution_set_ticking(struct attribution *attribution, struct thread *thread, bool ticking);
 
 struct perf_sample {
     struct task_id task;
@@ -25,3 +33,17 @@ struct perf_sample {
 };
 
 void attribution_add_perf(struct attribution *attribution, struct perf_sample *sample);
+
+struct tick_sample {
+    struct task_id task;
+    uint64_t time_ns;
+    uint32_t user_ns, system_ns, cpu;
+    struct snapshot snapshot;
+};
+
+/* With `may_refuse`, returns false and writes nothing if the stack leads to an unknown address. */
+bool attribution_add_tick(struct attribution *attribution, const struct tick_sample *tick,
+                          bool may_refuse);
+
+void attribution_add_exit_time(struct attribution *attribution, struct task_id task,
+                               uint64_t time_ns, uint32_t system_ns);

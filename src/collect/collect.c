@@ -1,17 +1,17 @@
-/* The collector's one thread: it sleeps until a ring or a signal wakes it, drains the rings, and
- * writes a chunk a few times a second. */
+/* The collector's one thread: it sleeps until a timer, a ring, a signal or a command wakes it, drains
+ * the samplers, and writes a chunk a few times a second. */
 #include "collect/collect.h"
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "collect/cpu_meter.h"
-#include "collect/perf_source.h"
+#include "base/notice.h"
+#include "collect/attach.h"
+#include "collect/commands.h"
+#include "collect/control.h"
 #include "collect/run_facts.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sched.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -21,43 +21,23 @@
 #define FIRST_FLUSH_NS (20 * NS_PER_MS)
 #define FLUSH_INTERVAL_NS (250 * NS_PER_MS)
 
-struct collector {
-    const struct collect_options *options;
-    struct recorder recorder;
-    struct launch launch;
-    struct tracker tracker;
-    struct attribution attribution;
-    struct perf_source perf;
-    struct merge merge;
-    struct placement placement;
-    struct cpu_meter meter;
-    struct journal_totals flushed;
-    uint32_t cpu_count;
-    int poller;
-};
-
 static void collector_deinit(struct collector *collector) {
     placement_release(&collector->placement);
+    file_close(&collector->listener);
     file_close(&collector->poller);
     merge_deinit(&collector->merge);
-    perf_source_deinit(&collector->perf);
+    samplers_deinit(&collector->samplers);
     attribution_deinit(&collector->attribution);
     tracker_deinit(&collector->tracker);
     launch_deinit(&collector->launch);
+    target_deinit(&collector->target);
     recorder_deinit(&collector->recorder);
 }
 
-/* Where a standard stream is closed, none of our files may take its number. */
-static void occupy_closed_streams(void) {
-    int descriptor;
-    do
-        descriptor = open("/dev/null", O_RDWR | O_CLOEXEC);
-    while (descriptor >= 0 && descriptor <= STDERR_FILENO);
-    file_close(&descriptor);
-}
-
-/* Only after the fork: the program keeps its own limits and scheduling. */
+/* Only after the fork: the program keeps its own limits, signals and scheduling. */
 static void prepare_self(void) {
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
@@ -79,120 +59,193 @@ static void watch(struct collector *collector, int descriptor) {
     epoll_ctl(collector->poller, EPOLL_CTL_ADD, descriptor, &event);
 }
 
-static void write_facts(struct collector *collector) {
-    struct journal_writer *journal = collector->recorder.journal;
-    const struct perf_events *events = &collector->perf.events;
+static uint32_t count_cpus(pid_t pid) {
     cpu_set_t allowed;
-    bool known = sched_getaffinity(collector->launch.pid, sizeof allowed, &allowed) == 0;
-    collector->cpu_count = known ? (uint32_t)CPU_COUNT(&allowed) : 1;
-    run_facts_write_machine(journal);
-    run_facts_write_command(journal, collector->options->command);
-    journal_write_fact(journal, FACT_ANALYSIS, "%s", collector->options->analysis->name);
-    journal_write_fact(journal, FACT_CPU_COUNT, "%" PRIu32, collector->cpu_count);
-    journal_write_fact(journal, FACT_SAMPLER, "perf");
-    journal_write_fact(journal, FACT_INTERVAL_NS, "%" PRIu32, events->period_ns);
-    if (events->rate_limited)
-        recorder_note(&collector->recorder,
-                      "The interval is %.3g ms, the shortest that this kernel allows "
-                      "(kernel.perf_event_max_sample_rate).",
-                      (double)events->period_ns / NS_PER_MS);
+    return sched_getaffinity(pid, sizeof allowed, &allowed) == 0 ? (uint32_t)CPU_COUNT(&allowed) : 1;
+}
+
+/* Leaves a launched program waiting to start. */
+static struct error *acquire_target(struct collector *collector) {
+    const struct collect_options *options = collector->options;
+    struct journal_writer *journal = collector->recorder.journal;
+    TRY(target_init(&collector->target));
+    if (options->command) {
+        run_facts_write_command(journal, options->command);
+        samplers_prepare_launch(&collector->samplers, count_cpus(0));
+        char **environment = collector->samplers.environment;
+        return launch_init(&collector->launch, &collector->target, options->command,
+                           environment ? environment : environ);
+    }
+    uint32_t pid = 0;
+    TRY(attach_find(options->target_pid, options->target_name, &pid));
+    collector->target.pid = (pid_t)pid;
+    collector->target.attached = true;
+    AUTO_FREE char *command = attach_describe(pid);
+    journal_write_fact(journal, FACT_COMMAND, "%s", command);
+    journal_write_fact(journal, FACT_ATTACHED_PID, "%" PRIu32, pid);
+    return NULL;
+}
+
+static struct error *open_sources(struct collector *collector) {
+    const struct collect_options *options = collector->options;
+    const struct target *target = &collector->target;
+    collector->poller = epoll_create1(EPOLL_CLOEXEC);
+    if (collector->poller < 0)
+        return error_failure("cannot wait for events: %s; raise `ulimit -n`", strerror(errno));
+    watch(collector, target->signals);
+    collector->listener = control_listen(options->directory);
+    if (collector->listener >= 0)
+        watch(collector, collector->listener);
+    else
+        notice("`sonde command` cannot reach this run: %s", strerror(errno));
+    collector->tracker.only_pid = options->follow_children ? 0 : (uint32_t)target->pid;
+    TRY(samplers_open(&collector->samplers, (uint32_t)target->pid, target->attached));
+    VECTOR_FOR_EACH (channel, &collector->samplers.perf.events.channels)
+        if (!channel->samples)
+            watch(collector, channel->ring.descriptor);
+    return NULL;
 }
 
 static struct error *start(struct collector *collector) {
     const struct collect_options *options = collector->options;
-    TRY(recorder_init(&collector->recorder, options->directory));
-    collector->meter = cpu_meter_start();
-    TRY(launch_init(&collector->launch, options->command));
+    struct recorder *recorder = &collector->recorder;
+    TRY(recorder_init(recorder, options->directory));
+    recorder->paused = options->window.start_paused;
+    TRY(acquire_target(collector));
     prepare_self();
-    uint32_t pid = (uint32_t)collector->launch.pid;
-    collector->tracker.only_pid = options->follow_children ? 0 : pid;
-    collector->poller = epoll_create1(EPOLL_CLOEXEC);
-    if (collector->poller < 0)
-        return error_failure("cannot wait for events: %s; raise `ulimit -n`", strerror(errno));
-    TRY(perf_source_init(
-        &collector->perf, &collector->attribution,
-        &(struct perf_request){pid, options->interval_ns, options->follow_children}));
-    watch(collector, collector->launch.signals);
-    VECTOR_FOR_EACH (channel, &collector->perf.events.channels)
-        if (!channel->samples)
-            watch(collector, channel->ring.descriptor);
-    write_facts(collector);
-    TRY(journal_flush(collector->recorder.journal, &collector->flushed));
-    collector->recorder.origin_ns = recorder_now_ns(&collector->recorder);
-    return launch_release(&collector->launch);
+    TRY(open_sources(collector));
+    collector->cpu_count = count_cpus(collector->target.pid);
+    run_facts_write_machine(recorder->journal);
+    journal_write_fact(recorder->journal, FACT_ANALYSIS, "%s", options->analysis->name);
+    journal_write_fact(recorder->journal, FACT_CPU_COUNT, "%" PRIu32, collector->cpu_count);
+    if (recorder->paused)
+        collector_mark(collector, MARK_PAUSE, "");
+    TRY(journal_flush(recorder->journal, &collector->flushed));
+
+    recorder->origin_ns = recorder_now_ns(recorder);
+    collector->meter = cpu_meter_start(&collector->tracker, &collector->target);
+    if (!collector->target.attached)
+        return launch_release(&collector->launch);
+    samplers_set_sampling(&collector->samplers, !recorder->paused);
+    if (!options->quiet)
+        notice("attached to process %d; Ctrl-C detaches and leaves it running", collector->target.pid);
+    return NULL;
 }
 
-static void wait_for_work(struct collector *collector, uint64_t timeout_ns) {
+static void wait_for_work(struct collector *collector, uint64_t until_ns) {
+    uint64_t now_ns = recorder_elapsed_ns(&collector->recorder, recorder_now_ns(&collector->recorder));
+    uint64_t timeout_ns = until_ns > now_ns ? until_ns - now_ns : 0;
     struct epoll_event events[32];
-    int timeout_ms = (int)((timeout_ns + NS_PER_MS - 1) / NS_PER_MS);
-    int count = epoll_wait(collector->poller, events, COUNT_OF(events), timeout_ms);
+    int count = epoll_wait(collector->poller, events, COUNT_OF(events),
+                           (int)((timeout_ns + NS_PER_MS - 1) / NS_PER_MS));
     for (int i = 0; i < count; i++) {
-        if (events[i].data.fd == collector->launch.signals)
-            launch_handle_signals(&collector->launch);
+        if (events[i].data.fd == collector->target.signals)
+            target_handle_signals(&collector->target);
+        else if (events[i].data.fd == collector->listener)
+            commands_serve(collector);
         else if (events[i].events & EPOLLHUP)
             epoll_ctl(collector->poller, EPOLL_CTL_DEL, events[i].data.fd, NULL);
     }
 }
 
-/* Returns the elapsed time up to which all is recorded. */
-static uint64_t drain(struct collector *collector) {
-    collector->merge.watermark_ns = recorder_now_ns(&collector->recorder);
-    perf_source_gather(&collector->perf, &collector->merge);
-    merge_deliver(&collector->merge);
-    placement_update(&collector->placement);
-    return recorder_elapsed_ns(&collector->recorder, collector->merge.watermark_ns);
+static bool is_over(const struct collector *collector) {
+    const struct target *target = &collector->target;
+    bool waits = collector->options->wait_children;
+    if (collector->stopped || target->interrupted)
+        return true;
+    if (!target->attached)
+        return target->ended && !(waits && target->any_children);
+    return waits ? TAILQ_EMPTY(&collector->tracker.processes)
+                 : !tracker_has_process(&collector->tracker, (uint32_t)target->pid);
 }
 
-static void flush(struct collector *collector, uint64_t elapsed_ns, bool final) {
-    struct cpu_time cpu =
-        cpu_meter_read(&collector->meter, &collector->tracker, &collector->launch);
+static void enforce_data_limit(struct collector *collector) {
+    uint64_t limit = collector->options->window.data_limit_bytes;
+    if (!limit || journal_writer_size(collector->recorder.journal) < limit)
+        return;
+    recorder_note(&collector->recorder,
+                  "Recording stopped at the data limit of %g MB after %.1f s, and the rest of the "
+                  "run counts as paused; raise --data-limit or the sampling-interval.",
+                  (double)limit / 1e6, (double)collector->elapsed_ns / NS_PER_S);
+    collector_set_paused(collector, true);
+    collector->at_data_limit = true;
+}
+
+static void write_chunk(struct collector *collector) {
     struct journal_totals before = collector->flushed;
-    collector->flushed = (struct journal_totals){.time_ns = elapsed_ns,
-                                                 .cpu_ns = cpu.total_ns,
-                                                 .system_ns = cpu.system_ns,
-                                                 .lost_samples = collector->recorder.lost_samples,
-                                                 .final = final};
-    recorder_flush(&collector->recorder, &collector->flushed);
-    double busy_cpus =
-        (double)(cpu.total_ns - before.cpu_ns) / (double)(elapsed_ns - before.time_ns + 1);
-    if (!final && collector->options->on_spare_time && busy_cpus < collector->cpu_count - 0.75)
+    samplers_tidy(&collector->samplers, collector->merge.watermark_ns);
+    if (collector->recorder.paused)
+        return;
+    collector_flush(collector, false);
+    enforce_data_limit(collector);
+    double busy_cpus = (double)(collector->flushed.cpu_ns - before.cpu_ns) /
+                       (double)(collector->elapsed_ns - before.time_ns + 1);
+    if (collector->options->on_spare_time && busy_cpus < collector->cpu_count - 0.75)
         collector->options->on_spare_time(collector->options->context);
 }
 
-static bool is_over(const struct collector *collector) {
-    const struct launch *launch = &collector->launch;
-    bool waits = collector->options->wait_children && launch->any_children && !launch->interrupted;
-    return launch->ended && !waits;
+static uint64_t or_never(uint64_t time_ns) {
+    return time_ns ? time_ns : UINT64_MAX;
 }
 
 static void run(struct collector *collector) {
-    uint64_t elapsed_ns = 0, flush_at_ns = FIRST_FLUSH_NS;
+    const struct collect_window *window = &collector->options->window;
+    uint64_t flush_at_ns = FIRST_FLUSH_NS, resume_at_ns = or_never(window->resume_after_ns);
+    uint64_t stop_at_ns = or_never(window->duration_ns);
     for (;;) {
-        wait_for_work(collector,
-                      MIN(flush_at_ns - elapsed_ns, collector->perf.events.drain_interval_ns));
-        elapsed_ns = drain(collector);
-        if (is_over(collector))
+        uint64_t drain_at_ns = collector->elapsed_ns + samplers_drain_interval_ns(&collector->samplers);
+        uint64_t due_ns = MIN(MIN(flush_at_ns, drain_at_ns), MIN(resume_at_ns, stop_at_ns));
+        wait_for_work(collector, due_ns);
+        /* Its parent may reap it at any moment, and its count is then gone. */
+        if (collector->target.attached)
+            cpu_meter_read(&collector->meter, !collector->recorder.paused);
+        collector_drain(collector);
+        uint64_t elapsed_ns = collector->elapsed_ns;
+        collector->stopped |= elapsed_ns >= stop_at_ns && !collector->target.ended;
+        if (is_over(collector) || elapsed_ns >= stop_at_ns)
             break;
+        if (elapsed_ns >= resume_at_ns) {
+            resume_at_ns = UINT64_MAX;
+            collector_set_paused(collector, false);
+        }
         if (elapsed_ns >= flush_at_ns || journal_writer_is_full(collector->recorder.journal)) {
-            flush(collector, elapsed_ns, false);
+            write_chunk(collector);
             flush_at_ns = elapsed_ns + MIN(MAX(elapsed_ns, FIRST_FLUSH_NS), FLUSH_INTERVAL_NS);
         }
     }
-    journal_write_fact(collector->recorder.journal, FACT_EXIT_STATUS, "%d",
-                       collector->launch.exit_status);
-    flush(collector, elapsed_ns, true);
+}
+
+static int finish(struct collector *collector) {
+    struct target *target = &collector->target;
+    if (target->ended)
+        journal_write_fact(collector->recorder.journal, FACT_EXIT_STATUS, "%d", target->exit_status);
+    if (collector->paused_ns == collector->elapsed_ns)
+        recorder_note(&collector->recorder,
+                      "The run started paused and was never resumed, so nothing was recorded; use "
+                      "`sonde command resume`, or a --resume-after within the run.");
+    collector_flush(collector, true);
+    file_close(&collector->listener);
+    if (target->ended || target->attached)
+        return target->exit_status;
+    samplers_set_sampling(&collector->samplers, false);
+    if (!collector->options->window.keep_running)
+        target_terminate(target);
+    return 0;
 }
 
 struct error *collect_run(const struct collect_options *options, int *exit_status) {
-    occupy_closed_streams();
     CLEANUP(collector_deinit)
-    struct collector collector = {
-        .options = options, .launch = {.gate = -1, .signals = -1}, .poller = -1};
+    struct collector collector = {.options = options,
+                                  .target.signals = -1,
+                                  .launch.gate = -1,
+                                  .attribution = {&collector.tracker, &collector.placement},
+                                  .samplers = {options, &collector.attribution},
+                                  .poller = -1,
+                                  .listener = -1};
     tracker_init(&collector.tracker, &collector.recorder);
     placement_init(&collector.placement);
-    collector.attribution = (struct attribution){&collector.tracker, &collector.placement};
     TRY(start(&collector));
     run(&collector);
-    *exit_status = collector.launch.exit_status;
+    *exit_status = finish(&collector);
     return NULL;
 }

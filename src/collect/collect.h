@@ -1,22 +1,44 @@
-/* Runs a program and writes its journal. */
+/* Runs a program, or attaches to one, and writes its journal. */
 #pragma once
 
 #include "base/error.h"
 #include "collect/analysis.h"
 
+enum sampler_choice {
+    SAMPLER_AUTO,
+    SAMPLER_PERF,
+    SAMPLER_TIMER,
+};
+
+/* When to record. Times count from the launch or attach, and 0 is "never". */
+struct collect_window {
+    bool start_paused;
+    uint64_t resume_after_ns;
+    uint64_t duration_ns;
+    uint64_t data_limit_bytes;
+    bool keep_running; /* a launched program is not sent SIGTERM when the collection is stopped */
+};
+
 struct collect_options {
     const struct analysis *analysis;
     const char *directory; /* a new result directory */
-    char *const *command;  /* the program and its arguments, ended by NULL */
+    /* One of these. */
+    char *const *command; /* the program and its arguments, ended by NULL */
+    uint32_t target_pid;
+    const char *target_name;
+
+    enum sampler_choice sampler;
     uint64_t interval_ns;
+    struct collect_window window;
     bool follow_children;
     bool wait_children;
+    bool quiet;
     /* Optional. Called after a chunk is written, if the program is leaving a CPU idle. */
     void (*on_spare_time)(void *context);
     void *context;
 };
 
 /* Returns when collection has ended and the journal is closed, with the status that Sonde should
- * exit with. An error means that the program did not start. The modules' files stay open until the
- * process ends, so that finalizing can read those that were deleted. */
+ * exit with. An error means that nothing was started. The modules' files stay open until the process
+ * ends, so that finalizing can read those that were deleted. */
 MUST_USE struct error *collect_run(const struct collect_options *options, int *exit_status);

@@ -18,28 +18,43 @@ static struct cpu_time reaped_time(void) {
     return (struct cpu_time){to_ns(usage.ru_utime) + to_ns(usage.ru_stime), to_ns(usage.ru_stime)};
 }
 
-struct cpu_meter cpu_meter_start(void) {
-    return (struct cpu_meter){.earlier = reaped_time()};
+static void add_process(struct cpu_time *sum, uint32_t pid, bool with_children) {
+    struct proc_status status;
+    if (!proc_read_status(pid, &status))
+        return;
+    sum->total_ns += proc_cpu_ns(pid) + (with_children ? status.children_ns : 0);
+    sum->system_ns += status.system_ns + (with_children ? status.children_system_ns : 0);
 }
 
-struct cpu_time cpu_meter_read(struct cpu_meter *meter, const struct tracker *tracker,
-                               const struct launch *launch) {
+static struct cpu_time take_reading(const struct tracker *tracker, const struct target *target) {
     bool with_children = !tracker->only_pid;
-    struct cpu_time sum = {launch->own_cpu_ns, launch->own_system_ns};
-    if (with_children) {
-        sum = reaped_time();
-        sum.total_ns -= meter->earlier.total_ns;
-        sum.system_ns -= meter->earlier.system_ns;
-    }
+    struct cpu_time sum =
+        with_children ? reaped_time() : (struct cpu_time){target->own_cpu_ns, target->own_system_ns};
+    /* The tracker may not know the target: before its start, as a zombie, or where nothing reports. */
+    if (!target->ended)
+        add_process(&sum, (uint32_t)target->pid, with_children);
     const struct process *process;
     TAILQ_FOREACH(process, &tracker->processes, link) {
-        struct proc_status status;
-        if (!proc_read_status(process->pid, &status))
-            continue;
-        sum.total_ns += proc_cpu_ns(process->pid) + (with_children ? status.children_ns : 0);
-        sum.system_ns += status.system_ns + (with_children ? status.children_system_ns : 0);
+        if (process->pid != (uint32_t)target->pid)
+            add_process(&sum, process->pid, with_children);
     }
-    meter->highest.total_ns = MAX(meter->highest.total_ns, sum.total_ns);
-    meter->highest.system_ns = MAX(meter->highest.system_ns, sum.system_ns);
-    return meter->highest;
+    return sum;
+}
+
+struct cpu_meter cpu_meter_start(const struct tracker *tracker, const struct target *target) {
+    return (struct cpu_meter){tracker, target, take_reading(tracker, target)};
+}
+
+static void advance(uint64_t *highest, uint64_t reading, uint64_t *counted, bool counts) {
+    if (reading > *highest) {
+        *counted += counts ? reading - *highest : 0;
+        *highest = reading;
+    }
+}
+
+struct cpu_time cpu_meter_read(struct cpu_meter *meter, bool counts) {
+    struct cpu_time reading = take_reading(meter->tracker, meter->target);
+    advance(&meter->highest.total_ns, reading.total_ns, &meter->counted.total_ns, counts);
+    advance(&meter->highest.system_ns, reading.system_ns, &meter->counted.system_ns, counts);
+    return meter->counted;
 }

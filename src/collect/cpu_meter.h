@@ -1,7 +1,7 @@
 /* The kernel's own count of the CPU time of a run, against which the samples are held. */
 #pragma once
 
-#include "collect/launch.h"
+#include "collect/target.h"
 #include "collect/tracker.h"
 
 struct cpu_time {
@@ -9,11 +9,13 @@ struct cpu_time {
 };
 
 struct cpu_meter {
-    struct cpu_time earlier; /* of children that this process had before the run */
-    struct cpu_time highest;
+    const struct tracker *tracker;
+    const struct target *target;
+    struct cpu_time highest; /* of the readings, which count from no particular moment */
+    struct cpu_time counted;
 };
 
-struct cpu_meter cpu_meter_start(void);
-/* Never falls. */
-struct cpu_time cpu_meter_read(struct cpu_meter *meter, const struct tracker *tracker,
-                               const struct launch *launch);
+/* Counting starts now. */
+struct cpu_meter cpu_meter_start(const struct tracker *tracker, const struct target *target);
+/* With `counts`, adds the time since the last call. Returns the sum. */
+struct cpu_time cpu_meter_read(struct cpu_meter *meter, bool counts);

@@ -1,5 +1,6 @@
 #include "collect/module_table.h"
 
+#include "arch/system.h"
 #include "base/file.h"
 
 #include <fcntl.h>
@@ -22,11 +23,12 @@ void module_table_deinit(struct module_table *table) {
     }
     vector_deinit(&table->modules);
     interner_deinit(&table->keys);
+ map_deinit(&table->module_ids);
     map_deinit(&table->namespace_roots);
 }
 
 static const struct mapped_module *find(const struct module_table *table, const char *key) {
-    uint32_t id = interner_find(&table->keys, key);
+    uint32_t id = map_get(&table->module_ids, interner_find(&table->keys, key));
     return id ? table->modules.items[id - 1] : NULL;
 }
 
@@ -34,7 +36,8 @@ static const struct mapped_module *find(const struct module_table *table, const 
 static const struct mapped_module *add(struct module_table *table, const char *key,
                                        struct journal_module record, struct elf_image *image) {
     struct mapped_module *module = memory_allocate(1, sizeof *module);
-    record.id = interner_add(&table->keys, key);
+    record.id = (uint32_t)table->modules.count + 1;
+ map_set(&table->module_ids, interner_add(&table->keys, key), record.id);
     *module = (struct mapped_module){record.id, image, image ? frame_index_create(image) : NULL};
     vector_push(&table->modules, module);
     journal_write_module(table->recorder->journal, &record);
@@ -61,6 +64,25 @@ frame_code module_table_kernel_frame(struct module_table *table, uint64_t addres
     return frame_make(table->kernel->id, address);
 }
 
+static struct elf_image *copy_own_vdso(void) {
+    const Elf64_Ehdr *header = system_pointer(getauxval(AT_SYSINFO_EHDR));
+    struct elf_image *image = NULL;
+    if (header)
+        error_destroy(elf_image_from_memory((struct span){(const uint8_t *)header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize}, &image));
+    return image;
+}
+
+static struct elf_image *copy_vdso(const struct mapping_report *report) {
+    size_t size = MIN(report->end_address - report->begin_address, VDSO_SIZE_LIMIT);
+    AUTO_FREE uint8_t *bytes = memory_allocate(size, 1);
+    AUTO_FREE char *path = memory_format("/proc/%" PRIu32 "/mem", report->pid);
+    CLEANUP(file_close) int memory = open(path, O_RDONLY | O_CLOEXEC);
+    struct elf_image *image = NULL;
+    if (memory >= 0 && pread(memory, bytes, size, (off_t)report->begin_address) == (ssize_t)size)
+        error_destroy(elf_image_from_memory((struct span){bytes, size}, &image));
+    return image;
+}
+
 /* Every process of one word size has the same vDSO. */
 static const struct mapped_module *vdso_module(struct module_table *table,
                                                const struct mapping_report *report) {
@@ -69,14 +91,7 @@ static const struct mapped_module *vdso_module(struct module_table *table,
     const struct mapped_module *module = find(table, key);
     if (module)
         return module;
-    size_t size = MIN(report->end_address - report->begin_address, VDSO_SIZE_LIMIT);
-    AUTO_FREE uint8_t *bytes = memory_allocate(size, 1);
-    uint64_t address = native ? getauxval(AT_SYSINFO_EHDR) : report->begin_address;
-    AUTO_FREE char *path = memory_format("/proc/%d/mem", native ? getpid() : (int)report->pid);
-    CLEANUP(file_close) int memory = open(path, O_RDONLY | O_CLOEXEC);
-    struct elf_image *image = NULL;
-    if (memory >= 0 && pread(memory, bytes, size, (off_t)address) == (ssize_t)size)
-        error_destroy(elf_image_from_memory((struct span){bytes, size}, &image));
+    struct elf_image *image = native ? copy_own_vdso() : copy_vdso(report);
     if (!image)
         return NULL;
     struct journal_module record = {
@@ -146,6 +161,31 @@ static bool is_memory_file(const char *path) {
     return false;
 }
 
+static void append_hex(struct buffer *text, struct span bytes) {
+    for (size_t i = 0; i < bytes.size; i++)
+        buffer_format(text, "%02x", bytes.bytes[i]);
+}
+
+static char *identify_file(const char *path, const struct elf_image *image) {
+    struct buffer key = {0};
+    buffer_format(&key, "file %s %zu %" PRIu64 " ", path, image->file.size, image->modified_ns);
+    append_hex(&key, image->build_id);
+    return buffer_text(&key);
+}
+
+static const struct mapped_module *add_file(struct module_table *table, const char *key, const struct mapping_report *report, const char *path, int descriptor, struct elf_image *image) {
+ AUTO_FREE char *held = held_path(descriptor);
+    AUTO_FREE char *root = held_path(hold_foreign_root(table, report->pid));
+    struct journal_module record = {.kind = MODULE_FILE,
+                                    .path = path,
+                                    .held_path = held,
+                                    .root_path = root,
+                                    .build_id = image ? image->build_id : report->build_id,
+                                    .file_size = image ? image->file.size : 0,
+                                    .modified_ns = image ? image->modified_ns : 0};
+    return add(table, key, record, image);
+}
+
 static const struct mapped_module *file_module(struct module_table *table,
                                                const struct mapping_report *report) {
     AUTO_FREE char *path = memory_copy_string(report->path);
@@ -155,8 +195,7 @@ static const struct mapped_module *file_module(struct module_table *table,
 
     CLEANUP(buffer_deinit) struct buffer key = {0};
     buffer_format(&key, "%s %" PRIu64 " ", path, report->inode);
-    for (size_t i = 0; i < report->build_id.size; i++)
-        buffer_format(&key, "%02x", report->build_id.bytes[i]);
+    append_hex(&key, report->build_id);
     /* Without a build id, a file may have been overwritten in place since it was last mapped. */
     struct stat status;
     if (!report->build_id.size && stat(path, &status) == 0 && status.st_ino == report->inode)
@@ -169,16 +208,17 @@ static const struct mapped_module *file_module(struct module_table *table,
     int descriptor = open_mapped_file(report, path, &image);
     if (!image && is_memory_file(path))
         return NULL;
-    AUTO_FREE char *held = held_path(descriptor);
-    AUTO_FREE char *root = held_path(hold_foreign_root(table, report->pid));
-    struct journal_module record = {.kind = MODULE_FILE,
-                                    .path = path,
-                                    .held_path = held,
-                                    .root_path = root,
-                                    .build_id = image ? image->build_id : report->build_id,
-                                    .file_size = image ? image->file.size : 0,
-                                    .modified_ns = image ? image->modified_ns : 0};
-    return add(table, buffer_text(&key), record, image);
+    /* The runtime identifies a file by its build id, and /proc by its inode. */
+    AUTO_FREE char *file_key = image ? identify_file(path, image) : memory_copy_string(buffer_text(&key));
+    module = find(table, file_key);
+    if (module) {
+        elf_image_destroy(image);
+        file_close(&descriptor);
+    } else {
+        module = add_file(table, file_key, report, path, descriptor, image);
+    }
+    map_set(&table->module_ids, interner_add(&table->keys, buffer_text(&key)), module->id);
+    return module;
 }
 
 struct mapping module_table_resolve(struct module_table *table,

@@ -5,8 +5,8 @@
 #include "base/file.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -24,28 +24,18 @@ enum {
 /* How long the collector may be kept from a CPU before a ring overflows. */
 #define RING_DURATION_NS (24 * NS_PER_MS)
 
-struct plan {
-    struct perf_request request;
-    cpu_set_t allowed;
-    uint32_t cpu_count;
-    size_t ring_size;
-    bool spare_cpus;
-    /* What older kernels lack, or an ordinary user may not have. */
-    bool kernel, build_ids, thread_inheritance;
-};
-
 static size_t tracking_ring_size(size_t ring_size) {
     return MAX(MIN(ring_size / 8, LARGEST_TRACKING_RING), (size_t)getpagesize() * 4);
 }
 
-static struct perf_event_attr common_attributes(const struct plan *plan, size_t wake_at_bytes) {
+static struct perf_event_attr common_attributes(const struct perf_plan *plan, size_t wake_at_bytes) {
     return (struct perf_event_attr){
         .size = sizeof(struct perf_event_attr),
         .type = PERF_TYPE_SOFTWARE,
         .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
         .sample_id_all = 1,
         .disabled = 1,
-        .enable_on_exec = 1,
+ .enable_on_exec = !plan->request.attaches,
         .inherit = 1,
         .inherit_thread = plan->thread_inheritance,
         .exclude_kernel = 1,
@@ -57,21 +47,23 @@ static struct perf_event_attr common_attributes(const struct plan *plan, size_t 
     };
 }
 
-static struct perf_event_attr tracking_attributes(const struct plan *plan) {
+static struct perf_event_attr tracking_attributes(const struct perf_plan *plan) {
     struct perf_event_attr attributes = common_attributes(plan, 1);
     attributes.config = PERF_COUNT_SW_DUMMY;
     attributes.mmap = attributes.mmap2 = attributes.comm = attributes.comm_exec = 1;
     attributes.task = 1;
+ attributes.disabled = !plan->request.attaches;
     attributes.build_id = plan->build_ids;
     return attributes;
 }
 
 static struct perf_event_attr
-sampling_attributes(const struct plan *plan, const struct perf_events *events, size_t ring_size) {
+sampling_attributes(const struct perf_plan *plan, const struct perf_events *events, size_t ring_size) {
     struct perf_event_attr attributes = common_attributes(plan, ring_size);
     attributes.config = PERF_COUNT_SW_CPU_CLOCK;
     attributes.sample_period = events->period_ns;
-    attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attributes.enable_on_exec &= !plan->request.starts_paused;
+ attributes.sample_type |= PERF_SAMPLE_ID | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attributes.sample_regs_user = ABI_PERF_REGISTER_MASK;
     attributes.sample_stack_user = events->stack_copy_size;
     if (plan->kernel) {
@@ -88,13 +80,15 @@ enum outcome {
     NO_RING
 };
 
-static enum outcome open_channel(struct perf_events *events, const struct plan *plan, uint32_t cpu,
-                                 bool samples, size_t ring_size) {
+static int open_event(const struct perf_events *events, const struct perf_channel *channel, uint32_t tid) {
     struct perf_event_attr attributes =
-        samples ? sampling_attributes(plan, events, ring_size) : tracking_attributes(plan);
-    struct perf_channel channel = {.cpu = cpu, .samples = samples};
-    int descriptor = (int)syscall(SYS_perf_event_open, &attributes, (pid_t)plan->request.pid,
-                                  (int)cpu, -1, PERF_FLAG_FD_CLOEXEC);
+        channel->samples ? sampling_attributes(&events->plan, events, channel->ring.size) : tracking_attributes(&events->plan);
+    return (int)syscall(SYS_perf_event_open, &attributes, (pid_t)tid, (int)channel->cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static enum outcome open_channel(struct perf_events *events, uint32_t cpu, bool samples, size_t ring_size) {
+    struct perf_channel channel = {{.size = ring_size}, cpu, samples};
+    int descriptor = open_event(events, &channel, events->plan.request.tid);
     if (descriptor < 0)
         return NO_EVENT;
     if (!perf_ring_init(&channel.ring, descriptor, ring_size))
@@ -104,21 +98,21 @@ static enum outcome open_channel(struct perf_events *events, const struct plan *
 }
 
 /* Sets errno on failure. */
-static enum outcome open_all(struct perf_events *events, const struct plan *plan) {
+static enum outcome open_all(struct perf_events *events, const struct perf_plan *plan) {
     uint64_t held_samples = MAX(RING_DURATION_NS / events->period_ns, 8);
     uint64_t copy_size = MIN(plan->ring_size / held_samples, LARGEST_STACK_COPY);
     events->stack_copy_size = (uint32_t)MAX(copy_size, SMALLEST_STACK_COPY) & ~UINT32_C(1023);
     uint64_t full_after_ns = plan->ring_size / events->stack_copy_size * events->period_ns;
     events->drain_interval_ns = full_after_ns / (full_after_ns > 2 * RING_DURATION_NS ? 2 : 4);
-    events->samples_kernel = plan->kernel;
+    events->plan = *plan;
     for (uint32_t cpu = 0; cpu < plan->cpu_count; cpu++) {
         bool allowed = CPU_ISSET(cpu, &plan->allowed);
         if (!allowed && !plan->spare_cpus)
             continue;
         size_t ring_size = allowed ? plan->ring_size : MIN(plan->ring_size, SPARE_RING);
-        enum outcome outcome = open_channel(events, plan, cpu, true, ring_size);
+        enum outcome outcome = open_channel(events, cpu, true, ring_size);
         if (outcome == OPENED)
-            outcome = open_channel(events, plan, cpu, false, tracking_ring_size(ring_size));
+            outcome = open_channel(events, cpu, false, tracking_ring_size(ring_size));
         bool offline = outcome == NO_EVENT && !allowed && errno == ENODEV;
         if (outcome != OPENED && !offline) {
             int failure = errno;
@@ -131,7 +125,7 @@ static enum outcome open_all(struct perf_events *events, const struct plan *plan
 }
 
 /* The largest ring that the limits on locked memory should allow, if no other run shares them. */
-static size_t affordable_ring_size(const struct plan *plan) {
+static size_t affordable_ring_size(const struct perf_plan *plan) {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_MEMLOCK, &limit);
     uint64_t each_cpu =
@@ -146,7 +140,7 @@ static size_t affordable_ring_size(const struct plan *plan) {
 }
 
 /* Gives up one thing that may have caused the failure. False if nothing is left. */
-static bool ask_for_less(struct plan *plan, enum outcome outcome, int failure) {
+static bool ask_for_less(struct perf_plan *plan, enum outcome outcome, int failure) {
     if (outcome == NO_EVENT && (failure == EACCES || failure == EPERM) && plan->kernel) {
         plan->kernel = false;
     } else if (outcome == NO_EVENT && failure == EINVAL && plan->thread_inheritance) {
@@ -169,6 +163,8 @@ static struct error *explain(enum outcome outcome, int failure) {
     if (outcome == NO_RING)
         return error_failure("there is too little locked memory for perf's buffers; raise "
                              "`ulimit -l`");
+    if (failure == ESRCH)
+        return error_create(ERROR_NOT_FOUND, "the process has ended");
     if (failure == EMFILE || failure == ENFILE)
         return error_failure("there are too few file descriptors for perf; raise `ulimit -n`");
     if (paranoid > 2 && (failure == EACCES || failure == EPERM))
@@ -193,14 +189,14 @@ static void choose_period(struct perf_events *events, uint64_t interval_ns) {
 struct error *perf_events_init(struct perf_events *events, const struct perf_request *request) {
     *events = (struct perf_events){0};
     choose_period(events, request->interval_ns);
-    struct plan plan = {.request = *request,
+    struct perf_plan plan = {.request = *request,
                         .cpu_count = (uint32_t)MIN(sysconf(_SC_NPROCESSORS_CONF), CPU_SETSIZE),
                         .spare_cpus = true,
                         .kernel = true,
                         .build_ids = true,
                         .thread_inheritance = !request->follow_children};
-    if (sched_getaffinity((pid_t)request->pid, sizeof plan.allowed, &plan.allowed) != 0)
-        return error_failure("cannot tell which CPUs the program may use: %s", strerror(errno));
+    if (sched_getaffinity((pid_t)request->tid, sizeof plan.allowed, &plan.allowed) != 0)
+        return explain(NO_EVENT, errno);
     plan.ring_size = affordable_ring_size(&plan);
     for (;;) {
         enum outcome outcome = open_all(events, &plan);
@@ -216,4 +212,29 @@ void perf_events_deinit(struct perf_events *events) {
     VECTOR_FOR_EACH (channel, &events->channels)
         perf_ring_deinit(&channel->ring);
     vector_deinit(&events->channels);
+    VECTOR_FOR_EACH (extra, &events->extras)
+        close(extra->descriptor);
+    vector_deinit(&events->extras);
+}
+
+struct error *perf_events_add_thread(struct perf_events *events, uint32_t tid) {
+    VECTOR_FOR_EACH (channel, &events->channels) {
+        int descriptor = open_event(events, channel, tid);
+        if (descriptor < 0)
+            return errno == ESRCH ? NULL : explain(NO_EVENT, errno);
+        vector_push(&events->extras, (struct perf_extra){descriptor, channel->samples});
+        if (ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, channel->ring.descriptor) != 0)
+            return explain(NO_EVENT, errno);
+    }
+    return NULL;
+}
+
+void perf_events_set_sampling(struct perf_events *events, bool sampling) {
+    unsigned long request = sampling ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+    VECTOR_FOR_EACH (channel, &events->channels)
+        if (channel->samples)
+            ioctl(channel->ring.descriptor, request, 0);
+    VECTOR_FOR_EACH (extra, &events->extras)
+        if (extra->samples)
+            ioctl(extra->descriptor, request, 0);
 }

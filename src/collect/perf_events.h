@@ -10,8 +10,12 @@
 #include "base/vector.h"
 #include "collect/perf_ring.h"
 
+#include <sched.h>
+
 struct perf_request {
-    uint32_t pid; /* of a process that is about to exec */
+    uint32_t tid;
+ bool attaches; /* else the thread is a process that is about to exec */
+ bool starts_paused;
     uint64_t interval_ns;
     bool follow_children;
 };
@@ -22,15 +26,35 @@ struct perf_channel {
     bool samples;
 };
 
+struct perf_plan {
+    struct perf_request request;
+    cpu_set_t allowed;
+    uint32_t cpu_count;
+    size_t ring_size;
+    bool spare_cpus;
+    /* What older kernels lack, or an ordinary user may not have. */
+    bool kernel, build_ids, thread_inheritance;
+};
+
+struct perf_extra {
+    int descriptor;
+    bool samples;
+};
+
 struct perf_events {
+    struct perf_plan plan;
     VECTOR(struct perf_channel) channels;
+    VECTOR(struct perf_extra) extras; /* the events of further threads, which write to those rings */
     uint32_t period_ns;
     uint32_t stack_copy_size;
     uint64_t drain_interval_ns; /* leaves time to spare before a ring is full */
-    bool samples_kernel;
     bool rate_limited; /* the period is the kernel's shortest, not the one asked for */
 };
 
 MUST_USE struct error *perf_events_init(struct perf_events *events,
                                         const struct perf_request *request);
 void perf_events_deinit(struct perf_events *events);
+
+/* Follows another thread that is running, and what it starts. One that has ended is no error. */
+MUST_USE struct error *perf_events_add_thread(struct perf_events *events, uint32_t tid);
+void perf_events_set_sampling(struct perf_events *events, bool sampling);

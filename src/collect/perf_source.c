@@ -1,4 +1,5 @@
-/* Every record but a sample ends with the pid, the tid and the time; a sample starts with them. */
+/* A sample starts with the pid and tid, the time, and its event's id. Other records end with them,
+ * less the id on the rings that take no samples. */
 #include "collect/perf_source.h"
 
 #include "base/clock.h"
@@ -22,7 +23,8 @@ struct error *perf_source_init(struct perf_source *source, struct attribution *a
 void perf_source_deinit(struct perf_source *source) {
     perf_events_deinit(&source->events);
     vector_deinit(&source->readers);
-    buffer_deinit(&source->scratch);
+    map_deinit(&source->first_events);
+ buffer_deinit(&source->scratch);
     buffer_deinit(&source->stack_scratch);
 }
 
@@ -34,6 +36,13 @@ static void read_registers(const struct perf_ring *ring, uint64_t position,
         snapshot->registers.values[number] =
             perf_ring_word(ring, position + (uint64_t)abi->perf_positions[number] * WORD) & mask;
     snapshot->registers.known = (UINT32_C(2) << abi->program_counter) - 1;
+}
+
+/* A thread that began during an attach may have inherited an event and been given another. */
+static bool is_duplicate(struct perf_source *source, const struct perf_sample *sample, uint64_t event_id) {
+    uint32_t id = (uint32_t)(event_id % UINT32_MAX) + 1;
+    const struct thread *thread = tracker_thread(source->attribution->tracker, sample->task, sample->time_ns);
+    return thread && map_intern(&source->first_events, map_pair(thread->id, sample->cpu), id) != id;
 }
 
 static void read_sample(struct perf_reader *reader, uint64_t position,
@@ -48,8 +57,10 @@ static void read_sample(struct perf_reader *reader, uint64_t position,
         .cpu = reader->channel->cpu,
         .in_kernel = (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
     };
-    position += 3 * WORD;
-    if (source->events.samples_kernel) {
+    if (source->may_overlap && is_duplicate(source, &sample, perf_ring_word(ring, position + 3 * WORD)))
+        return;
+    position += 4 * WORD;
+    if (source->events.plan.kernel) {
         size_t size = perf_ring_word(ring, position) * WORD;
         sample.kernel_addresses = perf_ring_bytes(ring, position + WORD, size, &source->scratch);
         position += WORD + size;
@@ -117,10 +128,8 @@ static void read_loss(struct perf_reader *reader, struct cursor *in) {
 /* The kernel lifts a throttle at its next tick, or when the thread next runs. */
 static void read_unthrottle(struct perf_reader *reader, uint64_t time_ns) {
     struct recorder *recorder = reader->source->attribution->tracker->recorder;
-    struct timespec tick = {0};
-    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     if (reader->throttled_at_ns)
-        recorder->lost_samples += MIN(time_ns - reader->throttled_at_ns, (uint64_t)tick.tv_nsec) /
+        recorder->lost_samples += MIN(time_ns - reader->throttled_at_ns, clock_tick_ns()) /
                                   reader->source->events.period_ns;
     reader->throttled_at_ns = 0;
     recorder_note(recorder, "The kernel throttled sampling, and the time that it skipped is "
@@ -177,7 +186,7 @@ void perf_source_gather(struct perf_source *source, struct merge *merge) {
         uint64_t head = perf_ring_head(ring), previous_ns = 0;
         for (uint64_t position = perf_ring_tail(ring); position < head;) {
             struct perf_event_header header = perf_ring_header(ring, position);
-            uint64_t offset = header.type == PERF_RECORD_SAMPLE ? 2 * WORD : header.size - WORD;
+            uint64_t offset = header.type == PERF_RECORD_SAMPLE ? 2 * WORD : header.size - WORD - reader->channel->samples * WORD;
             uint64_t time_ns = perf_ring_word(ring, position + offset);
             if (time_ns > merge->watermark_ns || !header.size)
                 break;

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 
+#include <dirent.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -79,4 +80,13 @@ bool proc_read_status(uint32_t pid, struct proc_status *status) {
 uint64_t proc_cpu_ns(uint32_t pid) {
     clockid_t clock;
     return clock_getcpuclockid((pid_t)pid, &clock) == 0 ? clock_read_ns(clock) : 0;
+}
+
+void proc_list(const char *path, u32_vector *numbers) {
+    DIR *directory = opendir(path);
+    for (struct dirent *entry; directory && (entry = readdir(directory));)
+        if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9')
+            vector_push(numbers, (uint32_t)strtoul(entry->d_name, NULL, 10));
+    if (directory)
+        closedir(directory);
 }

@@ -23,3 +23,6 @@ bool proc_read_status(uint32_t pid, struct proc_status *status);
 
 /* The exact CPU time of all its threads, past ones too; 0 once it is reaped. */
 uint64_t proc_cpu_ns(uint32_t pid);
+
+/* Appends the numbered entries of a folder: the processes in /proc, or a process's threads. */
+void proc_list(const char *path, u32_vector *numbers);

@@ -1,28 +1,15 @@
 #include "collect/recorder.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/notice.h"
-
-#include <string.h>
+#include "wire/time_namespace.h"
 
 enum {
     NOTE_LIMIT = 16
 };
 
-static int64_t read_namespace_offset_ns(void) {
-    CLEANUP(buffer_deinit) struct buffer text = {0};
-    if (!file_read("/proc/self/timens_offsets", 4096, &text))
-        return 0;
-    char *field = strstr(buffer_text(&text), "monotonic");
-    if (!field)
-        return 0;
-    int64_t seconds = strtoll(field + strlen("monotonic"), &field, 10);
-    return seconds * (int64_t)NS_PER_S + strtoll(field, NULL, 10);
-}
-
 struct error *recorder_init(struct recorder *recorder, const char *directory) {
-    *recorder = (struct recorder){.namespace_offset_ns = read_namespace_offset_ns()};
+    *recorder = (struct recorder){.namespace_offset_ns = time_namespace_offset_ns(), .origin_ns = UINT64_MAX};
     return journal_writer_create(directory, &recorder->journal);
 }
 

@@ -8,9 +8,10 @@
 struct recorder {
     struct journal_writer *journal;
     int64_t namespace_offset_ns; /* what this process's own clock is ahead */
-    uint64_t origin_ns;          /* the launch */
+    uint64_t origin_ns;          /* the launch or attach; all before it is time 0 */
     uint64_t lost_samples;
-    bool write_failed;
+    bool paused; /* nothing is to be stored */
+ bool write_failed;
     struct interner notes;
 };
 

@@ -1,7 +1,10 @@
 #include "collect/tracker.h"
 
+#include "base/clock.h"
 #include "collect/proc_files.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <string.h>
 
 void tracker_init(struct tracker *tracker, struct recorder *recorder) {
@@ -36,8 +39,11 @@ static void copy_name(char name[THREAD_NAME_SIZE], const char *text) {
 }
 
 /* `end_ns` is 0 for a thread that goes on. */
-static void write_thread(struct tracker *tracker, const struct thread *thread, uint64_t end_ns) {
+static void write_thread(struct tracker *tracker, struct thread *thread, uint64_t end_ns) {
     const struct recorder *recorder = tracker->recorder;
+    if (recorder->paused && !(thread->stored && end_ns))
+        return;
+    thread->stored = true;
     struct journal_thread record = {
         .id = thread->id,
         .process = thread->process->id,
@@ -55,7 +61,8 @@ static void write_thread(struct tracker *tracker, const struct thread *thread, u
 static void remove_thread(struct tracker *tracker, struct thread *thread, uint64_t end_ns) {
     if (end_ns)
         write_thread(tracker, thread, end_ns);
-    LIST_REMOVE(thread, link);
+    tracker->ended_thread_count++;
+ LIST_REMOVE(thread, link);
     index_remove(tracker, &tracker->by_tid, thread->tid);
     free(thread);
 }
@@ -72,6 +79,7 @@ static void remove_process(struct tracker *tracker, struct process *process, uin
     TAILQ_REMOVE(&tracker->processes, process, link);
     index_remove(tracker, &tracker->by_pid, process->pid);
     address_space_deinit(&process->space);
+ address_space_deinit(&process->initial_space);
     free(process);
 }
 
@@ -139,18 +147,28 @@ struct thread *tracker_thread(struct tracker *tracker, struct task_id task, uint
 
 void tracker_fork(struct tracker *tracker, struct task_id parent, struct task_id child,
                   uint64_t time_ns) {
-    struct thread *creator = tracker_thread(tracker, parent, time_ns);
-    if (!creator || is_ignored(tracker, child.pid))
+    /* Around an attach, a thread may be reported twice. */
+    const struct thread *known = index_find(tracker, &tracker->by_tid, child.tid);
+    if (is_ignored(tracker, child.pid) ||
+        (known && known->process->pid == child.pid && known->begin_ns + NS_PER_S > time_ns))
         return;
-    struct process *process = creator->process;
+    struct process *origin = index_find(tracker, &tracker->by_pid, parent.pid), *process = origin;
+    if (!origin) {
+        tracker_thread(tracker, child, time_ns);
+        return;
+    }
+    const struct thread *creator = index_find(tracker, &tracker->by_tid, parent.tid);
+    char name[THREAD_NAME_SIZE];
+    copy_name(name, creator ? creator->name : origin->name);
     if (child.pid != parent.pid) {
         struct process *stale = index_find(tracker, &tracker->by_pid, child.pid);
         if (stale)
             remove_process(tracker, stale, time_ns);
-        process = add_process(tracker, child.pid, creator->process->name);
-        address_space_copy(&process->space, &creator->process->space);
+        process = add_process(tracker, child.pid, origin->name);
+        address_space_copy(&process->space, &origin->space);
+        address_space_copy(&process->initial_space, &origin->initial_space);
     }
-    add_thread(tracker, process, child.tid, creator->name, time_ns, false);
+    add_thread(tracker, process, child.tid, name, time_ns, false);
 }
 
 void tracker_exec(struct tracker *tracker, uint32_t pid, const char *name, uint64_t time_ns) {
@@ -161,6 +179,7 @@ void tracker_exec(struct tracker *tracker, uint32_t pid, const char *name, uint6
     if (continues) {
         remove_threads(tracker, process, time_ns);
         address_space_deinit(&process->space);
+ address_space_deinit(&process->initial_space);
         process->id = ++tracker->process_count;
         copy_name(process->name, name);
     } else {
@@ -193,13 +212,59 @@ void tracker_map(struct tracker *tracker, const struct mapping_report *report, u
     if (!process && !is_ignored(tracker, report->pid))
         process =
             tracker_thread(tracker, (struct task_id){report->pid, report->pid}, time_ns)->process;
-    if (process)
-        address_space_map(&process->space, module_table_resolve(&tracker->modules, report));
+    if (!process)
+        return;
+    struct mapping mapping = module_table_resolve(&tracker->modules, report);
+    address_space_map(&process->space, mapping);
+    if (report->initial)
+        address_space_map(&process->initial_space, mapping);
+}
+
+void tracker_unload(struct tracker *tracker, uint32_t pid) {
+    struct process *process = index_find(tracker, &tracker->by_pid, pid);
+    if (process) {
+        address_space_copy(&process->space, &process->initial_space);
+        process->mappings_read_ns = 0;
+    }
 }
 
 void tracker_read_mappings(struct tracker *tracker, struct process *process) {
     CLEANUP(buffer_deinit) struct buffer text = {0};
-    char *rest = proc_read(process->pid, "maps", &text) ? buffer_text(&text) : NULL;
-    for (struct mapping_report report = {.pid = process->pid}; proc_next_mapping(&rest, &report);)
-        address_space_map(&process->space, module_table_resolve(&tracker->modules, &report));
+    /* Through a live thread: once the first has ended, the process's own file is empty. */
+    const struct thread *thread = LIST_FIRST(&process->threads);
+    uint32_t tid = thread ? thread->tid : process->pid;
+    if (!proc_read(tid, "maps", &text) || !text.size)
+        proc_read(process->pid, "maps", &text);
+    char *rest = buffer_text(&text);
+    for (struct mapping_report report = {.pid = process->pid}; proc_next_mapping(&rest, &report);) {
+        const struct mapping *known = address_space_find(&process->space, report.begin_address + (report.end_address - report.begin_address) / 2);
+        if (!known || !known->module->image)
+            address_space_map(&process->space, module_table_resolve(&tracker->modules, &report));
+    }
+}
+
+void tracker_sweep(struct tracker *tracker, uint64_t time_ns) {
+    for (struct process *process = TAILQ_FIRST(&tracker->processes), *next; process;
+         process = next) {
+        next = TAILQ_NEXT(process, link);
+        bool gone = kill((pid_t)process->pid, 0) != 0 && errno == ESRCH;
+        if (gone && process->seen_gone)
+            remove_process(tracker, process, time_ns);
+        else
+            process->seen_gone = gone;
+    }
+}
+
+void tracker_store_threads(struct tracker *tracker) {
+    struct process *process;
+    struct thread *thread;
+    TAILQ_FOREACH(process, &tracker->processes, link) {
+        LIST_FOREACH(thread, &process->threads, link) {
+            write_thread(tracker, thread, 0);
+        }
+    }
+}
+
+bool tracker_has_process(const struct tracker *tracker, uint32_t pid) {
+    return map_get(&tracker->by_pid, pid);
 }

@@ -12,6 +12,10 @@ struct process {
     uint32_t id, pid;
     char name[THREAD_NAME_SIZE];
     struct address_space space;
+    /* Where the runtime reports the mappings: */
+    struct address_space initial_space;
+    uint64_t mappings_read_ns;
+    bool seen_gone;
     LIST_HEAD(, thread) threads;
     TAILQ_ENTRY(process) link;
 };
@@ -22,6 +26,9 @@ struct thread {
     char name[THREAD_NAME_SIZE];
     uint64_t begin_ns;
     bool continues;
+    bool stored; /* the journal has it; one that comes and goes during a pause is never stored */
+    bool ticking;
+    uint8_t young_samples_left;
     LIST_ENTRY(thread) link;
 };
 
@@ -33,7 +40,8 @@ struct tracker {
     VECTOR(void *) slots;
     u32_vector free_slots;
     uint32_t process_count, thread_count; /* that there have been */
-    uint32_t only_pid;                    /* if set, other processes are ignored */
+    uint32_t ended_thread_count;
+ uint32_t only_pid;                    /* if set, other processes are ignored */
 };
 
 void tracker_init(struct tracker *tracker, struct recorder *recorder);
@@ -54,5 +62,14 @@ void tracker_rename(struct tracker *tracker, struct task_id task, const char *na
 void tracker_exit(struct tracker *tracker, struct task_id task, uint64_t time_ns);
 void tracker_map(struct tracker *tracker, const struct mapping_report *report, uint64_t time_ns);
 
-/* Takes a process's mappings from /proc. */
+/* Forgets the mappings that came after the process's start. */
+void tracker_unload(struct tracker *tracker, uint32_t pid);
+
+/* Adds the mappings that /proc shows and the process's space lacks. */
 void tracker_read_mappings(struct tracker *tracker, struct process *process);
+/* Without perf, nothing reports the end of a process. This ends those that were gone at the last
+ * call too, whose records have therefore all been delivered. */
+void tracker_sweep(struct tracker *tracker, uint64_t time_ns);
+/* After a pause. */
+void tracker_store_threads(struct tracker *tracker);
+bool tracker_has_process(const struct tracker *tracker, uint32_t pid);

@@ -87,6 +87,11 @@ static void take_totals(void *context, const struct journal_totals *totals) {
     ledger_add_totals(&intake->ledger, totals);
 }
 
+static void take_mark(void *context, const struct journal_mark *mark) {
+    struct result *result = ((struct intake *)context)->result;
+    vector_push(&result->marks, (struct result_mark){mark->time_ns, mark->kind, arena_copy_string(&result->arena, mark->label)});
+}
+
 struct journal_visitor intake_init(struct intake *intake, struct namer *namer) {
     *intake = (struct intake){.result = namer->result, .namer = namer};
     vector_resize(&intake->frames, 1);
@@ -100,7 +105,8 @@ struct journal_visitor intake_init(struct intake *intake, struct namer *namer) {
                                     .location = take_location,
                                     .stack = take_stack,
                                     .samples = take_samples,
-                                    .totals = take_totals};
+                                    .totals = take_totals,
+.mark = take_mark};
 }
 
 void intake_deinit(struct intake *intake) {

@@ -22,9 +22,10 @@ enum marker {
     MARKER_KERNEL,         /* leaf: time in the kernel on behalf of the stack above */
     MARKER_UNATTRIBUTED,   /* CPU time that the kernel counted and no sample saw */
     MARKER_DAMAGED,        /* a stack whose definition was in a damaged part of the journal */
+    MARKER_THREAD_EXIT,    /* root of the kernel's work to end a thread */
     MARKER_LIMIT,
 };
-/* "[incomplete]", "[unknown]", "[kernel]", "[unattributed]", "[damaged]". */
+/* Such as "[incomplete]". */
 const char *marker_name(enum marker marker);
 
 /* A frame is a module and an offset in one word. The offset of a caller is its return address less
@@ -43,6 +44,13 @@ static inline uint32_t frame_module(frame_code frame) {
 static inline uint64_t frame_offset(frame_code frame) {
     return frame & FRAME_OFFSET_MASK;
 }
+
+/* Moments that the user or the program singled out. */
+enum mark_kind {
+    MARK_PLAIN,
+    MARK_PAUSE,
+    MARK_RESUME,
+};
 
 #define CPU_UNKNOWN UINT16_MAX
 
@@ -66,8 +74,10 @@ struct sample {
 #define FACT_CPU_COUNT "cpu_count"       /* those that the program may use */
 #define FACT_START_UNIX_NS "start_unix_ns"
 #define FACT_SONDE_VERSION "sonde_version"
-#define FACT_SAMPLER "sampler"
+#define FACT_SAMPLER "sampler" /* perf, timer or perf+timer */
 #define FACT_INTERVAL_NS "interval_ns"
+#define FACT_TICK_INTERVAL_NS "tick_interval_ns" /* absent without the timer sampler */
+#define FACT_ATTACHED_PID "attached_pid"
 #define FACT_EXIT_STATUS "exit_status" /* 128 + N for signal N; absent if the program went on */
 /* Finalizing adds these: */
 #define FACT_ELAPSED_NS "elapsed_ns"

@@ -32,6 +32,12 @@ struct journal_thread {
     bool continues;  /* it began by exec, so the kernel's thread is not a new one */
 };
 
+struct journal_mark {
+    uint64_t time_ns;
+    enum mark_kind kind;
+    const char *label;
+};
+
 /* Running totals, written with every chunk. They cover only the time that was being recorded. */
 struct journal_totals {
     uint64_t time_ns;

@@ -80,6 +80,20 @@ struct journal_thread journal_get_thread(struct cursor *in) {
     return thread;
 }
 
+void journal_put_mark(struct buffer *out, const struct journal_mark *mark) {
+    buffer_put_uleb(out, mark->time_ns);
+    buffer_put_uleb(out, mark->kind);
+    buffer_put_string(out, mark->label);
+}
+
+struct journal_mark journal_get_mark(struct cursor *in) {
+    struct journal_mark mark;
+    mark.time_ns = cursor_uleb(in);
+    mark.kind = (enum mark_kind)cursor_uleb(in);
+    mark.label = cursor_string(in);
+    return mark;
+}
+
 void journal_put_totals(struct buffer *out, const struct journal_totals *totals) {
     buffer_put_uleb(out, totals->time_ns);
     buffer_put_uleb(out, totals->paused_ns);

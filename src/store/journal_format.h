@@ -33,6 +33,7 @@ enum record_kind {
     RECORD_STACKS,
     RECORD_SAMPLES,
     RECORD_TOTALS,
+ RECORD_MARK,
 };
 
 /* The columns of RECORD_SAMPLES, in their order. */
@@ -58,5 +59,7 @@ void journal_put_module(struct buffer *out, const struct journal_module *module)
 struct journal_module journal_get_module(struct cursor *in);
 void journal_put_thread(struct buffer *out, const struct journal_thread *thread);
 struct journal_thread journal_get_thread(struct cursor *in);
+void journal_put_mark(struct buffer *out, const struct journal_mark *mark);
+struct journal_mark journal_get_mark(struct cursor *in);
 void journal_put_totals(struct buffer *out, const struct journal_totals *totals);
 struct journal_totals journal_get_totals(struct cursor *in);

@@ -188,11 +188,18 @@ static void read_totals(struct journal_reader *reader, struct cursor *in) {
         reader->visitor.totals(reader->visitor.context, &totals);
 }
 
+static void read_mark(struct journal_reader *reader, struct cursor *in) {
+    struct journal_mark mark = journal_get_mark(in);
+    if (!in->failed && reader->visitor.mark)
+        reader->visitor.mark(reader->visitor.context, &mark);
+}
+
 static void (*const record_readers[])(struct journal_reader *, struct cursor *) = {
     [RECORD_FACT] = read_fact,           [RECORD_NOTE] = read_note,
     [RECORD_MODULE] = read_module,       [RECORD_THREAD] = read_thread,
     [RECORD_LOCATIONS] = read_locations, [RECORD_STACKS] = read_stacks,
     [RECORD_SAMPLES] = read_samples,     [RECORD_TOTALS] = read_totals,
+ [RECORD_MARK] = read_mark,
 };
 
 bool journal_read_chunk(struct journal_reader *reader) {

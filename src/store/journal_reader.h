@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "store/journal.h"
 
-/* All are required. What a callback is given is valid only during the call. */
+/* Those after `totals` may be NULL. What a callback is given is valid only during the call. */
 struct journal_visitor {
     void *context;
     /* A later fact replaces an earlier one of the same key. */
@@ -24,6 +24,7 @@ struct journal_visitor {
     void (*samples)(void *context, const struct sample *samples, size_t count);
     /* Follows the samples that it covers. */
     void (*totals)(void *context, const struct journal_totals *totals);
+ void (*mark)(void *context, const struct journal_mark *mark);
 };
 
 struct journal_status {

@@ -140,6 +140,11 @@ void journal_write_note(struct journal_writer *writer, const char *text) {
     put_record(&writer->records, RECORD_NOTE, body);
 }
 
+void journal_write_mark(struct journal_writer *writer, const struct journal_mark *mark) {
+    journal_put_mark(empty_scratch(writer), mark);
+    put_record(&writer->records, RECORD_MARK, &writer->scratch);
+}
+
 static struct definition *redefine(definition_vector *definitions, uint32_t id) {
     if (id >= definitions->count)
         vector_resize(definitions, id + 1);

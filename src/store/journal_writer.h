@@ -14,6 +14,7 @@ void journal_write_fact(struct journal_writer *writer, const char *key, const ch
     PRINTF_LIKE(3, 4);
 /* A sentence for the summary, about something that the run could not see or do. */
 void journal_write_note(struct journal_writer *writer, const char *text);
+void journal_write_mark(struct journal_writer *writer, const struct journal_mark *mark);
 /* The module reaches the file only once a stack uses it. */
 void journal_write_module(struct journal_writer *writer, const struct journal_module *module);
 void journal_write_thread(struct journal_writer *writer, const struct journal_thread *thread);

@@ -112,6 +112,12 @@ struct result_thread {
     uint32_t continues; /* 1 if it began by exec; such rows do not add to the thread count */
 };
 
+struct result_mark {
+    uint64_t time_ns;
+    uint32_t kind; /* enum mark_kind, or a kind from a later version */
+    const char *label;
+};
+
 enum sample_column {
     SAMPLE_TIME, /* microseconds after the block's `begin_ns` */
     SAMPLE_WEIGHT,
@@ -146,7 +152,8 @@ struct result {
     VECTOR(struct result_label) labels;
     VECTOR(struct result_process) processes;
     VECTOR(struct result_thread) threads;
-    VECTOR(struct result_block) blocks;
+    VECTOR(struct result_mark) marks;
+ VECTOR(struct result_block) blocks;
 };
 
 /* Starts a result that has only the rows 0. Nothing appears in `directory` before result_save. */

@@ -75,6 +75,7 @@ static const struct field threads[] = {
     FIELD(result_thread, end_ns),
     FIELD(result_thread, continues),
 };
+static const struct field marks[] = {FIELD(result_mark, time_ns), FIELD(result_mark, kind), FIELD(result_mark, label),};
 static const struct field blocks[] = {
     FIELD(result_block, begin_ns),
     FIELD(result_block, end_ns),
@@ -98,7 +99,7 @@ const struct table_schema result_tables[] = {
     TABLE(files, false),     TABLE(functions, false), TABLE(sites, true),
     TABLE(locations, true),  TABLE(stacks, true),     TABLE(code, false),
     TABLE(code_lines, true), TABLE(labels, false),    TABLE(processes, false),
-    TABLE(threads, false),   TABLE(blocks, false),
+    TABLE(threads, false),   TABLE(marks, false), TABLE(blocks, false),
 };
 const size_t result_table_count = COUNT_OF(result_tables);
 

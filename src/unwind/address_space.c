@@ -7,7 +7,8 @@ void address_space_deinit(struct address_space *space) {
 }
 
 void address_space_copy(struct address_space *copy, const struct address_space *space) {
-    VECTOR_FOR_EACH (mapping, &space->mappings)
+ copy->mappings.count = 0;
+ VECTOR_FOR_EACH (mapping, &space->mappings)
         vector_push(&copy->mappings, *mapping);
 }
 

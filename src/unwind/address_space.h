@@ -22,7 +22,7 @@ struct address_space {
 };
 
 void address_space_deinit(struct address_space *space);
-/* `copy` must be empty. */
+/* Replaces what `copy` had. */
 void address_space_copy(struct address_space *copy, const struct address_space *space);
 
 /* Replaces whatever was mapped in that range. */

@@ -1,0 +1,36 @@
+/* The parts of a run, and the steps that its loop and its commands share. */
+#pragma once
+
+#include "collect/cpu_meter.h"
+#include "collect/launch.h"
+#include "collect/samplers.h"
+
+struct collector {
+    const struct collect_options *options;
+    struct recorder recorder;
+    struct target target;
+    struct launch launch;
+    struct tracker tracker;
+    struct placement placement;
+    struct attribution attribution;
+    struct samplers samplers;
+    struct merge merge;
+    struct cpu_meter meter;
+    int poller, listener;
+ uint32_t cpu_count; /* that the target may use */
+
+    uint64_t elapsed_ns; /* up to which all is delivered */
+    uint64_t paused_ns;
+    struct journal_totals flushed;
+    bool at_data_limit, stopped;
+};
+
+/* Delivers what the samplers have, and so advances `elapsed_ns`. */
+void collector_drain(struct collector *collector);
+/* The totals up to `elapsed_ns`. */
+struct journal_totals collector_totals(struct collector *collector);
+void collector_flush(struct collector *collector, bool final);
+
+void collector_mark(struct collector *collector, enum mark_kind kind, const char *label);
+/* While paused, nothing is sampled or stored. Past the data limit, there is no resuming. */
+void collector_set_paused(struct collector *collector, bool paused);

@@ -1,0 +1,31 @@
+/* The collector's end of the channel to the runtime, and the environment that leads there. */
+#pragma once
+
+#include "base/error.h"
+#include "wire/channel.h"
+
+struct runtime_request {
+    uint64_t interval_ns;
+    uint32_t cpu_count;
+};
+
+/* A zeroed one has no channel. */
+struct runtime_host {
+    struct channel *channel;
+    struct pool events, stacks;
+    struct preload_settings preload;
+    uint64_t interval_ns; /* the real one: never below the kernel's tick */
+};
+
+/* An error says why the runtime cannot be used, and what would help. */
+MUST_USE struct error *runtime_host_init(struct runtime_host *host,
+                                         const struct runtime_request *request);
+/* Tells the runtime to stop its timers, in any process that lives on. */
+void runtime_host_deinit(struct runtime_host *host);
+
+enum preload_verdict runtime_host_judge(const struct runtime_host *host, const char *program);
+/* This process's environment, with the runtime. The caller frees the array. */
+char **runtime_host_environment(const struct runtime_host *host, enum preload_verdict verdict);
+
+/* The library's path, which the caller frees. */
+MUST_USE struct error *runtime_find_library(char **path);

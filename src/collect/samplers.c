@@ -1,0 +1,151 @@
+#include "collect/samplers.h"
+
+#include "base/clock.h"
+#include "base/notice.h"
+#include "collect/attach.h"
+
+#include <inttypes.h>
+
+#define RUNTIME_DRAIN_INTERVAL_NS (32 * NS_PER_MS)
+/* Sooner without perf, whose wake-ups otherwise get each file opened in time. */
+#define LONE_RUNTIME_DRAIN_INTERVAL_NS (12 * NS_PER_MS)
+
+void samplers_deinit(struct samplers *samplers) {
+    perf_source_deinit(&samplers->perf);
+    runtime_host_deinit(&samplers->host);
+    free(samplers->environment);
+    free(samplers->why_no_tick);
+}
+
+void samplers_prepare_launch(struct samplers *samplers, uint32_t cpu_count) {
+    static const char *const causes[] = {
+        [PRELOAD_STATIC] = "is linked statically, so Sonde's timer cannot be loaded into it; link "
+                           "it dynamically",
+        [PRELOAD_SETUID] = "is setuid, so neither Sonde's timer nor perf may follow it; profile an "
+                           "ordinary copy of it",
+        [PRELOAD_FOREIGN] = "is a 32-bit program or has another C library than Sonde, so Sonde's "
+                            "timer cannot be loaded into it; build it as Sonde was built",
+    };
+    const struct collect_options *options = samplers->options;
+    if (options->sampler == SAMPLER_PERF)
+        return;
+    struct error *error = runtime_host_init(
+        &samplers->host, &(struct runtime_request){options->interval_ns, cpu_count});
+    if (error) {
+        samplers->why_no_tick = memory_copy_string(error->message);
+        error_destroy(error);
+        return;
+    }
+    enum preload_verdict verdict = runtime_host_judge(&samplers->host, options->command[0]);
+    samplers->environment = runtime_host_environment(&samplers->host, verdict);
+    if (verdict != PRELOAD_WORKS)
+        samplers->why_no_tick = memory_format("%s %s", options->command[0], causes[verdict]);
+}
+
+static double to_ms(uint64_t time_ns) {
+    return (double)time_ns / NS_PER_MS;
+}
+
+/* Takes over the error. */
+static struct error *do_without_perf(struct samplers *samplers, struct error *denial) {
+    struct error *error = NULL;
+    if (samplers->why_no_tick && denial)
+        error = error_failure("nothing can sample this program: %s. And %s", denial->message,
+                              samplers->why_no_tick);
+    else if (samplers->why_no_tick)
+        error = error_failure("%s, or leave out --sampler timer", samplers->why_no_tick);
+    else if (denial)
+        notice("sampling with the timer, every %.3g ms of CPU time, because %s",
+               to_ms(samplers->host.interval_ns), denial->message);
+    error_destroy(denial);
+    return error;
+}
+
+static void describe(struct samplers *samplers, bool attaches) {
+    struct recorder *recorder = samplers->attribution->tracker->recorder;
+    const struct perf_events *events = &samplers->perf.events;
+    bool ticks = samplers->host.channel && !samplers->why_no_tick;
+    journal_write_fact(recorder->journal, FACT_SAMPLER, "%s",
+                       !samplers->has_perf ? "timer" : ticks ? "perf+timer" : "perf");
+    journal_write_fact(recorder->journal, FACT_INTERVAL_NS, "%" PRIu64,
+                       samplers->has_perf ? events->period_ns : samplers->host.interval_ns);
+    if (ticks)
+        journal_write_fact(recorder->journal, FACT_TICK_INTERVAL_NS, "%" PRIu64,
+                           samplers->host.interval_ns);
+    if (samplers->has_perf && events->rate_limited)
+        recorder_note(recorder,
+                      "The interval is %.3g ms, the shortest that this kernel allows "
+                      "(kernel.perf_event_max_sample_rate).",
+                      to_ms(events->period_ns));
+    const char *kernel_time = events->plan.kernel ? "" : "time in the kernel is [unattributed] and ";
+    if (samplers->why_no_tick)
+        recorder_note(recorder, "%s. Until then, %sstacks over %" PRIu32 " KB are [incomplete].",
+                      samplers->why_no_tick, kernel_time, events->stack_copy_size / 1024);
+    else if (attaches)
+        recorder_note(recorder,
+                      "After an attach, %sstacks over %" PRIu32 " KB are [incomplete]; start the "
+                      "program under Sonde to see those.",
+                      kernel_time, events->stack_copy_size / 1024);
+}
+
+struct error *samplers_open(struct samplers *samplers, uint32_t pid, bool attaches) {
+    const struct collect_options *options = samplers->options;
+    struct attribution *attribution = samplers->attribution;
+    struct perf_request request = {.tid = pid,
+                                   .attaches = attaches,
+                                   .starts_paused = options->window.start_paused,
+                                   .interval_ns = options->interval_ns,
+                                   .follow_children = options->follow_children};
+    struct error *denial = NULL;
+    if (attaches)
+        denial = attach_open(&samplers->perf, attribution, request);
+    else if (options->sampler != SAMPLER_TIMER)
+        denial = perf_source_init(&samplers->perf, attribution, &request);
+    if (denial && (attaches || options->sampler == SAMPLER_PERF)) {
+        struct error *error = error_failure(
+            "%s. %s", denial->message,
+            attaches ? "Attaching needs perf; a program that is started under Sonde does not"
+                     : "Without --sampler perf, the timer takes over");
+        error_destroy(denial);
+        return error;
+    }
+    samplers->has_perf = !denial && options->sampler != SAMPLER_TIMER;
+    if (samplers->has_perf) {
+        attribution->perf_copy_size = samplers->perf.events.stack_copy_size;
+        attribution->perf_samples_kernel = samplers->perf.events.plan.kernel;
+    } else {
+        TRY(do_without_perf(samplers, denial));
+    }
+    if (samplers->host.channel) {
+        runtime_source_init(&samplers->runtime, &samplers->host, attribution, !samplers->has_perf);
+        samplers->host.channel->only_pid = attribution->tracker->only_pid;
+        samplers->host.channel->state = request.starts_paused ? CHANNEL_PAUSED : CHANNEL_RECORDING;
+    }
+    describe(samplers, attaches);
+    return NULL;
+}
+
+void samplers_set_sampling(struct samplers *samplers, bool sampling) {
+    if (samplers->host.channel)
+        samplers->host.channel->state = sampling ? CHANNEL_RECORDING : CHANNEL_PAUSED;
+    perf_events_set_sampling(&samplers->perf.events, sampling);
+}
+
+void samplers_gather(struct samplers *samplers, struct merge *merge) {
+    perf_source_gather(&samplers->perf, merge);
+    if (samplers->host.channel)
+        runtime_source_gather(&samplers->runtime, merge);
+}
+
+uint64_t samplers_drain_interval_ns(const struct samplers *samplers) {
+    if (!samplers->has_perf)
+        return LONE_RUNTIME_DRAIN_INTERVAL_NS;
+    return MIN(samplers->perf.events.drain_interval_ns, RUNTIME_DRAIN_INTERVAL_NS);
+}
+
+void samplers_tidy(struct samplers *samplers, uint64_t now_ns) {
+    if (samplers->host.channel)
+        runtime_source_reclaim(&samplers->runtime, now_ns);
+    if (!samplers->has_perf)
+        tracker_sweep(samplers->attribution->tracker, now_ns);
+}

@@ -1,0 +1,13 @@
+/* Copies an interrupted thread's stack into a tick record. Safe in a signal handler. */
+#pragma once
+
+#include "runtime/link.h"
+
+struct stack_copier {
+    uintptr_t low, high; /* a stack pointer between these is on the thread's own stack */
+    uint64_t spent;      /* bytes copied and not yet paid for by CPU time */
+};
+
+/* `cpu_ns` is the thread's CPU time since the last call. NULL if the pool is full. */
+struct wire_tick *stack_copy_take(struct stack_copier *copier, const ucontext_t *context,
+                                  uint64_t cpu_ns);

@@ -1,0 +1,36 @@
+#include "runtime/start.h"
+
+#include "runtime/link.h"
+#include "runtime/threads.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+#define LOOK_UP(name) (functions.name = (__typeof__(functions.name))dlsym(RTLD_NEXT, #name))
+
+const struct next_functions *start_next_functions(void) {
+    static struct next_functions functions;
+    static atomic_bool found;
+    if (!found) {
+        LOOK_UP(pthread_create);
+        LOOK_UP(thrd_create);
+        LOOK_UP(dlclose);
+        LOOK_UP(execve);
+        LOOK_UP(execvpe);
+        LOOK_UP(posix_spawn);
+        LOOK_UP(posix_spawnp);
+        found = true;
+    }
+    return &functions;
+}
+
+/* The library is linked to be initialized first, so that other libraries' constructors are sampled.
+ * That is before the C library has set `environ`. */
+__attribute__((constructor)) static void start(int count, char **arguments, char **environment) {
+    (void)count, (void)arguments;
+    int saved_errno = errno;
+    start_next_functions();
+    if (link_open(environment))
+        threads_start_first();
+    errno = saved_errno;
+}

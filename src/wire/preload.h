@@ -1,0 +1,39 @@
+/* Gets the runtime into a program through its environment. The collector does this for the first
+ * program, and the runtime for each one after, between vfork and exec too: so nothing here
+ * allocates. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define PRELOAD_LIBRARY_NAME "libsonde-runtime.so"
+#define PRELOAD_CHANNEL_VARIABLE "SONDE_CHANNEL"
+
+struct preload_settings {
+    char library[PATH_MAX];
+    char channel[64];                     /* the whole entry, SONDE_CHANNEL=ID:TOKEN */
+    uint64_t loader_device, loader_inode; /* the dynamic linker that the runtime was built for */
+};
+
+enum preload_verdict {
+    PRELOAD_WORKS, /* or the program cannot be read, or does not exist */
+    PRELOAD_STATIC,
+    PRELOAD_SETUID,
+    PRELOAD_FOREIGN, /* its dynamic linker would complain or fail: 32-bit, or another C library */
+};
+
+/* `search_path` is the value of PATH if a name without a slash is to be looked up; else NULL. */
+enum preload_verdict preload_judge(const struct preload_settings *settings, const char *program,
+                                   const char *search_path);
+
+/* The room that preload_environment needs, in bytes. `environment` may be NULL. */
+size_t preload_room(const struct preload_settings *settings, char *const *environment);
+/* Builds in `room`, which is aligned for pointers, the environment with the runtime; or for a
+ * foreign program, without it. */
+char **preload_environment(const struct preload_settings *settings, enum preload_verdict verdict,
+                           char *const *environment, void *room);
+
+/* The value of a variable, or NULL. */
+const char *preload_find(char *const *environment, const char *name);
