@@ -12,6 +12,10 @@ enum {
     YOUNG_SAMPLES = 16
 };
 
+enum {
+    MISSED_TICK_LIMIT = 12
+};
+
 void attribution_deinit(struct attribution *attribution) {
     rule_cache_deinit(&attribution->rules);
     vector_deinit(&attribution->frames);
@@ -59,6 +63,15 @@ static bool is_deep(const struct attribution *attribution, const struct snapshot
     return snapshot->memory.reach > attribution->perf_copy_size;
 }
 
+/* The tick never meets work that is paced to fall between the kernel's ticks. When it has missed
+ * more than chance explains, a cut stack is better than none. */
+static bool leave_to_tick(const struct attribution *attribution, struct thread *thread,
+                          uint32_t weight_ns) {
+    thread->deep_since_tick_ns += weight_ns;
+    return thread->ticking &&
+           thread->deep_since_tick_ns <= MISSED_TICK_LIMIT * attribution->tick_interval_ns;
+}
+
 static void write_sample(struct attribution *attribution, struct sample sample,
                          size_t first_frame) {
     struct recorder *recorder = attribution->tracker->recorder;
@@ -81,7 +94,8 @@ void attribution_add_perf(struct attribution *attribution, struct perf_sample *s
     if (sample->in_kernel)
         add_kernel_frames(attribution, sample->kernel_addresses);
     add_user_frames(attribution, thread, &sample->snapshot);
-    if (!thread->ticking || !is_deep(attribution, &sample->snapshot))
+    if (!is_deep(attribution, &sample->snapshot) ||
+        !leave_to_tick(attribution, thread, sample->weight_ns))
         write_sample(
             attribution,
             (struct sample){sample->time_ns, sample->weight_ns, thread->id, 0, sample->cpu}, 0);
@@ -96,6 +110,8 @@ bool attribution_add_tick(struct attribution *attribution, const struct tick_sam
     vector_push(&attribution->frames, frame_make(0, MARKER_KERNEL));
     if (add_user_frames(attribution, thread, &snapshot) == UNWIND_UNMAPPED && may_refuse)
         return false;
+    if (is_deep(attribution, &snapshot))
+        thread->deep_since_tick_ns = 0;
     bool owns_all = !attribution->perf_copy_size || thread->young_samples_left ||
                     is_deep(attribution, &snapshot);
     struct sample sample = {tick->time_ns, tick->system_ns, thread->id, 0, tick->cpu};

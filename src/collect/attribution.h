@@ -14,6 +14,7 @@ struct attribution {
     struct placement *placement;
     uint32_t perf_copy_size; /* 0 without perf */
     bool perf_samples_kernel;
+    uint64_t tick_interval_ns;
 
     struct rule_cache rules;
     u64_vector frames;

@@ -1,5 +1,5 @@
-/* The collector's one thread: it sleeps until a timer, a ring, a signal or a command wakes it, drains
- * the samplers, and writes a chunk a few times a second. */
+/* The collector's one thread: it sleeps until a timer, a ring, a signal or a command wakes it,
+ * drains the samplers, and writes a chunk a few times a second. */
 #include "collect/collect.h"
 
 #include "base/clock.h"
@@ -12,7 +12,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -24,7 +23,7 @@
 static void collector_deinit(struct collector *collector) {
     placement_release(&collector->placement);
     file_close(&collector->listener);
-    file_close(&collector->poller);
+    waker_deinit(&collector->waker);
     merge_deinit(&collector->merge);
     samplers_deinit(&collector->samplers);
     attribution_deinit(&collector->attribution);
@@ -54,14 +53,10 @@ static void prepare_self(void) {
         syscall(SYS_sched_setattr, 0, &scheduling, 0);
 }
 
-static void watch(struct collector *collector, int descriptor) {
-    struct epoll_event event = {.events = EPOLLIN, .data.fd = descriptor};
-    epoll_ctl(collector->poller, EPOLL_CTL_ADD, descriptor, &event);
-}
-
 static uint32_t count_cpus(pid_t pid) {
     cpu_set_t allowed;
-    return sched_getaffinity(pid, sizeof allowed, &allowed) == 0 ? (uint32_t)CPU_COUNT(&allowed) : 1;
+    return sched_getaffinity(pid, sizeof allowed, &allowed) == 0 ? (uint32_t)CPU_COUNT(&allowed)
+                                                                 : 1;
 }
 
 /* Leaves a launched program waiting to start. */
@@ -89,20 +84,14 @@ static struct error *acquire_target(struct collector *collector) {
 static struct error *open_sources(struct collector *collector) {
     const struct collect_options *options = collector->options;
     const struct target *target = &collector->target;
-    collector->poller = epoll_create1(EPOLL_CLOEXEC);
-    if (collector->poller < 0)
-        return error_failure("cannot wait for events: %s; raise `ulimit -n`", strerror(errno));
-    watch(collector, target->signals);
     collector->listener = control_listen(options->directory);
-    if (collector->listener >= 0)
-        watch(collector, collector->listener);
-    else
+    if (collector->listener < 0)
         notice("`sonde command` cannot reach this run: %s", strerror(errno));
     collector->tracker.only_pid = options->follow_children ? 0 : (uint32_t)target->pid;
     TRY(samplers_open(&collector->samplers, (uint32_t)target->pid, target->attached));
     VECTOR_FOR_EACH (channel, &collector->samplers.perf.events.channels)
         if (!channel->samples)
-            watch(collector, channel->ring.descriptor);
+            waker_add_ring(&collector->waker, channel->ring.descriptor);
     return NULL;
 }
 
@@ -128,24 +117,21 @@ static struct error *start(struct collector *collector) {
         return launch_release(&collector->launch);
     samplers_set_sampling(&collector->samplers, !recorder->paused);
     if (!options->quiet)
-        notice("attached to process %d; Ctrl-C detaches and leaves it running", collector->target.pid);
+        notice("attached to process %d; Ctrl-C detaches and leaves it running",
+               collector->target.pid);
     return NULL;
 }
 
 static void wait_for_work(struct collector *collector, uint64_t until_ns) {
-    uint64_t now_ns = recorder_elapsed_ns(&collector->recorder, recorder_now_ns(&collector->recorder));
-    uint64_t timeout_ns = until_ns > now_ns ? until_ns - now_ns : 0;
-    struct epoll_event events[32];
-    int count = epoll_wait(collector->poller, events, COUNT_OF(events),
-                           (int)((timeout_ns + NS_PER_MS - 1) / NS_PER_MS));
-    for (int i = 0; i < count; i++) {
-        if (events[i].data.fd == collector->target.signals)
-            target_handle_signals(&collector->target);
-        else if (events[i].data.fd == collector->listener)
-            commands_serve(collector);
-        else if (events[i].events & EPOLLHUP)
-            epoll_ctl(collector->poller, EPOLL_CTL_DEL, events[i].data.fd, NULL);
-    }
+    uint64_t now_ns =
+        recorder_elapsed_ns(&collector->recorder, recorder_now_ns(&collector->recorder));
+    struct pollfd sources[] = {{collector->target.signals, POLLIN}, {collector->listener, POLLIN}};
+    waker_wait(&collector->waker, sources, COUNT_OF(sources),
+               until_ns > now_ns ? until_ns - now_ns : 0);
+    if (sources[0].revents)
+        target_handle_signals(&collector->target);
+    if (sources[1].revents)
+        commands_serve(collector);
 }
 
 static bool is_over(const struct collector *collector) {
@@ -193,7 +179,8 @@ static void run(struct collector *collector) {
     uint64_t flush_at_ns = FIRST_FLUSH_NS, resume_at_ns = or_never(window->resume_after_ns);
     uint64_t stop_at_ns = or_never(window->duration_ns);
     for (;;) {
-        uint64_t drain_at_ns = collector->elapsed_ns + samplers_drain_interval_ns(&collector->samplers);
+        uint64_t drain_at_ns =
+            collector->elapsed_ns + samplers_drain_interval_ns(&collector->samplers);
         uint64_t due_ns = MIN(MIN(flush_at_ns, drain_at_ns), MIN(resume_at_ns, stop_at_ns));
         wait_for_work(collector, due_ns);
         /* Its parent may reap it at any moment, and its count is then gone. */
@@ -218,7 +205,8 @@ static void run(struct collector *collector) {
 static int finish(struct collector *collector) {
     struct target *target = &collector->target;
     if (target->ended)
-        journal_write_fact(collector->recorder.journal, FACT_EXIT_STATUS, "%d", target->exit_status);
+        journal_write_fact(collector->recorder.journal, FACT_EXIT_STATUS, "%d",
+                           target->exit_status);
     if (collector->paused_ns == collector->elapsed_ns)
         recorder_note(&collector->recorder,
                       "The run started paused and was never resumed, so nothing was recorded; use "
@@ -240,7 +228,6 @@ struct error *collect_run(const struct collect_options *options, int *exit_statu
                                   .launch.gate = -1,
                                   .attribution = {&collector.tracker, &collector.placement},
                                   .samplers = {options, &collector.attribution},
-                                  .poller = -1,
                                   .listener = -1};
     tracker_init(&collector.tracker, &collector.recorder);
     placement_init(&collector.placement);

@@ -4,6 +4,7 @@
 #include "collect/cpu_meter.h"
 #include "collect/launch.h"
 #include "collect/samplers.h"
+#include "collect/waker.h"
 
 struct collector {
     const struct collect_options *options;
@@ -16,8 +17,9 @@ struct collector {
     struct samplers samplers;
     struct merge merge;
     struct cpu_meter meter;
-    int poller, listener;
- uint32_t cpu_count; /* that the target may use */
+    struct waker waker;
+    int listener;
+    uint32_t cpu_count; /* that the target may use */
 
     uint64_t elapsed_ns; /* up to which all is delivered */
     uint64_t paused_ns;

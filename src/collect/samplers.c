@@ -66,7 +66,9 @@ static void describe(struct samplers *samplers, bool attaches) {
     const struct perf_events *events = &samplers->perf.events;
     bool ticks = samplers->host.channel && !samplers->why_no_tick;
     journal_write_fact(recorder->journal, FACT_SAMPLER, "%s",
-                       !samplers->has_perf ? "timer" : ticks ? "perf+timer" : "perf");
+                       !samplers->has_perf ? "timer"
+                       : ticks             ? "perf+timer"
+                                           : "perf");
     journal_write_fact(recorder->journal, FACT_INTERVAL_NS, "%" PRIu64,
                        samplers->has_perf ? events->period_ns : samplers->host.interval_ns);
     if (ticks)
@@ -77,7 +79,8 @@ static void describe(struct samplers *samplers, bool attaches) {
                       "The interval is %.3g ms, the shortest that this kernel allows "
                       "(kernel.perf_event_max_sample_rate).",
                       to_ms(events->period_ns));
-    const char *kernel_time = events->plan.kernel ? "" : "time in the kernel is [unattributed] and ";
+    const char *kernel_time =
+        events->plan.kernel ? "" : "time in the kernel is [unattributed] and ";
     if (samplers->why_no_tick)
         recorder_note(recorder, "%s. Until then, %sstacks over %" PRIu32 " KB are [incomplete].",
                       samplers->why_no_tick, kernel_time, events->stack_copy_size / 1024);
@@ -118,6 +121,7 @@ struct error *samplers_open(struct samplers *samplers, uint32_t pid, bool attach
     }
     if (samplers->host.channel) {
         runtime_source_init(&samplers->runtime, &samplers->host, attribution, !samplers->has_perf);
+        attribution->tick_interval_ns = samplers->host.interval_ns;
         samplers->host.channel->only_pid = attribution->tracker->only_pid;
         samplers->host.channel->state = request.starts_paused ? CHANNEL_PAUSED : CHANNEL_RECORDING;
     }

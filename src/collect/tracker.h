@@ -29,6 +29,7 @@ struct thread {
     bool stored; /* the journal has it; one that comes and goes during a pause is never stored */
     bool ticking;
     uint8_t young_samples_left;
+    uint64_t deep_since_tick_ns; /* that perf has seen on deep stacks since the tick last did */
     LIST_ENTRY(thread) link;
 };
 
@@ -41,7 +42,7 @@ struct tracker {
     u32_vector free_slots;
     uint32_t process_count, thread_count; /* that there have been */
     uint32_t ended_thread_count;
- uint32_t only_pid;                    /* if set, other processes are ignored */
+    uint32_t only_pid; /* if set, other processes are ignored */
 };
 
 void tracker_init(struct tracker *tracker, struct recorder *recorder);
