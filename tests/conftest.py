@@ -52,18 +52,25 @@ def perf_denial(workspace, installation, build):
     return harness.Sonde(installation, workspace).execute(build("perf_probe.c")).stdout
 
 
-def sonde_in_new_folder(workspace, installation, perf_denial):
+@pytest.fixture(params=[False, True], ids=["perf-allowed", "perf-denied"])
+def deny_perf(request):
+    """Runs a test twice. Pass it on to `sonde.collect`."""
+    return request.param
+
+
+def sonde_in_new_folder(workspace, installation, build, perf_denial):
     with tempfile.TemporaryDirectory(dir=workspace) as folder:
         os.chmod(folder, 0o755)
-        yield harness.Sonde(installation, harness.give_to_user(Path(folder)), perf_denial)
+        yield harness.Sonde(installation, harness.give_to_user(Path(folder)), perf_denial,
+                            build("deny_perf.c"))
 
 
 @pytest.fixture
-def sonde(workspace, installation, perf_denial):
-    yield from sonde_in_new_folder(workspace, installation, perf_denial)
+def sonde(workspace, installation, build, perf_denial):
+    yield from sonde_in_new_folder(workspace, installation, build, perf_denial)
 
 
 @pytest.fixture(scope="module")
-def module_sonde(workspace, installation, perf_denial):
+def module_sonde(workspace, installation, build, perf_denial):
     """For a fixture that collects once for all the tests of a module."""
-    yield from sonde_in_new_folder(workspace, installation, perf_denial)
+    yield from sonde_in_new_folder(workspace, installation, build, perf_denial)

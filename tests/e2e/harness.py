@@ -135,11 +135,12 @@ class Run:
 class Sonde:
     """The binary under test, and a working folder for one test."""
 
-    def __init__(self, installation, cwd, perf_denial=""):
+    def __init__(self, installation, cwd, perf_denial="", perf_denier=None):
         self.binary = installation / "bin" / "sonde"
         self.tools = installation / "tools"
         self.cwd = cwd
         self.perf_denial = perf_denial
+        self.perf_denier = perf_denier
         self._collections = 0
 
     def require_perf(self):
@@ -181,13 +182,17 @@ class Sonde:
             options["stdin"] = subprocess.PIPE
         return self.finish(self.start(*command, env=env, **options), check, input, timeout)
 
-    def run(self, *args, **options):
-        return self.execute(self.binary, *args, **options)
+    def run(self, *args, deny_perf=False, **options):
+        """With `deny_perf`, a seccomp filter denies perf_event_open, as in a container."""
+        launcher = [self.perf_denier] if deny_perf else []
+        return self.execute(*launcher, self.binary, *args, **options)
 
-    def collect(self, program, *args, options=(), analysis="hotspots", **run_options):
-        self.require_perf()
+    def collect(self, program, *args, options=(), analysis="hotspots", deny_perf=False,
+                **run_options):
+        if not deny_perf:
+            self.require_perf()
         self._collections += 1
         directory = self.cwd / f"result{self._collections}"
         process = self.run("collect", analysis, "-r", directory, *options, "--", program, *args,
-                           **run_options)
+                           deny_perf=deny_perf, **run_options)
         return Run(self, directory, process)
