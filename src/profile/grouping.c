@@ -3,10 +3,12 @@
  */
 #include "profile/grouping.h"
 
-#include "profile/class_chains.h"
 #include "profile/scan.h"
+#include "profile/spreader.h"
 
 #include <assert.h>
+
+#define PREFETCH_SAMPLES 16
 
 struct weighted_stack {
     uint32_t stack, weight_ns;
@@ -14,21 +16,9 @@ struct weighted_stack {
 
 struct bucket {
     VECTOR(struct weighted_stack) samples; /* only if there are keys of frames */
-    uint64_t total_ns;
+    uint64_t total_ns;                     /* only if there are none */
 };
 typedef VECTOR(struct bucket) bucket_vector;
-
-/* Between buckets, `slots` and `link_ns` (but for its unused first item) are all zero. */
-struct spreader {
-    struct grouping *grouping;
-    struct class_chains chains; /* empty for GROUPING_SELF */
-    uint32_t *leaf_classes;     /* by location; 0 until it is met */
-    uint64_t *link_ns;
-    u32_vector reached_links; /* each comes after its `next` */
-    u32_vector slots;         /* by frame class: 1 + the index of its group in this bucket */
-    uint32_t sample_class;
-    size_t first_group;
-};
 
 static void buckets_deinit(bucket_vector *buckets) {
     VECTOR_FOR_EACH (bucket, buckets)
@@ -67,6 +57,37 @@ static uint32_t recall_class(struct classifier *classifier, struct class_memo *m
     return memo->class;
 }
 
+/* Samples without weight get class 0. */
+static void classify_block(struct classifier *classifier, struct class_memo *memos,
+                           const struct scan *scan, uint32_t *classes) {
+    const uint32_t *weights_ns = scan->columns[SAMPLE_WEIGHT];
+    const uint32_t *values = scan->columns[classifier->keys.keys[0]->column];
+    bool one_key = classifier->keys.count == 1;
+    for (size_t i = 0, count = scan->count; i < count; i++) {
+        uint32_t known = one_key ? memos[values[i]].class : 0;
+        classes[i] = !weights_ns[i] ? 0 : known ? known : recall_class(classifier, memos, scan, i);
+    }
+}
+
+static void add_block(struct bucket *buckets, const struct scan *scan, const uint32_t *classes,
+                      bool *sampled) {
+    const uint32_t *weights_ns = scan->columns[SAMPLE_WEIGHT];
+    const uint32_t *stacks = scan->columns[SAMPLE_STACK];
+    for (size_t i = 0, count = scan->count; i < count; i++) {
+        if (!classes[i])
+            continue;
+        assert(buckets); /* there is one for each class */
+        struct bucket *bucket = &buckets[classes[i] - 1];
+        if (sampled)
+            vector_push(&bucket->samples, (struct weighted_stack){stacks[i], weights_ns[i]});
+        else
+            bucket->total_ns += weights_ns[i];
+    }
+    for (size_t i = 0, count = sampled ? scan->count : 0; i < count; i++)
+        if (classes[i])
+            sampled[stacks[i]] = true;
+}
+
 /* Marks the stacks in `sampled`, which is NULL if stacks do not matter. */
 static struct error *fill_buckets(struct grouping *grouping, bucket_vector *buckets,
                                   bool *sampled) {
@@ -78,126 +99,53 @@ static struct error *fill_buckets(struct grouping *grouping, bucket_vector *buck
         scan_value_limit(classifier->profile->result, classifier->keys.keys[0]->column),
         sizeof(*memos));
     CLEANUP(scan_end) struct scan scan = scan_begin(classifier->profile, wanted);
+    AUTO_FREE uint32_t *classes = memory_allocate(scan.capacity, sizeof(*classes));
     while (!scan_is_done(&scan)) {
         TRY(scan_next(&scan));
-        const uint32_t *weights_ns = scan.columns[SAMPLE_WEIGHT];
-        const uint32_t *stacks = scan.columns[SAMPLE_STACK];
-        for (size_t i = 0; i < scan.count; i++) {
-            if (!weights_ns[i])
-                continue;
-            uint32_t class = recall_class(classifier, memos, &scan, i);
-            if (class > buckets->count)
-                vector_resize(buckets, class);
-            assert(buckets->items); /* classes count from 1 */
-            struct bucket *bucket = &buckets->items[class - 1];
-            bucket->total_ns += weights_ns[i];
-            if (sampled) {
-                vector_push(&bucket->samples, (struct weighted_stack){stacks[i], weights_ns[i]});
-                sampled[stacks[i]] = true;
-            }
-        }
+        classify_block(classifier, memos, &scan, classes);
+        vector_resize(buckets, classifier->examples.count);
+        add_block(buckets->items, &scan, classes, sampled);
     }
     grouping->total_ns = scan.total_ns;
     return NULL;
 }
 
-static struct spreader spreader_create(struct grouping *grouping, const bool *sampled,
-                                       enum grouping_times times) {
-    const struct result *result = grouping->frames.profile->result;
-    struct spreader spreader = {.grouping = grouping, .sample_class = 1};
-    spreader.leaf_classes = memory_allocate(result->locations.count, sizeof(uint32_t));
-    if (times == GROUPING_SELF_AND_TOTAL) {
-        class_chains_init(&spreader.chains, &grouping->frames, sampled);
-        spreader.link_ns = memory_allocate(spreader.chains.links.count, sizeof(uint64_t));
+/* Needs no chains, since callers do not count. */
+static void group_by_leaves(struct grouping *grouping, const struct profile *profile) {
+    const struct result *result = profile->result;
+    for (size_t stack = 0; stack < result->stacks.count; stack++) {
+        if (!profile->stack_ns[stack])
+            continue;
+        uint32_t location = result->stacks.items[stack].location;
+        struct subject leaf = {location, profile_leaf_site(profile, location)};
+        uint32_t class = classifier_add(&grouping->frames, &leaf);
+        if (class > grouping->groups.count)
+            vector_push(&grouping->groups, (struct group){1, class});
+        assert(grouping->groups.items); /* classes count from 1 */
+        struct group *group = &grouping->groups.items[class - 1];
+        group->total_ns = group->self_ns += profile->stack_ns[stack];
     }
-    return spreader;
-}
-
-static void spreader_destroy(struct spreader *spreader) {
-    class_chains_deinit(&spreader->chains);
-    free(spreader->leaf_classes);
-    free(spreader->link_ns);
-    vector_deinit(&spreader->reached_links);
-    vector_deinit(&spreader->slots);
-}
-
-static struct group *group_of(struct spreader *spreader, uint32_t frame_class) {
-    struct grouping *grouping = spreader->grouping;
-    if (frame_class >= spreader->slots.count)
-        vector_resize(&spreader->slots, grouping->frames.examples.count + 1);
-    uint32_t *slot = &spreader->slots.items[frame_class];
-    if (!*slot) {
-        vector_push(&grouping->groups, (struct group){spreader->sample_class, frame_class});
-        *slot = (uint32_t)(grouping->groups.count - spreader->first_group);
-    }
-    return &grouping->groups.items[spreader->first_group + *slot - 1];
-}
-
-/* Marks a link as listed while it has no time yet. No sum of real times reaches this bit. */
-#define LINK_REACHED (UINT64_C(1) << 63)
-
-static void reach_links(struct spreader *spreader, uint32_t head) {
-    u32_vector *reached = &spreader->reached_links;
-    size_t first = reached->count;
-    for (uint32_t link = head; link && !spreader->link_ns[link];
-         link = spreader->chains.links.items[link].next) {
-        spreader->link_ns[link] = LINK_REACHED;
-        vector_push(reached, link);
-    }
-    for (size_t last = reached->count; first + 1 < last; first++, last--) {
-        uint32_t link = reached->items[first];
-        reached->items[first] = reached->items[last - 1];
-        reached->items[last - 1] = link;
-    }
-}
-
-static void spread_stack(struct spreader *spreader, uint32_t stack, uint64_t time_ns) {
-    struct classifier *frames = &spreader->grouping->frames;
-    uint32_t location = frames->profile->result->stacks.items[stack].location;
-    if (!spreader->leaf_classes[location]) {
-        struct subject leaf = {location, profile_leaf_site(frames->profile, location)};
-        spreader->leaf_classes[location] = classifier_add(frames, &leaf);
-    }
-    group_of(spreader, spreader->leaf_classes[location])->self_ns += time_ns;
-    if (spreader->link_ns) {
-        uint32_t head = spreader->chains.heads[stack];
-        reach_links(spreader, head);
-        spreader->link_ns[head] += time_ns;
-    }
-}
-
-static void finish_bucket(struct spreader *spreader) {
-    struct grouping *grouping = spreader->grouping;
-    while (spreader->reached_links.count) {
-        uint32_t id = spreader->reached_links.items[--spreader->reached_links.count];
-        const struct class_link *link = &spreader->chains.links.items[id];
-        uint64_t time_ns = spreader->link_ns[id] & ~LINK_REACHED;
-        spreader->link_ns[id] = 0;
-        spreader->link_ns[link->next] += time_ns;
-        group_of(spreader, link->class)->total_ns += time_ns;
-    }
-    for (; spreader->first_group < grouping->groups.count; spreader->first_group++) {
-        struct group *group = &grouping->groups.items[spreader->first_group];
-        group->total_ns = MAX(group->total_ns, group->self_ns);
-        assert(spreader->slots.items); /* the group was made through its slot */
-        spreader->slots.items[group->frame_class] = 0;
-    }
-    spreader->sample_class++;
+    grouping->count = grouping->groups.count;
 }
 
 static struct error *group_by_frames(struct grouping *grouping, struct profile *profile,
-                                     enum grouping_times times) {
+                                     struct grouping_part part) {
     TRY(profile_weigh(profile));
     grouping->total_ns = profile->total_ns;
     classifier_add(&grouping->samples, &(struct subject){0});
-    AUTO_FREE bool *sampled = memory_allocate(profile->result->stacks.count, sizeof(bool));
-    for (size_t stack = 0; stack < profile->result->stacks.count; stack++)
+    if (part.times == GROUPING_SELF && !part.function) {
+        group_by_leaves(grouping, profile);
+        return NULL;
+    }
+    size_t stack_count = profile->result->stacks.count;
+    AUTO_FREE bool *sampled = memory_allocate(stack_count, sizeof(bool));
+    for (size_t stack = 0; stack < stack_count; stack++)
         sampled[stack] = profile->stack_ns[stack];
-    CLEANUP(spreader_destroy) struct spreader spreader = spreader_create(grouping, sampled, times);
-    for (uint32_t stack = 0; stack < profile->result->stacks.count; stack++)
-        if (profile->stack_ns[stack])
-            spread_stack(&spreader, stack, profile->stack_ns[stack]);
-    finish_bucket(&spreader);
+    CLEANUP(spreader_destroy) struct spreader spreader = spreader_create(grouping, sampled, part);
+    for (size_t stack = 0; stack < stack_count; stack++)
+        if (sampled[stack])
+            spreader_add(&spreader, (uint32_t)stack, profile->stack_ns[stack]);
+    spreader_finish_class(&spreader);
     return NULL;
 }
 
@@ -209,35 +157,29 @@ static struct error *group_by_samples(struct grouping *grouping) {
         uint64_t time_ns = buckets.items[i].total_ns;
         vector_push(&grouping->groups, (struct group){i + 1, 1, time_ns, time_ns});
     }
+    grouping->count = buckets.count;
     return NULL;
 }
 
-/* Sums by stack first, which leaves the costlier spreading to distinct stacks. `stack_ns` is zero
- * before and after. */
-static void spread_bucket(struct spreader *spreader, const struct bucket *bucket,
-                          uint64_t *stack_ns, size_t stack_count) {
-    VECTOR_FOR_EACH (sample, &bucket->samples)
-        stack_ns[sample->stack] += sample->weight_ns;
-    /* For a large bucket, going through all stacks in order is kinder to the cache. */
-    bool in_order = bucket->samples.count > stack_count / 16;
-    for (size_t i = 0; i < (in_order ? stack_count : bucket->samples.count); i++) {
-        uint32_t stack = in_order ? (uint32_t)i : bucket->samples.items[i].stack;
-        if (stack_ns[stack])
-            spread_stack(spreader, stack, stack_ns[stack]);
-        stack_ns[stack] = 0;
+static void spread_bucket(struct spreader *spreader, const struct bucket *bucket) {
+    const struct weighted_stack *samples = bucket->samples.items;
+    for (size_t i = 0, count = bucket->samples.count; i < count; i++) {
+        size_t soon = i + PREFETCH_SAMPLES, later = soon + PREFETCH_SAMPLES;
+        if (later < count)
+            spreader_prefetch(spreader, samples[soon].stack, samples[later].stack);
+        spreader_add(spreader, samples[i].stack, samples[i].weight_ns);
     }
-    finish_bucket(spreader);
+    spreader_finish_class(spreader);
 }
 
 static struct error *group_by_both(struct grouping *grouping, const struct result *result,
-                                   enum grouping_times times) {
+                                   struct grouping_part part) {
     CLEANUP(buckets_deinit) bucket_vector buckets = {0};
     AUTO_FREE bool *sampled = memory_allocate(result->stacks.count, sizeof(bool));
     TRY(fill_buckets(grouping, &buckets, sampled));
-    CLEANUP(spreader_destroy) struct spreader spreader = spreader_create(grouping, sampled, times);
-    AUTO_FREE uint64_t *stack_ns = memory_allocate(result->stacks.count, sizeof(uint64_t));
+    CLEANUP(spreader_destroy) struct spreader spreader = spreader_create(grouping, sampled, part);
     VECTOR_FOR_EACH (bucket, &buckets) {
-        spread_bucket(&spreader, bucket, stack_ns, result->stacks.count);
+        spread_bucket(&spreader, bucket);
         vector_deinit(&bucket->samples);
     }
     return NULL;
@@ -245,23 +187,39 @@ static struct error *group_by_both(struct grouping *grouping, const struct resul
 
 struct error *grouping_init(struct grouping *grouping, struct profile *profile,
                             const struct key_list *keys, enum grouping_times times) {
+    return grouping_init_part(grouping, profile, keys, (struct grouping_part){times});
+}
+
+struct error *grouping_init_part(struct grouping *grouping, struct profile *profile,
+                                 const struct key_list *keys, struct grouping_part part) {
     *grouping = (struct grouping){.samples.profile = profile, .frames.profile = profile};
     for (size_t i = 0; i < keys->count; i++) {
-        struct key_list *part = keys->keys[i]->column == SAMPLE_STACK ? &grouping->frames.keys
+        struct key_list *list = keys->keys[i]->column == SAMPLE_STACK ? &grouping->frames.keys
                                                                       : &grouping->samples.keys;
-        part->keys[part->count++] = keys->keys[i];
+        list->keys[list->count++] = keys->keys[i];
     }
     if (!grouping->samples.keys.count)
-        return group_by_frames(grouping, profile, times);
+        return group_by_frames(grouping, profile, part);
     if (!grouping->frames.keys.count)
         return group_by_samples(grouping);
-    return group_by_both(grouping, profile->result, times);
+    return group_by_both(grouping, profile->result, part);
 }
 
 void grouping_deinit(struct grouping *grouping) {
     vector_deinit(&grouping->groups);
     classifier_deinit(&grouping->samples);
     classifier_deinit(&grouping->frames);
+}
+
+int grouping_compare(const void *left, const void *right) {
+    const struct group *first = left;
+    const struct group *second = right;
+    int order = COMPARE(second->self_ns, first->self_ns);
+    if (!order)
+        order = COMPARE(second->total_ns, first->total_ns);
+    if (!order)
+        order = COMPARE(first->sample_class, second->sample_class);
+    return order ? order : COMPARE(first->frame_class, second->frame_class);
 }
 
 struct subject grouping_subject(const struct grouping *grouping, const struct group *group) {

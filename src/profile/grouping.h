@@ -14,8 +14,17 @@ enum grouping_times {
     GROUPING_SELF_AND_TOTAL,
 };
 
+/* What a caller needs, so that the rest costs little. */
+struct grouping_part {
+    enum grouping_times times;
+    size_t leaders; /* unless 0: only this many groups, the first by grouping_compare, matter */
+    uint32_t
+        function; /* unless 0: only this function's frames make groups; needs a key of frames */
+};
+
 struct grouping {
     VECTOR(struct group) groups; /* in no order; each has some time */
+    size_t count;                /* of the groups, with those left out for not being leaders */
     uint64_t total_ns;
     struct classifier samples, frames;
 };
@@ -23,7 +32,12 @@ struct grouping {
 /* Release the grouping even if this fails. */
 MUST_USE struct error *grouping_init(struct grouping *grouping, struct profile *profile,
                                      const struct key_list *keys, enum grouping_times times);
+MUST_USE struct error *grouping_init_part(struct grouping *grouping, struct profile *profile,
+                                          const struct key_list *keys, struct grouping_part part);
 void grouping_deinit(struct grouping *grouping);
+
+/* Orders groups by falling self time, then total time. No two are equal. Suits qsort. */
+int grouping_compare(const void *left, const void *right);
 
 /* A member of the group, from which the grouping's keys read their fields. */
 struct subject grouping_subject(const struct grouping *grouping, const struct group *group);

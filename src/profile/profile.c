@@ -2,14 +2,17 @@
 
 #include "base/clock.h"
 #include "profile/filter.h"
+#include "profile/large_array.h"
 #include "profile/scan.h"
 
 #include <string.h>
 
+#define PREFETCH_SAMPLES 32
+
 struct error *profile_init(struct profile *profile, const struct result *result,
                            const struct selection *selection) {
     *profile = (struct profile){.result = result, .selection = selection};
-    profile->leaf_sites = memory_allocate(result->sites.count, sizeof(uint32_t));
+    profile->leaf_sites = large_array_allocate(result->sites.count, sizeof(uint32_t));
     for (uint32_t site = 1; site < result->sites.count; site++) {
         uint32_t host = selection->fold_inlined ? result->sites.items[site].host : 0;
         profile->leaf_sites[site] = host ? profile->leaf_sites[host] : site;
@@ -29,14 +32,18 @@ void profile_deinit(struct profile *profile) {
 struct error *profile_weigh(struct profile *profile) {
     if (profile->stack_ns)
         return NULL;
-    AUTO_FREE uint64_t *stack_ns = memory_allocate(profile->result->stacks.count, sizeof(uint64_t));
+    AUTO_FREE uint64_t *stack_ns =
+        large_array_allocate(profile->result->stacks.count, sizeof(uint64_t));
     CLEANUP(scan_end) struct scan scan = scan_begin(profile, SCAN_COLUMN(SAMPLE_STACK));
     while (!scan_is_done(&scan)) {
         TRY(scan_next(&scan));
         const uint32_t *stacks = scan.columns[SAMPLE_STACK];
         const uint32_t *weights_ns = scan.columns[SAMPLE_WEIGHT];
-        for (size_t i = 0; i < scan.count; i++)
+        for (size_t i = 0, count = scan.count; i < count; i++) {
+            if (i + PREFETCH_SAMPLES < count)
+                __builtin_prefetch(&stack_ns[stacks[i + PREFETCH_SAMPLES]]);
             stack_ns[stacks[i]] += weights_ns[i];
+        }
     }
     profile->total_ns = scan.total_ns;
     profile->stack_ns = stack_ns;

@@ -58,13 +58,7 @@ static int compare_groups(const void *left, const void *right, void *context) {
     size_t index = hotspots->sorting.index;
     int order = sorting_compare(&hotspots->sorting, read_cell(hotspots, first, index),
                                 read_cell(hotspots, second, index));
-    if (!order)
-        order = COMPARE(second->self_ns, first->self_ns);
-    if (!order)
-        order = COMPARE(second->total_ns, first->total_ns);
-    if (!order)
-        order = COMPARE(first->sample_class, second->sample_class);
-    return order ? order : COMPARE(first->frame_class, second->frame_class);
+    return order ? order : grouping_compare(first, second);
 }
 
 /* Sorts the first `shown` groups into place. The others are only compared with the last of the
@@ -88,7 +82,7 @@ static void sort_groups(struct hotspots *hotspots, size_t shown) {
 }
 
 static void add_rows(struct hotspots *hotspots, struct table *table, size_t limit) {
-    size_t count = hotspots->grouping.groups.count;
+    size_t count = hotspots->grouping.count;
     size_t shown = MIN(count, limit);
     sort_groups(hotspots, shown);
     uint64_t rest_ns = hotspots->grouping.total_ns;
@@ -115,11 +109,14 @@ struct error *hotspots_report(struct profile *profile, const struct report_reque
     struct hotspots hotspots = {.profile = profile};
     add_columns(&hotspots, table, &keys);
     TRY(sorting_init(&hotspots.sorting, table, request, TITLE_SELF));
-    struct error *error =
-        grouping_init(&hotspots.grouping, profile, &keys, GROUPING_SELF_AND_TOTAL);
+    size_t limit = report_limit(request, USUAL_ROWS);
+    bool hottest_first =
+        hotspots.sorting.index == hotspots.field_count && !hotspots.sorting.ascending;
+    struct grouping_part part = {GROUPING_SELF_AND_TOTAL, .leaders = hottest_first ? limit : 0};
+    struct error *error = grouping_init_part(&hotspots.grouping, profile, &keys, part);
     if (!error) {
         report_begin(table, profile, hotspots.grouping.total_ns);
-        add_rows(&hotspots, table, report_limit(request, USUAL_ROWS));
+        add_rows(&hotspots, table, limit);
     }
     grouping_deinit(&hotspots.grouping);
     return error;

@@ -42,13 +42,13 @@ static struct error *gather_lines(struct source_view *view, struct profile *prof
                                   uint32_t function) {
     CLEANUP(grouping_deinit) struct grouping grouping = {0};
     struct key_list keys = {{&key_table[KEY_FUNCTION], &key_table[KEY_SOURCE_LINE]}, 2};
-    TRY(grouping_init(&grouping, profile, &keys, GROUPING_SELF_AND_TOTAL));
+    struct grouping_part part = {GROUPING_SELF_AND_TOTAL, .function = function};
+    TRY(grouping_init_part(&grouping, profile, &keys, part));
     VECTOR_FOR_EACH (group, &grouping.groups) {
         const struct result_site *site =
             &view->result->sites.items[grouping_subject(&grouping, group).site];
-        if (site->function == function)
-            vector_push(&view->lines, (struct line_time){site->line ? site->file : 0, site->line,
-                                                         group->self_ns, group->total_ns});
+        vector_push(&view->lines, (struct line_time){site->line ? site->file : 0, site->line,
+                                                     group->self_ns, group->total_ns});
     }
     uint32_t home = view->function->file;
     if (home && view->function->line) {

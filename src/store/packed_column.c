@@ -2,9 +2,19 @@
 
 #include "base/cursor.h"
 
+#define RUN 64 /* compilers vectorize loops of a fixed length */
+
 static uint64_t value_at(struct column_view column, size_t index) {
     const void *field = (const char *)column.first + index * column.stride;
     return column.size == 4 ? *(const uint32_t *)field : *(const uint64_t *)field;
+}
+
+static void set_value(struct column_view column, size_t index, uint64_t value) {
+    void *field = (char *)column.first + index * column.stride;
+    if (column.size == 4)
+        *(uint32_t *)field = (uint32_t)value;
+    else
+        *(uint64_t *)field = value;
 }
 
 void packed_column_encode(struct column_view column, struct buffer *packed) {
@@ -27,21 +37,28 @@ void packed_column_encode(struct column_view column, struct buffer *packed) {
     packed->size += planes * column.count;
 }
 
-/* The case of sample columns, in loops of a fixed length that compilers vectorize. */
-static size_t decode_dense(uint32_t *restrict values, const uint8_t *restrict bytes, size_t count,
-                           size_t planes, uint32_t least) {
-    enum {
-        RUN = 64
-    };
+/* Decodes whole runs of a column with at most four planes, and returns how many values that was. */
+static size_t decode_runs(struct column_view column, const uint8_t *bytes, size_t planes,
+                          uint64_t least) {
+    static const uint8_t zeros[RUN];
     size_t done = 0;
-    for (; done + RUN <= count; done += RUN) {
+    for (; done + RUN <= column.count; done += RUN) {
+        uint32_t offsets[RUN];
+        const uint8_t *top = planes ? bytes + (planes - 1) * column.count + done : zeros;
         for (size_t i = 0; i < RUN; i++)
-            values[done + i] = least;
-        for (size_t plane = 0; plane < planes; plane++) {
-            const uint8_t *run = bytes + plane * count + done;
-            uint32_t shift = 8 * (uint32_t)plane;
+            offsets[i] = top[i];
+        for (size_t plane = MAX(planes, 1) - 1; plane--;) {
+            const uint8_t *run = bytes + plane * column.count + done;
             for (size_t i = 0; i < RUN; i++)
-                values[done + i] += (uint32_t)run[i] << shift;
+                offsets[i] = offsets[i] << 8 | run[i];
+        }
+        if (column.stride == sizeof(uint32_t)) {
+            uint32_t *values = (uint32_t *)column.first + done;
+            for (size_t i = 0; i < RUN; i++)
+                values[i] = (uint32_t)least + offsets[i];
+        } else {
+            for (size_t i = 0; i < RUN; i++)
+                set_value(column, done + i, least + offsets[i]);
         }
     }
     return done;
@@ -54,18 +71,12 @@ bool packed_column_decode(struct span packed, struct column_view column) {
     if (in.failed || planes > column.size || cursor_left(&in) != planes * column.count)
         return false;
     const uint8_t *bytes = packed.bytes + in.offset;
-    size_t done = 0;
-    if (column.stride == 4)
-        done = decode_dense(column.first, bytes, column.count, planes, (uint32_t)least);
+    size_t done = planes <= sizeof(uint32_t) ? decode_runs(column, bytes, planes, least) : 0;
     for (size_t i = done; i < column.count; i++) {
         uint64_t value = least;
         for (size_t plane = 0; plane < planes; plane++)
             value += (uint64_t)bytes[plane * column.count + i] << 8 * plane;
-        void *field = (char *)column.first + i * column.stride;
-        if (column.size == 4)
-            *(uint32_t *)field = (uint32_t)value;
-        else
-            *(uint64_t *)field = value;
+        set_value(column, i, value);
     }
     return true;
 }

@@ -6,6 +6,7 @@
 #include "store/result_database.h"
 
 #define BLOCK_SPAN_LIMIT_NS ((uint64_t)INT32_MAX * NS_PER_US)
+#define RUN 64 /* compilers vectorize loops of a fixed length */
 
 static struct column_view dense_view(uint32_t *values, size_t count) {
     return (struct column_view){values, count, sizeof *values, sizeof *values};
@@ -65,8 +66,12 @@ struct error *sample_block_add(struct result *result, const struct sample *sampl
 
 static bool all_below(const uint32_t *values, size_t count, size_t limit) {
     uint32_t highest = 0;
-    for (size_t i = 0; i < count; i++)
-        highest = MAX(highest, values[i]);
+    size_t done = 0;
+    for (; done + RUN <= count; done += RUN)
+        for (size_t i = 0; i < RUN; i++)
+            highest = MAX(highest, values[done + i]);
+    for (; done < count; done++)
+        highest = MAX(highest, values[done]);
     return highest < limit;
 }
 

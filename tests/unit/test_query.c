@@ -14,7 +14,8 @@
 #define ROUNDS 300
 #define FUNCTIONS 9
 #define SITES 30
-#define STACKS 40
+#define STACKS 40 /* but a few models have MANY_STACKS */
+#define MANY_STACKS 600
 #define SAMPLES 120
 #define THREADS 4
 #define FRAME_LIMIT (STACKS * SITES)
@@ -60,7 +61,8 @@ static void make_tables(struct result *result) {
         vector_push(&result->sites, (struct result_site){function, below(3), below(3), host});
         vector_push(&result->locations, (struct result_location){1 + below(2), id, id});
     }
-    for (uint32_t id = 1; id <= STACKS; id++)
+    uint32_t stacks = below(8) ? STACKS : MANY_STACKS;
+    for (uint32_t id = 1; id <= stacks; id++)
         vector_push(&result->stacks, (struct result_stack){below(3) ? below(id) : below(MIN(id, 2)),
                                                            1 + below(SITES)});
     for (uint32_t id = 1; id <= THREADS; id++)
@@ -124,10 +126,11 @@ static void for_random_models(void (*check)(struct model *model)) {
         assert_null(result_create(directory, &model->result));
         make_tables(model->result);
         choose_selection(model);
+        uint32_t stacks = (uint32_t)model->result->stacks.count - 1;
         struct sample samples[SAMPLES];
         for (uint32_t i = 0; i < SAMPLES; i++) {
             samples[i] = (struct sample){UINT64_C(1000) * (i + below(5)), 1 + below(UINT32_MAX),
-                                         1 + below(THREADS), 1 + below(STACKS), below(3)};
+                                         1 + below(THREADS), 1 + below(stacks), below(3)};
             add_if_selected(model, samples[i]);
         }
         for (size_t start = 0; start < SAMPLES; start += SAMPLES / 4)
@@ -184,6 +187,44 @@ static void check_grouping(struct model *model) {
     }
     assert_int_equal(sum_ns, model->total_ns);
     assert_int_equal(frames_met, frames);
+}
+
+static uint32_t function_of(const struct model *model, const struct grouping *grouping,
+                            const struct group *group) {
+    return model->result->sites.items[grouping_subject(grouping, group).site].function;
+}
+
+/* A part against the whole grouping, which check_grouping holds to the model. */
+static void check_part(struct model *model) {
+    struct key_list keys = {{&key_table[KEY_FUNCTION]}, 1};
+    for (size_t id = KEY_FUNCTION + 1; id < KEY_COUNT; id++)
+        if (!below(5))
+            keys.keys[keys.count++] = &key_table[id];
+    struct grouping_part part = {below(4) ? GROUPING_SELF_AND_TOTAL : GROUPING_SELF};
+    part.leaders = below(12);
+    part.function = below(2) ? 0 : 1 + below(FUNCTIONS);
+    CLEANUP(grouping_deinit) struct grouping whole = {0};
+    CLEANUP(grouping_deinit) struct grouping some = {0};
+    assert_null(grouping_init(&whole, &model->profile, &keys, part.times));
+    assert_null(grouping_init_part(&some, &model->profile, &keys, part));
+    assert_int_equal(whole.count, whole.groups.count);
+    assert_int_equal(some.total_ns, model->total_ns);
+    vector_sort(&whole.groups, grouping_compare);
+    vector_sort(&some.groups, grouping_compare);
+    size_t count = 0;
+    VECTOR_FOR_EACH (expected, &whole.groups) {
+        if (part.function && function_of(model, &whole, expected) != part.function)
+            continue;
+        if (count++ >= part.leaders && part.leaders)
+            continue;
+        assert_true(count <= some.groups.count);
+        const struct group *group = &some.groups.items[count - 1];
+        assert_int_equal(group->self_ns, expected->self_ns);
+        assert_int_equal(group->total_ns, expected->total_ns);
+        assert_int_equal(group->sample_class, expected->sample_class);
+        assert_int_equal(function_of(model, &some, group), function_of(model, &whole, expected));
+    }
+    assert_int_equal(some.count, count);
 }
 
 struct tree_check {
@@ -290,6 +331,11 @@ static void groups_match_the_model(void **state) {
     for_random_models(check_grouping);
 }
 
+static void parts_match_the_whole_grouping(void **state) {
+    (void)state;
+    for_random_models(check_part);
+}
+
 static void trees_match_the_model(void **state) {
     (void)state;
     for_random_models(check_trees);
@@ -303,6 +349,7 @@ static void call_graph_matches_the_model(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(groups_match_the_model),
+        cmocka_unit_test(parts_match_the_whole_grouping),
         cmocka_unit_test(trees_match_the_model),
         cmocka_unit_test(call_graph_matches_the_model),
     };
