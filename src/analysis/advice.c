@@ -69,8 +69,11 @@ static void advise_on_system_time(struct advice *advice, const struct overview *
         (double)overview->system_ns < SYSTEM_SHARE * (double)overview->cpu_ns)
         return;
     const char *next = "Look for many small system calls (strace -c counts them) and page faults";
+    if (overview->kernel)
+        next = arena_format(&advice->arena, "sonde report top-down %s --filter module='%s'",
+                            overview->result_option, marker_name(MARKER_KERNEL));
     VECTOR_FOR_EACH (entry, &overview->functions)
-        if (entry->function->marker == MARKER_KERNEL)
+        if (entry->function->marker == MARKER_KERNEL && !overview->kernel)
             next = arena_format(&advice->arena, "sonde report callstacks %s --filter function='%s'",
                                 overview->result_option, marker_name(MARKER_KERNEL));
     add(advice, "Much time goes to the kernel",

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "profile/grouping.h"
 
+#include <string.h>
+
 static char *result_option(const struct result *result) {
     CLEANUP(buffer_deinit) struct buffer word = {0};
     text_append_shell_word(&word, result->directory);
@@ -24,6 +26,8 @@ static void read_facts(struct overview *overview, const struct result *result) {
         .cpu_ns = cpu_ns,
         .system_ns = MIN(result_number(result, FACT_SYSTEM_NS), cpu_ns),
         .interval_ns = result_number(result, FACT_INTERVAL_NS),
+        .tick_interval_ns = result_number(result, FACT_TICK_INTERVAL_NS),
+        .has_perf = strcmp(result_fact(result, FACT_SAMPLER), "timer") != 0,
         .samples = result_number(result, FACT_SAMPLES),
         .lost_samples = result_number(result, FACT_LOST_SAMPLES),
         .attributed_fraction = fraction(attributed_ns, cpu_ns),
@@ -38,6 +42,9 @@ static void read_facts(struct overview *overview, const struct result *result) {
         map_set(&pids, result->processes.items[thread->process].pid, 1);
     }
     overview->processes = pids.count;
+    VECTOR_FOR_EACH (module, &result->modules)
+        if (module->kind == MODULE_KERNEL)
+            overview->kernel = module;
 }
 
 static int compare_functions(const void *left, const void *right) {
@@ -45,6 +52,26 @@ static int compare_functions(const void *left, const void *right) {
     const struct overview_function *second = right;
     int order = COMPARE(second->self_ns, first->self_ns);
     return order ? order : COMPARE(first->function, second->function);
+}
+
+static int compare_modules(const void *left, const void *right) {
+    const struct overview_module *first = left;
+    const struct overview_module *second = right;
+    int order = COMPARE(second->self_ns, first->self_ns);
+    return order ? order : COMPARE(first->module, second->module);
+}
+
+static void find_stripped_modules(struct overview *overview) {
+    const struct result *result = overview->result;
+    AUTO_FREE uint64_t *self_ns = memory_allocate(result->modules.count, sizeof *self_ns);
+    VECTOR_FOR_EACH (entry, &overview->functions)
+        self_ns[entry->function->module] += entry->self_ns;
+    for (size_t id = 1; id < result->modules.count; id++) {
+        const struct result_module *module = &result->modules.items[id];
+        if (self_ns[id] && module->kind == MODULE_FILE && module->names < NAMES_SYMBOLS)
+            vector_push(&overview->stripped, (struct overview_module){module, self_ns[id]});
+    }
+    vector_sort(&overview->stripped, compare_modules);
 }
 
 struct error *overview_init(struct overview *overview, struct profile *profile) {
@@ -60,11 +87,13 @@ struct error *overview_init(struct overview *overview, struct profile *profile) 
                     (struct overview_function){&result->functions.items[function], group->self_ns});
     }
     vector_sort(&overview->functions, compare_functions);
+    find_stripped_modules(overview);
     return NULL;
 }
 
 void overview_deinit(struct overview *overview) {
     vector_deinit(&overview->functions);
+    vector_deinit(&overview->stripped);
     free(overview->result_option);
     overview->result_option = NULL;
 }

@@ -8,10 +8,18 @@ struct overview_function {
     uint64_t self_ns;
 };
 
+struct overview_module {
+    const struct result_module *module;
+    uint64_t self_ns;
+};
+
 struct overview {
     const struct result *result;
     /* Of the whole run: */
     uint64_t elapsed_ns, paused_ns, cpu_ns, system_ns, interval_ns;
+    uint64_t tick_interval_ns; /* 0 without the timer */
+    bool has_perf;
+    const struct result_module *kernel; /* NULL unless perf sampled the kernel's own code */
     uint64_t samples, lost_samples;
     size_t threads, processes;
     double attributed_fraction; /* of the kernel's total; 1 if that is 0 */
@@ -20,7 +28,8 @@ struct overview {
     /* Of the selection: */
     uint64_t selected_ns;
     VECTOR(struct overview_function) functions; /* those that ran, hottest first */
-    char *result_option;                        /* "-r DIRECTORY", quoted for a shell */
+    VECTOR(struct overview_module) stripped; /* that ran and have no symbol table, hottest first */
+    char *result_option;                     /* "-r DIRECTORY", quoted for a shell */
 };
 
 /* Release the overview even if this fails. */

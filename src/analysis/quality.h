@@ -1,5 +1,5 @@
 /* How far the numbers can be trusted, in sentences. The result's notes tell the rest: damage, and
- * modules without symbols. */
+ * how to get missing names. */
 #pragma once
 
 #include "analysis/overview.h"
@@ -14,6 +14,7 @@ struct quality_check {
 
 struct quality {
     struct arena arena;
+    bool too_short;
     VECTOR(struct quality_check) checks;
 };
 

@@ -4,6 +4,9 @@
 #include "cli/output.h"
 #include "store/result_directory.h"
 
+#include <signal.h>
+#include <unistd.h>
+
 /* Standard error has no buffer, so the summary is composed first and written in one piece. */
 static struct error *print_summary(const struct result *result) {
     AUTO_FREE char *text = NULL;
@@ -71,6 +74,10 @@ struct error *action_collect(const struct invocation *invocation, int *exit_stat
     }
 
     output_ignore_signals();
+    /* Leaves the line on which the terminal may have shown ^C. */
+    if (!invocation->quiet && (!invocation->command || *exit_status == 128 + SIGINT) &&
+        isatty(STDERR_FILENO))
+        fputc('\n', stderr);
     if (finalizes)
         conclude(&head_start, invocation->quiet);
     else if (!invocation->quiet)

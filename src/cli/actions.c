@@ -112,6 +112,17 @@ const struct action actions[] = {
         .examples = {"sonde finalize -r r000hs --search-dir ~/debug"},
     },
     {
+        .name = "doctor",
+        .bit = ACTION_DOCTOR,
+        .run = action_doctor,
+        .synopsis = "",
+        .summary = "Say what this machine allows, what that costs, and the remedy",
+        .description =
+            "Run it as the user, and in the container or batch job, that will collect. It "
+            "fails only if nothing can be sampled.",
+        .examples = {"sonde doctor"},
+    },
+    {
         .name = "help",
         .letter = 'h',
         .bit = ACTION_HELP,

@@ -10,5 +10,6 @@ action_function action_report;
 action_function action_export;
 action_function action_finalize;
 action_function action_command;
+action_function action_doctor;
 action_function action_help;
 action_function action_version;

@@ -29,6 +29,7 @@ enum action_bit {
     ACTION_HELP = 1 << 4,
     ACTION_VERSION = 1 << 5,
     ACTION_COMMAND = 1 << 6,
+    ACTION_DOCTOR = 1 << 7,
 };
 
 enum subject_rule {

@@ -9,7 +9,12 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LISTED_LIMIT = 10, DESCRIPTION_LIMIT = 60, KERNEL_NAME_LENGTH = 15, ROUND_LIMIT = 8 };
+enum {
+    LISTED_LIMIT = 10,
+    DESCRIPTION_LIMIT = 60,
+    KERNEL_NAME_LENGTH = 15,
+    ROUND_LIMIT = 8
+};
 
 char *attach_describe(uint32_t pid) {
     CLEANUP(buffer_deinit) struct buffer words = {0};
@@ -137,39 +142,84 @@ static struct error *open_thread(struct perf_source *source, struct attribution 
     return NULL;
 }
 
+static bool may_inspect(uint32_t id) {
+    uint32_t pid = 0;
+    struct error *error = check_access(id, &pid);
+    bool allowed = !error;
+    error_destroy(error);
+    return allowed;
+}
+
+/* Parents come before their children. Were the children left out, all the CPU time that they ever
+ * used would join the total when they are waited for. */
+static void add_descendants(u32_vector *family) {
+    CLEANUP(vector_deinit) u32_vector all = {0};
+    CLEANUP(map_deinit) struct map first_child = {0};
+    CLEANUP(map_deinit) struct map next_sibling = {0};
+    proc_list("/proc", &all);
+    VECTOR_FOR_EACH (pid, &all) {
+        struct proc_status status;
+        if (!proc_read_status(*pid, &status) || !status.parent_pid || *pid == family->items[0])
+            continue;
+        if (map_get(&first_child, status.parent_pid))
+            map_set(&next_sibling, *pid, map_get(&first_child, status.parent_pid));
+        map_set(&first_child, status.parent_pid, *pid);
+    }
+    for (size_t i = 0; i < family->count; i++)
+        for (uint32_t child = (uint32_t)map_get(&first_child, family->items[i]); child;
+             child = (uint32_t)map_get(&next_sibling, child))
+            if (may_inspect(child))
+                vector_push(family, child);
+}
+
+typedef VECTOR(struct task_id) task_vector;
+
+static void list_tasks(uint32_t root, bool with_descendants, task_vector *tasks) {
+    CLEANUP(vector_deinit) u32_vector family = {0};
+    vector_push(&family, root);
+    if (with_descendants)
+        add_descendants(&family);
+    tasks->count = 0;
+    VECTOR_FOR_EACH (pid, &family) {
+        AUTO_FREE char *path = memory_format("/proc/%" PRIu32 "/task", *pid);
+        CLEANUP(vector_deinit) u32_vector tids = {0};
+        proc_list(path, &tids);
+        VECTOR_FOR_EACH (tid, &tids)
+            vector_push(tasks, (struct task_id){*pid, *tid});
+    }
+}
+
+static void introduce(struct tracker *tracker, struct task_id task) {
+    struct proc_status status;
+    if (!proc_read_status(task.tid, &status) || status.state == 'Z')
+        return;
+    struct thread *thread = tracker_thread(tracker, task, recorder_now_ns(tracker->recorder));
+    if (thread && !thread->process->space.mappings.count)
+        tracker_read_mappings(tracker, thread->process);
+}
+
 /* Threads inherit the events from their creators, but one may begin before its creator has them. So
  * the threads are listed until a listing has no new one. */
 struct error *attach_open(struct perf_source *source, struct attribution *attribution,
                           struct perf_request request) {
-    struct tracker *tracker = attribution->tracker;
     uint32_t pid = request.tid;
-    AUTO_FREE char *path = memory_format("/proc/%" PRIu32 "/task", pid);
     CLEANUP(map_deinit) struct map opened = {0};
-    CLEANUP(vector_deinit) u32_vector tids = {0};
-    for (size_t round = 0, before = SIZE_MAX; round < ROUND_LIMIT && opened.count != before; round++) {
+    CLEANUP(vector_deinit) task_vector tasks = {0};
+    for (size_t round = 0, before = SIZE_MAX; round < ROUND_LIMIT && opened.count != before;
+         round++) {
         before = opened.count;
-        tids.count = 0;
-        proc_list(path, &tids);
-        VECTOR_FOR_EACH (tid, &tids) {
-            if (map_get(&opened, *tid))
+        list_tasks(pid, request.follow_children, &tasks);
+        VECTOR_FOR_EACH (task, &tasks) {
+            if (map_get(&opened, task->tid))
                 continue;
-            map_set(&opened, *tid, 1);
-            request.tid = *tid;
+            map_set(&opened, task->tid, 1);
+            request.tid = task->tid;
             TRY(open_thread(source, attribution, request));
             source->may_overlap |= round > 0;
         }
     }
     /* Only now: from here on, whatever they do is reported. */
-    VECTOR_FOR_EACH (tid, &tids) {
-        struct proc_status status;
-        if (!proc_read_status(*tid, &status) || status.state == 'Z')
-            continue;
-        struct thread *thread = tracker_thread(tracker, (struct task_id){pid, *tid},
-                                               recorder_now_ns(tracker->recorder));
-        if (!thread->process->space.mappings.count)
-            tracker_read_mappings(tracker, thread->process);
-    }
-    if (!source->events.channels.count || !tracker_has_process(tracker, pid))
-        return error_failure("process %" PRIu32 " ended before Sonde could attach to it", pid);
+    VECTOR_FOR_EACH (task, &tasks)
+        introduce(attribution->tracker, *task);
     return NULL;
 }

@@ -20,17 +20,18 @@
 #define FIRST_FLUSH_NS (20 * NS_PER_MS)
 #define FLUSH_INTERVAL_NS (250 * NS_PER_MS)
 
+/* The listener outlasts the journal, so a journal that is open with no listener is another host's.
+ */
 static void collector_deinit(struct collector *collector) {
     placement_release(&collector->placement);
-    file_close(&collector->listener);
     waker_deinit(&collector->waker);
     merge_deinit(&collector->merge);
     samplers_deinit(&collector->samplers);
     attribution_deinit(&collector->attribution);
     tracker_deinit(&collector->tracker);
     launch_deinit(&collector->launch);
-    target_deinit(&collector->target);
     recorder_deinit(&collector->recorder);
+    file_close(&collector->listener);
 }
 
 /* Only after the fork: the program keeps its own limits, signals and scheduling. */
@@ -84,9 +85,6 @@ static struct error *acquire_target(struct collector *collector) {
 static struct error *open_sources(struct collector *collector) {
     const struct collect_options *options = collector->options;
     const struct target *target = &collector->target;
-    collector->listener = control_listen(options->directory);
-    if (collector->listener < 0)
-        notice("`sonde command` cannot reach this run: %s", strerror(errno));
     collector->tracker.only_pid = options->follow_children ? 0 : (uint32_t)target->pid;
     TRY(samplers_open(&collector->samplers, (uint32_t)target->pid, target->attached));
     VECTOR_FOR_EACH (channel, &collector->samplers.perf.events.channels)
@@ -98,6 +96,9 @@ static struct error *open_sources(struct collector *collector) {
 static struct error *start(struct collector *collector) {
     const struct collect_options *options = collector->options;
     struct recorder *recorder = &collector->recorder;
+    collector->listener = control_listen(options->directory);
+    if (collector->listener < 0)
+        notice("`sonde command` cannot reach this run: %s", strerror(errno));
     TRY(recorder_init(recorder, options->directory));
     recorder->paused = options->window.start_paused;
     TRY(acquire_target(collector));
@@ -202,8 +203,8 @@ static void run(struct collector *collector) {
     }
 }
 
-static int finish(struct collector *collector) {
-    struct target *target = &collector->target;
+static void finish(struct collector *collector) {
+    const struct target *target = &collector->target;
     if (target->ended)
         journal_write_fact(collector->recorder.journal, FACT_EXIT_STATUS, "%d",
                            target->exit_status);
@@ -212,17 +213,9 @@ static int finish(struct collector *collector) {
                       "The run started paused and was never resumed, so nothing was recorded; use "
                       "`sonde command resume`, or a --resume-after within the run.");
     collector_flush(collector, true);
-    file_close(&collector->listener);
-    if (target->ended || target->attached)
-        return target->exit_status;
-    samplers_set_sampling(&collector->samplers, false);
-    if (!collector->options->window.keep_running)
-        target_terminate(target);
-    return 0;
 }
 
 struct error *collect_run(const struct collect_options *options, int *exit_status) {
-    CLEANUP(collector_deinit)
     struct collector collector = {.options = options,
                                   .target.signals = -1,
                                   .launch.gate = -1,
@@ -231,8 +224,15 @@ struct error *collect_run(const struct collect_options *options, int *exit_statu
                                   .listener = -1};
     tracker_init(&collector.tracker, &collector.recorder);
     placement_init(&collector.placement);
-    TRY(start(&collector));
-    run(&collector);
-    *exit_status = finish(&collector);
-    return NULL;
+    struct error *error = start(&collector);
+    if (!error) {
+        run(&collector);
+        finish(&collector);
+    }
+    collector_deinit(&collector);
+    *exit_status = collector.target.exit_status;
+    if (!error && !options->window.keep_running)
+        target_terminate(&collector.target);
+    target_deinit(&collector.target);
+    return error;
 }

@@ -39,6 +39,6 @@ struct collect_options {
 };
 
 /* Returns when collection has ended and the journal is closed, with the status that Sonde should
- * exit with. An error means that nothing was started. The modules' files stay open until the process
- * ends, so that finalizing can read those that were deleted. */
+ * exit with. An error means that nothing was started. The modules' files stay open until the
+ * process ends, so that finalizing can read those that were deleted. */
 MUST_USE struct error *collect_run(const struct collect_options *options, int *exit_status);

@@ -27,7 +27,8 @@ static void carry_out(struct collector *collector, const struct control_request 
     const char *outcome = NULL;
     bool was_paused = collector->recorder.paused;
     collector_drain(collector);
-    if (collector->at_data_limit && request->verb != CONTROL_STATUS && request->verb != CONTROL_STOP) {
+    if (collector->at_data_limit && request->verb != CONTROL_STATUS &&
+        request->verb != CONTROL_STOP) {
         control_reply(collector->listener, request, false,
                       "recording has stopped at the data limit; collect again with a higher "
                       "--data-limit");

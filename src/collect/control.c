@@ -13,7 +13,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { ANSWER_WAIT_MS = 10000 };
+enum {
+    ANSWER_WAIT_MS = 10000,
+    ANSWER_STEP_MS = 50
+};
 
 struct address {
     struct sockaddr_un name;
@@ -36,8 +39,9 @@ static struct address address_of(const char *directory) {
 /* With a size that covers only the family, the kernel chooses a name. */
 static int open_bound(const struct sockaddr_un *name, socklen_t size) {
     int descriptor = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (descriptor >= 0 && (setsockopt(descriptor, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) ||
-                            bind(descriptor, (const struct sockaddr *)name, size)))
+    if (descriptor >= 0 &&
+        (setsockopt(descriptor, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) ||
+         bind(descriptor, (const struct sockaddr *)name, size)))
         file_close(&descriptor);
     return descriptor;
 }
@@ -53,8 +57,8 @@ static bool receive(int descriptor, struct control_request *message, bool *from_
     uint8_t first = UINT8_MAX;
     struct iovec parts[] = {{&first, 1}, {message->label, sizeof message->label - 1}};
     _Alignas(struct cmsghdr) char extra[CMSG_SPACE(sizeof(struct ucred))];
-    struct msghdr header = {&message->sender, sizeof message->sender, parts,
-                            COUNT_OF(parts),  extra,                  sizeof extra};
+    struct msghdr header = {&message->sender, sizeof message->sender, parts, COUNT_OF(parts), extra,
+                            sizeof extra};
     if (recvmsg(descriptor, &header, MSG_CMSG_CLOEXEC) < 0)
         return false;
     struct cmsghdr *credentials = CMSG_FIRSTHDR(&header);
@@ -103,6 +107,22 @@ static struct error *explain_silence(const char *directory) {
                          directory, directory);
 }
 
+static bool reach(int descriptor, const struct address *address) {
+    return connect(descriptor, (const struct sockaddr *)&address->name, address->size) == 0;
+}
+
+/* False if the collector ended without answering. */
+static bool await_answer(int descriptor, const struct address *address) {
+    for (int waited_ms = 0; waited_ms < ANSWER_WAIT_MS; waited_ms += ANSWER_STEP_MS) {
+        bool listens = reach(descriptor, address);
+        if (poll(&(struct pollfd){descriptor, POLLIN}, 1, listens ? ANSWER_STEP_MS : 0) > 0)
+            break;
+        if (!listens)
+            return false;
+    }
+    return true;
+}
+
 struct error *control_send(const char *directory, enum control_verb verb, const char *label,
                            char **answer) {
     struct address address = address_of(directory);
@@ -111,17 +131,18 @@ struct error *control_send(const char *directory, enum control_verb verb, const 
     CLEANUP(file_close) int descriptor = open_bound(&address.name, sizeof address.name.sun_family);
     if (descriptor < 0)
         return error_failure("cannot open a socket: %s", strerror(errno));
-    if (connect(descriptor, (const struct sockaddr *)&address.name, address.size) != 0)
+    if (!reach(descriptor, &address))
         return explain_silence(directory);
     CLEANUP(buffer_deinit) struct buffer message = {0};
     buffer_format(&message, "%c%s", (char)verb, label ? label : "");
     struct control_request reply;
     bool from_this_user = false;
     send(descriptor, message.bytes, message.size, MSG_NOSIGNAL);
-    poll(&(struct pollfd){descriptor, POLLIN}, 1, ANSWER_WAIT_MS);
+    if (!await_answer(descriptor, &address))
+        return explain_silence(directory);
     if (!receive(descriptor, &reply, &from_this_user))
         return error_failure("the collector of %s does not answer; if it is stopped (Ctrl-Z), "
-                             "resume it with `fg`",
+                             "resume it with `fg`, and it takes the command then",
                              directory);
     if (!from_this_user) {
         const struct passwd *owner = getpwuid(address.owner);

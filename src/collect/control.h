@@ -1,5 +1,6 @@
-/* How `sonde command` reaches a collector: a datagram to an abstract socket, whose name follows from
- * the result directory. It leaves no file behind, and the kernel vouches for each side's user. */
+/* How `sonde command` reaches a collector: a datagram to an abstract socket, whose name follows
+ * from the result directory. It leaves no file behind, and the kernel vouches for each side's user.
+ */
 #pragma once
 
 #include "base/error.h"

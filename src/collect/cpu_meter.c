@@ -28,9 +28,11 @@ static void add_process(struct cpu_time *sum, uint32_t pid, bool with_children) 
 
 static struct cpu_time take_reading(const struct tracker *tracker, const struct target *target) {
     bool with_children = !tracker->only_pid;
-    struct cpu_time sum =
-        with_children ? reaped_time() : (struct cpu_time){target->own_cpu_ns, target->own_system_ns};
-    /* The tracker may not know the target: before its start, as a zombie, or where nothing reports. */
+    struct cpu_time sum = with_children
+                              ? reaped_time()
+                              : (struct cpu_time){target->own_cpu_ns, target->own_system_ns};
+    /* The tracker may not know the target: before its start, as a zombie, or where nothing reports.
+     */
     if (!target->ended)
         add_process(&sum, (uint32_t)target->pid, with_children);
     const struct process *process;

@@ -112,6 +112,11 @@ struct error *samplers_open(struct samplers *samplers, uint32_t pid, bool attach
         error_destroy(denial);
         return error;
     }
+    if (attaches &&
+        (!samplers->perf.events.channels.count || !tracker_has_process(attribution->tracker, pid)))
+        return error_failure("process %" PRIu32 " ended before Sonde could attach to it; start it "
+                             "under Sonde",
+                             pid);
     samplers->has_perf = !denial && options->sampler != SAMPLER_TIMER;
     if (samplers->has_perf) {
         attribution->perf_copy_size = samplers->perf.events.stack_copy_size;

@@ -13,8 +13,8 @@ struct samplers {
     struct perf_source perf;
     struct runtime_host host;
     struct runtime_source runtime;
-    char **environment;      /* for the program; NULL for Sonde's own */
-    char *why_no_tick;       /* in the launched program itself; NULL if it has one */
+    char **environment; /* for the program; NULL for Sonde's own */
+    char *why_no_tick;  /* in the launched program itself; NULL if it has one */
     bool has_perf;
 };
 

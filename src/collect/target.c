@@ -64,13 +64,20 @@ static void reap(struct target *target) {
     }
 }
 
+/* A blocked signal is queued even where nohup has set it to be ignored. */
+static bool is_ignored_hangup(uint32_t number) {
+    struct sigaction action;
+    return number == SIGHUP && sigaction(SIGHUP, NULL, &action) == 0 &&
+           action.sa_handler == SIG_IGN;
+}
+
 void target_handle_signals(struct target *target) {
     struct signalfd_siginfo received;
     while (read(target->signals, &received, sizeof received) == sizeof received) {
         if (received.ssi_signo == SIGCHLD)
             reap(target);
         else if (target->ended || target->attached)
-            target->interrupted = true;
+            target->interrupted |= !is_ignored_hangup(received.ssi_signo);
         else if (received.ssi_code != SI_KERNEL && received.ssi_pid != (uint32_t)target->pid)
             kill(target->pid, (int)received.ssi_signo);
     }

@@ -7,6 +7,9 @@
 #include "finalize/notes.h"
 #include "store/result_directory.h"
 
+#include <dirent.h>
+#include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
 /* What code may add to a result, and what source may add. */
@@ -111,10 +114,29 @@ static void name_the_rest(struct finalizer *finalizer) {
                         finalizer->intake.frames.count);
 }
 
+/* A process that was killed while it saved leaves result.db.PID.part. */
+static void remove_stale_parts(const char *directory) {
+    static const char prefix[] = RESULT_DATABASE_NAME ".";
+    DIR *listing = opendir(directory);
+    if (!listing)
+        return;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        if (strncmp(entry->d_name, prefix, strlen(prefix)) != 0)
+            continue;
+        char *rest = NULL;
+        long pid = strtol(entry->d_name + strlen(prefix), &rest, 10);
+        if (pid > 0 && pid <= INT32_MAX && strcmp(rest, ".part") == 0 && kill((pid_t)pid, 0) != 0 &&
+            errno == ESRCH)
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    }
+    closedir(listing);
+}
+
 struct error *finalizer_finish(struct finalizer *finalizer, struct result **result) {
     struct error *earlier = finalizer->error;
     finalizer->error = NULL;
     TRY(earlier);
+    remove_stale_parts(finalizer->result->directory);
     struct journal_status status = read_the_rest(finalizer);
     TRY(intake_close(&finalizer->intake));
     name_the_rest(finalizer);
@@ -152,6 +174,10 @@ static struct error *rebuild(const char *directory, const struct finalize_option
 struct error *finalize_open(const char *directory, const struct finalize_options *options,
                             struct result **result) {
     struct error *error = result_load(directory, result);
+    if (!error && (options->search_directories.count || options->source_search_directories.count))
+        notice("warning: %s is finalized already, so no directory was searched; give the same "
+               "option to 'sonde finalize -r %s'",
+               directory, directory);
     if (!error || error->kind != ERROR_DAMAGED)
         return error;
     error_destroy(error);

@@ -89,7 +89,9 @@ static void take_totals(void *context, const struct journal_totals *totals) {
 
 static void take_mark(void *context, const struct journal_mark *mark) {
     struct result *result = ((struct intake *)context)->result;
-    vector_push(&result->marks, (struct result_mark){mark->time_ns, mark->kind, arena_copy_string(&result->arena, mark->label)});
+    vector_push(&result->marks,
+                (struct result_mark){mark->time_ns, mark->kind,
+                                     arena_copy_string(&result->arena, mark->label)});
 }
 
 struct journal_visitor intake_init(struct intake *intake, struct namer *namer) {
@@ -106,7 +108,7 @@ struct journal_visitor intake_init(struct intake *intake, struct namer *namer) {
                                     .stack = take_stack,
                                     .samples = take_samples,
                                     .totals = take_totals,
-.mark = take_mark};
+                                    .mark = take_mark};
 }
 
 void intake_deinit(struct intake *intake) {

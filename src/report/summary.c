@@ -10,6 +10,12 @@ static void summary_deinit(struct summary *summary) {
     advice_deinit(&summary->advice);
 }
 
+const char *summary_mark_kind(const struct result_mark *mark) {
+    if (mark->kind == MARK_PAUSE)
+        return "pause";
+    return mark->kind == MARK_RESUME ? "resume" : "mark";
+}
+
 struct error *summary_report(struct profile *profile, const struct report_request *request,
                              struct table *table) {
     CLEANUP(summary_deinit) struct summary summary = {profile};

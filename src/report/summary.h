@@ -13,6 +13,9 @@ struct summary {
     size_t hotspot_count; /* to show */
 };
 
+/* "pause", "resume" or "mark". */
+const char *summary_mark_kind(const struct result_mark *mark);
+
 void summary_write_text(const struct summary *summary, struct table *table);
 void summary_write_json(const struct summary *summary, FILE *out);
 /* The JSON object, with a row for each value. */

@@ -27,12 +27,17 @@ static json_t *describe_quality(const struct summary *summary) {
     VECTOR_FOR_EACH (check, &summary->quality.checks)
         if (!check->passed)
             json_array_append_new(warnings, string(check->text));
+    json_t *stripped = json_array();
+    VECTOR_FOR_EACH (entry, &overview->stripped)
+        json_array_append_new(stripped, string(entry->module->name));
     json_t *object = json_object();
     json_object_set_new(object, "attributed_cpu_fraction",
                         json_real(overview->attributed_fraction));
     json_object_set_new(object, "complete_stack_fraction", json_real(overview->complete_fraction));
     json_object_set_new(object, "lost_samples", count(overview->lost_samples));
     json_object_set_new(object, "ended_cleanly", json_boolean(overview->ended_cleanly));
+    json_object_set_new(object, "modules_without_symbols", stripped);
+    json_object_set_new(object, "too_short", json_boolean(summary->quality.too_short));
     json_object_set_new(object, "warnings", warnings);
     return object;
 }
@@ -64,6 +69,23 @@ static json_t *describe_advice(const struct advice *advice) {
     return list;
 }
 
+static json_t *describe_marks(const struct result *result) {
+    json_t *list = json_array();
+    for (size_t id = 1; id < result->marks.count; id++) {
+        const struct result_mark *mark = &result->marks.items[id];
+        json_t *object = json_object();
+        json_object_set_new(object, "time_s", seconds(mark->time_ns));
+        json_object_set_new(object, "kind", string(summary_mark_kind(mark)));
+        json_object_set_new(object, "label", string(mark->label));
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
+static json_t *optional_count(const struct result *result, const char *fact) {
+    return *result_fact(result, fact) ? count(result_number(result, fact)) : json_null();
+}
+
 static json_t *describe(const struct summary *summary) {
     static const char *const facts[] = {FACT_ANALYSIS,      FACT_COMMAND, FACT_DIRECTORY,
                                         FACT_HOST,          FACT_KERNEL,  FACT_CPU_MODEL,
@@ -74,10 +96,8 @@ static json_t *describe(const struct summary *summary) {
     json_object_set_new(object, "result", string(result->directory));
     for (size_t i = 0; i < COUNT_OF(facts); i++)
         json_object_set_new(object, facts[i], string(result_fact(result, facts[i])));
-    json_object_set_new(object, "exit_status",
-                        *result_fact(result, FACT_EXIT_STATUS)
-                            ? count(result_number(result, FACT_EXIT_STATUS))
-                            : json_null());
+    json_object_set_new(object, "exit_status", optional_count(result, FACT_EXIT_STATUS));
+    json_object_set_new(object, "attached_pid", optional_count(result, FACT_ATTACHED_PID));
     json_object_set_new(object, "elapsed_s", seconds(overview->elapsed_ns));
     json_object_set_new(object, "cpu_s", seconds(overview->cpu_ns));
     json_object_set_new(object, "user_s", seconds(overview->cpu_ns - overview->system_ns));
@@ -85,6 +105,9 @@ static json_t *describe(const struct summary *summary) {
     json_object_set_new(object, "paused_s", seconds(overview->paused_ns));
     json_object_set_new(object, "selected_s", seconds(overview->selected_ns));
     json_object_set_new(object, "interval_s", seconds(overview->interval_ns));
+    json_object_set_new(object, "tick_interval_s",
+                        overview->tick_interval_ns ? seconds(overview->tick_interval_ns)
+                                                   : json_null());
     json_object_set_new(object, "samples", count(overview->samples));
     json_object_set_new(object, "threads", count(overview->threads));
     json_object_set_new(object, "processes", count(overview->processes));
@@ -92,6 +115,7 @@ static json_t *describe(const struct summary *summary) {
     json_object_set_new(object, "cpus", count(result_number(result, FACT_CPU_COUNT)));
     json_object_set_new(object, "quality", describe_quality(summary));
     json_object_set_new(object, "hotspots", describe_hotspots(summary));
+    json_object_set_new(object, "marks", describe_marks(result));
     json_t *notes = json_array();
     for (size_t id = 1; id < result->notes.count; id++)
         json_array_append_new(notes, string(result->notes.items[id].text));

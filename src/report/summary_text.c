@@ -11,6 +11,7 @@
 
 #define LABEL_WIDTH 10
 #define ITEM_INDENT 2
+#define LISTED_MARK_LIMIT 10
 #define LOG_WIDTH 120 /* of the hotspots, where there is no terminal to fit */
 
 struct sheet {
@@ -75,9 +76,35 @@ static void add_program(struct sheet *sheet, const struct result *result) {
     add_fact(sheet, "Command", "%s", buffer_text(&command));
 }
 
+static void add_samplers(struct sheet *sheet, const struct overview *overview) {
+    CLEANUP(buffer_deinit) struct buffer line = {0};
+    buffer_format(&line, "%" PRIu64 ", by %s every %.3g ms of CPU time", overview->samples,
+                  overview->has_perf ? "perf" : "the timer",
+                  (double)overview->interval_ns / NS_PER_MS);
+    if (overview->has_perf && overview->tick_interval_ns)
+        buffer_format(&line, ", and by the timer every %.3g ms for %sdeep stacks and short threads",
+                      (double)overview->tick_interval_ns / NS_PER_MS,
+                      overview->kernel ? "" : "kernel time, ");
+    add_fact(sheet, "Samples", "%s", buffer_text(&line));
+}
+
+static void add_marks(struct sheet *sheet, const struct result *result) {
+    size_t count = result->marks.count - 1;
+    for (size_t id = 1; id <= MIN(count, LISTED_MARK_LIMIT); id++) {
+        const struct result_mark *mark = &result->marks.items[id];
+        add_fact(sheet, id == 1 ? "Marks" : "", "%.3f s %s%s%s", (double)mark->time_ns / NS_PER_S,
+                 summary_mark_kind(mark), *mark->label ? ": " : "", mark->label);
+    }
+    if (count > LISTED_MARK_LIMIT)
+        add_fact(sheet, "", "and %zu more, which --format json lists", count - LISTED_MARK_LIMIT);
+}
+
 static void add_facts(struct sheet *sheet, const struct overview *overview) {
     add_fact(sheet, "Result", "%s", overview->result->directory);
     add_program(sheet, overview->result);
+    if (*result_fact(overview->result, FACT_ATTACHED_PID))
+        add_fact(sheet, "Attached", "to process %s",
+                 result_fact(overview->result, FACT_ATTACHED_PID));
     add_fact(sheet, "Elapsed", "%.3f s", (double)overview->elapsed_ns / NS_PER_S);
     if (overview->paused_ns)
         add_fact(sheet, "Paused", "%.3f s", (double)overview->paused_ns / NS_PER_S);
@@ -89,9 +116,8 @@ static void add_facts(struct sheet *sheet, const struct overview *overview) {
         add_fact(sheet, "Threads", "%zu in %zu processes", overview->threads, overview->processes);
     else
         add_fact(sheet, "Threads", "%zu", overview->threads);
-    add_fact(sheet, "Samples", "%" PRIu64 " by %s, one every %.3g ms of CPU time",
-             overview->samples, result_fact(overview->result, FACT_SAMPLER),
-             (double)overview->interval_ns / NS_PER_MS);
+    add_samplers(sheet, overview);
+    add_marks(sheet, overview->result);
 }
 
 static void write_hotspots(const struct summary *summary, const struct table *page) {

@@ -1,0 +1,60 @@
+#include "base/text.h"
+#include "cli/actions.h"
+#include "cli/output.h"
+#include "collect/doctor.h"
+#include "report/terminal.h"
+
+#include <string.h>
+
+enum {
+    MARK_WIDTH = 2,
+    TOPIC_WIDTH = 15,
+    TEXT_INDENT = MARK_WIDTH + TOPIC_WIDTH
+};
+
+static void add_text(struct buffer *page, const struct report_style *style, const char *lead,
+                     const char *text) {
+    CLEANUP(buffer_deinit) struct buffer line = {0};
+    buffer_append_text(&line, lead);
+    text_append_printable(&line, text);
+    terminal_append_wrapped(page, style, INK_PLAIN, TEXT_INDENT, buffer_text(&line));
+}
+
+static void add_detail(struct buffer *page, const struct report_style *style, const char *lead,
+                       const char *text) {
+    if (!text)
+        return;
+    terminal_repeat(page, " ", TEXT_INDENT);
+    add_text(page, style, lead, text);
+}
+
+static void add_finding(struct buffer *page, const struct report_style *style,
+                        const struct doctor_finding *finding) {
+    const struct glyphs *glyphs = terminal_glyphs(style);
+    terminal_append(page, style, finding->cost ? INK_YELLOW : INK_GREEN,
+                    finding->cost ? glyphs->bad : glyphs->good);
+    buffer_append_text(page, " ");
+    terminal_append(page, style, INK_BOLD, finding->topic);
+    terminal_repeat(page, " ", TOPIC_WIDTH - strlen(finding->topic));
+    add_text(page, style, "", finding->state);
+    add_detail(page, style, "Cost: ", finding->cost);
+    add_detail(page, style, "Remedy: ", finding->remedy);
+}
+
+struct error *action_doctor(const struct invocation *invocation, int *exit_status) {
+    (void)invocation;
+    (void)exit_status;
+    CLEANUP(output_deinit) struct output output = {0};
+    TRY(output_open(&output, NULL));
+    CLEANUP(doctor_deinit) struct doctor doctor;
+    doctor_init(&doctor);
+    struct report_style style = report_style_detect(output.stream);
+    CLEANUP(buffer_deinit) struct buffer page = {0};
+    VECTOR_FOR_EACH (finding, &doctor.findings)
+        add_finding(&page, &style, finding);
+    fputs(buffer_text(&page), output.stream);
+    TRY(output_commit(&output));
+    if (!doctor.can_sample)
+        return error_failure("nothing can be sampled here; mend perf or the timer, as said above");
+    return NULL;
+}
