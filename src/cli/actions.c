@@ -98,7 +98,7 @@ const struct action actions[] = {
         .synopsis = "COMMAND [-r DIR] [OPTIONS]",
         .summary = "Pause, resume, mark or stop a collection that is running",
         .description = "Only the result's owner may, and only from the host that collects it.",
-        .examples = {"sonde command resume -r r000hs", "sonde command mark --label 'second phase'"},
+        .examples = {"sonde command resume -r r000hs", "sonde command mark --label warmed-up"},
     },
     {
         .name = "finalize",

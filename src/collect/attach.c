@@ -25,6 +25,10 @@ char *attach_describe(uint32_t pid) {
         buffer_append_text(&line, line.size ? " " : "");
         text_append_shell_word(&line, word);
     }
+    /* A process whose first thread has ended shows no command line. */
+    AUTO_FREE char *name = line.size ? NULL : proc_thread_name(pid, pid);
+    if (name)
+        text_append_shell_word(&line, name);
     return buffer_text(&line);
 }
 

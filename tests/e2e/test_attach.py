@@ -93,6 +93,15 @@ def test_a_stopped_program_stays_stopped(sonde, service):
         assert live.finish().total("new_thread") == pytest.approx(0.1, abs=0.02)
 
 
+def test_a_process_whose_first_thread_has_ended(sonde, program, service):
+    service.stdin.write("x")
+    service.stdin.flush()
+    wait_until(lambda: not state(service.pid), "the first thread has ended")
+    with Collection(sonde, "--target-pid", service.pid, "-d", 0.3) as live:
+        run = live.finish()
+    assert run.total("old_thread") > 0 and run.summary()["command"] == program.name[:15]
+
+
 def test_the_collection_ends_with_the_target(sonde, service):
     with Collection(sonde, "--target-pid", service.pid) as live:
         live.await_attach()

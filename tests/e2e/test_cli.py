@@ -16,7 +16,7 @@ import pytest
 
 import harness
 
-ACTIONS = ["collect", "report", "export", "finalize", "help", "version"]
+ACTIONS = ["collect", "report", "export", "command", "finalize", "doctor", "help", "version"]
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +69,7 @@ def test_overview_lists_the_actions_and_is_an_error_without_arguments(sonde):
     assert (bare.returncode, bare.stdout, bare.stderr) == (2, "", overview)
 
 
-@pytest.mark.parametrize("action", ["collect", "report", "export", "finalize"])
+@pytest.mark.parametrize("action", ["collect", "report", "export", "command", "finalize"])
 def test_help_lists_options_that_are_accepted_and_documented(sonde, action):
     page = sonde.run("help", action).stdout
     assert sonde.run(action, "--help").stdout == sonde.run("-help", action).stdout == page

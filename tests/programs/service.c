@@ -1,6 +1,6 @@
 /* A program to attach to. Two threads work from the start, and it obeys the letters on its input:
  * `t` runs a new thread to its end, and `q` or the end of input ends it. It says if a signal or a
- * failed call ever disturbed it. */
+ * failed call ever disturbed it. With `x`, only its first thread ends. */
 #include "truth.h"
 
 #include <pthread.h>
@@ -37,6 +37,8 @@ int main(void) {
         pthread_create(&thread, NULL, old_thread, NULL);
     truth("pid", getpid());
     for (char letter; read(STDIN_FILENO, &letter, 1) == 1 && letter != 'q';) {
+        if (letter == 'x')
+            pthread_exit(NULL);
         pthread_create(&thread, NULL, new_thread, NULL);
         pthread_join(thread, NULL);
         puts("done");
