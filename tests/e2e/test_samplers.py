@@ -34,10 +34,11 @@ def test_doctor_in_a_container(sonde):
     assert "perf is denied" in found["Perf"][1]
 
 
-def test_doctor_under_tight_limits(sonde):
+@pytest.mark.parametrize("limit, remedy", [("--memlock=65536", "ulimit -l"),
+                                           ("--nofile=256", "ulimit -Hn")])
+def test_doctor_under_a_tight_limit(sonde, limit, remedy):
     sonde.require_perf()
-    page = sonde.execute("prlimit", "--memlock=65536", "--nofile=256", sonde.binary, "doctor")
-    assert "ulimit -l" in page.stdout and "ulimit -Hn" in page.stdout
+    assert remedy in sonde.execute("prlimit", limit, sonde.binary, "doctor").stdout
 
 
 def test_doctor_fails_where_nothing_can_sample(sonde):
