@@ -52,7 +52,7 @@ def perf_denial(workspace, installation, build):
     return harness.Sonde(installation, workspace).execute(build("perf_probe.c")).stdout
 
 
-@pytest.fixture(params=[False, True], ids=["perf-allowed", "perf-denied"])
+@pytest.fixture(scope="module", params=[False, True], ids=["perf-allowed", "perf-denied"])
 def deny_perf(request):
     """Runs a test twice. Pass it on to `sonde.collect`."""
     return request.param

@@ -141,6 +141,10 @@ void runtime_source_gather(struct runtime_source *source, struct merge *merge) {
     uint64_t lost_ticks = channel->lost_ticks;
     source->attribution->tracker->recorder->lost_samples += lost_ticks - source->lost_ticks;
     source->lost_ticks = lost_ticks;
+    if (channel->lost_events)
+        recorder_note(source->attribution->tracker->recorder,
+                      "The collector fell behind, and records of new threads or libraries were "
+                      "dropped, so some samples may lack names; leave it a CPU.");
     for (size_t i = 0; i < COUNT_OF(source->readers); i++) {
         struct runtime_reader *reader = &source->readers[i];
         for (size_t word = 0, used = words_used(reader->pool); word < used; word++) {

@@ -70,5 +70,7 @@ void *link_take(const struct pool *pool, enum wire_kind kind, size_t size) {
     struct wire_header *header = pool_take(pool, units);
     if (header)
         *header = filled;
+    else if (kind != WIRE_TICK)
+        link_to_collector.channel->lost_events++;
     return header;
 }

@@ -17,6 +17,10 @@ enum { PATH_ROOM = POOL_WORD_UNITS * CHANNEL_EVENT_UNIT - sizeof(struct wire_map
 static size_t initial_count;
 static _Atomic uint64_t unchanged_since_ns;
 
+/* The child of a fork inherits the lock on that list as it was, perhaps held by a thread that is
+ * gone. Only a change of the list proves it free. Until then, this is the list's length; else 0. */
+static _Atomic size_t count_under_doubtful_lock;
+
 struct visit {
     bool initial;
     size_t count;
@@ -106,13 +110,28 @@ void mappings_report_initial(void) {
     unchanged_since_ns = link_now_ns();
 }
 
-void mappings_reset_after_fork(void) {
+static size_t count_objects(void) {
+    size_t count = 0;
+    for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next)
+        count++;
+    return count;
+}
+
+static bool is_lock_safe(void) {
+    if (count_under_doubtful_lock && count_under_doubtful_lock != count_objects())
+        count_under_doubtful_lock = 0;
+    return !count_under_doubtful_lock;
+}
+
+void mappings_reset_after_fork(bool had_threads) {
+    if (had_threads && is_reporting())
+        count_under_doubtful_lock = count_objects();
     unchanged_since_ns = link_now_ns();
 }
 
 __attribute__((destructor)) static void report_loaded(void) {
     int saved_errno = errno;
-    if (is_reporting())
+    if (is_reporting() && is_lock_safe())
         dl_iterate_phdr(report_object, &(struct visit){0});
     errno = saved_errno;
 }

@@ -5,5 +5,7 @@
  * gone by then, so it is reported here, dated back to the last time that anything was unloaded. */
 #pragma once
 
+#include <stdbool.h>
+
 void mappings_report_initial(void);
-void mappings_reset_after_fork(void);
+void mappings_reset_after_fork(bool had_threads);

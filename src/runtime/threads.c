@@ -32,6 +32,7 @@ struct launch {
 };
 
 static pthread_key_t end_key;
+static atomic_bool made_threads;
 static THREAD_LOCAL struct ids this_thread;
 static THREAD_LOCAL bool has_signal_stack;
 
@@ -46,8 +47,10 @@ static void announce(enum wire_kind kind, struct ids parent) {
     pool_publish(&link_to_collector.events, record);
 }
 
-static void end_thread(void *unused) {
-    (void)unused;
+static void end_thread(void *value) {
+    /* The destructors of the program's keys follow this one. A second round comes after them. */
+    if (value == &end_key && pthread_setspecific(end_key, &this_thread) == 0)
+        return;
     tick_stop();
     signal_stack_remove();
     has_signal_stack = false;
@@ -78,7 +81,7 @@ static void start_forked_child(void) {
     signal_stack_reset_after_fork();
     if (link_is_open()) {
         announce(WIRE_THREAD, this_thread);
-        mappings_reset_after_fork();
+        mappings_reset_after_fork(made_threads);
         exit_time_start(true);
         start_ticking(true);
     }
@@ -125,6 +128,7 @@ static int run_c11_thread(void *signal_stack) {
 
 /* NULL if the thread is to start as it would without Sonde. */
 static struct launch *prepare(struct launch launch, const pthread_attr_t *attributes) {
+    made_threads = true;
     struct launch *stored = link_is_open() ? signal_stack_take() : NULL;
     if (!stored)
         return NULL;

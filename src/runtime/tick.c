@@ -4,6 +4,7 @@
 #include "runtime/stack_copy.h"
 
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 /* The calling thread's CPU clocks, as the kernel's tick counts them and without the rescaling that
  * getrusage applies: user and system time, and user time alone. */
@@ -18,10 +19,20 @@ struct meter {
     uint64_t phase_ns; /* within the interval */
 };
 
+/* The thread's exact CPU time at its last tick, and how often it had slept by then. */
+struct exact_reading {
+    uint64_t cpu_ns; /* 0 before the first tick */
+    long sleeps;
+};
+
+/* A thread that ran so much longer than its ticks say has dodged them, and is not corrected. */
+#define LARGEST_CORRECTION_NS UINT64_C(40000000)
+
 struct ticker {
     bool running;
     int timer;
     struct meter user, system;
+    struct exact_reading exact;
     uint64_t copied_at_ns;
     struct stack_copier copier;
 };
@@ -31,10 +42,27 @@ static void (*_Atomic glibc_handler)(int, siginfo_t *, void *);
 
 SYSTEM_DEFINE_SIGNAL_RETURN(tick_return);
 
+static uint64_t advance(struct meter *meter, uint64_t now_ns) {
+    uint64_t ticked_ns = now_ns > meter->seen_ns ? now_ns - meter->seen_ns : 0;
+    meter->seen_ns += ticked_ns;
+    return ticked_ns;
+}
+
+/* The kernel charges a whole tick to whichever thread it meets, which on a shared CPU is several
+ * percent off. A thread that has not slept since its last tick ran on from there, so the time in
+ * between is known exactly. After a sleep or a start, only the whole tick is free of bias. */
+static uint64_t correct(struct exact_reading *last, uint64_t ticked_ns) {
+    struct rusage usage = {0};
+    system_call(SYS_getrusage, RUSAGE_THREAD, &usage);
+    struct exact_reading now = {link_read_clock_ns(CLOCK_THREAD_CPUTIME_ID), usage.ru_nvcsw};
+    uint64_t exact_ns = now.cpu_ns - last->cpu_ns;
+    bool ran_on = last->cpu_ns && now.sleeps == last->sleeps;
+    *last = now;
+    return ran_on && exact_ns <= ticked_ns + LARGEST_CORRECTION_NS ? exact_ns : ticked_ns;
+}
+
 /* Returns the time that a sample now stands for. */
-static uint32_t advance(struct meter *meter, uint64_t now_ns, uint64_t interval_ns) {
-    uint64_t due_ns = now_ns > meter->seen_ns ? now_ns - meter->seen_ns : 0;
-    meter->seen_ns += due_ns;
+static uint32_t release(struct meter *meter, uint64_t due_ns, uint64_t interval_ns) {
     if (interval_ns) {
         due_ns += meter->phase_ns;
         meter->phase_ns = due_ns % interval_ns;
@@ -58,10 +86,15 @@ static void take_tick(struct ticker *ticker, const ucontext_t *context) {
     struct channel *channel = link_to_collector.channel;
     uint64_t user_now_ns = link_read_clock_ns(CLOCK_TICKED_USER);
     uint64_t total_now_ns = link_read_clock_ns(CLOCK_TICKED_TOTAL);
-    uint32_t user_ns = advance(&ticker->user, user_now_ns, channel->interval_ns);
-    uint64_t seen_before_ns = ticker->system.seen_ns;
-    uint32_t system_ns = advance(&ticker->system, total_now_ns - user_now_ns, channel->interval_ns);
-    exit_time_count_seen(ticker->system.seen_ns - seen_before_ns);
+    uint64_t ticked_system_ns = advance(&ticker->system, total_now_ns - user_now_ns);
+    uint64_t ticked_ns = advance(&ticker->user, user_now_ns) + ticked_system_ns;
+    if (!ticked_ns)
+        return;
+    exit_time_count_seen(ticked_system_ns);
+    uint64_t due_ns = correct(&ticker->exact, ticked_ns);
+    uint64_t due_system_ns = (uint64_t)((unsigned __int128)due_ns * ticked_system_ns / ticked_ns);
+    uint32_t user_ns = release(&ticker->user, due_ns - due_system_ns, channel->interval_ns);
+    uint32_t system_ns = release(&ticker->system, due_system_ns, channel->interval_ns);
     if (channel->state != CHANNEL_RECORDING || (!user_ns && !system_ns))
         return;
     struct wire_tick *tick =

@@ -17,8 +17,8 @@ enum channel_state {
 };
 
 struct channel {
-    uint64_t
-        token; /* also in the environment: in another IPC namespace, the id is someone else's */
+    /* Also in the environment: in another IPC namespace, the id is someone else's. */
+    uint64_t token;
     uint32_t version;
     uint32_t stack_word_count;
     uint64_t pid_namespace;
@@ -28,7 +28,7 @@ struct channel {
     struct preload_settings preload;
 
     _Atomic uint32_t state; /* enum channel_state */
-    _Atomic uint64_t lost_ticks;
+    _Atomic uint64_t lost_ticks, lost_events;
     _Atomic uint64_t unloads; /* grows before each dlclose */
     struct pool_state events, stacks;
 };

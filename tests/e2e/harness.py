@@ -13,6 +13,7 @@ import os
 import re
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,8 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 BUILD_DIRECTORY = REPOSITORY / os.environ.get("SONDE_BUILD", "build")
 NOBODY = 65534
 TIMEOUT_S = 120
+CLOCK_MONOTONIC_COARSE = 6
+TICK_S = time.clock_getres(CLOCK_MONOTONIC_COARSE)
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 COMPILERS = {".c": "gcc", ".S": "gcc", ".cpp": "g++", ".f90": "gfortran", ".rs": "rustc"}
 SANITIZER_REPORT = re.compile(r"(ERROR|SUMMARY): \w+Sanitizer|:\d+:\d+: runtime error: ")
@@ -100,7 +103,8 @@ class Builder:
 class Run:
     """One collection: what the program printed, and the reports on its result."""
 
-    def __init__(self, sonde, directory, process):
+    def __init__(self, sonde, directory, process, perf_denied=False):
+        self.perf_denied = perf_denied
         self.sonde = sonde
         self.directory = directory
         self.stdout = process.stdout
@@ -182,6 +186,12 @@ class Sonde:
             options["stdin"] = subprocess.PIPE
         return self.finish(self.start(*command, env=env, **options), check, input, timeout)
 
+    def command(self, deny_perf):
+        """What starts Sonde for a collection, as a list."""
+        if not deny_perf:
+            self.require_perf()
+        return [self.perf_denier, self.binary] if deny_perf else [self.binary]
+
     def run(self, *args, deny_perf=False, **options):
         """With `deny_perf`, a seccomp filter denies perf_event_open, as in a container."""
         launcher = [self.perf_denier] if deny_perf else []
@@ -195,4 +205,4 @@ class Sonde:
         directory = self.cwd / f"result{self._collections}"
         process = self.run("collect", analysis, "-r", directory, *options, "--", program, *args,
                            deny_perf=deny_perf, **run_options)
-        return Run(self, directory, process)
+        return Run(self, directory, process, deny_perf)

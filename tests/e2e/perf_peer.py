@@ -13,8 +13,8 @@ INTERVAL_S = 0.001
 PERF_PERIOD_NS = 337_001
 UNNAMED = "(no symbol)"
 
-PerfSample = namedtuple("PerfSample", "tid function module stack_pointer")
-SCRIPT_LINE = re.compile(r"\s*(\d+)/(\d+)\s+[0-9a-f]+ (.*) \((.*)\)\s+ABI:\d+\s+SP:(0x[0-9a-f]+)")
+PerfSample = namedtuple("PerfSample", "function module")
+SCRIPT_LINE = re.compile(r"\s*(\d+)\s+[0-9a-f]+ (.*) \((.*)\)")
 
 
 def collect_under_perf(sonde, command, name):
@@ -23,16 +23,16 @@ def collect_under_perf(sonde, command, name):
     directory = sonde.cwd / f"result-{name}"
     process = sonde.execute(
         "perf", "record", "--quiet", "--no-bpf-event", "--no-buildid-cache", "-e", "cpu-clock:u",
-        "-c", PERF_PERIOD_NS, "--user-regs=sp", "-o", "perf.data", "--",
+        "-c", PERF_PERIOD_NS, "-o", "perf.data", "--",
         "sh", "-c", 'echo truth collector_pid $$; exec "$@"', "sh",
         sonde.binary, "collect", "hotspots", "-r", directory, "--", *command)
     run = harness.Run(sonde, directory, process)
-    script = sonde.execute("perf", "script", "--no-inline", "-F", "pid,tid,ip,sym,dso,uregs")
+    script = sonde.execute("perf", "script", "--no-inline", "-F", "pid,ip,sym,dso")
     samples = []
     for line in script.stdout.splitlines():
-        pid, tid, function, module, stack_pointer = SCRIPT_LINE.match(line).groups()
+        pid, function, module = SCRIPT_LINE.match(line).groups()
         if int(pid) != run.truth["collector_pid"]:
-            samples.append(PerfSample(tid, function, module, int(stack_pointer, 16)))
+            samples.append(PerfSample(function, module))
     return run, samples
 
 
@@ -67,14 +67,3 @@ def shares(sonde, weights):
         totals[Path(module).name, preferred_aliases(sonde, module).get(name, name)] += weight
     whole = totals.total()
     return Counter({key: weight / whole for key, weight in totals.items()})
-
-
-def share_deeper_than(samples, depth_bytes):
-    """Depth counts from the highest stack pointer that was seen in the same stack."""
-    def stack_of(sample):
-        return sample.tid, sample.stack_pointer >> 24  # An exec moves the stack far away.
-
-    tops = defaultdict(int)
-    for sample in samples:
-        tops[stack_of(sample)] = max(tops[stack_of(sample)], sample.stack_pointer)
-    return sum(tops[stack_of(s)] - s.stack_pointer > depth_bytes for s in samples) / len(samples)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import share_tolerance
+from harness import TICK_S, share_tolerance
 
 INCOMPLETE = "[incomplete]"
 INTERVAL_S = 0.00025
@@ -17,11 +17,22 @@ def seconds_in(stacks, function):
     return sum(containing(stacks, function).values())
 
 
-def assert_times_match(stacks, truth, functions):
+def assert_within_three_points(stacks, truth, functions):
+    whole = sum(stacks.values())
+    assert {function: seconds_in(stacks, function) for function in functions} == pytest.approx(
+        {function: truth[function] for function in functions}, abs=0.03 * whole)
+
+
+def attributed(stacks):
+    return sum(stacks.values()) - seconds_in(stacks, "[unattributed]")
+
+
+def assert_times_match(stacks, truth, functions, by_tick=False):
     """Each function's total time is its truth, within the sampling error or 3% of the run."""
     whole = sum(stacks.values())
     for function in functions:
-        tolerance = max(0.03, share_tolerance(truth[function] / whole, whole / INTERVAL_S))
+        samples = whole / (TICK_S if by_tick else INTERVAL_S)
+        tolerance = max(0.03, share_tolerance(truth[function] / whole, samples))
         assert seconds_in(stacks, function) == pytest.approx(
             truth[function], abs=tolerance * whole), function
 

@@ -27,8 +27,9 @@ def own_copy(sonde, program, name="named"):
 
 
 def shares(run, *options):
-    """The functions that hold at least 5% of the sampled time: sorted (name, share) pairs."""
-    rows = [row for row in run.report("hotspots", *options) if row["Function"] != "[unattributed]"]
+    """The functions that hold at least 5% of the user time: sorted (name, share) pairs."""
+    rows = [row for row in run.report("hotspots", *options)
+            if row["Function"] not in ("[unattributed]", "[kernel]")]
     total = sum(float(row["CPU Time"]) for row in rows)
     pairs = [(row["Function"], float(row["CPU Time"]) / total) for row in rows]
     return sorted(pair for pair in pairs if pair[1] >= 0.05)
@@ -54,8 +55,8 @@ def check_named(run):
     assert [name for name, _ in found] == ["helper", "twin", "twin"]
     seconds = run.truth["helper"] + run.truth["twin"]
     expected = run.truth["helper"] / seconds
-    assert found[0][1] == pytest.approx(
-        expected, abs=harness.share_tolerance(expected, seconds / 0.00025))
+    samples = seconds / (harness.TICK_S if run.perf_denied else 0.00025)
+    assert found[0][1] == pytest.approx(expected, abs=harness.share_tolerance(expected, samples))
     assert any(stack[-3:] == ("main", "host", "helper") for stack in run.folded())
     assert any("the hot line of helper" in cell for cell in hot_source_line(run, "helper").values())
 
@@ -205,16 +206,16 @@ def test_a_result_stands_alone(sonde, build):
 
 
 @pytest.mark.parametrize("change", ["deleted", "moved", "rebuilt"])
-def test_binary_that_changes_during_the_run(sonde, build, change):
-    sonde.require_perf()
+def test_binary_that_changes_during_the_run(sonde, build, deny_perf, change):
     program = own_copy(sonde, build("named.c", TWIN))
     impostor = own_copy(sonde, build("named.c", TWIN, "-Dhelper=impostor"), "impostor")
-    process = sonde.start(sonde.binary, "collect", "hotspots", "-r", "run", *FINE, program, "go")
+    process = sonde.start(*sonde.command(deny_perf), "collect", "hotspots", "-r", "run", *FINE,
+                          program, "go")
     assert process.stdout.readline() == "waiting\n"
     {"deleted": program.unlink, "moved": lambda: program.rename(sonde.cwd / "away"),
      "rebuilt": lambda: impostor.rename(program)}[change]()
     (sonde.cwd / "go").touch()
-    check_named(harness.Run(sonde, sonde.cwd / "run", sonde.finish(process)))
+    check_named(harness.Run(sonde, sonde.cwd / "run", sonde.finish(process), deny_perf))
 
 
 @pytest.mark.parametrize("build_id", ["sha1", "none"])

@@ -8,12 +8,9 @@ import pytest
 import perf_peer
 from bench.workloads import WORKLOADS
 from harness import share_tolerance
-from stack_checks import INCOMPLETE, seconds_in
+from stack_checks import INCOMPLETE, attributed, seconds_in
 
 pytestmark = pytest.mark.real_program
-
-# Sonde's 62 KB copy, less the outermost frames, which lie above any sampled stack pointer.
-FITS_THE_COPY_BYTES = 60 * 1024
 
 
 @pytest.fixture(scope="module", params=WORKLOADS)
@@ -25,7 +22,7 @@ def both(request, module_sonde, build):
 def test_every_function_above_one_percent_agrees_with_perf(both):
     run, samples = both
     rows = [row for row in run.report("hotspots", "--inline-mode", "off")
-            if row["Function"] != "[unattributed]"]
+            if row["Function"] not in ("[unattributed]", "[kernel]")]
     paths = {Path(sample.module).name: sample.module for sample in samples}
     ours = perf_peer.shares(run.sonde, [
         (paths.get(row["Module"], row["Module"]), row["Function"], float(row["CPU Time"]))
@@ -45,14 +42,9 @@ def test_every_function_above_one_percent_agrees_with_perf(both):
     assert not disagreements
 
 
-def test_stacks_that_fit_the_copy_are_complete(both):
-    run, samples = both
-    stacks = run.folded()
-    sampled = sum(stacks.values()) - seconds_in(stacks, "[unattributed]")
-    too_deep = perf_peer.share_deeper_than(samples, FITS_THE_COPY_BYTES)
-    if too_deep:
-        too_deep += math.sqrt(2) * share_tolerance(too_deep, len(samples))
-    assert seconds_in(stacks, INCOMPLETE) / sampled <= too_deep + 0.005 * (1 - too_deep)
+def test_stacks_are_complete(both):
+    stacks = both[0].folded()
+    assert seconds_in(stacks, INCOMPLETE) <= 0.005 * attributed(stacks)
 
 
 def test_stacks_called_complete_begin_where_threads_do(both):

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from stack_checks import (FINE, INCOMPLETE, assert_called_through, assert_times_match, containing,
-                          seconds_in)
+from harness import TICK_S
+from stack_checks import (FINE, INCOMPLETE, assert_called_through, assert_times_match,
+                          assert_within_three_points, attributed, containing, seconds_in)
 
 OPENBLAS = Path("/usr/lib/x86_64-linux-gnu/openblas-serial")
 
@@ -21,15 +22,20 @@ DEEP_CHAINS = [
 
 
 @pytest.fixture(scope="module")
-def deep(module_sonde, build):
-    run = module_sonde.collect(build("deep.c"), options=FINE)
+def deep(module_sonde, build, deny_perf):
+    run = module_sonde.collect(build("deep.c"), deny_perf=deny_perf)
     return run, run.folded()
 
 
-def test_a_deep_stack_is_whole_or_marked(deep):
+def test_every_way_to_a_deep_leaf_gets_its_time(deep):
     run, stacks = deep
+    assert_within_three_points(stacks, run.truth, run.truth)
+    assert attributed(stacks) == pytest.approx(run.summary()["cpu_s"], rel=0.03)
+    assert attributed(stacks) == pytest.approx(sum(run.truth.values()), rel=0.03)
+
+
+def assert_whole_or_marked(stacks):
     functions = {function for chain in DEEP_CHAINS for function in chain}
-    assert_times_match(stacks, {"leaf": sum(run.truth.values())}, ["leaf"])
     for stack in containing(stacks, "leaf"):
         known = tuple(frame for frame in stack if frame in functions)
         if stack[0] == INCOMPLETE:
@@ -38,43 +44,37 @@ def test_a_deep_stack_is_whole_or_marked(deep):
             assert known in DEEP_CHAINS, stack
 
 
-def test_twin_callers_of_a_big_frame_are_not_confused(deep):
+def test_deep_stacks_are_whole(deep):
     run, stacks = deep
-    unknown_caller = {stack: seconds for stack, seconds in containing(stacks, "big_frame").items()
-                      if stack[0] == INCOMPLETE}
-    twins = ["via_big_frame_a", "via_big_frame_b"]
-    recovered = 1 - sum(unknown_caller.values()) / seconds_in(stacks, "big_frame")
-    assert_times_match(stacks, {twin: run.truth[twin] * recovered for twin in twins}, twins)
+    assert_whole_or_marked(stacks)
+    assert seconds_in(stacks, INCOMPLETE) <= 0.001 * attributed(stacks)
+    assert run.summary()["quality"]["complete_stack_fraction"] >= 0.999
 
 
-def test_alloca_and_callbacks_from_libc_and_the_kernel_are_whole(deep):
-    run, stacks = deep
+def test_under_perf_alone_a_deep_stack_is_marked_and_counted(sonde, build):
+    run = sonde.collect(build("deep.c"), options=[*FINE, "--sampler", "perf"])
+    stacks = run.folded()
+    assert_whole_or_marked(stacks)
+    assert_times_match(stacks, {"leaf": sum(run.truth.values())}, ["leaf"])
     assert_times_match(stacks, run.truth, ["via_alloca", "via_libc", "via_signal"])
-    for function in ["via_alloca", "compare", "handler"]:
-        assert_called_through(stacks, "main", function)
-
-
-def test_the_summary_counts_incomplete_stacks(deep):
-    run, stacks = deep
-    sampled = sum(stacks.values()) - seconds_in(stacks, "[unattributed]")
+    assert seconds_in(stacks, "via_big_frame_a") == seconds_in(stacks, "via_big_frame_b") == 0
     assert run.summary()["quality"]["complete_stack_fraction"] == pytest.approx(
-        1 - seconds_in(stacks, INCOMPLETE) / sampled, abs=1e-3)
+        1 - seconds_in(stacks, INCOMPLETE) / attributed(stacks), abs=1e-3)
 
 
-def collect_edge(sonde, build, mode, *flags):
+def collect_edge(sonde, build, mode, *flags, deny_perf=False):
     program = build("edges.c", "-fno-builtin", "-fno-ipa-cp", *flags)
-    run = sonde.collect(program, mode, options=FINE)
+    run = sonde.collect(program, mode, options=FINE, deny_perf=deny_perf)
     return run, run.folded()
 
 
 def assert_all_beneath(stacks, function, leaves):
-    """A few samples fall before `main` and after it. All the rest have `main` and `function`."""
+    """A few samples and at most a tick fall outside `main`. All the rest have `function`."""
     assert leaves, "no sample fell where the test needs it"
     for stack in leaves:
         assert stack[0] != INCOMPLETE, stack
     assert_called_through(stacks, "main", function)
-    sampled = sum(stacks.values()) - seconds_in(stacks, "[unattributed]")
-    assert seconds_in(stacks, function) > 0.98 * sampled
+    assert seconds_in(stacks, function) > 0.98 * attributed(stacks) - TICK_S
 
 
 @pytest.mark.parametrize("flags", [
@@ -88,9 +88,9 @@ def test_plt_stubs_have_whole_stacks(sonde, build, flags):
     assert_all_beneath(stacks, "via_plt", callees)
 
 
-@pytest.mark.parametrize("bits", ["-m64", "-m32"])
-def test_the_vdso_has_whole_stacks(sonde, build, bits):
-    run, stacks = collect_edge(sonde, build, "vdso", bits)
+@pytest.mark.parametrize("bits, denied", [("-m64", False), ("-m64", True), ("-m32", False)])
+def test_the_vdso_has_whole_stacks(sonde, build, bits, denied):
+    run, stacks = collect_edge(sonde, build, "vdso", bits, deny_perf=denied)
     modules = run.report("hotspots", "--group-by", "module")
     assert any("vdso" in row["Module"] and float(row["CPU Time"]) > 0 for row in modules)
     assert_all_beneath(stacks, "via_vdso", [stack for stack in stacks if "_dl_start" not in stack])
@@ -108,17 +108,16 @@ def test_a_signal_handler_leads_back_to_what_it_interrupted(sonde, build, flags)
     assert_called_through(stacks, "main", "via_signal", "interrupted", "handler", "in_handler")
 
 
-def test_a_handler_on_an_alternate_stack_is_whole_or_marked(sonde, build):
-    _, stacks = collect_edge(sonde, build, "alternate_stack")
-    assert_called_through(stacks, "main", "via_signal", "interrupted", "handler", "in_handler",
-                          may_be_incomplete=True)
-    assert all("handler" in stack for stack in containing(stacks, "in_handler"))
+def test_a_handler_on_an_alternate_stack_is_whole(sonde, build, deny_perf):
+    _, stacks = collect_edge(sonde, build, "alternate_stack", deny_perf=deny_perf)
+    assert_called_through(stacks, "main", "via_signal", "interrupted", "handler", "in_handler")
 
 
-def test_assembly_without_unwind_data_gets_no_invented_caller(sonde, build):
-    run = sonde.collect(build("bare_assembly.c"), options=FINE)
+def test_assembly_without_unwind_data_gets_no_invented_caller(sonde, build, deny_perf):
+    run = sonde.collect(build("bare_assembly.c"), options=FINE,
+                        deny_perf=deny_perf)
     stacks = run.folded()
-    assert_times_match(stacks, run.truth, ["pushing_kernel", "aligning_kernel"])
+    assert_times_match(stacks, run.truth, ["pushing_kernel", "aligning_kernel"], deny_perf)
     for caller, kernel in [("calls_pushing", "pushing_kernel"),
                            ("calls_aligning", "aligning_kernel")]:
         assert_called_through(stacks, "main", caller, kernel, may_be_incomplete=True,
@@ -135,24 +134,26 @@ def test_openblas_kernels_are_named_and_their_callers_recovered_or_marked(sonde,
         assert_called_through(stacks, "main", "multiply", "dgemm_", kernel, may_be_incomplete=True)
 
 
-def test_a_fibers_stack_ends_at_its_entry(sonde, build):
-    run = sonde.collect(build("fiber.c"), options=FINE)
+def test_a_fibers_stack_ends_at_its_entry(sonde, build, deny_perf):
+    run = sonde.collect(build("fiber.c", "-Wl,-z,now"), options=FINE,
+                        deny_perf=deny_perf)
     stacks = run.folded()
-    assert_times_match(stacks, run.truth, ["fiber_work", "main_work"])
+    assert_times_match(stacks, run.truth, ["fiber_work", "main_work"], deny_perf)
     assert_called_through(stacks, "fiber_entry", "fiber_work", strangers=["main"])
     assert_called_through(stacks, "main", "main_work", strangers=["fiber_entry"])
     for stack in containing(stacks, "fiber_entry"):
         assert stack.index("fiber_entry") <= 1, "only the C library's trampoline may stand above"
 
 
-def test_libraries_at_one_address_are_told_apart_by_time(sonde, build):
+def test_libraries_at_one_address_are_told_apart_by_time(sonde, build, deny_perf):
     first = build("reload_plugin.c", "-shared", "-fPIC", name="first.so")
     second = build("reload_plugin.c", "-shared", "-fPIC", "-DWORK=second_plugin_work",
                    "-DFRAME_SIZE=2048", name="second.so")
-    run = sonde.collect(build("reload.c", "-fno-ipa-cp"), first, second, options=FINE)
+    run = sonde.collect(build("reload.c", "-fno-ipa-cp"), first, second, options=FINE,
+                        deny_perf=deny_perf)
     assert run.truth["reused_addresses"] > 70
     stacks = run.folded()
-    assert_times_match(stacks, run.truth, ["first_plugin_work", "second_plugin_work"])
+    assert_times_match(stacks, run.truth, ["first_plugin_work", "second_plugin_work"], deny_perf)
     for turn in ["first", "second"]:
         assert_called_through(stacks, "main", f"via_{turn}", "run_plugin", "plugin_entry",
                               f"{turn}_plugin_work", strangers=["via_first", "via_second"])

@@ -47,7 +47,7 @@ OUTLINE void via_prologue(size_t size) {
 static volatile sig_atomic_t signals_handled;
 
 OUTLINE void in_handler(void) {
-    SPIN(2000000);
+    SPIN_FOR(0.005);
 }
 
 OUTLINE void handler(int number) {
@@ -57,7 +57,7 @@ OUTLINE void handler(int number) {
 
 /* The signal arrives at any instruction, and not at a call. */
 OUTLINE void interrupted(void) {
-    while (signals_handled < 40)
+    while (signals_handled < 30)
         SPIN(1000);
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){0}, NULL);
 }
@@ -66,7 +66,7 @@ OUTLINE void via_signal(int flags) {
     static char alternate[1 << 16];
     sigaltstack(&(stack_t){.ss_sp = alternate, .ss_size = sizeof alternate}, NULL);
     sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = handler, .sa_flags = flags}, NULL);
-    setitimer(ITIMER_VIRTUAL, &(struct itimerval){{0, 8000}, {0, 8000}}, NULL);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){{0, 12000}, {0, 12000}}, NULL);
     interrupted();
     KEEP(0);
 }

@@ -11,7 +11,10 @@
 static ucontext_t scheduler, fiber;
 static double fiber_total, main_total;
 
+/* Leaves less room than a signal's frame needs. Link with -z now: lazy binding needs more too. */
 OUTLINE void fiber_work(void) {
+    char frame[STACK_SIZE - 768] = {0};
+    __asm__ volatile("" : : "r"(frame) : "memory");
     SPIN_FOR(0.008);
 }
 
