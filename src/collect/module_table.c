@@ -23,7 +23,7 @@ void module_table_deinit(struct module_table *table) {
     }
     vector_deinit(&table->modules);
     interner_deinit(&table->keys);
- map_deinit(&table->module_ids);
+    map_deinit(&table->module_ids);
     map_deinit(&table->namespace_roots);
 }
 
@@ -37,7 +37,7 @@ static const struct mapped_module *add(struct module_table *table, const char *k
                                        struct journal_module record, struct elf_image *image) {
     struct mapped_module *module = memory_allocate(1, sizeof *module);
     record.id = (uint32_t)table->modules.count + 1;
- map_set(&table->module_ids, interner_add(&table->keys, key), record.id);
+    map_set(&table->module_ids, interner_add(&table->keys, key), record.id);
     *module = (struct mapped_module){record.id, image, image ? frame_index_create(image) : NULL};
     vector_push(&table->modules, module);
     journal_write_module(table->recorder->journal, &record);
@@ -68,7 +68,10 @@ static struct elf_image *copy_own_vdso(void) {
     const Elf64_Ehdr *header = system_pointer(getauxval(AT_SYSINFO_EHDR));
     struct elf_image *image = NULL;
     if (header)
-        error_destroy(elf_image_from_memory((struct span){(const uint8_t *)header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize}, &image));
+        error_destroy(elf_image_from_memory(
+            (struct span){(const uint8_t *)header,
+                          header->e_shoff + (size_t)header->e_shnum * header->e_shentsize},
+            &image));
     return image;
 }
 
@@ -173,8 +176,10 @@ static char *identify_file(const char *path, const struct elf_image *image) {
     return buffer_text(&key);
 }
 
-static const struct mapped_module *add_file(struct module_table *table, const char *key, const struct mapping_report *report, const char *path, int descriptor, struct elf_image *image) {
- AUTO_FREE char *held = held_path(descriptor);
+static const struct mapped_module *add_file(struct module_table *table, const char *key,
+                                            const struct mapping_report *report, const char *path,
+                                            int descriptor, struct elf_image *image) {
+    AUTO_FREE char *held = held_path(descriptor);
     AUTO_FREE char *root = held_path(hold_foreign_root(table, report->pid));
     struct journal_module record = {.kind = MODULE_FILE,
                                     .path = path,
@@ -209,7 +214,8 @@ static const struct mapped_module *file_module(struct module_table *table,
     if (!image && is_memory_file(path))
         return NULL;
     /* The runtime identifies a file by its build id, and /proc by its inode. */
-    AUTO_FREE char *file_key = image ? identify_file(path, image) : memory_copy_string(buffer_text(&key));
+    AUTO_FREE char *file_key =
+        image ? identify_file(path, image) : memory_copy_string(buffer_text(&key));
     module = find(table, file_key);
     if (module) {
         elf_image_destroy(image);

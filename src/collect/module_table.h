@@ -12,14 +12,14 @@ struct mapping_report {
     const char *path;
     struct span build_id; /* if this is empty, the inode identifies the file */
     uint64_t inode;
- bool initial; /* the runtime knows that it stays for the life of the program */
+    bool initial; /* the runtime knows that it stays for the life of the program */
 };
 
 /* Set `recorder`, and zero the rest. */
 struct module_table {
     struct recorder *recorder;
-    struct interner keys; /* of reports and of files; several may lead to one module */
- struct map module_ids; /* by key */
+    struct interner keys;  /* of reports and of files; several may lead to one module */
+    struct map module_ids; /* by key */
     VECTOR(struct mapped_module *) modules;
     struct map namespace_roots;         /* mount namespace to descriptor */
     const struct mapped_module *kernel; /* the one used last */

@@ -28,14 +28,15 @@ static size_t tracking_ring_size(size_t ring_size) {
     return MAX(MIN(ring_size / 8, LARGEST_TRACKING_RING), (size_t)getpagesize() * 4);
 }
 
-static struct perf_event_attr common_attributes(const struct perf_plan *plan, size_t wake_at_bytes) {
+static struct perf_event_attr common_attributes(const struct perf_plan *plan,
+                                                size_t wake_at_bytes) {
     return (struct perf_event_attr){
         .size = sizeof(struct perf_event_attr),
         .type = PERF_TYPE_SOFTWARE,
         .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
         .sample_id_all = 1,
         .disabled = 1,
- .enable_on_exec = !plan->request.attaches,
+        .enable_on_exec = !plan->request.attaches,
         .inherit = 1,
         .inherit_thread = plan->thread_inheritance,
         .exclude_kernel = 1,
@@ -52,18 +53,19 @@ static struct perf_event_attr tracking_attributes(const struct perf_plan *plan) 
     attributes.config = PERF_COUNT_SW_DUMMY;
     attributes.mmap = attributes.mmap2 = attributes.comm = attributes.comm_exec = 1;
     attributes.task = 1;
- attributes.disabled = !plan->request.attaches;
+    attributes.disabled = !plan->request.attaches;
     attributes.build_id = plan->build_ids;
     return attributes;
 }
 
-static struct perf_event_attr
-sampling_attributes(const struct perf_plan *plan, const struct perf_events *events, size_t ring_size) {
+static struct perf_event_attr sampling_attributes(const struct perf_plan *plan,
+                                                  const struct perf_events *events,
+                                                  size_t ring_size) {
     struct perf_event_attr attributes = common_attributes(plan, ring_size);
     attributes.config = PERF_COUNT_SW_CPU_CLOCK;
     attributes.sample_period = events->period_ns;
     attributes.enable_on_exec &= !plan->request.starts_paused;
- attributes.sample_type |= PERF_SAMPLE_ID | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attributes.sample_type |= PERF_SAMPLE_ID | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attributes.sample_regs_user = ABI_PERF_REGISTER_MASK;
     attributes.sample_stack_user = events->stack_copy_size;
     if (plan->kernel) {
@@ -80,13 +82,17 @@ enum outcome {
     NO_RING
 };
 
-static int open_event(const struct perf_events *events, const struct perf_channel *channel, uint32_t tid) {
+static int open_event(const struct perf_events *events, const struct perf_channel *channel,
+                      uint32_t tid) {
     struct perf_event_attr attributes =
-        channel->samples ? sampling_attributes(&events->plan, events, channel->ring.size) : tracking_attributes(&events->plan);
-    return (int)syscall(SYS_perf_event_open, &attributes, (pid_t)tid, (int)channel->cpu, -1, PERF_FLAG_FD_CLOEXEC);
+        channel->samples ? sampling_attributes(&events->plan, events, channel->ring.size)
+                         : tracking_attributes(&events->plan);
+    return (int)syscall(SYS_perf_event_open, &attributes, (pid_t)tid, (int)channel->cpu, -1,
+                        PERF_FLAG_FD_CLOEXEC);
 }
 
-static enum outcome open_channel(struct perf_events *events, uint32_t cpu, bool samples, size_t ring_size) {
+static enum outcome open_channel(struct perf_events *events, uint32_t cpu, bool samples,
+                                 size_t ring_size) {
     struct perf_channel channel = {{.size = ring_size}, cpu, samples};
     int descriptor = open_event(events, &channel, events->plan.request.tid);
     if (descriptor < 0)
@@ -190,11 +196,11 @@ struct error *perf_events_init(struct perf_events *events, const struct perf_req
     *events = (struct perf_events){0};
     choose_period(events, request->interval_ns);
     struct perf_plan plan = {.request = *request,
-                        .cpu_count = (uint32_t)MIN(sysconf(_SC_NPROCESSORS_CONF), CPU_SETSIZE),
-                        .spare_cpus = true,
-                        .kernel = true,
-                        .build_ids = true,
-                        .thread_inheritance = !request->follow_children};
+                             .cpu_count = (uint32_t)MIN(sysconf(_SC_NPROCESSORS_CONF), CPU_SETSIZE),
+                             .spare_cpus = true,
+                             .kernel = true,
+                             .build_ids = true,
+                             .thread_inheritance = !request->follow_children};
     if (sched_getaffinity((pid_t)request->tid, sizeof plan.allowed, &plan.allowed) != 0)
         return explain(NO_EVENT, errno);
     plan.ring_size = affordable_ring_size(&plan);

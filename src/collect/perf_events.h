@@ -14,8 +14,8 @@
 
 struct perf_request {
     uint32_t tid;
- bool attaches; /* else the thread is a process that is about to exec */
- bool starts_paused;
+    bool attaches; /* else the thread is a process that is about to exec */
+    bool starts_paused;
     uint64_t interval_ns;
     bool follow_children;
 };
@@ -44,11 +44,12 @@ struct perf_extra {
 struct perf_events {
     struct perf_plan plan;
     VECTOR(struct perf_channel) channels;
-    VECTOR(struct perf_extra) extras; /* the events of further threads, which write to those rings */
+    VECTOR(struct perf_extra)
+    extras; /* the events of further threads, which write to those rings */
     uint32_t period_ns;
     uint32_t stack_copy_size;
     uint64_t drain_interval_ns; /* leaves time to spare before a ring is full */
-    bool rate_limited; /* the period is the kernel's shortest, not the one asked for */
+    bool rate_limited;          /* the period is the kernel's shortest, not the one asked for */
 };
 
 MUST_USE struct error *perf_events_init(struct perf_events *events,

@@ -24,7 +24,7 @@ void perf_source_deinit(struct perf_source *source) {
     perf_events_deinit(&source->events);
     vector_deinit(&source->readers);
     map_deinit(&source->first_events);
- buffer_deinit(&source->scratch);
+    buffer_deinit(&source->scratch);
     buffer_deinit(&source->stack_scratch);
 }
 
@@ -39,9 +39,11 @@ static void read_registers(const struct perf_ring *ring, uint64_t position,
 }
 
 /* A thread that began during an attach may have inherited an event and been given another. */
-static bool is_duplicate(struct perf_source *source, const struct perf_sample *sample, uint64_t event_id) {
+static bool is_duplicate(struct perf_source *source, const struct perf_sample *sample,
+                         uint64_t event_id) {
     uint32_t id = (uint32_t)(event_id % UINT32_MAX) + 1;
-    const struct thread *thread = tracker_thread(source->attribution->tracker, sample->task, sample->time_ns);
+    const struct thread *thread =
+        tracker_thread(source->attribution->tracker, sample->task, sample->time_ns);
     return thread && map_intern(&source->first_events, map_pair(thread->id, sample->cpu), id) != id;
 }
 
@@ -57,7 +59,8 @@ static void read_sample(struct perf_reader *reader, uint64_t position,
         .cpu = reader->channel->cpu,
         .in_kernel = (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
     };
-    if (source->may_overlap && is_duplicate(source, &sample, perf_ring_word(ring, position + 3 * WORD)))
+    if (source->may_overlap &&
+        is_duplicate(source, &sample, perf_ring_word(ring, position + 3 * WORD)))
         return;
     position += 4 * WORD;
     if (source->events.plan.kernel) {
@@ -186,7 +189,9 @@ void perf_source_gather(struct perf_source *source, struct merge *merge) {
         uint64_t head = perf_ring_head(ring), previous_ns = 0;
         for (uint64_t position = perf_ring_tail(ring); position < head;) {
             struct perf_event_header header = perf_ring_header(ring, position);
-            uint64_t offset = header.type == PERF_RECORD_SAMPLE ? 2 * WORD : header.size - WORD - reader->channel->samples * WORD;
+            uint64_t offset = header.type == PERF_RECORD_SAMPLE
+                                  ? 2 * WORD
+                                  : header.size - WORD - reader->channel->samples * WORD;
             uint64_t time_ns = perf_ring_word(ring, position + offset);
             if (time_ns > merge->watermark_ns || !header.size)
                 break;

@@ -10,8 +10,8 @@ struct perf_source {
     struct attribution *attribution;
     VECTOR(struct perf_reader) readers; /* one for each channel */
     struct buffer scratch, stack_scratch;
- bool may_overlap; /* set this if a thread may have two sampling events */
- struct map first_events; /* then, by thread and CPU */
+    bool may_overlap;        /* set this if a thread may have two sampling events */
+    struct map first_events; /* then, by thread and CPU */
 };
 
 struct perf_reader {

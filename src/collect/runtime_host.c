@@ -17,7 +17,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FEWEST_STACK_WORDS = 24, MOST_STACK_WORDS = 256, CRAMPED_STACK_WORDS = 4 };
+enum {
+    FEWEST_STACK_WORDS = 24,
+    MOST_STACK_WORDS = 256,
+    CRAMPED_STACK_WORDS = 4
+};
 
 struct error *runtime_find_library(char **path) {
     AUTO_FREE char *program = realpath("/proc/self/exe", NULL);

@@ -62,7 +62,7 @@ static void remove_thread(struct tracker *tracker, struct thread *thread, uint64
     if (end_ns)
         write_thread(tracker, thread, end_ns);
     tracker->ended_thread_count++;
- LIST_REMOVE(thread, link);
+    LIST_REMOVE(thread, link);
     index_remove(tracker, &tracker->by_tid, thread->tid);
     free(thread);
 }
@@ -79,7 +79,7 @@ static void remove_process(struct tracker *tracker, struct process *process, uin
     TAILQ_REMOVE(&tracker->processes, process, link);
     index_remove(tracker, &tracker->by_pid, process->pid);
     address_space_deinit(&process->space);
- address_space_deinit(&process->initial_space);
+    address_space_deinit(&process->initial_space);
     free(process);
 }
 
@@ -179,7 +179,7 @@ void tracker_exec(struct tracker *tracker, uint32_t pid, const char *name, uint6
     if (continues) {
         remove_threads(tracker, process, time_ns);
         address_space_deinit(&process->space);
- address_space_deinit(&process->initial_space);
+        address_space_deinit(&process->initial_space);
         process->id = ++tracker->process_count;
         copy_name(process->name, name);
     } else {
@@ -237,7 +237,9 @@ void tracker_read_mappings(struct tracker *tracker, struct process *process) {
         proc_read(process->pid, "maps", &text);
     char *rest = buffer_text(&text);
     for (struct mapping_report report = {.pid = process->pid}; proc_next_mapping(&rest, &report);) {
-        const struct mapping *known = address_space_find(&process->space, report.begin_address + (report.end_address - report.begin_address) / 2);
+        const struct mapping *known = address_space_find(
+            &process->space,
+            report.begin_address + (report.end_address - report.begin_address) / 2);
         if (!known || !known->module->image)
             address_space_map(&process->space, module_table_resolve(&tracker->modules, &report));
     }

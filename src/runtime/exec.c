@@ -30,7 +30,9 @@ static enum preload_verdict judge(const struct request *request) {
     int saved_errno = errno;
     enum preload_verdict verdict =
         preload_judge(&link_to_collector.channel->preload, request->program,
-                      !request->searches ? NULL : search_path ? search_path : "/bin:/usr/bin");
+                      !request->searches ? NULL
+                      : search_path      ? search_path
+                                         : "/bin:/usr/bin");
     errno = saved_errno;
     return verdict;
 }
@@ -52,7 +54,8 @@ static int run(struct request request) {
                                                              request.environment);
 }
 
-static int run_listed(struct request request, const char *first, va_list *rest, bool has_environment) {
+static int run_listed(struct request request, const char *first, va_list *rest,
+                      bool has_environment) {
     va_list counting;
     va_copy(counting, *rest);
     size_t count = 0;
@@ -73,7 +76,8 @@ static int run_listed(struct request request, const char *first, va_list *rest, 
     int name(const char *program, const char *first, ...) {                                        \
         va_list rest;                                                                              \
         va_start(rest, first);                                                                     \
-        int result = run_listed((struct request){program, searches}, first, &rest, has_environment); \
+        int result =                                                                               \
+            run_listed((struct request){program, searches}, first, &rest, has_environment);        \
         va_end(rest);                                                                              \
         return result;                                                                             \
     }

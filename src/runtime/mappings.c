@@ -11,7 +11,9 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
-enum { PATH_ROOM = POOL_WORD_UNITS * CHANNEL_EVENT_UNIT - sizeof(struct wire_mapping) };
+enum {
+    PATH_ROOM = POOL_WORD_UNITS * CHANNEL_EVENT_UNIT - sizeof(struct wire_mapping)
+};
 
 /* The loader lists objects in the order of loading, and never unloads the initial ones. */
 static size_t initial_count;
@@ -35,7 +37,8 @@ static void copy_build_id(const struct dl_phdr_info *object, struct wire_mapping
     for (const ElfW(Phdr) *segment = object->dlpi_phdr;
          segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
         size_t mask = segment->p_align == 8 ? 7 : 3;
-        for (size_t at = 0; segment->p_type == PT_NOTE && at + sizeof(ElfW(Nhdr)) <= segment->p_memsz;) {
+        for (size_t at = 0;
+             segment->p_type == PT_NOTE && at + sizeof(ElfW(Nhdr)) <= segment->p_memsz;) {
             const uint8_t *notes = system_pointer(object->dlpi_addr + segment->p_vaddr);
             const ElfW(Nhdr) *note = (const void *)(notes + at);
             size_t content = (at + sizeof *note + note->n_namesz + mask) & ~mask;

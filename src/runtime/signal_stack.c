@@ -12,7 +12,11 @@
 #define ROOMY_STACK_SIZE ((size_t)32 << 10)
 /* Slabs are few mappings, of which a process may have only so many. The first are small, for
  * programs with few threads and a limit on their address space. */
-enum { SLAB_LIMIT = 2048, SMALL_SLABS = 8, SMALL_SLAB_STACKS = 2 };
+enum {
+    SLAB_LIMIT = 2048,
+    SMALL_SLABS = 8,
+    SMALL_SLAB_STACKS = 2
+};
 
 static struct slab {
     _Atomic uint64_t taken;

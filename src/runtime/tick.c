@@ -21,10 +21,13 @@ struct meter {
 
 /* The thread's exact CPU time at its last tick, and how often it had slept by then. */
 struct exact_reading {
-    uint64_t cpu_ns; /* 0 before the first tick */
+    uint64_t cpu_ns;
     long sleeps;
+    uint64_t ticks_awake; /* since its start or its last sleep */
 };
 
+/* Exact times leave out the end of a stretch, after its last tick: so only long ones use them. */
+#define LONG_STRETCH_TICKS 24
 /* A thread that ran so much longer than its ticks say has dodged them, and is not corrected. */
 #define LARGEST_CORRECTION_NS UINT64_C(40000000)
 
@@ -50,13 +53,14 @@ static uint64_t advance(struct meter *meter, uint64_t now_ns) {
 
 /* The kernel charges a whole tick to whichever thread it meets, which on a shared CPU is several
  * percent off. A thread that has not slept since its last tick ran on from there, so the time in
- * between is known exactly. After a sleep or a start, only the whole tick is free of bias. */
+ * between is known exactly. Around a sleep, only the whole tick is free of bias. */
 static uint64_t correct(struct exact_reading *last, uint64_t ticked_ns) {
     struct rusage usage = {0};
     system_call(SYS_getrusage, RUSAGE_THREAD, &usage);
     struct exact_reading now = {link_read_clock_ns(CLOCK_THREAD_CPUTIME_ID), usage.ru_nvcsw};
     uint64_t exact_ns = now.cpu_ns - last->cpu_ns;
-    bool ran_on = last->cpu_ns && now.sleeps == last->sleeps;
+    now.ticks_awake = now.sleeps == last->sleeps ? last->ticks_awake + 1 : 1;
+    bool ran_on = now.ticks_awake > LONG_STRETCH_TICKS;
     *last = now;
     return ran_on && exact_ns <= ticked_ns + LARGEST_CORRECTION_NS ? exact_ns : ticked_ns;
 }

@@ -10,7 +10,10 @@
 /* Without this, gcc's AddressSanitizer aborts a program that has anything preloaded. */
 #define ASAN_SETTING "verify_asan_link_order=0"
 
-enum { SCRIPT_DEPTH_LIMIT = 4, SHORT_PATH_SIZE = 256 };
+enum {
+    SCRIPT_DEPTH_LIMIT = 4,
+    SHORT_PATH_SIZE = 256
+};
 
 /* Not pread, which is a point of cancellation and may be wrapped by others. */
 static bool read_at(long descriptor, void *bytes, size_t size, uint64_t offset) {

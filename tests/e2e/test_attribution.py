@@ -48,7 +48,7 @@ def test_rows_add_up_to_the_kernels_total(split):
     assert sum(float(row["CPU Time"]) for row in rows) == pytest.approx(
         max(summary["cpu_s"], attributed(split.folded())), rel=1e-3)
     assert summary["quality"]["attributed_cpu_fraction"] == pytest.approx(
-        1 - split.self_time("[unattributed]") / summary["cpu_s"], abs=1e-3)
+        attributed(split.folded()) / summary["cpu_s"], abs=1e-3)
 
 
 def test_each_thread_keeps_its_own_work(sonde, build, deny_perf):

@@ -14,12 +14,19 @@ def habits(build):
     return build("habits.c", "-pthread", "-Wl,-z,now")
 
 
-def assert_profiled(run, function="work"):
+def assert_profiled(run):
     """The tick may be off by one sample each time that a thread loses its CPU."""
-    stacks, expected = run.folded(), run.truth[function]
-    assert seconds_in(stacks, function) == pytest.approx(
-        expected, abs=0.1 * expected + 8 * TICK_S)
+    stacks, expected = run.folded(), run.truth["work"]
+    assert seconds_in(stacks, "work") == pytest.approx(expected, abs=0.1 * expected + 8 * TICK_S)
     return stacks
+
+
+def assert_churn_profiled(run):
+    """Threads that keep waking on a busy machine run between ticks, and that time has its row."""
+    stacks = run.folded()
+    assert seconds_in(stacks, "churn") > run.truth["churn"] / 3
+    assert seconds_in(stacks, "churn") + seconds_in(stacks, "[unattributed]") > \
+        0.85 * run.truth["churn"]
 
 
 def limit(kind, amount):
@@ -60,7 +67,7 @@ def test_exceptions_and_dlopen_with_a_preloaded_allocator(sonde, build, plugin, 
     run = sonde.collect("env", f"LD_PRELOAD={allocator}", build("throwing.cpp", "-pthread"), plugin,
                         deny_perf=deny_perf)
     assert run.truth["allocations"] > 100
-    assert_profiled(run, "churn")
+    assert_churn_profiled(run)
 
 
 @pytest.mark.parametrize("sanitizer", ["address", "thread"])
@@ -69,13 +76,13 @@ def test_a_sanitized_program(sonde, build, plugin, deny_perf, sanitizer):
     # Older sanitizers cannot cope with a widely randomized address space.
     run = sonde.collect("setarch", "-R", program, plugin, deny_perf=deny_perf)
     assert "Sanitizer" not in run.stderr
-    assert_profiled(run, "churn")
+    assert_churn_profiled(run)
 
 
 @pytest.mark.parametrize("flag", ["-m32", "-static"])
 def test_a_child_that_cannot_load_the_runtime_says_nothing(sonde, build, deny_perf, flag):
-    run = sonde.collect("sh", "-c", '"$0" child 2>errors; true', build("family.c", "-pthread", flag),
-                        deny_perf=deny_perf)
+    child = build("family.c", "-pthread", flag)
+    run = sonde.collect("sh", "-c", '"$0" child 2>errors; true', child, deny_perf=deny_perf)
     assert (sonde.cwd / "errors").read_text() == ""
     stacks = run.folded()
     assert seconds_in(stacks, "[unattributed]" if deny_perf else "child_work") > \

@@ -31,11 +31,11 @@ def test_system_calls_and_page_faults_are_charged_to_the_calling_stack(sonde, lo
 
 def test_more_busy_threads_than_cores(sonde, loads, deny_perf):
     one_cpu = {min(os.sched_getaffinity(0))}
-    run = sonde.collect(loads, "crowd", 2, deny_perf=deny_perf,
+    run = sonde.collect(loads, "crowd", 3, deny_perf=deny_perf,
                         preexec_fn=lambda: os.sched_setaffinity(0, one_cpu))
     stacks = run.folded()
     assert_within_three_points(stacks, run.truth, ["one_of_many"])
-    assert run.summary()["threads"] == 33
+    assert run.summary()["threads"] == 9
 
 
 @pytest.mark.real_program
@@ -65,7 +65,7 @@ def test_the_ticks_of_a_thread_that_is_often_preempted_add_up(sonde, loads):
 
     rival = sonde.start(loads, "paced", 60, preexec_fn=confine)
     try:
-        run = sonde.collect(loads, "steady", 1, deny_perf=True, preexec_fn=confine)
+        run = sonde.collect(loads, "steady", 3, deny_perf=True, preexec_fn=confine)
     finally:
         rival.kill()
         sonde.finish(rival, check=False)

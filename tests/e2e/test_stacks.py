@@ -57,7 +57,8 @@ def test_under_perf_alone_a_deep_stack_is_marked_and_counted(sonde, build):
     assert_whole_or_marked(stacks)
     assert_times_match(stacks, {"leaf": sum(run.truth.values())}, ["leaf"])
     assert_times_match(stacks, run.truth, ["via_alloca", "via_libc", "via_signal"])
-    assert seconds_in(stacks, "via_big_frame_a") == seconds_in(stacks, "via_big_frame_b") == 0
+    assert all(stack[0] == INCOMPLETE
+               for stack in containing(containing(stacks, "big_frame"), "leaf"))
     assert run.summary()["quality"]["complete_stack_fraction"] == pytest.approx(
         1 - seconds_in(stacks, INCOMPLETE) / attributed(stacks), abs=1e-3)
 

@@ -280,17 +280,29 @@ static void huge_array(void) {
     KEEP(array);
 }
 
-#define MODE(function) {#function, function}
+#define MODE(function)                                                                             \
+    { #function, function }
 
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*function)(void);
-    } modes[] = {MODE(work), MODE(never_retries), MODE(owns_sigprof), MODE(blocks_all),
-        MODE(small_signal_stack), MODE(changes_user_and_cancels), MODE(timer_thread),
-        MODE(input_thread), MODE(key_destructor), MODE(forks_while_loader_is_held),
-        MODE(forks_gigabytes), MODE(execs_with_signals_pending), MODE(unblocks_all),
-        MODE(execs_with_no_environment), MODE(becomes_daemon), MODE(huge_array)};
+    } modes[] = {MODE(work),
+                 MODE(never_retries),
+                 MODE(owns_sigprof),
+                 MODE(blocks_all),
+                 MODE(small_signal_stack),
+                 MODE(changes_user_and_cancels),
+                 MODE(timer_thread),
+                 MODE(input_thread),
+                 MODE(key_destructor),
+                 MODE(forks_while_loader_is_held),
+                 MODE(forks_gigabytes),
+                 MODE(execs_with_signals_pending),
+                 MODE(unblocks_all),
+                 MODE(execs_with_no_environment),
+                 MODE(becomes_daemon),
+                 MODE(huge_array)};
     for (size_t i = 0; argc == 2 && i < sizeof modes / sizeof *modes; i++) {
         if (strcmp(argv[1], modes[i].name) == 0) {
             modes[i].function();

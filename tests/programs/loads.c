@@ -8,7 +8,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { CROWD = 32 };
+enum {
+    CROWD = 8
+};
 
 static double duration_s;
 

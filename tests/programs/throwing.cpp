@@ -10,7 +10,7 @@
 
 extern "C" OUTLINE void churn(const char *library) {
     for (double end = cpu_now() + 0.15; cpu_now() < end;) {
-        #ifdef __SANITIZE_THREAD__
+#ifdef __SANITIZE_THREAD__
         /* The sanitizer does not see the loader's own lock, and would report races inside it. */
         static std::mutex loader;
         std::lock_guard<std::mutex> guard(loader);

@@ -7,7 +7,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { WORDS = 3, UNITS = WORDS * POOL_WORD_UNITS, WRITERS = 4 };
+enum {
+    WORDS = 3,
+    UNITS = WORDS * POOL_WORD_UNITS,
+    WRITERS = 4
+};
 
 struct test_pool {
     struct pool_state state;
@@ -35,7 +39,10 @@ static uint8_t *lowest_room(uint8_t *units, size_t count) {
 static void a_pool_gives_the_lowest_room_within_a_word(void **state) {
     (void)state;
     AUTO_FREE struct test_pool *test = create_pool();
-    struct { uint8_t *record; unsigned count; } held[24] = {0};
+    struct {
+        uint8_t *record;
+        unsigned count;
+    } held[24] = {0};
     uint64_t seed = 1;
     for (int step = 0; step < 50000; step++) {
         __auto_type slot = &held[random_below(&seed, COUNT_OF(held))];
@@ -109,17 +116,22 @@ static char **edit(enum preload_verdict verdict, char *const *environment) {
 
 static void an_environment_gains_or_loses_the_runtime_and_keeps_the_rest(void **state) {
     (void)state;
-    static const struct { char *entry; const char *with, *without; } lists[] = {
-        {"LD_PRELOADED=a.so", LIBRARY, NULL},
-        {"LD_PRELOAD=", LIBRARY, ""},
-        {"LD_PRELOAD= a.so  b.so:", "a.so:b.so:" LIBRARY, " a.so  b.so:"},
-        {"LD_PRELOAD=" LIBRARY, LIBRARY, NULL},
-        {"LD_PRELOAD=a.so:" LIBRARY " b.so", "a.so:" LIBRARY " b.so", "a.so:b.so"},
-    }, options[] = {
-        {"ASAN=1", SETTING, NULL},
-        {"ASAN_OPTIONS=", SETTING, ""},
-        {"ASAN_OPTIONS=a=1", "a=1:" SETTING, "a=1"},
-    };
+    static const struct {
+        char *entry;
+        const char *with, *without;
+    } lists[] =
+        {
+            {"LD_PRELOADED=a.so", LIBRARY, NULL},
+            {"LD_PRELOAD=", LIBRARY, ""},
+            {"LD_PRELOAD= a.so  b.so:", "a.so:b.so:" LIBRARY, " a.so  b.so:"},
+            {"LD_PRELOAD=" LIBRARY, LIBRARY, NULL},
+            {"LD_PRELOAD=a.so:" LIBRARY " b.so", "a.so:" LIBRARY " b.so", "a.so:b.so"},
+        },
+      options[] = {
+          {"ASAN=1", SETTING, NULL},
+          {"ASAN_OPTIONS=", SETTING, ""},
+          {"ASAN_OPTIONS=a=1", "a=1:" SETTING, "a=1"},
+      };
     uint64_t seed = 2;
     for (int step = 0; step < 2000; step++) {
         __auto_type list = &lists[random_below(&seed, COUNT_OF(lists))];
