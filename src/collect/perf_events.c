@@ -21,6 +21,8 @@ enum {
     LARGEST_STACK_COPY = 62 << 10,
     SMALLEST_STACK_COPY = 8 << 10,
 };
+/* PERF_FORMAT_LOST, which headers before Linux 6.0 lack. */
+#define READ_FORMAT_LOST (1U << 4)
 /* How long the collector may be kept from a CPU before a ring overflows. */
 #define RING_DURATION_NS (24 * NS_PER_MS)
 
@@ -64,6 +66,7 @@ static struct perf_event_attr sampling_attributes(const struct perf_plan *plan,
     struct perf_event_attr attributes = common_attributes(plan, ring_size);
     attributes.config = PERF_COUNT_SW_CPU_CLOCK;
     attributes.sample_period = events->period_ns;
+    attributes.read_format = plan->loss_counts ? READ_FORMAT_LOST : 0;
     attributes.enable_on_exec &= !plan->request.starts_paused;
     attributes.sample_type |= PERF_SAMPLE_ID | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attributes.sample_regs_user = ABI_PERF_REGISTER_MASK;
@@ -149,6 +152,8 @@ static size_t affordable_ring_size(const struct perf_plan *plan) {
 static bool ask_for_less(struct perf_plan *plan, enum outcome outcome, int failure) {
     if (outcome == NO_EVENT && (failure == EACCES || failure == EPERM) && plan->kernel) {
         plan->kernel = false;
+    } else if (outcome == NO_EVENT && failure == EINVAL && plan->loss_counts) {
+        plan->loss_counts = false;
     } else if (outcome == NO_EVENT && failure == EINVAL && plan->thread_inheritance) {
         plan->thread_inheritance = false;
     } else if (outcome == NO_EVENT && failure == EINVAL && plan->build_ids) {
@@ -200,6 +205,7 @@ struct error *perf_events_init(struct perf_events *events, const struct perf_req
                              .spare_cpus = true,
                              .kernel = true,
                              .build_ids = true,
+                             .loss_counts = true,
                              .thread_inheritance = !request->follow_children};
     if (sched_getaffinity((pid_t)request->tid, sizeof plan.allowed, &plan.allowed) != 0)
         return explain(NO_EVENT, errno);
@@ -233,6 +239,14 @@ struct error *perf_events_add_thread(struct perf_events *events, uint32_t tid) {
             return explain(NO_EVENT, errno);
     }
     return NULL;
+}
+
+uint64_t perf_channel_read_lost(const struct perf_channel *channel) {
+    struct {
+        uint64_t count, lost;
+    } reading;
+    ssize_t size = read(channel->ring.descriptor, &reading, sizeof reading);
+    return size == sizeof reading ? reading.lost : 0;
 }
 
 void perf_events_set_sampling(struct perf_events *events, bool sampling) {

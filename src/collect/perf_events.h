@@ -33,7 +33,7 @@ struct perf_plan {
     size_t ring_size;
     bool spare_cpus;
     /* What older kernels lack, or an ordinary user may not have. */
-    bool kernel, build_ids, thread_inheritance;
+    bool kernel, loss_counts, build_ids, thread_inheritance;
 };
 
 struct perf_extra {
@@ -59,3 +59,7 @@ void perf_events_deinit(struct perf_events *events);
 /* Follows another thread that is running, and what it starts. One that has ended is no error. */
 MUST_USE struct error *perf_events_add_thread(struct perf_events *events, uint32_t tid);
 void perf_events_set_sampling(struct perf_events *events, bool sampling);
+
+/* The samples that the ring has had no room for; 0 if the kernel cannot say. It interrupts the
+ * program's CPUs. */
+uint64_t perf_channel_read_lost(const struct perf_channel *channel);

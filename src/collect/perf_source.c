@@ -113,11 +113,31 @@ static void read_mapping(struct tracker *tracker, struct cursor *in, uint16_t mi
     tracker_map(tracker, &report, time_ns);
 }
 
+static void count_lost(struct perf_reader *reader, uint64_t lost_so_far) {
+    if (lost_so_far > reader->lost_counted) {
+        reader->source->attribution->tracker->recorder->lost_samples +=
+            lost_so_far - reader->lost_counted;
+        reader->lost_counted = lost_so_far;
+    }
+}
+
+/* The kernel records a loss only with the ring's next sample, and none may come. */
+static void check_for_loss(struct perf_reader *reader) {
+    const struct perf_ring *ring = &reader->channel->ring;
+    uint64_t room = ring->size - (perf_ring_head(ring) - perf_ring_tail(ring));
+    bool is_full =
+        reader->channel->samples && room < 2 * (uint64_t)reader->source->events.stack_copy_size;
+    if (is_full || reader->was_full)
+        count_lost(reader, perf_channel_read_lost(reader->channel));
+    reader->was_full = is_full;
+}
+
 static void read_loss(struct perf_reader *reader, struct cursor *in) {
     struct tracker *tracker = reader->source->attribution->tracker;
     cursor_bytes(in, WORD);
     if (reader->channel->samples) {
-        tracker->recorder->lost_samples += cursor_unsigned(in, WORD);
+        reader->lost_in_records += cursor_unsigned(in, WORD);
+        count_lost(reader, reader->lost_in_records);
         return;
     }
     recorder_note(tracker->recorder, "The kernel dropped records of new threads or mappings, so "
@@ -185,6 +205,7 @@ static void deliver(void *context, uint64_t position, uint64_t time_ns) {
 
 void perf_source_gather(struct perf_source *source, struct merge *merge) {
     VECTOR_FOR_EACH (reader, &source->readers) {
+        check_for_loss(reader);
         const struct perf_ring *ring = &reader->channel->ring;
         uint64_t head = perf_ring_head(ring), previous_ns = 0;
         for (uint64_t position = perf_ring_tail(ring); position < head;) {

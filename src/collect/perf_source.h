@@ -18,6 +18,8 @@ struct perf_reader {
     struct perf_source *source;
     struct perf_channel *channel;
     uint64_t throttled_at_ns;
+    uint64_t lost_in_records, lost_counted;
+    bool was_full;
 };
 
 /* The source must not move afterwards. */

@@ -102,7 +102,6 @@ static void steady(void) {
     puts("done");
     fflush(stdout);
     getchar();
-    computes();
 }
 
 int main(int argc, char **argv) {
