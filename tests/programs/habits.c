@@ -1,7 +1,9 @@
 /* Usage: habits MODE
  * Does what a sampler inside a program might disturb, and exits with 1 if anything is not as it
  * would be without one. Every mode spends time in `work`. Truth is total CPU seconds. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include "truth.h"
 #include <aio.h>
 #include <errno.h>
@@ -120,7 +122,7 @@ static void small_signal_stack(void) {
 }
 
 static void *spin_until_cancelled(void *unused) {
-    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL); /* NOLINT(cert-pos47-c) */
     for (;;)
         SPIN(1000);
     return unused;
@@ -273,8 +275,12 @@ static void huge_array(void) {
     KEEP(array);
     /* Time in a signal handler shows as a gap between two readings of the thread's clock. */
     double begin = cpu_now(), gaps = 0;
-    for (double before = begin, now; (now = cpu_now()) < begin + 0.3; before = now)
+    double now = begin;
+    while (now < begin + 0.3) {
+        double before = now;
+        now = cpu_now();
         gaps += now - before > 0.002 ? now - before : 0;
+    }
     truth("share_in_long_gaps", gaps / 0.3);
     work();
     KEEP(array);
