@@ -41,20 +41,28 @@ add_executable(sonde src/cli/main.c)
 target_link_libraries(sonde PRIVATE sonde_core)
 install(TARGETS sonde)
 
-# The runtime lives inside the profiled program: it links the C library alone, and is never built
-# with a sanitizer. It is always optimized, as some of its functions must end in a jump.
-file(GLOB runtime_sources CONFIGURE_DEPENDS src/runtime/*.c src/wire/*.c)
-set(runtime_exports ${CMAKE_SOURCE_DIR}/src/runtime/exports.map)
-add_library(sonde-runtime MODULE ${runtime_sources})
-target_include_directories(sonde-runtime PRIVATE src)
-target_compile_options(sonde-runtime PRIVATE -O2 -U_FORTIFY_SOURCE -fno-stack-protector)
-target_link_options(sonde-runtime PRIVATE
-  LINKER:-z,now,-z,initfirst,-z,nodelete,-z,defs,--version-script=${runtime_exports})
+# These live inside the profiled program: they link the C library alone, and are never built with a
+# sanitizer. They are always optimized, as some of their functions must end in a jump.
+function(add_program_library name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c ${ARGN})
+  set(exports ${CMAKE_SOURCE_DIR}/${folder}/exports.map)
+  add_library(${name} SHARED ${sources})
+  target_include_directories(${name} PRIVATE src include)
+  target_compile_options(${name} PRIVATE -O2 -U_FORTIFY_SOURCE -fno-stack-protector)
+  target_link_options(${name} PRIVATE LINKER:-z,now,-z,nodelete,-z,defs,--version-script=${exports})
+  set_target_properties(${name} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib/sonde LINK_DEPENDS ${exports})
+  add_dependencies(sonde ${name})
+  install(TARGETS ${name} LIBRARY DESTINATION lib/sonde)
+endfunction()
+
+add_program_library(sonde-runtime src/runtime src/wire/*.c)
+target_link_options(sonde-runtime PRIVATE LINKER:-z,initfirst)
 target_link_libraries(sonde-runtime PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-set_target_properties(sonde-runtime PROPERTIES
-  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib/sonde LINK_DEPENDS ${runtime_exports})
-add_dependencies(sonde sonde-runtime)
-install(TARGETS sonde-runtime LIBRARY DESTINATION lib/sonde)
+add_program_library(sonde-itt src/runtime/itt)
+target_link_libraries(sonde-itt PRIVATE sonde-runtime)
+set_target_properties(sonde-itt PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
+install(DIRECTORY include/ DESTINATION include)
 
 add_executable(raytrace EXCLUDE_FROM_ALL examples/raytrace.c)
 set_target_properties(raytrace PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/examples)

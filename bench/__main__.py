@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import astuple
 from pathlib import Path
 
-from bench import collector, loss, overhead, reports, startup, table, turnaround
+from bench import collector, loss, overhead, reports, startup, table, tasks, turnaround
 from bench.lab import CommandFailed, Lab
 
 BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
@@ -20,6 +20,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
     "collector": collector.run,
     "startup": startup.run,
     "reports": reports.run,
+    "tasks": tasks.run,
 }
 
 

@@ -70,7 +70,8 @@ class Lab:
                 shutil.copy(program, self.folder / "bin")
         for source in (REPOSITORY / "bench/programs").glob("*.c"):
             output = self.folder / "bin" / source.stem
-            subprocess.run(["gcc", "-O2", "-g", "-pthread", source, "-o", output], check=True)
+            subprocess.run(["gcc", "-O2", "-g", "-pthread", f"-I{REPOSITORY}/include", source,
+                            "-o", output], check=True)
 
     def rounds(self, full: int) -> int:
         return max(1, full // 10) if self.quick else full
@@ -110,10 +111,11 @@ class Lab:
         lines = (self.folder / log).read_text().splitlines()
         return [Observation(*map(float, line.split())) for line in lines]
 
-    def under_sonde(self, command: Sequence[str], interval_ms: float = 1) -> list[str]:
+    def under_sonde(self, command: Sequence[str], interval_ms: float = 1,
+                    sampler: str = "auto") -> list[str]:
         """Clears the way for a new `result`, and returns the command that collects it."""
         shutil.rmtree(self.result, ignore_errors=True)
-        return ["sonde", "collect", "hotspots", "-r", str(self.result),
+        return ["sonde", "collect", "hotspots", "-r", str(self.result), "--sampler", sampler,
                 "--knob", f"sampling-interval={interval_ms}", "--", *command]
 
     def under_perf(self, command: Sequence[str], interval_ms: float = 1, *,

@@ -9,7 +9,7 @@ sources() {
     find "$@" -name '*.c' -o -name '*.cpp' -o -name '*.h' | sort
 }
 
-all_sources=$(sources src tests bench examples)
+all_sources=$(sources src include tests bench examples)
 if [ "${1:-}" = --format ]; then
     exec clang-format -i $all_sources
 fi
@@ -34,7 +34,7 @@ tidy_built() {
 
 # These are compiled by the tests and the benchmarks, and so are not in CMake's database.
 tidy_programs() {
-    sources tests/programs bench/programs | tidy -- -Wall
+    sources tests/programs bench/programs | tidy -- -Wall -Iinclude
 }
 
 check clang-format clang-format --dry-run --Werror $all_sources

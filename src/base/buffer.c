@@ -51,7 +51,7 @@ char *buffer_text(struct buffer *buffer) {
     return (char *)buffer->bytes;
 }
 
-void buffer_put_uleb(struct buffer *buffer, uint64_t value) {
+void buffer_put_long_uleb(struct buffer *buffer, uint64_t value) {
     uint8_t *out = buffer_reserve(buffer, LONGEST_LEB);
     for (; value >= 0x80; value >>= 7)
         *out++ = (uint8_t)(value | 0x80);

@@ -19,7 +19,13 @@ void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2
 /* The content as a string, valid until the buffer changes. */
 NEVER_NULL char *buffer_text(struct buffer *buffer);
 
-void buffer_put_uleb(struct buffer *buffer, uint64_t value);
+void buffer_put_long_uleb(struct buffer *buffer, uint64_t value);
+static inline void buffer_put_uleb(struct buffer *buffer, uint64_t value) {
+    if (value < 0x80 && buffer->size < buffer->capacity)
+        buffer->bytes[buffer->size++] = (uint8_t)value;
+    else
+        buffer_put_long_uleb(buffer, value);
+}
 void buffer_put_sleb(struct buffer *buffer, int64_t value);
 /* With the terminating zero. NULL is written as the empty string. */
 void buffer_put_string(struct buffer *buffer, const char *text);

@@ -59,6 +59,7 @@ struct error *action_collect(const struct invocation *invocation, int *exit_stat
         .target_name = invocation->target_name,
         .sampler = invocation->sampler,
         .window = invocation->window,
+        .selection = invocation->selection,
         .quiet = invocation->quiet,
         .interval_ns =
             invocation->interval_ns ? invocation->interval_ns : analysis->default_interval_ns,

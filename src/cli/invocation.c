@@ -21,6 +21,8 @@ void invocation_deinit(struct invocation *invocation) {
     vector_deinit(&invocation->finalize.search_directories);
     vector_deinit(&invocation->finalize.source_search_directories);
     vector_deinit(&invocation->report.selection.filters);
+    vector_deinit(&invocation->selection.included_tasks);
+    vector_deinit(&invocation->selection.excluded_tasks);
     arena_deinit(&invocation->arena);
 }
 
@@ -148,6 +150,20 @@ static struct error *apply_words(struct parser *parser) {
     return NULL;
 }
 
+static struct error *check_selection(const struct collect_selection *selection, bool attaches) {
+    uint32_t first = MAX(selection->start_frame, 1);
+    if (selection->stop_frame && selection->stop_frame <= first)
+        return error_usage(
+            "--stop-frame %u leaves no frame, as it is the first that is not recorded; "
+            "for frame %u alone, write --stop-frame %u",
+            selection->stop_frame, first, first + 1);
+    if (attaches && (selection->start_frame || selection->stop_frame ||
+                     selection->included_tasks.count || selection->excluded_tasks.count))
+        return error_usage(
+            "frames and tasks cannot be seen after an attach; start the program under Sonde");
+    return NULL;
+}
+
 static struct error *check_collect(struct invocation *invocation) {
     const char *program = invocation->command ? invocation->command[0] : NULL;
     int targets =
@@ -161,6 +177,7 @@ static struct error *check_collect(struct invocation *invocation) {
     if (!program && invocation->sampler == SAMPLER_TIMER)
         return error_usage("the timer cannot be loaded into a running process; leave out --sampler "
                            "timer, or start the program under Sonde");
+    TRY(check_selection(&invocation->selection, !program));
     invocation->command = program ? invocation->command : NULL;
     struct collect_window *window = &invocation->window;
     if (window->duration_ns && window->duration_ns <= window->resume_after_ns) {

@@ -29,6 +29,7 @@ struct invocation {
     const char *target_name;
     enum sampler_choice sampler;
     struct collect_window window;
+    struct collect_selection selection;
     const char *label;
     uint64_t interval_ns;
     bool no_follow_child;

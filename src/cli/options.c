@@ -25,7 +25,7 @@ CHOICES(formats, "format", "formats", [REPORT_TEXT] = {"text", "the top rows, al
 
 CHOICES(samplers, "sampler",
         "samplers", [SAMPLER_AUTO] = {"auto", "both, or whichever this machine allows (default)"},
-        [SAMPLER_PERF] = {"perf", "perf alone, with nothing loaded into the program"},
+        [SAMPLER_PERF] = {"perf", "perf alone, with nothing preloaded into the program"},
         [SAMPLER_TIMER] = {"timer", "the timer in the program alone, at the kernel's tick rate"});
 
 CHOICES(inline_modes, "mode", "modes", {"on", "it has its own row (default)"},
@@ -55,7 +55,7 @@ const struct parameter options[] = {
     {"sampler", 0, ACTION_COLLECT, "SAMPLER", value_choice, FIELD(sampler), &samplers,
      .summary = "What takes the samples"},
     {"start-paused", 0, ACTION_COLLECT, NULL, value_switch, FIELD(window.start_paused),
-     .summary = "Record nothing until 'sonde command resume'"},
+     .summary = "Record nothing until the program resumes, or 'sonde command resume'"},
     {"resume-after", 0, ACTION_COLLECT, "SECONDS", value_moment, FIELD(window.resume_after_ns),
      .maximum = 1e9, .unit = NS_PER_S,
      .summary = "Start paused, and resume this long after the launch or attach"},
@@ -68,6 +68,16 @@ const struct parameter options[] = {
      .maximum = 1e9, .unit = 1000000,
      .summary =
          "Stop recording when the journal is this large; the program goes on. 0 is no limit"},
+    {"start-frame", 0, ACTION_COLLECT, "N", value_count, FIELD(selection.start_frame), .minimum = 1,
+     .maximum = FRAME_NUMBER_LIMIT,
+     .summary = "Record from the program's frame N on, counted from 1"},
+    {"stop-frame", 0, ACTION_COLLECT, "M", value_count, FIELD(selection.stop_frame), .minimum = 1,
+     .maximum = FRAME_NUMBER_LIMIT,
+     .summary = "Record only the frames before M; the program goes on"},
+    {"include-task", 0, ACTION_COLLECT, "NAME", value_texts, FIELD(selection.included_tasks),
+     .summary = "Record only this task and those within it. May be repeated, and may have * and ?"},
+    {"exclude-task", 0, ACTION_COLLECT, "NAME", value_texts, FIELD(selection.excluded_tasks),
+     .summary = "Leave out this task and those within it, likewise"},
     {"label", 0, ACTION_COMMAND, "TEXT", value_text, FIELD(label), .summary = "The name of a mark"},
     {"no-follow-child", 0, ACTION_COLLECT, NULL, value_switch, FIELD(no_follow_child),
      .summary = "Profile the program's own process, and not those that it starts"},

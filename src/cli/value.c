@@ -39,6 +39,12 @@ struct error *value_text(const struct parameter *parameter, const char *typed,
     return NULL;
 }
 
+struct error *value_texts(const struct parameter *parameter, const char *typed,
+                          struct invocation *invocation) {
+    vector_push((string_vector *)field_of(parameter, invocation), typed);
+    return NULL;
+}
+
 struct error *value_filters(const struct parameter *parameter, const char *typed,
                             struct invocation *invocation) {
     /* The key is a name like any other; the value is the program's text, and stays as it is. */

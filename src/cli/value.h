@@ -10,6 +10,7 @@ value_reader value_switch;     /* bool */
 value_reader value_choice;     /* an enum that is numbered as the parameter's choices */
 value_reader value_is_off;     /* bool, from the choices on and off */
 value_reader value_text;       /* const char * */
+value_reader value_texts;      /* string_vector */
 value_reader value_filters;    /* string_vector, each KEY=VALUE */
 value_reader value_names;      /* const char *: a comma list, which a repeated option extends */
 value_reader value_path;       /* const char *; may be given only once */

@@ -33,6 +33,10 @@ static void add_kernel_frames(struct attribution *attribution, struct span addre
         vector_push(frames, frame_make(0, MARKER_KERNEL));
 }
 
+uint64_t attribution_mature_ns(const struct attribution *attribution, uint64_t perf_period_ns) {
+    return 2 * (YOUNG_SAMPLES * perf_period_ns + attribution->tick_interval_ns);
+}
+
 void attribution_set_ticking(struct attribution *attribution, struct thread *thread, bool ticking) {
     thread->ticking = ticking;
     bool many = attribution->tracker->ended_thread_count >= MANY_THREADS;
@@ -44,8 +48,17 @@ static struct thread *begin_sample(struct attribution *attribution, struct task_
                                    uint64_t time_ns, uint32_t cpu) {
     placement_mark_busy(attribution->placement, cpu);
     attribution->frames.count = 0;
-    struct tracker *tracker = attribution->tracker;
-    return tracker->recorder->paused ? NULL : tracker_thread(tracker, task, time_ns);
+    return tracker_thread(attribution->tracker, task, time_ns);
+}
+
+/* Unwinding ends at generated code, so only the last frame can be in it. */
+static void name_generated_frame(struct process *process, const struct snapshot *snapshot,
+                                 frame_code *last) {
+    uint64_t counter = snapshot->registers.values[snapshot->abi->program_counter];
+    const struct mapping *mapping = address_space_find(&process->space, counter);
+    if (mapping && mapping->module->is_generated && mapping->module->id == frame_module(*last))
+        *last = generated_code_frame(&process->code, *last,
+                                     (counter & ~FRAME_OFFSET_MASK) | frame_offset(*last));
 }
 
 static enum unwind_end add_user_frames(struct attribution *attribution, const struct thread *thread,
@@ -53,6 +66,8 @@ static enum unwind_end add_user_frames(struct attribution *attribution, const st
     enum unwind_end end = snapshot->abi ? unwind(&attribution->rules, &thread->process->space,
                                                  snapshot, &attribution->frames)
                                         : UNWIND_LOST;
+    if (end == UNWIND_LOST && snapshot->abi)
+        name_generated_frame(thread->process, snapshot, vector_last(&attribution->frames));
     if (end != UNWIND_COMPLETE)
         vector_push(&attribution->frames, frame_make(0, MARKER_INCOMPLETE));
     return end;
@@ -72,13 +87,17 @@ static bool leave_to_tick(const struct attribution *attribution, struct thread *
            thread->deep_since_tick_ns <= MISSED_TICK_LIMIT * attribution->tick_interval_ns;
 }
 
-static void write_sample(struct attribution *attribution, struct sample sample,
-                         size_t first_frame) {
+static void write_sample(struct attribution *attribution, struct thread *thread,
+                         struct sample sample, size_t first_frame) {
     struct recorder *recorder = attribution->tracker->recorder;
+    bool kept = annotations_label(attribution->annotations, thread, &sample) && !recorder->paused;
+    *(kept ? &attribution->kept_ns : &attribution->dropped_ns) += sample.weight_ns;
+    if (!kept || !sample.weight_ns)
+        return;
+    tracker_store_thread(attribution->tracker, thread);
     sample.time_ns = recorder_elapsed_ns(recorder, sample.time_ns);
-    if (sample.weight_ns)
-        journal_write_sample(recorder->journal, sample, attribution->frames.items + first_frame,
-                             attribution->frames.count - first_frame);
+    journal_write_sample(recorder->journal, sample, attribution->frames.items + first_frame,
+                         attribution->frames.count - first_frame);
 }
 
 void attribution_add_perf(struct attribution *attribution, struct perf_sample *sample) {
@@ -97,7 +116,7 @@ void attribution_add_perf(struct attribution *attribution, struct perf_sample *s
     if (!is_deep(attribution, &sample->snapshot) ||
         !leave_to_tick(attribution, thread, sample->weight_ns))
         write_sample(
-            attribution,
+            attribution, thread,
             (struct sample){sample->time_ns, sample->weight_ns, thread->id, 0, sample->cpu}, 0);
 }
 
@@ -116,10 +135,10 @@ bool attribution_add_tick(struct attribution *attribution, const struct tick_sam
                     is_deep(attribution, &snapshot);
     struct sample sample = {tick->time_ns, tick->system_ns, thread->id, 0, tick->cpu};
     if (owns_all || !attribution->perf_samples_kernel)
-        write_sample(attribution, sample, 0);
+        write_sample(attribution, thread, sample, 0);
     sample.weight_ns = tick->user_ns;
     if (owns_all)
-        write_sample(attribution, sample, 1);
+        write_sample(attribution, thread, sample, 1);
     return true;
 }
 
@@ -130,5 +149,6 @@ void attribution_add_exit_time(struct attribution *attribution, struct task_id t
         return;
     vector_push(&attribution->frames, frame_make(0, MARKER_KERNEL));
     vector_push(&attribution->frames, frame_make(0, MARKER_THREAD_EXIT));
-    write_sample(attribution, (struct sample){time_ns, system_ns, thread->id, 0, CPU_UNKNOWN}, 0);
+    write_sample(attribution, thread,
+                 (struct sample){time_ns, system_ns, thread->id, 0, CPU_UNKNOWN}, 0);
 }

@@ -5,23 +5,28 @@
  * of short threads. Perf has the rest. Each is unbiased on its share, and either works alone. */
 #pragma once
 
+#include "collect/annotations.h"
 #include "collect/placement.h"
-#include "collect/tracker.h"
 #include "unwind/unwinder.h"
 
 struct attribution {
     struct tracker *tracker;
     struct placement *placement;
+    struct annotations *annotations;
     uint32_t perf_copy_size; /* 0 without perf */
     bool perf_samples_kernel;
     uint64_t tick_interval_ns;
 
+    /* The weight of the samples that were stored, and that a pause or the selection left out. */
+    uint64_t kept_ns, dropped_ns;
     struct rule_cache rules;
     u64_vector frames;
 };
 
 void attribution_deinit(struct attribution *attribution);
 
+/* The user time after which a thread is surely no longer young. */
+uint64_t attribution_mature_ns(const struct attribution *attribution, uint64_t perf_period_ns);
 void attribution_set_ticking(struct attribution *attribution, struct thread *thread, bool ticking);
 
 struct perf_sample {

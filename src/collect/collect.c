@@ -28,6 +28,7 @@ static void collector_deinit(struct collector *collector) {
     merge_deinit(&collector->merge);
     samplers_deinit(&collector->samplers);
     attribution_deinit(&collector->attribution);
+    annotations_deinit(&collector->annotations);
     tracker_deinit(&collector->tracker);
     launch_deinit(&collector->launch);
     recorder_deinit(&collector->recorder);
@@ -100,7 +101,12 @@ static struct error *start(struct collector *collector) {
     if (collector->listener < 0)
         notice("`sonde command` cannot reach this run: %s", strerror(errno));
     TRY(recorder_init(recorder, options->directory));
-    recorder->paused = options->window.start_paused;
+    recorder_set_paused(recorder, options->window.start_paused, 0);
+    recorder->held = recorder->paused && options->window.resume_after_ns;
+    recorder->started_unix_ns = options->command ? clock_read_ns(CLOCK_REALTIME) : 0;
+    collector->sampling = !recorder->paused;
+    collector->recorded_share =
+        !options->selection.start_frame && !options->selection.included_tasks.count;
     TRY(acquire_target(collector));
     prepare_self();
     TRY(open_sources(collector));
@@ -110,7 +116,7 @@ static struct error *start(struct collector *collector) {
     journal_write_fact(recorder->journal, FACT_CPU_COUNT, "%" PRIu32, collector->cpu_count);
     if (recorder->paused)
         collector_mark(collector, MARK_PAUSE, "");
-    TRY(journal_flush(recorder->journal, &collector->flushed));
+    TRY(journal_flush(recorder->journal, &recorder->flushed));
 
     recorder->origin_ns = recorder_now_ns(recorder);
     collector->meter = cpu_meter_start(&collector->tracker, &collector->target);
@@ -159,13 +165,13 @@ static void enforce_data_limit(struct collector *collector) {
 }
 
 static void write_chunk(struct collector *collector) {
-    struct journal_totals before = collector->flushed;
+    struct journal_totals before = collector->recorder.flushed;
     samplers_tidy(&collector->samplers, collector->merge.watermark_ns);
-    if (collector->recorder.paused)
+    if (!collector->sampling)
         return;
     collector_flush(collector, false);
     enforce_data_limit(collector);
-    double busy_cpus = (double)(collector->flushed.cpu_ns - before.cpu_ns) /
+    double busy_cpus = (double)(collector->recorder.flushed.cpu_ns - before.cpu_ns) /
                        (double)(collector->elapsed_ns - before.time_ns + 1);
     if (collector->options->on_spare_time && busy_cpus < collector->cpu_count - 0.75)
         collector->options->on_spare_time(collector->options->context);
@@ -186,8 +192,9 @@ static void run(struct collector *collector) {
         wait_for_work(collector, due_ns);
         /* Its parent may reap it at any moment, and its count is then gone. */
         if (collector->target.attached)
-            cpu_meter_read(&collector->meter, !collector->recorder.paused);
+            collector_read_meter(collector);
         collector_drain(collector);
+        collector_follow_program(collector);
         uint64_t elapsed_ns = collector->elapsed_ns;
         collector->stopped |= elapsed_ns >= stop_at_ns && !collector->target.ended;
         if (is_over(collector) || elapsed_ns >= stop_at_ns)
@@ -208,22 +215,31 @@ static void finish(struct collector *collector) {
     if (target->ended)
         journal_write_fact(collector->recorder.journal, FACT_EXIT_STATUS, "%d",
                            target->exit_status);
-    if (collector->paused_ns == collector->elapsed_ns)
+    stream_source_sweep(&collector->samplers.runtime.streams, true);
+    annotations_conclude(&collector->annotations, collector->merge.watermark_ns);
+    tracker_conclude(&collector->tracker);
+    if (collector->recorder.paused && !collector->recorder.paused_at_ns) {
+        AUTO_FREE char *tasks = task_table_describe(&collector->annotations.tasks);
         recorder_note(&collector->recorder,
-                      "The run started paused and was never resumed, so nothing was recorded; use "
-                      "`sonde command resume`, or a --resume-after within the run.");
+                      "The run started paused and was never resumed, so nothing was recorded; call "
+                      "sonde_resume or __itt_resume in the program, or use `sonde command resume` "
+                      "or a --resume-after within the run. %s",
+                      tasks);
+    }
     collector_flush(collector, true);
 }
 
 struct error *collect_run(const struct collect_options *options, int *exit_status) {
-    struct collector collector = {.options = options,
-                                  .target.signals = -1,
-                                  .launch.gate = -1,
-                                  .attribution = {&collector.tracker, &collector.placement},
-                                  .samplers = {options, &collector.attribution},
-                                  .listener = -1};
+    struct collector collector = {
+        .options = options,
+        .target.signals = -1,
+        .launch.gate = -1,
+        .attribution = {&collector.tracker, &collector.placement, &collector.annotations},
+        .samplers = {options, &collector.attribution},
+        .listener = -1};
     tracker_init(&collector.tracker, &collector.recorder);
     placement_init(&collector.placement);
+    annotations_init(&collector.annotations, &collector.tracker, &options->selection);
     struct error *error = start(&collector);
     if (!error) {
         run(&collector);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/vector.h"
 #include "collect/analysis.h"
 
 enum sampler_choice {
@@ -19,6 +20,12 @@ struct collect_window {
     bool keep_running; /* a launched program is not sent SIGTERM when the collection is stopped */
 };
 
+/* Which of the program's own frames and tasks to record. A zeroed one takes everything. */
+struct collect_selection {
+    uint32_t start_frame, stop_frame;             /* counted from 1; the stop frame is left out */
+    string_vector included_tasks, excluded_tasks; /* names, or patterns as for a shell */
+};
+
 struct collect_options {
     const struct analysis *analysis;
     const char *directory; /* a new result directory */
@@ -30,6 +37,7 @@ struct collect_options {
     enum sampler_choice sampler;
     uint64_t interval_ns;
     struct collect_window window;
+    struct collect_selection selection;
     bool follow_children;
     bool wait_children;
     bool quiet;

@@ -47,16 +47,16 @@ struct cpu_meter cpu_meter_start(const struct tracker *tracker, const struct tar
     return (struct cpu_meter){tracker, target, take_reading(tracker, target)};
 }
 
-static void advance(uint64_t *highest, uint64_t reading, uint64_t *counted, bool counts) {
+static void advance(uint64_t *highest, uint64_t reading, uint64_t *counted, double share) {
     if (reading > *highest) {
-        *counted += counts ? reading - *highest : 0;
+        *counted += (uint64_t)(share * (double)(reading - *highest));
         *highest = reading;
     }
 }
 
-struct cpu_time cpu_meter_read(struct cpu_meter *meter, bool counts) {
+struct cpu_time cpu_meter_read(struct cpu_meter *meter, double share) {
     struct cpu_time reading = take_reading(meter->tracker, meter->target);
-    advance(&meter->highest.total_ns, reading.total_ns, &meter->counted.total_ns, counts);
-    advance(&meter->highest.system_ns, reading.system_ns, &meter->counted.system_ns, counts);
+    advance(&meter->highest.total_ns, reading.total_ns, &meter->counted.total_ns, share);
+    advance(&meter->highest.system_ns, reading.system_ns, &meter->counted.system_ns, share);
     return meter->counted;
 }

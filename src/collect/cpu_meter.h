@@ -17,5 +17,5 @@ struct cpu_meter {
 
 /* Counting starts now. */
 struct cpu_meter cpu_meter_start(const struct tracker *tracker, const struct target *target);
-/* With `counts`, adds the time since the last call. Returns the sum. */
-struct cpu_time cpu_meter_read(struct cpu_meter *meter, bool counts);
+/* Adds this share of the time since the last call. Returns the sum. */
+struct cpu_time cpu_meter_read(struct cpu_meter *meter, double share);

@@ -17,7 +17,12 @@ static int compare_entries(const void *a, const void *b) {
 
 void merge_deliver(struct merge *merge) {
     vector_sort(&merge->entries, compare_entries);
-    VECTOR_FOR_EACH (entry, &merge->entries)
+    VECTOR_FOR_EACH (entry, &merge->entries) {
+        if (merge->advance)
+            merge->advance(merge->streams, entry->time_ns);
         entry->deliver(entry->ring, entry->position, entry->time_ns);
+    }
+    if (merge->advance)
+        merge->advance(merge->streams, merge->watermark_ns);
     merge->entries.count = 0;
 }

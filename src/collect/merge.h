@@ -20,6 +20,9 @@ struct merge_entry {
 struct merge {
     uint64_t watermark_ns;
     VECTOR(struct merge_entry) entries;
+    /* Optional, for a source that orders itself: delivers what it has up to a time. */
+    void (*advance)(void *streams, uint64_t time_ns);
+    void *streams;
 };
 
 void merge_deinit(struct merge *merge);

@@ -38,7 +38,8 @@ static const struct mapped_module *add(struct module_table *table, const char *k
     struct mapped_module *module = memory_allocate(1, sizeof *module);
     record.id = (uint32_t)table->modules.count + 1;
     map_set(&table->module_ids, interner_add(&table->keys, key), record.id);
-    *module = (struct mapped_module){record.id, image, image ? frame_index_create(image) : NULL};
+    *module = (struct mapped_module){record.id, image, image ? frame_index_create(image) : NULL,
+                                     record.kind == MODULE_ANONYMOUS};
     vector_push(&table->modules, module);
     journal_write_module(table->recorder->journal, &record);
     return module;
@@ -241,4 +242,8 @@ struct mapping module_table_resolve(struct module_table *table,
         mapping.offset = report->begin_address & FRAME_OFFSET_MASK;
     }
     return mapping;
+}
+
+const struct mapped_module *module_table_announced(struct module_table *table) {
+    return region_module(table, MODULE_ANONYMOUS, 0, 0);
 }

@@ -24,6 +24,7 @@ struct module_table {
     struct map namespace_roots;         /* mount namespace to descriptor */
     const struct mapped_module *kernel; /* the one used last */
     uint64_t kernel_base;
+    uint64_t announced_size; /* how much of module_table_announced is in use */
 };
 
 /* The files stay open, for finalizing. */
@@ -33,3 +34,6 @@ struct mapping module_table_resolve(struct module_table *table,
                                     const struct mapping_report *report);
 
 frame_code module_table_kernel_frame(struct module_table *table, uint64_t address);
+
+/* The module in which each function that a JIT compiler announces gets a range. */
+const struct mapped_module *module_table_announced(struct module_table *table);

@@ -9,7 +9,8 @@ enum {
 };
 
 struct error *recorder_init(struct recorder *recorder, const char *directory) {
-    *recorder = (struct recorder){.namespace_offset_ns = time_namespace_offset_ns(), .origin_ns = UINT64_MAX};
+    *recorder = (struct recorder){.namespace_offset_ns = time_namespace_offset_ns(),
+                                  .origin_ns = UINT64_MAX};
     return journal_writer_create(directory, &recorder->journal);
 }
 
@@ -34,6 +35,7 @@ void recorder_note(struct recorder *recorder, const char *format, ...) {
 }
 
 void recorder_flush(struct recorder *recorder, const struct journal_totals *totals) {
+    recorder->flushed = *totals;
     struct error *error = journal_flush(recorder->journal, totals);
     if (error && !recorder->write_failed) {
         recorder->write_failed = true;
@@ -41,4 +43,28 @@ void recorder_flush(struct recorder *recorder, const struct journal_totals *tota
         recorder_note(recorder, "Samples are missing: %s.", error->message);
     }
     error_destroy(error);
+}
+
+void recorder_make_room(struct recorder *recorder, uint64_t time_ns) {
+    struct journal_totals totals = recorder->flushed;
+    totals.time_ns = MAX(totals.time_ns, recorder_elapsed_ns(recorder, time_ns));
+    totals.paused_ns = recorder_paused_ns(recorder, totals.time_ns);
+    recorder_flush(recorder, &totals);
+}
+
+uint64_t recorder_paused_ns(const struct recorder *recorder, uint64_t elapsed_ns) {
+    bool goes_on = recorder->paused && elapsed_ns > recorder->paused_at_ns;
+    return recorder->earlier_paused_ns + (goes_on ? elapsed_ns - recorder->paused_at_ns : 0);
+}
+
+void recorder_set_paused(struct recorder *recorder, bool paused, uint64_t time_ns) {
+    if (paused == recorder->paused)
+        return;
+    uint64_t elapsed_ns = recorder_elapsed_ns(recorder, time_ns);
+    recorder->earlier_paused_ns = recorder_paused_ns(recorder, elapsed_ns);
+    recorder->paused = paused;
+    if (paused) {
+        recorder->pause_count++;
+        recorder->paused_at_ns = elapsed_ns;
+    }
 }

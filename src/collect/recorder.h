@@ -11,7 +11,11 @@ struct recorder {
     uint64_t origin_ns;          /* the launch or attach; all before it is time 0 */
     uint64_t lost_samples;
     bool paused; /* nothing is to be stored */
- bool write_failed;
+    bool held;   /* paused by the user, which the program cannot undo */
+    uint64_t pause_count, paused_at_ns, earlier_paused_ns; /* these two as elapsed time */
+    struct journal_totals flushed;
+    uint64_t started_unix_ns; /* 0 after an attach */
+    bool write_failed;
     struct interner notes;
 };
 
@@ -25,8 +29,14 @@ static inline uint64_t recorder_elapsed_ns(const struct recorder *recorder, uint
     return time_ns > recorder->origin_ns ? time_ns - recorder->origin_ns : 0;
 }
 
+void recorder_set_paused(struct recorder *recorder, bool paused, uint64_t time_ns);
+/* The sum of the pauses up to this elapsed time. */
+uint64_t recorder_paused_ns(const struct recorder *recorder, uint64_t elapsed_ns);
+
 /* Adds a sentence to the summary, once. */
 void recorder_note(struct recorder *recorder, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* A failure is told to the user once, and never ends the run. */
 void recorder_flush(struct recorder *recorder, const struct journal_totals *totals);
+/* Writes a chunk in the middle of a drain, with the CPU totals of the last one. */
+void recorder_make_room(struct recorder *recorder, uint64_t time_ns);

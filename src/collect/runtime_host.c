@@ -1,7 +1,10 @@
 #include "collect/runtime_host.h"
 
+#include "arch/cycle_counter.h"
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/vector.h"
+#include "wire/stream.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -20,8 +23,12 @@
 enum {
     FEWEST_STACK_WORDS = 24,
     MOST_STACK_WORDS = 256,
-    CRAMPED_STACK_WORDS = 4
+    CRAMPED_STACK_WORDS = 4,
+    STREAM_WORDS = 256, /* 1 GB of annotations may wait to be read */
+    CRAMPED_STREAM_WORDS = 8,
 };
+
+#define ITT_LIBRARY_NAME "libsonde-itt.so"
 
 struct error *runtime_find_library(char **path) {
     AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
@@ -51,11 +58,54 @@ static int find_loader(struct dl_phdr_info *object, size_t size, void *context) 
 }
 
 /* Only what is touched takes memory, but all of it counts against `ulimit -v`. */
-static uint32_t choose_stack_words(uint32_t cpu_count) {
+static bool is_cramped(void) {
     struct rlimit limit;
-    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < UINT64_C(8) << 30)
+    return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < UINT64_C(16) << 30;
+}
+
+static uint32_t choose_stack_words(uint32_t cpu_count) {
+    if (is_cramped())
         return CRAMPED_STACK_WORDS;
     return MIN(FEWEST_STACK_WORDS + cpu_count, MOST_STACK_WORDS);
+}
+
+/* Linux lets others attach to a removed segment, for as long as it has a user. */
+static void *create_segment(size_t size, int *id) {
+    *id = shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
+    void *segment = *id < 0 ? MAP_FAILED : shmat(*id, NULL, 0);
+    int failure = errno;
+    if (*id >= 0)
+        shmctl(*id, IPC_RMID, NULL);
+    errno = failure;
+    return segment == MAP_FAILED ? NULL : segment;
+}
+
+static bool has_steady_cycle_counter(void) {
+    CLEANUP(buffer_deinit) struct buffer name = {0};
+    return file_read("/sys/devices/system/clocksource/clocksource0/current_clocksource", 64,
+                     &name) &&
+           strcmp(buffer_text(&name), CYCLE_COUNTER_CLOCK_SOURCE "\n") == 0;
+}
+
+/* Without the segment, every annotation is counted as lost. */
+static void create_streams(struct runtime_host *host, struct channel *channel) {
+    uint32_t words = is_cramped() ? CRAMPED_STREAM_WORDS : STREAM_WORDS;
+    void *segment = create_segment(stream_pool_size(words), &channel->stream_segment);
+    if (segment)
+        host->streams = stream_pool(segment, words);
+    channel->stream_word_count = host->streams.word_count;
+    channel->counts_cycles = host->counts_cycles = has_steady_cycle_counter();
+    channel->collector_pid = (uint32_t)getpid();
+}
+
+static void name_libraries(struct preload_settings *preload, const char *library) {
+    int folder_length = (int)(file_base_name(library) - library);
+    snprintf(preload->library, sizeof preload->library, "%s", library);
+    snprintf(preload->variables[1], PATH_MAX, "SONDE_RUNTIME=%s", library);
+    snprintf(preload->variables[2], PATH_MAX, "INTEL_LIBITTNOTIFY64=%.*s" ITT_LIBRARY_NAME,
+             folder_length, library);
+    snprintf(preload->variables[3], PATH_MAX, "INTEL_JIT_PROFILER64=%.*s" ITT_LIBRARY_NAME,
+             folder_length, library);
 }
 
 struct error *runtime_host_init(struct runtime_host *host, const struct runtime_request *request) {
@@ -63,16 +113,12 @@ struct error *runtime_host_init(struct runtime_host *host, const struct runtime_
     AUTO_FREE char *library = NULL;
     TRY(runtime_find_library(&library));
     uint32_t stack_words = choose_stack_words(request->cpu_count);
-    int id = shmget(IPC_PRIVATE, channel_size(stack_words), IPC_CREAT | SHM_NORESERVE | 0600);
-    struct channel *channel = id < 0 ? MAP_FAILED : shmat(id, NULL, 0);
-    int failure = errno;
-    /* Linux lets others attach to a removed segment, for as long as it has a user. */
-    if (id >= 0)
-        shmctl(id, IPC_RMID, NULL);
-    if (channel == MAP_FAILED)
+    int id = -1;
+    struct channel *channel = create_segment(channel_size(stack_words), &id);
+    if (!channel)
         return error_failure("there is no System V shared memory for Sonde's runtime (%s); check "
                              "`ipcs -l` and `ulimit -v`",
-                             strerror(failure));
+                             strerror(errno));
 
     struct stat namespace = {0};
     stat("/proc/self/ns/pid", &namespace);
@@ -87,8 +133,9 @@ struct error *runtime_host_init(struct runtime_host *host, const struct runtime_
         channel->interval_ns = host->interval_ns = request->interval_ns;
 
     struct preload_settings *preload = &host->preload;
-    snprintf(preload->library, sizeof preload->library, "%s", library);
-    snprintf(preload->channel, sizeof preload->channel, PRELOAD_CHANNEL_VARIABLE "=%d:%" PRIu64, id,
+    create_streams(host, channel);
+    name_libraries(preload, library);
+    snprintf(preload->variables[0], PATH_MAX, PRELOAD_CHANNEL_VARIABLE "=%d:%" PRIu64, id,
              channel->token);
     dl_iterate_phdr(find_loader, preload);
     channel->preload = *preload;
@@ -103,7 +150,9 @@ void runtime_host_deinit(struct runtime_host *host) {
         host->channel->state = CHANNEL_CLOSED;
         shmdt(host->channel);
     }
-    host->channel = NULL;
+    if (host->streams.state)
+        shmdt(host->streams.state);
+    *host = (struct runtime_host){0};
 }
 
 enum preload_verdict runtime_host_judge(const struct runtime_host *host, const char *program) {
@@ -111,11 +160,18 @@ enum preload_verdict runtime_host_judge(const struct runtime_host *host, const c
     return preload_judge(&host->preload, program, search_path ? search_path : "/bin:/usr/bin");
 }
 
+static bool is_ours_to_set(const struct runtime_host *host, const char *entry) {
+    for (size_t i = 0; i < PRELOAD_VARIABLE_COUNT; i++)
+        if (preload_same_variable(host->preload.variables[i], entry))
+            return true;
+    return false;
+}
+
 char **runtime_host_environment(const struct runtime_host *host, enum preload_verdict verdict) {
-    /* Under another Sonde, the program is to report to this one. */
+    /* Under another Sonde, or beside VTune, the program is to report to this one. */
     CLEANUP(vector_deinit) VECTOR(char *) own = {0};
     for (char **entry = environ; *entry; entry++)
-        if (!preload_find((char *[]){*entry, NULL}, PRELOAD_CHANNEL_VARIABLE))
+        if (!is_ours_to_set(host, *entry))
             vector_push(&own, *entry);
     vector_push(&own, NULL);
     void *room = memory_allocate(preload_room(&host->preload, own.items), 1);

@@ -12,7 +12,8 @@ struct runtime_request {
 /* A zeroed one has no channel. */
 struct runtime_host {
     struct channel *channel;
-    struct pool events, stacks;
+    struct pool events, stacks, streams;
+    bool counts_cycles;
     struct preload_settings preload;
     uint64_t interval_ns; /* the real one: never below the kernel's tick */
 };

@@ -13,6 +13,16 @@ void runtime_source_init(struct runtime_source *source, struct runtime_host *hos
     *source = (struct runtime_source){
         host, attribution, tracks, {{source, &host->events}, {source, &host->stacks}}};
     host->channel->reports_mappings = tracks;
+    source->streams = (struct stream_source){host, attribution->annotations};
+    stream_source_gather(&source->streams, 0);
+}
+
+void runtime_source_deinit(struct runtime_source *source) {
+    stream_source_deinit(&source->streams);
+}
+
+static void advance_streams(void *streams, uint64_t time_ns) {
+    stream_source_advance(streams, time_ns);
 }
 
 static struct task_id task_of(const struct wire_header *header) {
@@ -120,6 +130,8 @@ static void deliver(void *context, uint64_t index, uint64_t time_ns) {
         read_thread(source, *(const struct wire_thread *)record);
     else if (header.kind == WIRE_MAPPING && bytes.size > sizeof(struct wire_mapping))
         read_mapping(source, bytes);
+    else if (header.kind == WIRE_STREAM)
+        stream_source_open(&source->streams, *(const struct wire_stream *)record);
     else if (header.kind == WIRE_UNLOAD)
         tracker_unload(source->attribution->tracker, header.pid);
     else if (header.kind == WIRE_TICK && bytes.size > sizeof(struct wire_tick))
@@ -138,6 +150,9 @@ static uint32_t words_used(const struct pool *pool) {
 void runtime_source_gather(struct runtime_source *source, struct merge *merge) {
     const struct channel *channel = source->host->channel;
     source->unloads_at_gather = channel->unloads;
+    stream_source_gather(&source->streams, merge->watermark_ns);
+    merge->advance = advance_streams;
+    merge->streams = &source->streams;
     uint64_t lost_ticks = channel->lost_ticks;
     source->attribution->tracker->recorder->lost_samples += lost_ticks - source->lost_ticks;
     source->lost_ticks = lost_ticks;

@@ -12,6 +12,7 @@
 
 void samplers_deinit(struct samplers *samplers) {
     perf_source_deinit(&samplers->perf);
+    runtime_source_deinit(&samplers->runtime);
     runtime_host_deinit(&samplers->host);
     free(samplers->environment);
     free(samplers->why_no_tick);
@@ -27,18 +28,19 @@ void samplers_prepare_launch(struct samplers *samplers, uint32_t cpu_count) {
                             "timer cannot be loaded into it; build it as Sonde was built",
     };
     const struct collect_options *options = samplers->options;
-    if (options->sampler == SAMPLER_PERF)
-        return;
+    bool ticks = options->sampler != SAMPLER_PERF;
     struct error *error = runtime_host_init(
         &samplers->host, &(struct runtime_request){options->interval_ns, cpu_count});
     if (error) {
-        samplers->why_no_tick = memory_copy_string(error->message);
+        samplers->why_no_tick = ticks ? memory_copy_string(error->message) : NULL;
         error_destroy(error);
         return;
     }
     enum preload_verdict verdict = runtime_host_judge(&samplers->host, options->command[0]);
-    samplers->environment = runtime_host_environment(&samplers->host, verdict);
-    if (verdict != PRELOAD_WORKS)
+    samplers->host.channel->ticks = ticks;
+    samplers->environment = runtime_host_environment(
+        &samplers->host, ticks || verdict == PRELOAD_FOREIGN ? verdict : PRELOAD_ON_DEMAND);
+    if (ticks && verdict != PRELOAD_WORKS)
         samplers->why_no_tick = memory_format("%s %s", options->command[0], causes[verdict]);
 }
 
@@ -64,7 +66,7 @@ static struct error *do_without_perf(struct samplers *samplers, struct error *de
 static void describe(struct samplers *samplers, bool attaches) {
     struct recorder *recorder = samplers->attribution->tracker->recorder;
     const struct perf_events *events = &samplers->perf.events;
-    bool ticks = samplers->host.channel && !samplers->why_no_tick;
+    bool ticks = samplers->host.channel && samplers->host.channel->ticks && !samplers->why_no_tick;
     journal_write_fact(recorder->journal, FACT_SAMPLER, "%s",
                        !samplers->has_perf ? "timer"
                        : ticks             ? "perf+timer"
@@ -127,16 +129,22 @@ struct error *samplers_open(struct samplers *samplers, uint32_t pid, bool attach
     if (samplers->host.channel) {
         runtime_source_init(&samplers->runtime, &samplers->host, attribution, !samplers->has_perf);
         attribution->tick_interval_ns = samplers->host.interval_ns;
+        samplers->host.channel->perf_copy_size = attribution->perf_copy_size;
+        samplers->host.channel->perf_age_ns =
+            attribution_mature_ns(attribution, samplers->perf.events.period_ns);
         samplers->host.channel->only_pid = attribution->tracker->only_pid;
         samplers->host.channel->state = request.starts_paused ? CHANNEL_PAUSED : CHANNEL_RECORDING;
+        samplers->host.channel->wants_waking = request.starts_paused;
     }
     describe(samplers, attaches);
     return NULL;
 }
 
 void samplers_set_sampling(struct samplers *samplers, bool sampling) {
-    if (samplers->host.channel)
+    if (samplers->host.channel) {
         samplers->host.channel->state = sampling ? CHANNEL_RECORDING : CHANNEL_PAUSED;
+        samplers->host.channel->wants_waking = !sampling;
+    }
     perf_events_set_sampling(&samplers->perf.events, sampling);
 }
 
@@ -155,6 +163,7 @@ uint64_t samplers_drain_interval_ns(const struct samplers *samplers) {
 void samplers_tidy(struct samplers *samplers, uint64_t now_ns) {
     if (samplers->host.channel)
         runtime_source_reclaim(&samplers->runtime, now_ns);
+    stream_source_sweep(&samplers->runtime.streams, false);
     if (!samplers->has_perf)
         tracker_sweep(samplers->attribution->tracker, now_ns);
 }

@@ -23,6 +23,7 @@ struct error *target_init(struct target *target) {
     sigset_t handled;
     sigemptyset(&handled);
     sigaddset(&handled, SIGCHLD);
+    sigaddset(&handled, SIGURG); /* with which the runtime wakes us */
     for (size_t i = 0; i < COUNT_OF(forwarded_signals); i++)
         sigaddset(&handled, forwarded_signals[i]);
     sigprocmask(SIG_BLOCK, &handled, &target->original_mask);
@@ -74,6 +75,8 @@ static bool is_ignored_hangup(uint32_t number) {
 void target_handle_signals(struct target *target) {
     struct signalfd_siginfo received;
     while (read(target->signals, &received, sizeof received) == sizeof received) {
+        if (received.ssi_signo == SIGURG)
+            continue;
         if (received.ssi_signo == SIGCHLD)
             reap(target);
         else if (target->ended || target->attached)

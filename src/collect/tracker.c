@@ -41,7 +41,7 @@ static void copy_name(char name[THREAD_NAME_SIZE], const char *text) {
 /* `end_ns` is 0 for a thread that goes on. */
 static void write_thread(struct tracker *tracker, struct thread *thread, uint64_t end_ns) {
     const struct recorder *recorder = tracker->recorder;
-    if (recorder->paused && !(thread->stored && end_ns))
+    if (recorder->paused && !thread->stored)
         return;
     thread->stored = true;
     struct journal_thread record = {
@@ -74,12 +74,25 @@ static void remove_threads(struct tracker *tracker, struct process *process, uin
     }
 }
 
-static void remove_process(struct tracker *tracker, struct process *process, uint64_t end_ns) {
+static void read_code_map(struct tracker *tracker, struct process *process) {
+    generated_code_read_map(&process->code, tracker->recorder->journal, process->pid,
+                            tracker->recorder->started_unix_ns);
+}
+
+/* `end_ns` is 0 where nothing is to be stored. */
+static void end_image(struct tracker *tracker, struct process *process, uint64_t end_ns) {
     remove_threads(tracker, process, end_ns);
-    TAILQ_REMOVE(&tracker->processes, process, link);
-    index_remove(tracker, &tracker->by_pid, process->pid);
+    if (end_ns)
+        read_code_map(tracker, process);
+    generated_code_deinit(&process->code);
     address_space_deinit(&process->space);
     address_space_deinit(&process->initial_space);
+}
+
+static void remove_process(struct tracker *tracker, struct process *process, uint64_t end_ns) {
+    end_image(tracker, process, end_ns);
+    TAILQ_REMOVE(&tracker->processes, process, link);
+    index_remove(tracker, &tracker->by_pid, process->pid);
     free(process);
 }
 
@@ -166,6 +179,7 @@ void tracker_fork(struct tracker *tracker, struct task_id parent, struct task_id
             remove_process(tracker, stale, time_ns);
         process = add_process(tracker, child.pid, origin->name);
         address_space_copy(&process->space, &origin->space);
+        address_space_copy(&process->code.announced, &origin->code.announced);
         address_space_copy(&process->initial_space, &origin->initial_space);
     }
     add_thread(tracker, process, child.tid, name, time_ns, false);
@@ -177,9 +191,7 @@ void tracker_exec(struct tracker *tracker, uint32_t pid, const char *name, uint6
     struct process *process = index_find(tracker, &tracker->by_pid, pid);
     bool continues = process;
     if (continues) {
-        remove_threads(tracker, process, time_ns);
-        address_space_deinit(&process->space);
-        address_space_deinit(&process->initial_space);
+        end_image(tracker, process, time_ns);
         process->id = ++tracker->process_count;
         copy_name(process->name, name);
     } else {
@@ -191,7 +203,7 @@ void tracker_exec(struct tracker *tracker, uint32_t pid, const char *name, uint6
 void tracker_rename(struct tracker *tracker, struct task_id task, const char *name,
                     uint64_t time_ns) {
     struct thread *thread = tracker_thread(tracker, task, time_ns);
-    if (thread && strcmp(thread->name, name) != 0) {
+    if (thread && !thread->named && strcmp(thread->name, name) != 0) {
         copy_name(thread->name, name);
         write_thread(tracker, thread, 0);
     }
@@ -269,4 +281,35 @@ void tracker_store_threads(struct tracker *tracker) {
 
 bool tracker_has_process(const struct tracker *tracker, uint32_t pid) {
     return map_get(&tracker->by_pid, pid);
+}
+
+void tracker_store_thread(struct tracker *tracker, struct thread *thread) {
+    if (!thread->stored) {
+        thread->stored = true;
+        write_thread(tracker, thread, 0);
+    }
+}
+
+void tracker_name_thread(struct tracker *tracker, uint32_t tid, const char *name) {
+    struct thread *thread = index_find(tracker, &tracker->by_tid, tid);
+    if (thread && !(thread->named && strncmp(thread->name, name, THREAD_NAME_SIZE - 1) == 0)) {
+        thread->named = true;
+        copy_name(thread->name, name);
+        write_thread(tracker, thread, 0);
+    }
+}
+
+void tracker_name_code(struct tracker *tracker, uint32_t pid, uint64_t address, uint64_t size,
+                       const char *name) {
+    struct process *process = index_find(tracker, &tracker->by_pid, pid);
+    if (process)
+        generated_code_announce(&process->code, &tracker->modules,
+                                (struct mapping){address, address + size}, name);
+}
+
+void tracker_conclude(struct tracker *tracker) {
+    struct process *process;
+    TAILQ_FOREACH(process, &tracker->processes, link) {
+        read_code_map(tracker, process);
+    }
 }

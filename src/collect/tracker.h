@@ -2,7 +2,7 @@
  * about an unknown thread makes it known, so lost or missing events do no lasting harm. */
 #pragma once
 
-#include "collect/module_table.h"
+#include "collect/generated_code.h"
 
 #include <sys/queue.h>
 
@@ -12,6 +12,7 @@ struct process {
     uint32_t id, pid;
     char name[THREAD_NAME_SIZE];
     struct address_space space;
+    struct generated_code code;
     /* Where the runtime reports the mappings: */
     struct address_space initial_space;
     uint64_t mappings_read_ns;
@@ -27,6 +28,7 @@ struct thread {
     uint64_t begin_ns;
     bool continues;
     bool stored; /* the journal has it; one that comes and goes during a pause is never stored */
+    bool named;  /* by an annotation, which beats the kernel's name */
     bool ticking;
     uint8_t young_samples_left;
     uint64_t deep_since_tick_ns; /* that perf has seen on deep stacks since the tick last did */
@@ -71,6 +73,15 @@ void tracker_read_mappings(struct tracker *tracker, struct process *process);
 /* Without perf, nothing reports the end of a process. This ends those that were gone at the last
  * call too, whose records have therefore all been delivered. */
 void tracker_sweep(struct tracker *tracker, uint64_t time_ns);
+/* For annotations. They ignore a thread or process that has ended. */
+void tracker_name_thread(struct tracker *tracker, uint32_t tid, const char *name);
+void tracker_name_code(struct tracker *tracker, uint32_t pid, uint64_t address, uint64_t size,
+                       const char *name);
+/* At the end of the run: names the generated code of the processes that live on. */
+void tracker_conclude(struct tracker *tracker);
+
+/* Stores a thread that began during a pause. */
+void tracker_store_thread(struct tracker *tracker, struct thread *thread);
 /* After a pause. */
 void tracker_store_threads(struct tracker *tracker);
 bool tracker_has_process(const struct tracker *tracker, uint32_t pid);

@@ -140,6 +140,7 @@ struct error *finalizer_finish(struct finalizer *finalizer, struct result **resu
     struct journal_status status = read_the_rest(finalizer);
     TRY(intake_close(&finalizer->intake));
     name_the_rest(finalizer);
+    code_names_apply(&finalizer->intake.code_names, &finalizer->namer, &finalizer->intake.frames);
 
     bool ended = finalizer->intake.ledger.totals.final;
     bool whole = !status.damaged_bytes && status.offset == status.size;

@@ -2,6 +2,8 @@
 
 #include "store/sample_block.h"
 
+#include <inttypes.h>
+
 static void take_fact(void *context, const char *key, const char *value) {
     const struct intake *intake = context;
     result_set_fact(intake->result, key, "%s", value);
@@ -76,10 +78,53 @@ static void take_samples(void *context, const struct sample *samples, size_t cou
         intake->ledger.attributed_ns += sample->weight_ns;
         if (intake->stack_is_whole.items[sample->stack])
             intake->ledger.complete_ns += sample->weight_ns;
+        intake->last_frame = MAX(intake->last_frame, sample->frame);
         vector_push(&intake->samples, *sample);
         if (intake->samples.count == SAMPLE_BLOCK_CAPACITY)
             store_samples(intake);
     }
+}
+
+static void take_task(void *context, const struct journal_task *task) {
+    struct intake *intake = context;
+    struct result *result = intake->result;
+    uint32_t name = interner_add(&intake->task_names, task->name);
+    if (name > intake->namesakes.count)
+        vector_push(&intake->namesakes, task->id);
+    vector_push(&result->tasks,
+                (struct result_task){task->parent, intake->namesakes.items[name - 1],
+                                     arena_copy_string(&result->arena, task->name)});
+}
+
+static void store_runs(struct intake *intake) {
+    if (!intake->error && intake->runs.count)
+        intake->error =
+            sample_block_add_runs(intake->result, intake->runs.items, intake->runs.count);
+    intake->runs.count = 0;
+}
+
+static void take_runs(void *context, const struct task_run *runs, size_t count) {
+    struct intake *intake = context;
+    for (const struct task_run *run = runs; run < runs + count; run++) {
+        ++*(run->task ? &intake->task_runs : &intake->frame_runs);
+        intake->last_frame = MAX(intake->last_frame, run->frame);
+        vector_push(&intake->runs, sample_from_run(run));
+        if (intake->runs.count == SAMPLE_BLOCK_CAPACITY)
+            store_runs(intake);
+    }
+}
+
+static void take_code(void *context, const struct journal_code *code) {
+    code_names_add(&((struct intake *)context)->code_names, code);
+}
+
+static void take_counter(void *context, const struct journal_counter *counter) {
+    struct result *result = ((struct intake *)context)->result;
+    vector_push(&result->counters,
+                (struct result_counter){counter->time_ns,
+                                        arena_copy_string(&result->arena, counter->name),
+                                        counter->updates, real_to_bits(counter->least),
+                                        real_to_bits(counter->most), real_to_bits(counter->last)});
 }
 
 static void take_totals(void *context, const struct journal_totals *totals) {
@@ -108,7 +153,11 @@ struct journal_visitor intake_init(struct intake *intake, struct namer *namer) {
                                     .stack = take_stack,
                                     .samples = take_samples,
                                     .totals = take_totals,
-                                    .mark = take_mark};
+                                    .mark = take_mark,
+                                    .task = take_task,
+                                    .runs = take_runs,
+                                    .code = take_code,
+                                    .counter = take_counter};
 }
 
 void intake_deinit(struct intake *intake) {
@@ -117,6 +166,10 @@ void intake_deinit(struct intake *intake) {
     vector_deinit(&intake->stack_ns);
     vector_deinit(&intake->stack_is_whole);
     vector_deinit(&intake->samples);
+    vector_deinit(&intake->runs);
+    vector_deinit(&intake->namesakes);
+    interner_deinit(&intake->task_names);
+    code_names_deinit(&intake->code_names);
     map_deinit(&intake->process_ids);
     error_destroy(intake->error);
 }
@@ -144,7 +197,11 @@ struct error *intake_close(struct intake *intake) {
         if (!thread->end_ns)
             thread->end_ns = MAX(thread->begin_ns, intake->ledger.totals.time_ns);
     }
+    store_runs(intake);
     ledger_write_facts(&intake->ledger, result);
+    result_set_fact(result, FACT_LAST_FRAME, "%" PRIu32, intake->last_frame);
+    result_set_fact(result, FACT_TASK_RUNS, "%" PRIu64, intake->task_runs);
+    result_set_fact(result, FACT_FRAME_RUNS, "%" PRIu64, intake->frame_runs);
     struct error *error = intake->error;
     intake->error = NULL;
     return error;

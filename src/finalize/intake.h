@@ -2,6 +2,7 @@
  * them. Samples pass through one block at a time, and locations wait to be named. */
 #pragma once
 
+#include "finalize/code_names.h"
 #include "finalize/ledger.h"
 #include "finalize/namer.h"
 #include "store/journal_reader.h"
@@ -14,7 +15,12 @@ struct intake {
     u64_vector stack_ns;         /* by stack: the weight of its samples */
     VECTOR(bool) stack_is_whole; /* by stack */
     struct map process_ids;      /* the journal's -> the result's */
-    sample_vector samples;       /* not yet in a block */
+    struct code_names code_names;
+    struct interner task_names;
+    u32_vector namesakes; /* by name, less one: its first task */
+    uint64_t task_runs, frame_runs;
+    uint32_t last_frame;
+    sample_vector samples, runs; /* not yet in a block */
     struct error *error;         /* the first failure to store a block */
 };
 

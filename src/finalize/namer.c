@@ -303,3 +303,8 @@ uint32_t namer_owner(const struct namer *namer, uint32_t site) {
         site = sites[site].host;
     return sites[site].function;
 }
+
+uint32_t namer_generated_site(struct namer *namer, uint32_t module, const char *name) {
+    namer->result->modules.items[module].names = NAMES_SYMBOLS;
+    return named_site(namer, (struct result_function){.module = module}, name);
+}

@@ -39,3 +39,5 @@ struct result_location namer_locate(struct namer *namer, frame_code frame);
 uint32_t namer_site(struct namer *namer, uint32_t module, uint64_t address, uint64_t *end_address);
 /* The function that owns the code of a site. */
 uint32_t namer_owner(const struct namer *namer, uint32_t site);
+/* The site of a function in generated code. */
+uint32_t namer_generated_site(struct namer *namer, uint32_t module, const char *name);

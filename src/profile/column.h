@@ -10,7 +10,9 @@ enum column_type {
     COLUMN_PATH,     /* text whose end matters most */
     COLUMN_INTEGER,  /* this and the types below are numbers */
     COLUMN_ADDRESS,
-    COLUMN_TIME, /* nanoseconds */
+    COLUMN_TIME,     /* nanoseconds, as a share of the whole */
+    COLUMN_DURATION, /* nanoseconds, by themselves and to full precision */
+    COLUMN_REAL,     /* the bits of a double */
 };
 
 enum column_flags {

@@ -106,7 +106,7 @@ static void judge_stacks(struct judge *judge, uint8_t *verdicts) {
 
 static void narrow(struct profile *profile, struct judge *judge) {
     enum sample_column column = judge->key->column;
-    size_t limit = scan_value_limit(profile->result, column);
+    size_t limit = sample_column_limit(profile->result, column);
     AUTO_FREE uint8_t *verdicts = memory_allocate(limit, 1);
     if (column == SAMPLE_STACK) {
         judge_stacks(judge, verdicts);
@@ -146,7 +146,7 @@ static const char *nearest_value(const struct profile *profile, const struct fil
         return NULL;
     enum sample_column column = filter->key->column;
     size_t limit = column == SAMPLE_STACK ? profile->result->locations.count
-                                          : scan_value_limit(profile->result, column);
+                                          : sample_column_limit(profile->result, column);
     struct nearest nearest = {.typed = filter->value};
     CLEANUP(map_deinit) struct map seen = {0};
     const char *extension = NULL;

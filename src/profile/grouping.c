@@ -96,7 +96,7 @@ static struct error *fill_buckets(struct grouping *grouping, bucket_vector *buck
     for (size_t i = 0; i < classifier->keys.count; i++)
         wanted |= SCAN_COLUMN(classifier->keys.keys[i]->column);
     AUTO_FREE struct class_memo *memos = memory_allocate(
-        scan_value_limit(classifier->profile->result, classifier->keys.keys[0]->column),
+        sample_column_limit(classifier->profile->result, classifier->keys.keys[0]->column),
         sizeof(*memos));
     CLEANUP(scan_end) struct scan scan = scan_begin(classifier->profile, wanted);
     AUTO_FREE uint32_t *classes = memory_allocate(scan.capacity, sizeof(*classes));

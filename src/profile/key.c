@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "profile/lookup.h"
+#include "profile/task_keys.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -236,6 +237,24 @@ const struct key key_table[KEY_COUNT] = {
                   SAMPLE_THREAD,
                   host_id,
                   {{{"Host", COLUMN_TEXT, COLUMN_NAMES}, host_name}}},
+    [KEY_TASK] = {"task",
+                  "The innermost of the program's own tasks",
+                  SAMPLE_TASK,
+                  task_key_name_id,
+                  {{{"Task", COLUMN_TEXT, COLUMN_NAMES}, task_key_name}},
+                  task_key_name_matches},
+    [KEY_TASK_PATH] = {"task-path",
+                       "A task with those around it; in a filter, a task and all within it",
+                       SAMPLE_TASK,
+                       task_key_path_id,
+                       {{{"Task Path", COLUMN_PATH, COLUMN_NAMES}, task_key_path}},
+                       task_key_path_matches},
+    [KEY_FRAME] = {"frame",
+                   "The program's event or iteration; in a filter, also FIRST-LAST",
+                   SAMPLE_FRAME,
+                   task_key_frame_id,
+                   {{{"Frame", COLUMN_INTEGER, COLUMN_NAMES}, task_key_frame}},
+                   task_key_frame_matches},
 };
 
 static bool field_matches(enum column_type type, union cell cell, const char *typed) {
@@ -262,14 +281,28 @@ bool key_matches(const struct key *key, const struct profile *profile,
     return !exactly && key->also_matches && key->also_matches(profile, subject, typed);
 }
 
-struct error *key_find(const char *name, const struct key **key) {
-    const char *names[KEY_COUNT];
+/* KEY_COUNT for KEY_TASK_FUNCTION. */
+static struct error *find_index(const char *name, size_t *index) {
+    const char *names[KEY_COUNT + 1] = {[KEY_COUNT] = KEY_TASK_FUNCTION};
     for (size_t i = 0; i < KEY_COUNT; i++)
         names[i] = key_table[i].name;
+    return lookup_name("key", name, names, COUNT_OF(names), index);
+}
+
+struct error *key_find(const char *name, const struct key **key) {
     size_t index = 0;
-    TRY(lookup_name("key", name, names, KEY_COUNT, &index));
+    TRY(find_index(name, &index));
+    if (index == KEY_COUNT)
+        return error_usage(KEY_TASK_FUNCTION " is two keys; filter by task= and by function=");
     *key = &key_table[index];
     return NULL;
+}
+
+static void add_once(struct key_list *list, const struct key *key) {
+    for (size_t i = 0; i < list->count; i++)
+        if (list->keys[i] == key)
+            return;
+    list->keys[list->count++] = key;
 }
 
 struct error *key_list_parse(const char *text, struct key_list *list) {
@@ -277,13 +310,11 @@ struct error *key_list_parse(const char *text, struct key_list *list) {
     AUTO_FREE char *copy = memory_copy_string(text);
     char *rest = NULL;
     for (char *name = strtok_r(copy, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest)) {
-        const struct key *key = NULL;
-        TRY(key_find(name, &key));
-        size_t position = 0;
-        while (position < list->count && list->keys[position] != key)
-            position++;
-        if (position == list->count)
-            list->keys[list->count++] = key;
+        size_t index = 0;
+        TRY(find_index(name, &index));
+        if (index == KEY_COUNT)
+            add_once(list, &key_table[KEY_TASK]);
+        add_once(list, &key_table[index == KEY_COUNT ? KEY_FUNCTION : index]);
     }
     return list->count ? NULL : error_usage("--group-by needs a key, as in --group-by module");
 }

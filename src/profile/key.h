@@ -38,6 +38,9 @@ enum key_id {
     KEY_PROCESS,
     KEY_CPUID,
     KEY_HOST,
+    KEY_TASK,
+    KEY_TASK_PATH,
+    KEY_FRAME,
     KEY_COUNT,
 };
 extern const struct key key_table[KEY_COUNT];
@@ -49,6 +52,9 @@ struct key_list {
 };
 
 MUST_USE struct error *key_find(const char *name, const struct key **key);
+/* Stands for two keys in a list. */
+#define KEY_TASK_FUNCTION "task-function"
+
 /* Reads "KEY,...". */
 MUST_USE struct error *key_list_parse(const char *text, struct key_list *list);
 

@@ -17,10 +17,14 @@ struct error *profile_init(struct profile *profile, const struct result *result,
         uint32_t host = selection->fold_inlined ? result->sites.items[site].host : 0;
         profile->leaf_sites[site] = host ? profile->leaf_sites[host] : site;
     }
+    profile->task_paths = memory_allocate(result->tasks.count, sizeof(char *));
     return filter_apply(profile);
 }
 
 void profile_deinit(struct profile *profile) {
+    for (size_t task = 0; profile->task_paths && task < profile->result->tasks.count; task++)
+        free(profile->task_paths[task]);
+    free(profile->task_paths);
     free(profile->leaf_sites);
     for (size_t column = 0; column < SAMPLE_COLUMN_COUNT; column++)
         free(profile->passes[column]);

@@ -12,6 +12,7 @@ struct profile {
     bool *passes[SAMPLE_COLUMN_COUNT];
     /* By location: the first of those in the same instruction. NULL until code is decoded. */
     uint32_t *instructions;
+    char **task_paths;  /* by task; each is made when it is first read */
     uint64_t *stack_ns; /* by stack: the selected time that ends there. Set by profile_weigh. */
     uint64_t total_ns;  /* their sum */
 };

@@ -5,30 +5,27 @@
 
 #include <string.h>
 
-size_t scan_value_limit(const struct result *result, enum sample_column column) {
-    switch (column) {
-    case SAMPLE_THREAD:
-        return result->threads.count;
-    case SAMPLE_STACK:
-        return result->stacks.count;
-    case SAMPLE_CPU:
-        return CPU_UNKNOWN + 1;
-    default:
-        return (size_t)UINT32_MAX + 1;
-    }
-}
-
-struct scan scan_begin(const struct profile *profile, unsigned wanted) {
+static struct scan begin(const struct profile *profile, const block_vector *blocks,
+                         unsigned wanted) {
     struct scan scan = {
         .profile = profile,
-        .wanted = wanted | SCAN_COLUMN(SAMPLE_WEIGHT),
+        .blocks = blocks,
+        .wanted = wanted,
         .next_block = 1,
         .progress = progress_begin("Reading samples"),
     };
-    VECTOR_FOR_EACH (block, &profile->result->blocks)
+    VECTOR_FOR_EACH (block, blocks)
         scan.capacity = MAX(scan.capacity, block->count);
     scan.keep = memory_allocate(scan.capacity, sizeof(bool));
     return scan;
+}
+
+struct scan scan_begin(const struct profile *profile, unsigned wanted) {
+    return begin(profile, &profile->result->blocks, wanted | SCAN_COLUMN(SAMPLE_WEIGHT));
+}
+
+struct scan scan_begin_runs(const struct profile *profile, unsigned wanted) {
+    return begin(profile, &profile->result->run_blocks, wanted);
 }
 
 void scan_end(struct scan *scan) {
@@ -39,7 +36,7 @@ void scan_end(struct scan *scan) {
 }
 
 bool scan_is_done(const struct scan *scan) {
-    return scan->next_block >= scan->profile->result->blocks.count;
+    return scan->next_block >= scan->blocks->count;
 }
 
 static struct error *decode(struct scan *scan, const struct result_block *block,
@@ -80,8 +77,9 @@ static void drop_unkept(struct scan *scan, size_t count) {
 
 struct error *scan_next(struct scan *scan) {
     const struct profile *profile = scan->profile;
-    progress_update(&scan->progress, scan->next_block, profile->result->blocks.count);
-    const struct result_block *block = &profile->result->blocks.items[scan->next_block++];
+    progress_update(&scan->progress, scan->next_block, scan->blocks->count);
+    const struct result_block *block = &scan->blocks->items[scan->next_block++];
+    bool of_runs = scan->blocks == &profile->result->run_blocks;
     uint64_t from_ns = profile->selection->from_ns;
     uint64_t to_ns = profile->selection->to_ns ? profile->selection->to_ns : UINT64_MAX;
     scan->count = 0;
@@ -93,7 +91,8 @@ struct error *scan_next(struct scan *scan) {
     if (filtered)
         TRY(keep_by_time(scan, block, from_ns, to_ns));
     for (enum sample_column column = 0; column < SAMPLE_COLUMN_COUNT; column++) {
-        const bool *passes = profile->passes[column];
+        bool applies = !of_runs || (column != SAMPLE_STACK && column != SAMPLE_CPU);
+        const bool *passes = applies ? profile->passes[column] : NULL;
         if (passes || scan->wanted & SCAN_COLUMN(column))
             TRY(decode(scan, block, column));
         if (!passes)
@@ -106,7 +105,7 @@ struct error *scan_next(struct scan *scan) {
     if (filtered)
         drop_unkept(scan, block->count);
     uint64_t block_ns = 0;
-    for (size_t i = 0; i < scan->count; i++)
+    for (size_t i = 0; !of_runs && i < scan->count; i++)
         block_ns += scan->columns[SAMPLE_WEIGHT][i];
     scan->total_ns += block_ns;
     return NULL;

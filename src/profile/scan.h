@@ -3,6 +3,7 @@
 
 #include "base/notice.h"
 #include "profile/profile.h"
+#include "store/sample_block.h"
 
 #define SCAN_COLUMN(column) (1U << (column))
 
@@ -13,6 +14,7 @@ struct scan {
     uint64_t total_ns; /* of all selected samples so far */
 
     const struct profile *profile;
+    const block_vector *blocks;
     unsigned wanted;
     size_t next_block, capacity;
     bool *keep;
@@ -21,10 +23,9 @@ struct scan {
 
 /* `wanted` is a set of SCAN_COLUMN bits. */
 struct scan scan_begin(const struct profile *profile, unsigned wanted);
+/* Reads runs in place of samples. Filters on code and CPUs do not apply to them. */
+struct scan scan_begin_runs(const struct profile *profile, unsigned wanted);
 void scan_end(struct scan *scan);
 
 bool scan_is_done(const struct scan *scan);
 MUST_USE struct error *scan_next(struct scan *scan);
-
-/* Every value that a scan hands out in this column is below the limit. */
-size_t scan_value_limit(const struct result *result, enum sample_column column);

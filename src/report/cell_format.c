@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "store/format.h"
 
 #include <string.h>
 
@@ -29,6 +30,12 @@ void cell_format(struct buffer *out, const struct column *column, union cell cel
         append_digits(out, time_us / 1000000, 10, 1);
         buffer_append_text(out, ".");
         append_digits(out, time_us % 1000000, 10, 6);
+    } else if (column->type == COLUMN_DURATION) {
+        append_digits(out, cell.number / NS_PER_S, 10, 1);
+        buffer_append_text(out, ".");
+        append_digits(out, cell.number % NS_PER_S, 10, 9);
+    } else if (column->type == COLUMN_REAL) {
+        buffer_format(out, "%.15g", real_from_bits(cell.number));
     } else if (column->type == COLUMN_ADDRESS) {
         buffer_append_text(out, "0x");
         append_digits(out, cell.number, 16, 1);

@@ -8,13 +8,15 @@
 typedef struct error *report_function(struct profile *profile, const struct report_request *request,
                                       struct table *table);
 MUST_USE report_function summary_report, hotspots_report, top_down_report, callstacks_report,
-    gprof_cc_report, source_report, assembly_report;
+    gprof_cc_report, source_report, assembly_report, tasks_report, frames_report, counters_report;
 
 #define TITLE_SELF "CPU Time"
 #define TITLE_TOTAL "Total Time"
 
 /* Begins the table, and warns if nothing was selected. */
 void report_begin(struct table *table, const struct profile *profile, uint64_t whole_ns);
+
+void report_warn_if_partial(struct table *table, const struct profile *profile);
 
 /* `usual` applies to text only: programs get all rows unless they ask for fewer. */
 size_t report_limit(const struct report_request *request, size_t usual);

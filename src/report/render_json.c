@@ -29,7 +29,7 @@ static void json_row(struct table *table, const struct row *row) {
         buffer_append_text(line, ": ");
         if (column_is_number(column) && row->cells[i].number == CELL_BLANK) {
             buffer_append_text(line, "null");
-        } else if (column->type == COLUMN_INTEGER || column->type == COLUMN_TIME) {
+        } else if (column_is_number(column) && column->type != COLUMN_ADDRESS) {
             cell_format(line, column, row->cells[i], 0);
         } else {
             table->scratch.size = 0;

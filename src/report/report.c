@@ -38,6 +38,13 @@ static const struct report reports[] = {
     {{"assembly", "A function's instructions, interleaved with its source"},
      assembly_report,
      TAKES_SORT | TAKES_SOURCE_OBJECT},
+    {{"tasks", "The program's own tasks: counts, durations and CPU time"},
+     tasks_report,
+     TAKES_GROUP_BY | TAKES_SORT},
+    {{"frames", "The program's events or iterations, the slowest first"},
+     frames_report,
+     TAKES_SORT},
+    {{"counters", "The values of the program's ITT counters"}, counters_report},
 };
 
 struct report_topic report_describe(size_t index) {
@@ -48,6 +55,8 @@ struct report_topic report_describe_key(size_t index) {
     if (index < KEY_COUNT)
         return (struct report_topic){key_table[index].name, key_table[index].description};
     if (index == KEY_COUNT)
+        return (struct report_topic){KEY_TASK_FUNCTION, "Grouping only: the same as task,function"};
+    if (index == KEY_COUNT + 1)
         return (struct report_topic){FILTER_WITHIN,
                                      "Filters only: a function anywhere on the stack"};
     return (struct report_topic){0};
@@ -110,6 +119,10 @@ void report_begin(struct table *table, const struct profile *profile, uint64_t w
     } else if (selection_is_partial(profile->selection)) {
         table_note(table, "Percentages are of the %.3f s selected.", (double)whole_ns / 1e9);
     }
+    report_warn_if_partial(table, profile);
+}
+
+void report_warn_if_partial(struct table *table, const struct profile *profile) {
     if (!result_number(profile->result, FACT_ENDED_CLEANLY))
         table_note(table,
                    "Warning: this result covers only part of the run; its summary says why.");

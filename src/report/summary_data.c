@@ -4,6 +4,7 @@
 #include "report/summary.h"
 
 #include <jansson.h>
+#include <string.h>
 
 #define NUMBER_FORMAT JSON_REAL_PRECISION(15)
 
@@ -69,6 +70,15 @@ static json_t *describe_advice(const struct advice *advice) {
     return list;
 }
 
+static json_t *describe_faults(const struct result *result) {
+    json_t *object = json_object();
+    size_t length = strlen(FACT_ANNOTATION_FAULTS);
+    VECTOR_FOR_EACH (fact, &result->facts)
+        if (strncmp(fact->key, FACT_ANNOTATION_FAULTS, length) == 0)
+            json_object_set_new(object, fact->key + length, count(strtoull(fact->value, NULL, 10)));
+    return object;
+}
+
 static json_t *describe_marks(const struct result *result) {
     json_t *list = json_array();
     for (size_t id = 1; id < result->marks.count; id++) {
@@ -115,6 +125,9 @@ static json_t *describe(const struct summary *summary) {
     json_object_set_new(object, "cpus", count(result_number(result, FACT_CPU_COUNT)));
     json_object_set_new(object, "quality", describe_quality(summary));
     json_object_set_new(object, "hotspots", describe_hotspots(summary));
+    json_object_set_new(object, "tasks", count(result_number(result, FACT_TASK_RUNS)));
+    json_object_set_new(object, "frames", count(result_number(result, FACT_FRAME_RUNS)));
+    json_object_set_new(object, "annotation_faults", describe_faults(result));
     json_object_set_new(object, "marks", describe_marks(result));
     json_t *notes = json_array();
     for (size_t id = 1; id < result->notes.count; id++)

@@ -99,6 +99,15 @@ static void add_marks(struct sheet *sheet, const struct result *result) {
         add_fact(sheet, "", "and %zu more, which --format json lists", count - LISTED_MARK_LIMIT);
 }
 
+static void add_runs(struct sheet *sheet, const struct result *result) {
+    uint64_t tasks = result_number(result, FACT_TASK_RUNS),
+             frames = result_number(result, FACT_FRAME_RUNS);
+    if (tasks)
+        add_fact(sheet, "Tasks", "%" PRIu64, tasks);
+    if (frames)
+        add_fact(sheet, "Frames", "%" PRIu64, frames);
+}
+
 static void add_facts(struct sheet *sheet, const struct overview *overview) {
     add_fact(sheet, "Result", "%s", overview->result->directory);
     add_program(sheet, overview->result);
@@ -117,6 +126,7 @@ static void add_facts(struct sheet *sheet, const struct overview *overview) {
     else
         add_fact(sheet, "Threads", "%zu", overview->threads);
     add_samplers(sheet, overview);
+    add_runs(sheet, overview->result);
     add_marks(sheet, overview->result);
 }
 
@@ -185,6 +195,7 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
         return;
     bool has_source = overview->result->files.items[hottest->function->file].source;
     const struct report_topic steps[] = {
+        {"tasks", "the program's own tasks"},
         {"hotspots", "all functions"},
         {"top-down", "the call tree"},
         {"callstacks", "who calls the hot functions"},
@@ -192,7 +203,7 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
                    : (struct report_topic){"assembly", "the hottest function's instructions"},
     };
     add_heading(sheet, "Next");
-    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+    for (size_t i = !result_number(overview->result, FACT_TASK_RUNS); i < COUNT_OF(steps); i++) {
         AUTO_FREE char *command =
             memory_format("sonde report %s %s", steps[i].name, overview->result_option);
         AUTO_FREE char *comment =

@@ -11,6 +11,17 @@
 #define WIDEST_PADDING 64
 #define UNBOUNDED_LEVEL_LIMIT 40
 
+static void format_duration(char *text, size_t size, uint64_t duration_ns) {
+    if (duration_ns < NS_PER_US)
+        snprintf(text, size, "%" PRIu64 "ns", duration_ns);
+    else if (duration_ns < NS_PER_MS)
+        snprintf(text, size, "%.1fus", (double)duration_ns / NS_PER_US);
+    else if (duration_ns < NS_PER_S)
+        snprintf(text, size, "%.2fms", (double)duration_ns / NS_PER_MS);
+    else
+        snprintf(text, size, "%.3fs", (double)duration_ns / NS_PER_S);
+}
+
 void text_format_number(char *text, size_t size, const struct column *column, uint64_t number) {
     if (number == CELL_BLANK || (column->type == COLUMN_TIME && !number))
         text[0] = '\0';
@@ -18,6 +29,10 @@ void text_format_number(char *text, size_t size, const struct column *column, ui
         snprintf(text, size, "<0.001s");
     else if (column->type == COLUMN_TIME)
         snprintf(text, size, "%.3fs", (double)number / NS_PER_S);
+    else if (column->type == COLUMN_DURATION)
+        format_duration(text, size, number);
+    else if (column->type == COLUMN_REAL)
+        snprintf(text, size, "%.12g", real_from_bits(number));
     else if (column->type == COLUMN_ADDRESS)
         snprintf(text, size, "0x%" PRIx64, number);
     else

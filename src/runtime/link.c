@@ -42,8 +42,12 @@ bool link_open(char *const *environment) {
     return true;
 }
 
-bool link_is_open(void) {
+bool link_takes_annotations(void) {
     return link_to_collector.channel && link_to_collector.channel->state != CHANNEL_CLOSED;
+}
+
+bool link_is_open(void) {
+    return link_takes_annotations() && link_to_collector.channel->ticks;
 }
 
 void link_check_after_fork(void) {

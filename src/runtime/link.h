@@ -21,6 +21,8 @@ extern struct link link_to_collector;
 /* Finds the collector that the environment names. False if there is none, or it has ended. */
 bool link_open(char *const *environment);
 /* Whether this process still has a collector. A forked child may not: it asks again. */
+bool link_takes_annotations(void);
+/* And whether that collector wants ticks. */
 bool link_is_open(void);
 void link_check_after_fork(void);
 

@@ -8,6 +8,13 @@ struct stack_copier {
     uint64_t spent;      /* bytes copied and not yet paid for by CPU time */
 };
 
+static inline bool stack_copy_fits(const struct stack_copier *copier, const ucontext_t *context,
+                                   size_t size) {
+    uintptr_t stack_pointer = context_stack_pointer(context);
+    return stack_pointer >= copier->low && copier->high - stack_pointer < size &&
+           stack_pointer - (uintptr_t)context->uc_stack.ss_sp >= context->uc_stack.ss_size;
+}
+
 /* `cpu_ns` is the thread's CPU time since the last call. NULL if the pool is full. */
 struct wire_tick *stack_copy_take(struct stack_copier *copier, const ucontext_t *context,
                                   uint64_t cpu_ns);

@@ -1,5 +1,6 @@
 #include "runtime/start.h"
 
+#include "runtime/annotate.h"
 #include "runtime/link.h"
 #include "runtime/threads.h"
 
@@ -24,6 +25,13 @@ const struct next_functions *start_next_functions(void) {
     return &functions;
 }
 
+static void restart_after_fork(void) {
+    int saved_errno = errno;
+    link_check_after_fork();
+    annotate_reset_after_fork();
+    errno = saved_errno;
+}
+
 /* The library is linked to be initialized first, so that other libraries' constructors are sampled.
  * That is before the C library has set `environ`. */
 __attribute__((constructor)) static void start(int count, char **arguments, char **environment) {
@@ -31,6 +39,8 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     int saved_errno = errno;
     start_next_functions();
     if (link_open(environment))
+        pthread_atfork(NULL, NULL, restart_after_fork);
+    if (link_is_open())
         threads_start_first();
     errno = saved_errno;
 }

@@ -77,7 +77,6 @@ static void adopt_signal_stack(void *stack) {
 static void start_forked_child(void) {
     int saved_errno = errno;
     tick_forget();
-    link_check_after_fork();
     signal_stack_reset_after_fork();
     if (link_is_open()) {
         announce(WIRE_THREAD, this_thread);

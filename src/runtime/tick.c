@@ -36,7 +36,7 @@ struct ticker {
     int timer;
     struct meter user, system;
     struct exact_reading exact;
-    uint64_t copied_at_ns;
+    uint64_t recorded_user_ns, copied_at_ns;
     struct stack_copier copier;
 };
 
@@ -100,6 +100,11 @@ static void take_tick(struct ticker *ticker, const ucontext_t *context) {
     uint32_t user_ns = release(&ticker->user, due_ns - due_system_ns, channel->interval_ns);
     uint32_t system_ns = release(&ticker->system, due_system_ns, channel->interval_ns);
     if (channel->state != CHANNEL_RECORDING || (!user_ns && !system_ns))
+        return;
+    /* Most ticks are perf's, and the collector would only throw their copies away. */
+    ticker->recorded_user_ns += user_ns;
+    if (!system_ns && ticker->recorded_user_ns > channel->perf_age_ns &&
+        stack_copy_fits(&ticker->copier, context, channel->perf_copy_size))
         return;
     struct wire_tick *tick =
         stack_copy_take(&ticker->copier, context, total_now_ns - ticker->copied_at_ns);

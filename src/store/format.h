@@ -59,8 +59,35 @@ struct sample {
     uint32_t weight_ns; /* the CPU time that it stands for */
     uint32_t thread;
     uint32_t stack;
-    uint32_t cpu; /* or CPU_UNKNOWN */
+    uint32_t cpu;   /* or CPU_UNKNOWN */
+    uint32_t task;  /* the innermost, or 0 */
+    uint32_t frame; /* the program's own: an event or iteration, counted from 1; or 0 */
 };
+
+#define FRAME_NUMBER_LIMIT 100000000
+
+/* One run of a task, or with task 0, of a frame. */
+struct task_run {
+    uint64_t begin_ns; /* stored to the microsecond */
+    uint64_t duration_ns;
+    uint32_t thread, task, frame;
+};
+
+/* Where a double is stored as an integer. */
+static inline uint64_t real_to_bits(double real) {
+    return (union {
+               double real;
+               uint64_t bits;
+           }){.real = real}
+        .bits;
+}
+static inline double real_from_bits(uint64_t bits) {
+    return (union {
+               double real;
+               uint64_t bits;
+           }){.bits = bits}
+        .real;
+}
 
 /* Facts about a run are pairs of strings, and numbers are in decimal. The collector writes these:
  */
@@ -79,7 +106,11 @@ struct sample {
 #define FACT_TICK_INTERVAL_NS "tick_interval_ns" /* absent without the timer sampler */
 #define FACT_ATTACHED_PID "attached_pid"
 #define FACT_EXIT_STATUS "exit_status" /* 128 + N for signal N; absent if the program went on */
+#define FACT_ANNOTATION_FAULTS "annotation_faults." /* and the kind; absent if there were none */
 /* Finalizing adds these: */
+#define FACT_LAST_FRAME "last_frame"
+#define FACT_TASK_RUNS "task_runs"
+#define FACT_FRAME_RUNS "frame_runs"
 #define FACT_ELAPSED_NS "elapsed_ns"
 #define FACT_PAUSED_NS "paused_ns"
 #define FACT_CPU_NS "cpu_ns"               /* the kernel's total */

@@ -32,6 +32,28 @@ struct journal_thread {
     bool continues;  /* it began by exec, so the kernel's thread is not a new one */
 };
 
+/* A name within a parent task, whose id is lower; or 0. Ids count from 1, as those of threads do.
+ */
+struct journal_task {
+    uint32_t id, parent;
+    const char *name;
+};
+
+/* The name of a range of a MODULE_ANONYMOUS. A later record wins where two overlap. */
+struct journal_code {
+    frame_code first;
+    uint64_t size;
+    const char *name;
+};
+
+/* The updates of a program's counter since its last record. */
+struct journal_counter {
+    uint64_t time_ns;
+    const char *name;
+    uint64_t updates;
+    double least, most, last;
+};
+
 struct journal_mark {
     uint64_t time_ns;
     enum mark_kind kind;

@@ -94,6 +94,54 @@ struct journal_mark journal_get_mark(struct cursor *in) {
     return mark;
 }
 
+void journal_put_task(struct buffer *out, const struct journal_task *task) {
+    buffer_put_uleb(out, task->id);
+    buffer_put_uleb(out, task->parent);
+    buffer_put_string(out, task->name);
+}
+
+struct journal_task journal_get_task(struct cursor *in) {
+    struct journal_task task;
+    task.id = (uint32_t)cursor_uleb(in);
+    task.parent = (uint32_t)cursor_uleb(in);
+    task.name = cursor_string(in);
+    return task;
+}
+
+void journal_put_code(struct buffer *out, const struct journal_code *code) {
+    buffer_put_uleb(out, code->first);
+    buffer_put_uleb(out, code->size);
+    buffer_put_string(out, code->name);
+}
+
+struct journal_code journal_get_code(struct cursor *in) {
+    struct journal_code code;
+    code.first = cursor_uleb(in);
+    code.size = cursor_uleb(in);
+    code.name = cursor_string(in);
+    return code;
+}
+
+void journal_put_counter(struct buffer *out, const struct journal_counter *counter) {
+    buffer_put_uleb(out, counter->time_ns);
+    buffer_put_string(out, counter->name);
+    buffer_put_uleb(out, counter->updates);
+    buffer_put_uleb(out, real_to_bits(counter->least));
+    buffer_put_uleb(out, real_to_bits(counter->most));
+    buffer_put_uleb(out, real_to_bits(counter->last));
+}
+
+struct journal_counter journal_get_counter(struct cursor *in) {
+    struct journal_counter counter;
+    counter.time_ns = cursor_uleb(in);
+    counter.name = cursor_string(in);
+    counter.updates = cursor_uleb(in);
+    counter.least = real_from_bits(cursor_uleb(in));
+    counter.most = real_from_bits(cursor_uleb(in));
+    counter.last = real_from_bits(cursor_uleb(in));
+    return counter;
+}
+
 void journal_put_totals(struct buffer *out, const struct journal_totals *totals) {
     buffer_put_uleb(out, totals->time_ns);
     buffer_put_uleb(out, totals->paused_ns);

@@ -33,7 +33,11 @@ enum record_kind {
     RECORD_STACKS,
     RECORD_SAMPLES,
     RECORD_TOTALS,
- RECORD_MARK,
+    RECORD_MARK,
+    RECORD_TASK,
+    RECORD_RUNS,
+    RECORD_CODE,
+    RECORD_COUNTER,
 };
 
 /* The columns of RECORD_SAMPLES, in their order. */
@@ -43,7 +47,18 @@ enum {
     COLUMN_THREAD,
     COLUMN_STACK,
     COLUMN_CPU,
+    COLUMN_TASK,
+    COLUMN_FRAME,
     COLUMN_COUNT
+};
+/* Those of RECORD_RUNS. */
+enum {
+    RUN_BEGIN,
+    RUN_DURATION,
+    RUN_THREAD,
+    RUN_TASK,
+    RUN_FRAME,
+    RUN_COLUMN_COUNT
 };
 
 uint32_t chunk_crc(const void *bytes, size_t size);
@@ -61,5 +76,11 @@ void journal_put_thread(struct buffer *out, const struct journal_thread *thread)
 struct journal_thread journal_get_thread(struct cursor *in);
 void journal_put_mark(struct buffer *out, const struct journal_mark *mark);
 struct journal_mark journal_get_mark(struct cursor *in);
+void journal_put_task(struct buffer *out, const struct journal_task *task);
+struct journal_task journal_get_task(struct cursor *in);
+void journal_put_code(struct buffer *out, const struct journal_code *code);
+struct journal_code journal_get_code(struct cursor *in);
+void journal_put_counter(struct buffer *out, const struct journal_counter *counter);
+struct journal_counter journal_get_counter(struct cursor *in);
 void journal_put_totals(struct buffer *out, const struct journal_totals *totals);
 struct journal_totals journal_get_totals(struct cursor *in);

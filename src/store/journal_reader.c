@@ -8,16 +8,19 @@
 #include "store/chunk_reader.h"
 #include "store/result_directory.h"
 
+#include <math.h>
+
 #define TIME_LIMIT_US (UINT64_C(1) << 52)
 
 struct journal_reader {
     struct chunk_reader chunks;
     struct journal_visitor visitor;
-    struct map modules, threads, processes; /* by written id */
-    struct map locations, stacks;           /* by content */
+    struct map modules, threads, processes, tasks; /* by written id */
+    struct map locations, stacks;                  /* by content */
     uint32_t checkpoint;
     u32_vector written_locations, written_stacks; /* of this checkpoint; 0 where lost */
     VECTOR(struct sample) samples;
+    VECTOR(struct task_run) runs;
 };
 
 struct error *journal_reader_create(const char *directory, const struct journal_visitor *visitor,
@@ -43,6 +46,8 @@ void journal_reader_destroy(struct journal_reader *reader) {
     vector_deinit(&reader->written_locations);
     vector_deinit(&reader->written_stacks);
     vector_deinit(&reader->samples);
+    vector_deinit(&reader->runs);
+    map_deinit(&reader->tasks);
     free(reader);
 }
 
@@ -94,6 +99,23 @@ static uint32_t find_thread(struct journal_reader *reader, uint32_t written) {
     return id ? id
               : visit_thread(reader, (struct journal_thread){
                                          .id = written, .name = name, .process_name = name});
+}
+
+static uint32_t visit_task(struct journal_reader *reader, struct journal_task task) {
+    if (number(&reader->tasks, task.id, &task.id) && reader->visitor.task)
+        reader->visitor.task(reader->visitor.context, &task);
+    return task.id;
+}
+
+static uint32_t find_task(struct journal_reader *reader, uint32_t written) {
+    return written
+               ? visit_task(reader, (struct journal_task){written, 0, marker_name(MARKER_DAMAGED)})
+               : 0;
+}
+
+static uint32_t get_frame_number(struct cursor *column) {
+    uint64_t frame = cursor_uleb(column);
+    return frame <= FRAME_NUMBER_LIMIT ? (uint32_t)frame : 0;
 }
 
 struct rows {
@@ -150,9 +172,62 @@ static void read_samples(struct journal_reader *reader, struct cursor *in) {
         sample->thread = find_thread(reader, (uint32_t)cursor_uleb(&rows.columns[COLUMN_THREAD]));
         sample->stack = find_stack(reader, journal_get_id(&rows.columns[COLUMN_STACK], &highest));
         sample->cpu = (uint16_t)cursor_uleb(&rows.columns[COLUMN_CPU]);
+        sample->task = find_task(reader, (uint32_t)cursor_uleb(&rows.columns[COLUMN_TASK]));
+        sample->frame = get_frame_number(&rows.columns[COLUMN_FRAME]);
     }
     if (rows.count)
         reader->visitor.samples(reader->visitor.context, reader->samples.items, rows.count);
+}
+
+static void read_runs(struct journal_reader *reader, struct cursor *in) {
+    struct rows rows = open_rows(in, RUN_COLUMN_COUNT);
+    vector_resize(&reader->runs, rows.count);
+    uint64_t time_us = 0;
+    /* Neighbours are mostly of one thread, and often of one task. */
+    struct {
+        uint64_t written;
+        uint32_t id;
+    } thread = {UINT64_MAX}, task = {0};
+    VECTOR_FOR_EACH (run, &reader->runs) {
+        time_us += (uint64_t)cursor_sleb(&rows.columns[RUN_BEGIN]);
+        uint32_t written_thread = (uint32_t)cursor_uleb(&rows.columns[RUN_THREAD]);
+        uint32_t written_task = (uint32_t)cursor_uleb(&rows.columns[RUN_TASK]);
+        if (written_thread != thread.written)
+            thread.id = find_thread(reader, written_thread);
+        if (written_task != task.written)
+            task.id = find_task(reader, written_task);
+        thread.written = written_thread;
+        task.written = written_task;
+        *run = (struct task_run){MIN(time_us, TIME_LIMIT_US) * NS_PER_US,
+                                 cursor_uleb(&rows.columns[RUN_DURATION]), thread.id, task.id,
+                                 get_frame_number(&rows.columns[RUN_FRAME])};
+    }
+    if (rows.count && reader->visitor.runs)
+        reader->visitor.runs(reader->visitor.context, reader->runs.items, rows.count);
+}
+
+static void read_task(struct journal_reader *reader, struct cursor *in) {
+    struct journal_task task = journal_get_task(in);
+    in->failed |= task.parent >= task.id;
+    if (!in->failed)
+        visit_task(reader,
+                   (struct journal_task){task.id, find_task(reader, task.parent), task.name});
+}
+
+static void read_code(struct journal_reader *reader, struct cursor *in) {
+    struct journal_code code = journal_get_code(in);
+    uint32_t module = map_get(&reader->modules, frame_module(code.first));
+    code.first = frame_make(module, frame_offset(code.first));
+    code.size = MIN(code.size, FRAME_OFFSET_MASK + 1 - frame_offset(code.first));
+    if (!in->failed && module && reader->visitor.code)
+        reader->visitor.code(reader->visitor.context, &code);
+}
+
+static void read_counter(struct journal_reader *reader, struct cursor *in) {
+    struct journal_counter counter = journal_get_counter(in);
+    in->failed |= !isfinite(counter.least) || !isfinite(counter.most) || !isfinite(counter.last);
+    if (!in->failed && reader->visitor.counter)
+        reader->visitor.counter(reader->visitor.context, &counter);
 }
 
 static void read_fact(struct journal_reader *reader, struct cursor *in) {
@@ -199,7 +274,9 @@ static void (*const record_readers[])(struct journal_reader *, struct cursor *) 
     [RECORD_MODULE] = read_module,       [RECORD_THREAD] = read_thread,
     [RECORD_LOCATIONS] = read_locations, [RECORD_STACKS] = read_stacks,
     [RECORD_SAMPLES] = read_samples,     [RECORD_TOTALS] = read_totals,
- [RECORD_MARK] = read_mark,
+    [RECORD_MARK] = read_mark,           [RECORD_TASK] = read_task,
+    [RECORD_RUNS] = read_runs,           [RECORD_CODE] = read_code,
+    [RECORD_COUNTER] = read_counter,
 };
 
 bool journal_read_chunk(struct journal_reader *reader) {

@@ -1,8 +1,9 @@
 /* Reads a journal chunk by chunk, also while it is being written. Damage is skipped and counted.
  *
- * The reader hides checkpoints: it hands out every module, location and stack once, before its
- * first use, and numbers each kind 1, 2, 3, ... in that order. Threads are numbered so too, and are
- * handed out again when they change. Every id that it hands out is valid, even in a damaged file.
+ * The reader hides checkpoints: it hands out every module, task, location and stack once, before
+ * its first use, and numbers each kind 1, 2, 3, ... in that order. Threads are numbered so too, and
+ * are handed out again when they change. Every id that it hands out is valid, even in a damaged
+ * file.
  */
 #pragma once
 
@@ -24,7 +25,11 @@ struct journal_visitor {
     void (*samples)(void *context, const struct sample *samples, size_t count);
     /* Follows the samples that it covers. */
     void (*totals)(void *context, const struct journal_totals *totals);
- void (*mark)(void *context, const struct journal_mark *mark);
+    void (*mark)(void *context, const struct journal_mark *mark);
+    void (*task)(void *context, const struct journal_task *task);
+    void (*runs)(void *context, const struct task_run *runs, size_t count);
+    void (*code)(void *context, const struct journal_code *code);
+    void (*counter)(void *context, const struct journal_counter *counter);
 };
 
 struct journal_status {

@@ -20,14 +20,17 @@ enum {
     CHECKPOINT_CHUNKS = 64,
     CHECKPOINT_STACKS = 300000, /* bounds the collector's memory */
     FULL_SAMPLES = 65536,
+    FULL_RUNS = 262144,
     FULL_BYTES = 1 << 20,
     RECENT_STACKS = 16,
     COMPRESSION_LEVEL = 3,
+    HURRIED_COMPRESSION_LEVEL = 1, /* for a chunk of FULL_BYTES or more */
 };
 
 struct definition {
     struct buffer encoded;
     uint32_t checkpoint; /* in which it was last written */
+    uint32_t parent;     /* of a task: to be written before it */
     bool ended;
 };
 typedef VECTOR(struct definition) definition_vector;
@@ -43,6 +46,7 @@ typedef VECTOR(struct interned_frame) recent_stack;
 struct pending_rows {
     uint32_t count;
     uint32_t highest_id;
+    uint64_t previous_time_us;
     struct buffer columns[COLUMN_COUNT];
 };
 
@@ -54,13 +58,13 @@ struct journal_writer {
 
     uint32_t checkpoint, chunks_since_checkpoint;
     struct buffer facts;
-    definition_vector modules, threads;
+    definition_vector modules, threads, tasks;
     struct map locations, stacks;
     recent_stack recent[RECENT_STACKS];
 
     struct buffer records, scratch;
-    struct pending_rows new_locations, new_stacks, samples;
-    uint64_t previous_time_us, begin_ns;
+    struct pending_rows new_locations, new_stacks, samples, runs;
+    uint64_t begin_ns;
 };
 
 static struct error *write_error(const char *path) {
@@ -97,6 +101,7 @@ void journal_writer_destroy(struct journal_writer *writer) {
     ZSTD_freeCCtx(writer->compressor);
     release_definitions(&writer->modules);
     release_definitions(&writer->threads);
+    release_definitions(&writer->tasks);
     map_deinit(&writer->locations);
     map_deinit(&writer->stacks);
     for (size_t i = 0; i < RECENT_STACKS; i++)
@@ -105,6 +110,7 @@ void journal_writer_destroy(struct journal_writer *writer) {
         buffer_deinit(&writer->new_locations.columns[i]);
         buffer_deinit(&writer->new_stacks.columns[i]);
         buffer_deinit(&writer->samples.columns[i]);
+        buffer_deinit(&writer->runs.columns[i]);
     }
     buffer_deinit(&writer->facts);
     buffer_deinit(&writer->records);
@@ -153,11 +159,12 @@ static struct definition *redefine(definition_vector *definitions, uint32_t id) 
     return &definitions->items[id];
 }
 
-static void use_definition(struct journal_writer *writer, definition_vector *definitions,
-                           enum record_kind kind, uint32_t id) {
+static inline void use_definition(struct journal_writer *writer, definition_vector *definitions,
+                                  enum record_kind kind, uint32_t id) {
     struct definition *definition = id < definitions->count ? &definitions->items[id] : NULL;
     if (definition && definition->encoded.size && definition->checkpoint != writer->checkpoint) {
         definition->checkpoint = writer->checkpoint;
+        use_definition(writer, definitions, kind, definition->parent);
         put_record(&writer->records, kind, &definition->encoded);
     }
 }
@@ -214,21 +221,58 @@ static uint32_t intern_stack(struct journal_writer *writer, recent_stack *recent
     return stack;
 }
 
+/* The first column of samples and of runs is the time. */
+static void begin_row(struct journal_writer *writer, struct pending_rows *rows, uint64_t time_ns) {
+    uint64_t time_us = time_ns / NS_PER_US;
+    buffer_put_sleb(&rows->columns[0], (int64_t)(time_us - rows->previous_time_us));
+    rows->previous_time_us = time_us;
+    rows->count++;
+    writer->begin_ns = MIN(writer->begin_ns, time_ns);
+}
+
 void journal_write_sample(struct journal_writer *writer, struct sample sample,
                           const frame_code *frames, size_t frame_count) {
     use_definition(writer, &writer->threads, RECORD_THREAD, sample.thread);
     uint32_t stack =
         intern_stack(writer, &writer->recent[sample.thread % RECENT_STACKS], frames, frame_count);
     struct pending_rows *rows = &writer->samples;
-    uint64_t time_us = sample.time_ns / NS_PER_US;
-    buffer_put_sleb(&rows->columns[COLUMN_TIME], (int64_t)(time_us - writer->previous_time_us));
+    use_definition(writer, &writer->tasks, RECORD_TASK, sample.task);
+    begin_row(writer, rows, sample.time_ns);
     buffer_put_uleb(&rows->columns[COLUMN_WEIGHT], sample.weight_ns);
     buffer_put_uleb(&rows->columns[COLUMN_THREAD], sample.thread);
     journal_put_id(&rows->columns[COLUMN_STACK], stack, &rows->highest_id);
     buffer_put_uleb(&rows->columns[COLUMN_CPU], sample.cpu);
-    rows->count++;
-    writer->previous_time_us = time_us;
-    writer->begin_ns = MIN(writer->begin_ns, sample.time_ns);
+    buffer_put_uleb(&rows->columns[COLUMN_TASK], sample.task);
+    buffer_put_uleb(&rows->columns[COLUMN_FRAME], sample.frame);
+}
+
+void journal_write_task(struct journal_writer *writer, const struct journal_task *task) {
+    struct definition *definition = redefine(&writer->tasks, task->id);
+    journal_put_task(&definition->encoded, task);
+    definition->parent = task->parent;
+}
+
+bool journal_write_run(struct journal_writer *writer, const struct task_run *run) {
+    use_definition(writer, &writer->threads, RECORD_THREAD, run->thread);
+    use_definition(writer, &writer->tasks, RECORD_TASK, run->task);
+    struct pending_rows *rows = &writer->runs;
+    begin_row(writer, rows, run->begin_ns);
+    buffer_put_uleb(&rows->columns[RUN_DURATION], run->duration_ns);
+    buffer_put_uleb(&rows->columns[RUN_THREAD], run->thread);
+    buffer_put_uleb(&rows->columns[RUN_TASK], run->task);
+    buffer_put_uleb(&rows->columns[RUN_FRAME], run->frame);
+    return rows->count >= FULL_RUNS;
+}
+
+void journal_write_code(struct journal_writer *writer, const struct journal_code *code) {
+    use_definition(writer, &writer->modules, RECORD_MODULE, frame_module(code->first));
+    journal_put_code(empty_scratch(writer), code);
+    put_record(&writer->records, RECORD_CODE, &writer->scratch);
+}
+
+void journal_write_counter(struct journal_writer *writer, const struct journal_counter *counter) {
+    journal_put_counter(empty_scratch(writer), counter);
+    put_record(&writer->records, RECORD_COUNTER, &writer->scratch);
 }
 
 bool journal_writer_is_full(const struct journal_writer *writer) {
@@ -251,6 +295,7 @@ static void put_rows(struct journal_writer *writer, enum record_kind kind,
     put_record(&writer->records, kind, body);
     rows->count = 0;
     rows->highest_id = 0;
+    rows->previous_time_us = 0;
 }
 
 static void start_checkpoint(struct journal_writer *writer) {
@@ -275,8 +320,9 @@ static struct error *write_chunk(struct journal_writer *writer, uint64_t end_ns)
                                   .end_ns = end_ns};
     size_t room = ZSTD_compressBound(header.raw_size);
     uint8_t *chunk = buffer_reserve(empty_scratch(writer), sizeof header + room);
-    size_t stored = ZSTD_compressCCtx(writer->compressor, chunk + sizeof header, room,
-                                      writer->records.bytes, header.raw_size, COMPRESSION_LEVEL);
+    size_t stored = ZSTD_compressCCtx(
+        writer->compressor, chunk + sizeof header, room, writer->records.bytes, header.raw_size,
+        header.raw_size < FULL_BYTES ? COMPRESSION_LEVEL : HURRIED_COMPRESSION_LEVEL);
     if (ZSTD_isError(stored))
         return error_failure("cannot compress %s: %s", writer->path, ZSTD_getErrorName(stored));
     header.stored_size = (uint32_t)stored;
@@ -297,12 +343,12 @@ struct error *journal_flush(struct journal_writer *writer, const struct journal_
     put_rows(writer, RECORD_LOCATIONS, &writer->new_locations, writer->locations.count);
     put_rows(writer, RECORD_STACKS, &writer->new_stacks, writer->stacks.count);
     put_rows(writer, RECORD_SAMPLES, &writer->samples, writer->samples.count);
+    put_rows(writer, RECORD_RUNS, &writer->runs, writer->runs.count);
     journal_put_totals(empty_scratch(writer), totals);
     put_record(&writer->records, RECORD_TOTALS, &writer->scratch);
 
     struct error *error = write_chunk(writer, totals->time_ns);
     writer->records.size = 0;
-    writer->previous_time_us = 0;
     writer->begin_ns = totals->time_ns;
     if (error || ++writer->chunks_since_checkpoint >= CHECKPOINT_CHUNKS ||
         writer->stacks.count >= CHECKPOINT_STACKS)

@@ -22,6 +22,13 @@ void journal_write_thread(struct journal_writer *writer, const struct journal_th
 void journal_write_sample(struct journal_writer *writer, struct sample sample,
                           const frame_code *frames, size_t frame_count);
 
+/* The task reaches the file only once a sample or run uses it. */
+void journal_write_task(struct journal_writer *writer, const struct journal_task *task);
+/* Returns true when so many have gathered that a flush cannot wait. */
+bool journal_write_run(struct journal_writer *writer, const struct task_run *run);
+void journal_write_code(struct journal_writer *writer, const struct journal_code *code);
+void journal_write_counter(struct journal_writer *writer, const struct journal_counter *counter);
+
 /* True when so much has gathered that the caller should flush ahead of its schedule. */
 bool journal_writer_is_full(const struct journal_writer *writer);
 /* After a failure the file is still valid up to the last chunk, and the records are dropped. */

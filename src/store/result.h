@@ -112,6 +112,20 @@ struct result_thread {
     uint32_t continues; /* 1 if it began by exec; such rows do not add to the thread count */
 };
 
+/* A name within a parent task, so that an id stands for a whole nesting. */
+struct result_task {
+    uint32_t parent;   /* or 0 */
+    uint32_t namesake; /* the first task of the same name, which may be this one */
+    const char *name;
+};
+
+/* A counter's updates since its previous row. The values are the bits of doubles. */
+struct result_counter {
+    uint64_t time_ns;
+    const char *name;
+    uint64_t updates, least, most, last;
+};
+
 struct result_mark {
     uint64_t time_ns;
     uint32_t kind; /* enum mark_kind, or a kind from a later version */
@@ -124,7 +138,12 @@ enum sample_column {
     SAMPLE_THREAD,
     SAMPLE_STACK,
     SAMPLE_CPU,
+    SAMPLE_TASK,
+    SAMPLE_FRAME,
     SAMPLE_COLUMN_COUNT,
+    /* A run is stored as a sample at its beginning, with no stack, and with these instead: */
+    RUN_DURATION_LOW = SAMPLE_WEIGHT,
+    RUN_DURATION_HIGH = SAMPLE_CPU, /* bits 32 to 47, which reach 78 hours */
 };
 
 /* store/sample_block.h writes and reads these. Their times may overlap. */
@@ -133,6 +152,8 @@ struct result_block {
     uint32_t count;
     uint32_t columns[SAMPLE_COLUMN_COUNT]; /* blobs */
 };
+
+typedef VECTOR(struct result_block) block_vector;
 
 struct result {
     struct arena arena;
@@ -153,7 +174,9 @@ struct result {
     VECTOR(struct result_process) processes;
     VECTOR(struct result_thread) threads;
     VECTOR(struct result_mark) marks;
- VECTOR(struct result_block) blocks;
+    VECTOR(struct result_task) tasks;
+    VECTOR(struct result_counter) counters;
+    block_vector blocks, run_blocks;
 };
 
 /* Starts a result that has only the rows 0. Nothing appears in `directory` before result_save. */

@@ -75,7 +75,20 @@ static const struct field threads[] = {
     FIELD(result_thread, end_ns),
     FIELD(result_thread, continues),
 };
-static const struct field marks[] = {FIELD(result_mark, time_ns), FIELD(result_mark, kind), FIELD(result_mark, label),};
+static const struct field marks[] = {
+    FIELD(result_mark, time_ns),
+    FIELD(result_mark, kind),
+    FIELD(result_mark, label),
+};
+static const struct field tasks[] = {
+    FIELD(result_task, parent, "tasks", FIELD_EARLIER),
+    FIELD(result_task, namesake, "tasks", FIELD_REQUIRED),
+    FIELD(result_task, name),
+};
+static const struct field counters[] = {
+    FIELD(result_counter, time_ns), FIELD(result_counter, name), FIELD(result_counter, updates),
+    FIELD(result_counter, least),   FIELD(result_counter, most), FIELD(result_counter, last),
+};
 static const struct field blocks[] = {
     FIELD(result_block, begin_ns),
     FIELD(result_block, end_ns),
@@ -85,21 +98,25 @@ static const struct field blocks[] = {
     NAMED(result_block, "thread", columns[SAMPLE_THREAD]),
     NAMED(result_block, "stack", columns[SAMPLE_STACK]),
     NAMED(result_block, "cpu", columns[SAMPLE_CPU]),
+    NAMED(result_block, "task", columns[SAMPLE_TASK]),
+    NAMED(result_block, "frame", columns[SAMPLE_FRAME]),
 };
 
-#define TABLE(table, is_packed)                                                                    \
+#define TABLE_WITH(table, table_fields, is_packed)                                                 \
     {                                                                                              \
         .name = #table, .vector_offset = offsetof(struct result, table),                           \
         .row_size = VECTOR_ITEM_SIZE(&((struct result *)0)->table), .packed = (is_packed),         \
-        .fields = (table), .field_count = COUNT_OF(table)                                          \
+        .fields = (table_fields), .field_count = COUNT_OF(table_fields)                            \
     }
+#define TABLE(table, is_packed) TABLE_WITH(table, table, is_packed)
 
 const struct table_schema result_tables[] = {
     TABLE(facts, false),     TABLE(notes, false),     TABLE(modules, false),
     TABLE(files, false),     TABLE(functions, false), TABLE(sites, true),
     TABLE(locations, true),  TABLE(stacks, true),     TABLE(code, false),
     TABLE(code_lines, true), TABLE(labels, false),    TABLE(processes, false),
-    TABLE(threads, false),   TABLE(marks, false), TABLE(blocks, false),
+    TABLE(threads, false),   TABLE(marks, false),     TABLE(tasks, false),
+    TABLE(counters, false),  TABLE(blocks, false),    TABLE_WITH(run_blocks, blocks, false),
 };
 const size_t result_table_count = COUNT_OF(result_tables);
 
@@ -127,16 +144,21 @@ static bool ids_are_valid(struct result *result, const struct table_schema *tabl
     return true;
 }
 
+static bool blocks_are_valid(const block_vector *rows) {
+    VECTOR_FOR_EACH (block, rows)
+        if (block->count > SAMPLE_BLOCK_CAPACITY)
+            return false;
+    return true;
+}
+
 const char *result_find_broken_table(struct result *result) {
     for (const struct table_schema *table = result_tables;
          table < result_tables + result_table_count; table++)
         for (size_t i = 0; i < table->field_count; i++)
             if (table->fields[i].refers_to && !ids_are_valid(result, table, &table->fields[i]))
                 return table->name;
-    VECTOR_FOR_EACH (block, &result->blocks) {
-        if (block->count > SAMPLE_BLOCK_CAPACITY)
-            return "blocks";
-    }
+    if (!blocks_are_valid(&result->blocks) || !blocks_are_valid(&result->run_blocks))
+        return "blocks";
     VECTOR_FOR_EACH (module, &result->modules) {
         if (module->kind > MODULE_KERNEL || module->names > NAMES_LINES)
             return "modules";

@@ -33,6 +33,8 @@ static void extract_column(const struct result_block *block, const struct sample
         [SAMPLE_THREAD] = offsetof(struct sample, thread),
         [SAMPLE_STACK] = offsetof(struct sample, stack),
         [SAMPLE_CPU] = offsetof(struct sample, cpu),
+        [SAMPLE_TASK] = offsetof(struct sample, task),
+        [SAMPLE_FRAME] = offsetof(struct sample, frame),
     };
     if (column != SAMPLE_TIME) {
         for (size_t i = 0; i < block->count; i++)
@@ -47,7 +49,8 @@ static void extract_column(const struct result_block *block, const struct sample
     }
 }
 
-struct error *sample_block_add(struct result *result, const struct sample *samples, size_t count) {
+static struct error *add_blocks(struct result *result, block_vector *blocks,
+                                const struct sample *samples, size_t count) {
     AUTO_FREE uint32_t *values =
         memory_resize(NULL, MIN(count, SAMPLE_BLOCK_CAPACITY), sizeof *values);
     CLEANUP(buffer_deinit) struct buffer packed = {0};
@@ -58,10 +61,36 @@ struct error *sample_block_add(struct result *result, const struct sample *sampl
             packed_column_encode(dense_view(values, block.count), &packed);
             TRY(result_add_blob(result, buffer_span(&packed), &block.columns[column]));
         }
-        vector_push(&result->blocks, block);
+        vector_push(blocks, block);
         done += block.count;
     }
     return NULL;
+}
+
+struct error *sample_block_add(struct result *result, const struct sample *samples, size_t count) {
+    return add_blocks(result, &result->blocks, samples, count);
+}
+
+struct error *sample_block_add_runs(struct result *result, const struct sample *runs,
+                                    size_t count) {
+    return add_blocks(result, &result->run_blocks, runs, count);
+}
+
+size_t sample_column_limit(const struct result *result, enum sample_column column) {
+    switch (column) {
+    case SAMPLE_THREAD:
+        return result->threads.count;
+    case SAMPLE_STACK:
+        return result->stacks.count;
+    case SAMPLE_CPU:
+        return CPU_UNKNOWN + 1;
+    case SAMPLE_TASK:
+        return result->tasks.count;
+    case SAMPLE_FRAME:
+        return MIN(result_number(result, FACT_LAST_FRAME), FRAME_NUMBER_LIMIT) + 1;
+    default:
+        return (size_t)UINT32_MAX + 1;
+    }
 }
 
 static bool all_below(const uint32_t *values, size_t count, size_t limit) {
@@ -86,10 +115,7 @@ struct error *sample_block_read(const struct result *result, const struct result
         for (uint32_t i = 0, time_us = 0; i < block->count; i++)
             values[i] = time_us += values[i] >> 1 ^ -(values[i] & 1);
     } else if (valid && column != SAMPLE_WEIGHT) {
-        size_t limit = column == SAMPLE_THREAD  ? result->threads.count
-                       : column == SAMPLE_STACK ? result->stacks.count
-                                                : CPU_UNKNOWN + 1;
-        valid = all_below(values, block->count, limit);
+        valid = all_below(values, block->count, sample_column_limit(result, column));
     }
     return valid ? NULL : database_error(result->database, "a block of samples is malformed");
 }

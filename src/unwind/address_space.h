@@ -9,6 +9,7 @@ struct mapped_module {
     uint32_t id;                   /* as in frame codes */
     const struct elf_image *image; /* NULL for generated code, or a file that could not be read */
     struct frame_index *frames;
+    bool is_generated;
 };
 
 struct mapping {

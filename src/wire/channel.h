@@ -22,13 +22,22 @@ struct channel {
     uint32_t version;
     uint32_t stack_word_count;
     uint64_t pid_namespace;
-    uint32_t only_pid;     /* if set, other processes stay out */
+    uint32_t only_pid;  /* if set, other processes stay out */
+    bool ticks;         /* else the runtime is there for annotations alone */
+    bool counts_cycles; /* streams are stamped by the cycle counter, and not in nanoseconds */
+    uint32_t collector_pid;
+    int32_t stream_segment;
+    uint32_t stream_word_count;
+    /* Perf has the user time on a stack of at most this size, in a thread of at least this age. */
+    uint32_t perf_copy_size;
+    uint64_t perf_age_ns;
     bool reports_mappings; /* there is no perf to do it */
     uint64_t interval_ns;  /* 0 for every tick of the kernel */
     struct preload_settings preload;
 
-    _Atomic uint32_t state; /* enum channel_state */
-    _Atomic uint64_t lost_ticks, lost_events;
+    _Atomic uint32_t state;    /* enum channel_state */
+    _Atomic bool wants_waking; /* by the program's next resume, as the samplers are stopped */
+    _Atomic uint64_t lost_ticks, lost_events, lost_annotations;
     _Atomic uint64_t unloads; /* grows before each dlclose */
     struct pool_state events, stacks;
 };
@@ -63,6 +72,7 @@ enum wire_kind {
     WIRE_UNLOAD, /* a bare header: any mapping that is not `initial` may be gone */
     WIRE_TICK,
     WIRE_EXIT_TIME,
+    WIRE_STREAM,
 };
 
 struct wire_header {
@@ -105,4 +115,10 @@ struct wire_tick {
 struct wire_exit_time {
     struct wire_header header;
     uint64_t system_ns;
+};
+
+/* A thread's first annotation. wire/stream.h describes the blocks. */
+struct wire_stream {
+    struct wire_header header;
+    uint32_t first_block, names_block;
 };

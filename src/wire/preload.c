@@ -108,9 +108,20 @@ static const char *find_or_empty(char *const *environment, const char *name) {
     return value ? value : "";
 }
 
-/* Those of the environment, our three, and the final NULL. */
+bool preload_same_variable(const char *entry, const char *other) {
+    return strncmp(entry, other, strcspn(entry, "=") + 1) == 0;
+}
+
+static bool has_variable(char *const *environment, const char *entry) {
+    for (; environment && *environment; environment++)
+        if (preload_same_variable(entry, *environment))
+            return true;
+    return false;
+}
+
+/* Those of the environment, ours, the two lists that we extend, and the final NULL. */
 static size_t most_entries(char *const *environment) {
-    size_t count = 4;
+    size_t count = PRELOAD_VARIABLE_COUNT + 3;
     for (; environment && *environment; environment++)
         count++;
     return count;
@@ -142,7 +153,7 @@ char **preload_environment(const struct preload_settings *settings, enum preload
     char *text = (char *)(entries + most_entries(environment));
     const char *libraries = find_or_empty(environment, "LD_PRELOAD");
     const char *asan = find_or_empty(environment, "ASAN_OPTIONS");
-    bool wanted = verdict != PRELOAD_FOREIGN;
+    bool wanted = verdict != PRELOAD_FOREIGN && verdict != PRELOAD_ON_DEMAND;
     /* A runtime that is there already may belong to a Sonde that runs under this one. */
     bool edits_libraries = wanted != (strstr(libraries, PRELOAD_LIBRARY_NAME) != NULL);
     bool edits_asan = wanted && !strstr(asan, ASAN_SETTING);
@@ -150,8 +161,9 @@ char **preload_environment(const struct preload_settings *settings, enum preload
         if (!(edits_libraries && value_of(*entry, "LD_PRELOAD")) &&
             !(edits_asan && value_of(*entry, "ASAN_OPTIONS")))
             *next++ = *entry;
-    if (wanted && !preload_find(environment, PRELOAD_CHANNEL_VARIABLE))
-        *next++ = (char *)settings->channel;
+    for (size_t i = 0; verdict != PRELOAD_FOREIGN && i < PRELOAD_VARIABLE_COUNT; i++)
+        if (*settings->variables[i] && !has_variable(environment, settings->variables[i]))
+            *next++ = (char *)settings->variables[i];
     if (edits_asan) {
         *next++ = text;
         text = stpcpy(stpcpy(text, "ASAN_OPTIONS="), asan);

@@ -10,10 +10,12 @@
 
 #define PRELOAD_LIBRARY_NAME "libsonde-runtime.so"
 #define PRELOAD_CHANNEL_VARIABLE "SONDE_CHANNEL"
+#define PRELOAD_VARIABLE_COUNT 4
 
 struct preload_settings {
     char library[PATH_MAX];
-    char channel[64];                     /* the whole entry, SONDE_CHANNEL=ID:TOKEN */
+    /* Whole entries: the channel, and where sonde.h and ITT's two interfaces find their library. */
+    char variables[PRELOAD_VARIABLE_COUNT][PATH_MAX];
     uint64_t loader_device, loader_inode; /* the dynamic linker that the runtime was built for */
 };
 
@@ -21,7 +23,8 @@ enum preload_verdict {
     PRELOAD_WORKS, /* or the program cannot be read, or does not exist */
     PRELOAD_STATIC,
     PRELOAD_SETUID,
-    PRELOAD_FOREIGN, /* its dynamic linker would complain or fail: 32-bit, or another C library */
+    PRELOAD_ON_DEMAND, /* by choice: only the program's own annotations load it */
+    PRELOAD_FOREIGN,   /* its dynamic linker would complain or fail: 32-bit, or another C library */
 };
 
 /* `search_path` is the value of PATH if a name without a slash is to be looked up; else NULL. */
@@ -37,3 +40,5 @@ char **preload_environment(const struct preload_settings *settings, enum preload
 
 /* The value of a variable, or NULL. */
 const char *preload_find(char *const *environment, const char *name);
+/* Whether two entries are of the same variable. */
+bool preload_same_variable(const char *entry, const char *other);

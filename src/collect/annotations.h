@@ -1,0 +1,79 @@
+/* What a program's annotations mean: which task and frame each thread is in, and what is recorded.
+ * Events arrive in order of time, among the samples. */
+#pragma once
+
+#include "collect/counters.h"
+#include "collect/frames.h"
+#include "collect/task_table.h"
+#include "collect/tracker.h"
+#include "wire/stream.h"
+
+/* Past this depth, the outermost task counts as never ended. */
+#define ANNOTATION_DEPTH_LIMIT 256
+#define ANNOTATION_MARK_LIMIT 100000
+
+enum annotation_fault {
+    FAULT_END_WITHOUT_BEGIN,
+    FAULT_NEVER_ENDED,
+    FAULT_NULL_NAME,
+    FAULT_LONG_NAME,
+    FAULT_INVALID_NAME,
+    FAULT_EXCESS_MARK,
+    FAULT_LOST,
+    FAULT_COUNT,
+};
+
+struct open_task {
+    struct beginning beginning;
+    uint64_t key; /* 0 if it ends by nesting */
+    uint32_t name, task, frame;
+    bool in_selected_frame;
+};
+
+struct annotated_thread {
+    uint32_t id, process_id; /* the tracker's */
+    struct task_id task_id;
+    struct frames *frames; /* its process's */
+    bool begins_frames;
+    uint64_t last_seen_ns;
+    VECTOR(struct open_task) open; /* outermost first */
+};
+
+struct annotation {
+    enum stream_kind kind;
+    uint32_t name; /* in the task table; 0 for a null name */
+    uint64_t time_ns;
+    uint64_t operands[2];
+};
+
+struct annotations {
+    struct tracker *tracker;
+    struct task_table tasks;
+    struct counters counters;
+    VECTOR(struct annotated_thread *) threads; /* the live ones */
+    struct map thread_indexes;                 /* by id, counted from 1 */
+    VECTOR(struct frames *) processes;
+    struct map process_indexes;
+    uint64_t faults[FAULT_COUNT];
+    uint64_t mark_count;
+    bool detached; /* the program asked for the collection to end */
+};
+
+void annotations_init(struct annotations *annotations, struct tracker *tracker,
+                      const struct collect_selection *selection);
+void annotations_deinit(struct annotations *annotations);
+
+/* The thread is valid until annotations_end_thread, which ends what it left open. */
+struct annotated_thread *annotations_add_thread(struct annotations *annotations,
+                                                struct thread *thread);
+void annotations_end_thread(struct annotations *annotations, struct annotated_thread *thread);
+
+void annotations_apply(struct annotations *annotations, struct annotated_thread *thread,
+                       const struct annotation *event);
+
+/* Sets the task and frame of a thread's sample. False if the selection leaves it out. */
+bool annotations_label(struct annotations *annotations, const struct thread *thread,
+                       struct sample *sample);
+
+/* After the last event: ends the open frames, and notes the faults and what never appeared. */
+void annotations_conclude(struct annotations *annotations, uint64_t time_ns);

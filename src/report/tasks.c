@@ -1,0 +1,124 @@
+/* The reports `tasks` and `frames`. */
+#include "profile/run_statistics.h"
+#include "report/definitions.h"
+#include "report/sorting.h"
+
+#define USUAL_ROWS 30
+#define FIELD(name) offsetof(struct run_group, name)
+
+struct measure {
+    struct column column;
+    size_t offset;
+};
+
+struct layout {
+    const char *noun; /* for what a row is */
+    const char *usual_order;
+    const struct measure *measures;
+    size_t measure_count;
+};
+
+static const struct measure task_measures[] = {
+    {{"Task Count", COLUMN_INTEGER}, FIELD(count)},
+    {{"Task Time", COLUMN_DURATION}, FIELD(elapsed_ns)},
+    {{TITLE_SELF, COLUMN_TIME}, FIELD(self_ns)},
+    {{TITLE_TOTAL, COLUMN_TIME, COLUMN_OPTIONAL}, FIELD(total_ns)},
+    {{"Shortest", COLUMN_DURATION, COLUMN_OPTIONAL}, FIELD(shortest_ns)},
+    {{"Median", COLUMN_DURATION}, FIELD(median_ns)},
+    {{"99th Percentile", COLUMN_DURATION}, FIELD(percentile_99_ns)},
+    {{"Longest", COLUMN_DURATION, COLUMN_OPTIONAL}, FIELD(longest_ns)},
+};
+
+static const struct measure frame_measures[] = {
+    {{"Frame Time", COLUMN_DURATION}, FIELD(elapsed_ns)},
+    {{TITLE_SELF, COLUMN_TIME, COLUMN_BAR}, FIELD(self_ns)},
+    {{"Frame Count", COLUMN_INTEGER, COLUMN_DETAIL}, FIELD(count)},
+};
+
+struct listing {
+    const struct profile *profile;
+    const struct key *key;
+    const struct layout *layout;
+    struct run_statistics statistics;
+};
+
+static union cell read_cell(const struct listing *listing, const struct run_group *group,
+                            size_t index) {
+    if (!index)
+        return listing->key->fields[0].read(listing->profile, &group->subject);
+    const struct measure *measure = &listing->layout->measures[index - 1];
+    if (measure->column.type == COLUMN_DURATION && !group->count)
+        return cell_number(CELL_BLANK);
+    return cell_number(*(const uint64_t *)((const char *)group + measure->offset));
+}
+
+static void add_rows(const struct listing *listing, const struct sorting *sorting,
+                     struct table *table, size_t limit) {
+    const struct run_group *groups = listing->statistics.groups.items;
+    size_t count = listing->statistics.groups.count;
+    AUTO_FREE union cell *sorted_cells = memory_allocate(count, sizeof *sorted_cells);
+    for (size_t i = 0; i < count; i++)
+        sorted_cells[i] = read_cell(listing, &groups[i], sorting->index);
+    AUTO_FREE uint32_t *order = sorting_order(sorting, sorted_cells, count);
+    for (size_t i = 0; i < MIN(count, limit); i++) {
+        union cell cells[TABLE_COLUMN_LIMIT];
+        for (size_t index = 0; index < table->column_count; index++)
+            cells[index] = read_cell(listing, &groups[order[i]], index);
+        if (!table_add(table, &(struct row){.cells = cells}))
+            return;
+    }
+    if (limit < count)
+        table_note(table, "%zu more row%s; --limit N shows more.", count - limit,
+                   report_plural(count - limit));
+}
+
+static struct error *list_runs(struct listing listing, const struct report_request *request,
+                               struct table *table) {
+    const struct layout *layout = listing.layout;
+    table_add_column(table, listing.key->fields[0].column);
+    for (size_t i = 0; i < layout->measure_count; i++)
+        table_add_column(table, layout->measures[i].column);
+    struct sorting sorting;
+    TRY(sorting_init(&sorting, table, request, layout->usual_order));
+    const struct run_statistics *statistics = &listing.statistics;
+    struct error *error = run_statistics_init(&listing.statistics, listing.profile, listing.key);
+    if (!error) {
+        table_begin(table, statistics->cpu_ns);
+        add_rows(&listing, &sorting, table, report_limit(request, USUAL_ROWS));
+        if (statistics->groups.count && statistics->outside_ns)
+            table_note(table, "%.3f s of CPU time (%.1f%%) is in no %s.",
+                       (double)statistics->outside_ns / 1e9,
+                       100 * (double)statistics->outside_ns / (double)statistics->cpu_ns,
+                       layout->noun);
+        if (!statistics->groups.count && selection_is_partial(listing.profile->selection))
+            table_warn(table, "no %ss match the filters", layout->noun);
+        else if (!statistics->groups.count)
+            table_warn(
+                table,
+                "no %ss were recorded; mark them with sonde_%s_begin of sonde.h, or with ITT",
+                layout->noun, layout->noun);
+        report_warn_if_partial(table, listing.profile);
+    }
+    run_statistics_deinit(&listing.statistics);
+    return error;
+}
+
+struct error *tasks_report(struct profile *profile, const struct report_request *request,
+                           struct table *table) {
+    static const struct layout layout = {"task", "Task Time", task_measures,
+                                         COUNT_OF(task_measures)};
+    struct key_list keys = {{&key_table[KEY_TASK]}, 1};
+    if (request->group_by)
+        TRY(key_list_parse(request->group_by, &keys));
+    if (keys.count > 1 || keys.keys[0]->column != SAMPLE_TASK)
+        return error_usage("the tasks report groups by task or by task-path; for other keys, use "
+                           "'sonde report hotspots --group-by task,KEY'");
+    return list_runs((struct listing){profile, keys.keys[0], &layout}, request, table);
+}
+
+struct error *frames_report(struct profile *profile, const struct report_request *request,
+                            struct table *table) {
+    static const struct layout layout = {"frame", "Frame Time", frame_measures,
+                                         COUNT_OF(frame_measures)};
+    return list_runs((struct listing){profile, &key_table[KEY_FRAME], &layout}, request, table);
+}

@@ -1,0 +1,79 @@
+/* A thread's annotations, in the order of its calls. Unlike samples they may not be dropped, so a
+ * stream grows by blocks for as long as the pool has any. The pool is a segment of its own, which a
+ * program attaches at its first annotation. The collector frees a block when it has read it, and
+ * the last one when the thread is gone. */
+#pragma once
+
+#include "wire/pool.h"
+
+#define STREAM_BLOCK_SIZE 65536
+#define STREAM_BLOCK_WORDS (STREAM_BLOCK_SIZE / 8 - 1)
+
+struct stream_block {
+    _Atomic uint32_t used; /* words */
+    _Atomic uint32_t next; /* the following block's index plus one, once this one is closed */
+    uint64_t words[STREAM_BLOCK_WORDS];
+};
+
+static inline size_t stream_pool_size(uint32_t word_count) {
+    return STREAM_BLOCK_SIZE + (size_t)word_count * POOL_WORD_UNITS * STREAM_BLOCK_SIZE;
+}
+
+static inline struct pool stream_pool(void *segment, uint32_t word_count) {
+    return (struct pool){segment, (uint8_t *)segment + STREAM_BLOCK_SIZE, STREAM_BLOCK_SIZE,
+                         word_count};
+}
+
+/* An event is a word of kind, slot and time stamp, and for some kinds one or two operands. */
+enum stream_kind {
+    STREAM_NAME, /* puts a name into the slot. The stamp is its length, and its bytes follow */
+    STREAM_BEGIN,
+    STREAM_END,
+    STREAM_PAUSE,
+    STREAM_RESUME,
+    STREAM_DETACH,
+    STREAM_MARK,
+    STREAM_THREAD_NAME,
+    STREAM_GAP, /* events were lost before this */
+    /* With one operand: */
+    STREAM_BEGIN_KEYED, /* of a task that may overlap others, and ends by its key */
+    STREAM_END_KEYED,
+    STREAM_FRAME_BEGIN, /* a key, or 0 for the thread's own frames */
+    STREAM_FRAME_END,
+    STREAM_COUNTER_SET, /* a double */
+    STREAM_COUNTER_ADD,
+    /* With two: */
+    STREAM_CODE, /* the address and size of generated code */
+    STREAM_KIND_LIMIT,
+};
+
+static inline size_t stream_operand_count(enum stream_kind kind) {
+    return (size_t)(kind >= STREAM_BEGIN_KEYED) + (kind >= STREAM_CODE);
+}
+
+/* A name is sent once, and then stands in a slot until another takes its place. */
+#define STREAM_CACHED_SLOTS 256
+#define STREAM_SPARE_SLOT 256 /* for a name that is too long to be remembered */
+#define STREAM_NULL_SLOT 257
+#define STREAM_SLOT_LIMIT 512
+/* One more byte is sent of a longer name, to show that it was. */
+#define STREAM_NAME_LIMIT 1024
+
+#define STREAM_STAMP_SHIFT 14
+
+static inline uint64_t stream_word(enum stream_kind kind, unsigned slot, uint64_t stamp) {
+    return stamp << STREAM_STAMP_SHIFT | (uint64_t)slot << 5 | kind;
+}
+
+static inline enum stream_kind stream_word_kind(uint64_t word) {
+    return (enum stream_kind)(word & 31);
+}
+
+static inline unsigned stream_word_slot(uint64_t word) {
+    return word >> 5 & (STREAM_SLOT_LIMIT - 1);
+}
+
+/* How far the word's stamp, of which it has only the low bits, lies after `stamp`. */
+static inline int64_t stream_word_since(uint64_t word, uint64_t stamp) {
+    return (int64_t)(word - (stamp << STREAM_STAMP_SHIFT)) >> STREAM_STAMP_SHIFT;
+}
