@@ -41,8 +41,9 @@ def installation(workspace):
 @pytest.fixture(scope="session")
 def build(workspace):
     sources = copy_readable(harness.REPOSITORY / "tests" / "programs", workspace / "programs")
+    include = copy_readable(harness.REPOSITORY / "include", workspace / "include")
     (workspace / "built").mkdir()
-    return harness.Builder(sources, workspace / "built")
+    return harness.Builder(sources, include, workspace / "built")
 
 
 @pytest.fixture(scope="session")

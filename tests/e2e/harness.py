@@ -77,15 +77,17 @@ def parse_folded(text):
 class Builder:
     """Compiles programs from a world-readable copy of tests/programs, once for each command."""
 
-    def __init__(self, sources, output):
+    def __init__(self, sources, include, output):
         self.sources = sources
+        self.include = include
         self.output = output
 
     def __call__(self, source, *flags, compiler=None, name=None):
         """`flags` follow the default `-O2 -g`, and so override it. They may name more sources."""
         path = self.sources / source
         compiler = compiler or COMPILERS[path.suffix]
-        defaults = ["-Copt-level=2", "-g"] if path.suffix == ".rs" else ["-O2", "-g"]
+        is_rust = path.suffix == ".rs"
+        defaults = ["-Copt-level=2", "-g"] if is_rust else ["-O2", "-g", f"-I{self.include}"]
         command = [compiler, *defaults, str(path), *map(str, flags)]
         folder = self.output / hashlib.sha256(repr((command, name)).encode()).hexdigest()[:12]
         program = folder / (name or path.stem)
