@@ -18,8 +18,10 @@ def loads(build):
     return build("loads.c", "-pthread")
 
 
+@pytest.mark.real_program
 def test_system_calls_and_page_faults_are_charged_to_the_calling_stack(sonde, loads, deny_perf):
-    run = sonde.collect(loads, "kernel", 2, deny_perf=deny_perf)
+    # Page faults alternate between the two samplers' shares, so it takes many ticks to settle.
+    run = sonde.collect(loads, "kernel", 8, deny_perf=deny_perf)
     stacks = run.folded()
     assert_within_three_points(stacks, run.truth, ["computes", "calls_system", "faults_pages"])
     assert attributed(stacks) == pytest.approx(run.truth["cpu"], rel=0.03)
