@@ -14,8 +14,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 
 add_compile_definitions(_GNU_SOURCE SONDE_VERSION="${PROJECT_VERSION}")
-add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
-                    -Wvla -Wno-missing-field-initializers)
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wno-missing-field-initializers
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
 if(SONDE_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -67,6 +67,17 @@ install(DIRECTORY include/ DESTINATION include)
 add_executable(raytrace EXCLUDE_FROM_ALL examples/raytrace.c)
 set_target_properties(raytrace PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/examples)
 target_link_libraries(raytrace PRIVATE m)
+
+# Only this example needs a C++ compiler.
+include(CheckLanguage)
+check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+  enable_language(CXX)
+  add_executable(event_loop EXCLUDE_FROM_ALL examples/event_loop.cpp)
+  set_target_properties(event_loop PROPERTIES
+    CXX_STANDARD 17 RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/examples)
+  target_include_directories(event_loop PRIVATE include)
+endif()
 
 if(SONDE_TESTS)
   pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)

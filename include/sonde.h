@@ -23,23 +23,34 @@ struct sonde_hooks {
     void (*thread_name)(const char *name);
 };
 
+#ifdef __GNUC__
+#define SONDE_INLINE_ __attribute__((unused)) static __inline__
+#define SONDE_FUNCTION_ __attribute__((always_inline)) SONDE_INLINE_
+#else
+#define SONDE_INLINE_ static inline
+#define SONDE_FUNCTION_ SONDE_INLINE_
+#endif
+
 #if defined(__linux__) && defined(__GNUC__) && !defined(SONDE_DISABLE)
 
-/* The C library's functions under private names, so that no header or feature macro is needed. The
- * dynamic linker's are weak: a static program has none, and is then simply not annotated. */
+/* The C library's functions under private names, so that no header or feature macro is needed.
+ * dlsym is weak, because before glibc 2.34 it is in a library of its own. */
 char *sonde_getenv_(const char *name) __asm__("secure_getenv");
 int *sonde_errno_(void) __asm__("__errno_location");
-void *sonde_dlopen_(const char *path, int flags) __asm__("dlopen") __attribute__((weak));
 void *sonde_dlsym_(void *library, const char *name) __asm__("dlsym") __attribute__((weak));
 
 /* Weak, so that all the files of a program or library share them. */
 __attribute__((weak, visibility("hidden"))) int sonde_is_absent_;
 __attribute__((weak, visibility("hidden"))) const struct sonde_hooks *sonde_hooks_;
 
+/* dlopen is looked up, since naming it makes a static link warn. A static program finds none, and
+ * is simply not annotated. */
 __attribute__((noinline, cold, unused)) static const struct sonde_hooks *sonde_connect_(void) {
     const int lazily = 1, saved_errno = *sonde_errno_();
     const char *path = sonde_getenv_("SONDE_RUNTIME");
-    void *library = path && sonde_dlopen_ && sonde_dlsym_ ? sonde_dlopen_(path, lazily) : 0;
+    void *(*const open_library)(const char *, int) = __extension__(void *(*)(const char *, int))(
+        path && sonde_dlsym_ ? sonde_dlsym_(0, "dlopen") : 0);
+    void *library = open_library ? open_library(path, lazily) : 0;
     const struct sonde_hooks *hooks =
         library ? (const struct sonde_hooks *)sonde_dlsym_(library, "sonde_runtime_hooks") : 0;
     __atomic_store_n(&sonde_hooks_, hooks, __ATOMIC_RELAXED);
@@ -58,12 +69,10 @@ __attribute__((noinline, cold, unused)) static const struct sonde_hooks *sonde_c
                 hooks->call; /* NOLINT(bugprone-macro-parentheses) */                              \
         }                                                                                          \
     } while (0)
-#define SONDE_FUNCTION_ __attribute__((always_inline, unused)) static __inline__
 
 #else
 
 #define SONDE_CALL_(call) (void)0
-#define SONDE_FUNCTION_ static inline
 
 #endif
 

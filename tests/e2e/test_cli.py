@@ -86,13 +86,18 @@ def test_help_lists_options_that_are_accepted_and_documented(sonde, action):
 
 def test_everything_that_help_lists_works(run):
     sonde = run.sonde
+    manual = (harness.REPOSITORY / "docs" / "reports.md").read_text()
     for report in entries(sonde.run("help", "reports").stdout, "Reports"):
         options = ["--source-object", "function=work"] if report in ("source", "assembly") else []
-        assert "work" in sonde.run("report", report, "-r", run.directory, *options).stdout
+        is_of_annotations = report in ("tasks", "frames", "counters")
+        expected = f"No {report} were recorded" if is_of_annotations else "work"
+        assert expected in sonde.run("report", report, "-r", run.directory, *options).stdout
+        assert f"| `{report}` |" in manual
         assert f"sonde report {report}" in sonde.run("help", report).stdout
     for key in entries(sonde.run("help", "keys").stdout, "Keys"):
         options = ["--filter", "within=main"] if key == "within" else ["--group-by", key]
         assert run.report("hotspots", *options)
+        assert f"`{key}`" in manual
     for name in entries(sonde.run("help", "formats").stdout, "Formats"):
         assert sonde.run("export", name, "-r", run.directory).stdout
     assert "from 0.01 to 1000" in " ".join(sonde.run("help", "knobs").stdout.split())
