@@ -40,8 +40,10 @@ int *sonde_errno_(void) __asm__("__errno_location");
 void *sonde_dlsym_(void *library, const char *name) __asm__("dlsym") __attribute__((weak));
 
 /* Weak, so that all the files of a program or library share them. */
+/* NOLINTBEGIN(misc-definitions-in-headers) */
 __attribute__((weak, visibility("hidden"))) int sonde_is_absent_;
 __attribute__((weak, visibility("hidden"))) const struct sonde_hooks *sonde_hooks_;
+/* NOLINTEND(misc-definitions-in-headers) */
 
 /* dlopen is looked up, since naming it makes a static link warn. A static program finds none, and
  * is simply not annotated. */
