@@ -5,9 +5,19 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* Destructors may still annotate after this, so nothing is ended yet. */
+static void note_exit(void *listener, uint32_t thread_id, uint64_t time_ns) {
+    struct annotations *annotations = listener;
+    uint32_t index = map_get(&annotations->thread_indexes, thread_id);
+    if (index)
+        annotations->threads.items[index - 1]->last_seen_ns = time_ns;
+}
+
 void annotations_init(struct annotations *annotations, struct tracker *tracker,
                       const struct collect_selection *selection) {
     *annotations = (struct annotations){tracker};
+    tracker->on_thread_exit = note_exit;
+    tracker->listener = annotations;
     task_table_init(&annotations->tasks, tracker->recorder, selection);
 }
 
@@ -88,14 +98,27 @@ static void end_task(struct annotations *annotations, struct annotated_thread *t
     }
 }
 
+static void end_frame(struct annotations *annotations, struct frames *frames,
+                      const struct open_frame *frame, uint64_t time_ns) {
+    if (frames_selects(frames, annotations->tasks.selection, frame->number))
+        store_run(annotations, frame->beginning, time_ns,
+                  (struct task_run){.thread = frame->thread, .frame = frame->number});
+    frames_remove(frames, frame);
+}
+
 static void abandon_tasks(struct annotations *annotations, struct annotated_thread *thread) {
-    annotations->faults[FAULT_NEVER_ENDED] += thread->open.count;
+    annotations->faults[FAULT_NEVER_ENDED] += annotations->cut_short ? 0 : thread->open.count;
     while (thread->open.count)
         end_task(annotations, thread, thread->open.count - 1, thread->last_seen_ns);
 }
 
 void annotations_end_thread(struct annotations *annotations, struct annotated_thread *thread) {
     abandon_tasks(annotations, thread);
+    struct frames *frames = thread->frames;
+    const struct open_frame *own = frames_find(frames, thread->id);
+    if (own)
+        end_frame(annotations, frames, own, thread->last_seen_ns);
+    frames->last_seen_ns = MAX(frames->last_seen_ns, thread->last_seen_ns);
     uint32_t index = map_get(&annotations->thread_indexes, thread->id);
     struct annotated_thread *last = annotations->threads.items[--annotations->threads.count];
     annotations->threads.items[index - 1] = last;
@@ -152,14 +175,6 @@ static void match_end(struct annotations *annotations, struct annotated_thread *
             return;
     }
     annotations->faults[FAULT_END_WITHOUT_BEGIN]++;
-}
-
-static void end_frame(struct annotations *annotations, struct frames *frames,
-                      const struct open_frame *frame, uint64_t time_ns) {
-    if (frames_selects(frames, annotations->tasks.selection, frame->number))
-        store_run(annotations, frame->beginning, time_ns,
-                  (struct task_run){.thread = frame->thread, .frame = frame->number});
-    frames_remove(frames, frame);
 }
 
 /* ITT's repeated begins and ends of one frame count once, as Gaudi needs. Its keys have the top bit
@@ -249,6 +264,8 @@ void annotations_apply(struct annotations *annotations, struct annotated_thread 
         tracker_name_code(tracker, thread->task_id.pid, event->operands[0], event->operands[1],
                           text_of(annotations, event));
         break;
+    case STREAM_EXIT:
+        break;
     default:
         abandon_tasks(annotations, thread);
     }
@@ -281,7 +298,7 @@ static void note_faults(const struct annotations *annotations) {
         [FAULT_LONG_NAME] = {"long_names", "names cut to 1,024 bytes"},
         [FAULT_INVALID_NAME] = {"invalid_names", "names that are not UTF-8"},
         [FAULT_EXCESS_MARK] = {"excess_marks", "marks dropped past 100,000"},
-        [FAULT_LOST] = {"lost", "calls lost, as they came faster than they could be stored"},
+        [FAULT_LOST] = {"lost", "calls lost, as they came too fast or interrupted another call"},
     };
     struct recorder *recorder = annotations->tracker->recorder;
     CLEANUP(buffer_deinit) struct buffer list = {0};
@@ -297,13 +314,13 @@ static void note_faults(const struct annotations *annotations) {
         recorder_note(recorder, "The program's annotations had faults (%s).", buffer_text(&list));
 }
 
-void annotations_conclude(struct annotations *annotations, uint64_t time_ns) {
+void annotations_conclude(struct annotations *annotations) {
     struct recorder *recorder = annotations->tracker->recorder;
     uint32_t most_frames = 0;
     VECTOR_FOR_EACH (frames, &annotations->processes) {
         most_frames = MAX(most_frames, (*frames)->begun);
         while ((*frames)->open.count)
-            end_frame(annotations, *frames, vector_last(&(*frames)->open), time_ns);
+            end_frame(annotations, *frames, vector_last(&(*frames)->open), (*frames)->last_seen_ns);
     }
     const struct collect_selection *selection = annotations->tasks.selection;
     if (most_frames < selection->start_frame)

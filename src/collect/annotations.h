@@ -56,7 +56,8 @@ struct annotations {
     struct map process_indexes;
     uint64_t faults[FAULT_COUNT];
     uint64_t mark_count;
-    bool detached; /* the program asked for the collection to end */
+    bool detached;  /* the program asked for the collection to end */
+    bool cut_short; /* the collection ended before the program, so an open task is no fault */
 };
 
 void annotations_init(struct annotations *annotations, struct tracker *tracker,
@@ -75,5 +76,5 @@ void annotations_apply(struct annotations *annotations, struct annotated_thread 
 bool annotations_label(struct annotations *annotations, const struct thread *thread,
                        struct sample *sample);
 
-/* After the last event: ends the open frames, and notes the faults and what never appeared. */
-void annotations_conclude(struct annotations *annotations, uint64_t time_ns);
+/* After the last thread: ends the open frames, and notes the faults and what never appeared. */
+void annotations_conclude(struct annotations *annotations);

@@ -215,8 +215,9 @@ static void finish(struct collector *collector) {
     if (target->ended)
         journal_write_fact(collector->recorder.journal, FACT_EXIT_STATUS, "%d",
                            target->exit_status);
+    collector->annotations.cut_short = collector->stopped || !target->ended;
     stream_source_sweep(&collector->samplers.runtime.streams, true);
-    annotations_conclude(&collector->annotations, collector->merge.watermark_ns);
+    annotations_conclude(&collector->annotations);
     tracker_conclude(&collector->tracker);
     if (collector->recorder.paused && !collector->recorder.paused_at_ns) {
         AUTO_FREE char *tasks = task_table_describe(&collector->annotations.tasks);

@@ -18,6 +18,7 @@ struct open_frame {
 
 struct frames {
     uint32_t begun;
+    uint64_t last_seen_ns;          /* of any of its annotated threads that have ended */
     VECTOR(struct open_frame) open; /* oldest first */
 };
 

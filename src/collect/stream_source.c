@@ -8,12 +8,17 @@
 #include <signal.h>
 #include <string.h>
 
+#define STILL_THERE UINT64_MAX
+enum {
+    STREAMS_BETWEEN_SWEEPS = 16
+};
+
 struct stream_reader {
     struct annotated_thread *thread;
     uint32_t block, names_block;
     uint32_t position, used; /* in words; `used` is as last read */
     uint64_t time_ns;        /* of the event at `position`, or else of the one before */
-    bool seen_gone;
+    uint64_t gone_at_drain;  /* after which its thread was first missed */
     uint32_t names[STREAM_SLOT_LIMIT];
 };
 
@@ -146,10 +151,12 @@ void stream_source_open(struct stream_source *source, struct wire_stream record)
         return;
     struct stream_reader *stream = memory_allocate(1, sizeof *stream);
     stream->thread = annotations_add_thread(annotations, thread);
+    stream->gone_at_drain = STILL_THERE;
     stream->block = record.first_block;
     stream->names_block = record.names_block;
     stream->time_ns = stream->thread->last_seen_ns = record.header.time_ns;
     vector_push(&source->streams, stream);
+    source->opened_since_sweep++;
     offer(source, stream);
 }
 
@@ -170,6 +177,10 @@ static struct clock_pair read_clocks(const struct stream_source *source) {
 }
 
 void stream_source_gather(struct stream_source *source, uint64_t watermark_ns) {
+    /* Short threads would use up the pool between two of the regular sweeps. */
+    if (source->opened_since_sweep >= STREAMS_BETWEEN_SWEEPS)
+        stream_source_sweep(source, false);
+    source->drain_count++;
     source->watermark_ns = watermark_ns;
     source->latest = read_clocks(source);
     if (!source->first.time_ns)
@@ -192,19 +203,23 @@ void stream_source_advance(struct stream_source *source, uint64_t time_ns) {
     }
 }
 
-/* A thread that was gone at the last sweep has been read to its end since. */
+/* A thread has been read to its end once a drain that started after it was missed is over. The next
+ * one's watermark may be older than the sweep, so that takes two. */
 void stream_source_sweep(struct stream_source *source, bool all) {
     size_t kept = 0;
+    source->opened_since_sweep = 0;
     VECTOR_FOR_EACH (each, &source->streams) {
         struct stream_reader *stream = *each;
         struct task_id id = stream->thread->task_id;
-        if (!all && !stream->seen_gone) {
-            stream->seen_gone = tgkill((pid_t)id.pid, (pid_t)id.tid, 0) != 0 && errno == ESRCH;
+        if (!all && source->drain_count - MIN(stream->gone_at_drain, source->drain_count) < 2) {
+            if (stream->gone_at_drain == STILL_THERE &&
+                tgkill((pid_t)id.pid, (pid_t)id.tid, 0) != 0 && errno == ESRCH)
+                stream->gone_at_drain = source->drain_count;
             source->streams.items[kept++] = stream;
             continue;
         }
         annotations_end_thread(source->annotations, stream->thread);
-        if (stream->seen_gone) {
+        if (stream->gone_at_drain != STILL_THERE) {
             pool_give_back(&source->host->streams, stream->block, 1);
             pool_give_back(&source->host->streams, stream->names_block, 1);
         }

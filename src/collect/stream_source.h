@@ -13,8 +13,10 @@ struct stream_source {
     struct runtime_host *host;
     struct annotations *annotations;
     VECTOR(struct stream_reader *) streams;
-    VECTOR(struct stream_reader *)
-    heap; /* those with an event before the watermark, earliest first */
+    /* Those with an event before the watermark, earliest first. */
+    VECTOR(struct stream_reader *) heap;
+    size_t opened_since_sweep;
+    uint64_t drain_count;
     uint64_t watermark_ns;
     /* The cycle counter and the clock, read together. */
     struct clock_pair {

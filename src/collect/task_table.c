@@ -15,6 +15,7 @@ void task_table_init(struct task_table *table, struct recorder *recorder,
                      const struct collect_selection *selection) {
     *table = (struct task_table){recorder, selection};
     table->includes_matched = memory_allocate(selection->included_tasks.count, sizeof(bool));
+    table->excludes_matched = memory_allocate(selection->excluded_tasks.count, sizeof(bool));
     vector_push(&table->selected, !selection->included_tasks.count);
 }
 
@@ -24,6 +25,7 @@ void task_table_deinit(struct task_table *table) {
     vector_deinit(&table->selected);
     vector_deinit(&table->task_names);
     free(table->includes_matched);
+    free(table->excludes_matched);
 }
 
 uint32_t task_table_name(struct task_table *table, const char *text) {
@@ -48,8 +50,12 @@ static bool is_selected(struct task_table *table, uint32_t parent, const char *n
     for (size_t i = 0; i < selection->included_tasks.count; i++)
         if (matches(selection->included_tasks.items[i], name))
             selected = table->includes_matched[i] = true;
-    VECTOR_FOR_EACH (pattern, &selection->excluded_tasks)
-        selected &= !matches(*pattern, name);
+    for (size_t i = 0; i < selection->excluded_tasks.count; i++) {
+        if (matches(selection->excluded_tasks.items[i], name)) {
+            selected = false;
+            table->excludes_matched[i] = true;
+        }
+    }
     return selected;
 }
 
@@ -94,13 +100,19 @@ char *task_table_describe(const struct task_table *table) {
     return buffer_text(&text);
 }
 
-void task_table_conclude(const struct task_table *table) {
-    const string_vector *patterns = &table->selection->included_tasks;
+static void note_unmatched(const struct task_table *table, const char *option,
+                           const string_vector *patterns, const bool *matched) {
     AUTO_FREE char *seen = task_table_describe(table);
     for (size_t i = 0; i < patterns->count; i++)
-        if (!table->includes_matched[i])
-            recorder_note(table->recorder, "The task '%s' of --include-task never appeared. %s",
-                          patterns->items[i], seen);
+        if (!matched[i])
+            recorder_note(table->recorder, "The task '%s' of %s never appeared. %s",
+                          patterns->items[i], option, seen);
+}
+
+void task_table_conclude(const struct task_table *table) {
+    const struct collect_selection *selection = table->selection;
+    note_unmatched(table, "--include-task", &selection->included_tasks, table->includes_matched);
+    note_unmatched(table, "--exclude-task", &selection->excluded_tasks, table->excludes_matched);
     if (table->overflowed)
         recorder_note(table->recorder,
                       "There were more than %d task names or nestings, and the rest are " OTHER_NAME

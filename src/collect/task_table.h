@@ -13,10 +13,10 @@ struct task_table {
     struct recorder *recorder;
     const struct collect_selection *selection;
     struct interner names;
-    struct map ids;         /* by parent and name */
-    VECTOR(bool) selected;  /* by id; task 0 is "none" */
-    u32_vector task_names;  /* the first few, for telling the user what there was */
-    bool *includes_matched; /* by pattern */
+    struct map ids;        /* by parent and name */
+    VECTOR(bool) selected; /* by id; task 0 is "none" */
+    u32_vector task_names; /* the first few, for telling the user what there was */
+    bool *includes_matched, *excludes_matched; /* by pattern */
     bool overflowed;
 };
 
@@ -29,5 +29,5 @@ uint32_t task_table_child(struct task_table *table, uint32_t parent, uint32_t na
 
 /* "Its tasks were a, b and c." or "It had no tasks." The caller frees it. */
 char *task_table_describe(const struct task_table *table);
-/* Notes what --include-task asked for and never saw. */
+/* Notes the tasks that an option named and that never appeared. */
 void task_table_conclude(const struct task_table *table);

@@ -214,6 +214,8 @@ void tracker_exit(struct tracker *tracker, struct task_id task, uint64_t time_ns
     if (!thread)
         return;
     struct process *process = thread->process;
+    if (tracker->on_thread_exit)
+        tracker->on_thread_exit(tracker->listener, thread->id, time_ns);
     remove_thread(tracker, thread, time_ns);
     if (LIST_EMPTY(&process->threads))
         remove_process(tracker, process, time_ns);

@@ -45,6 +45,9 @@ struct tracker {
     uint32_t process_count, thread_count; /* that there have been */
     uint32_t ended_thread_count;
     uint32_t only_pid; /* if set, other processes are ignored */
+    /* If set, it is told when a thread exits. */
+    void (*on_thread_exit)(void *listener, uint32_t thread_id, uint64_t time_ns);
+    void *listener;
 };
 
 void tracker_init(struct tracker *tracker, struct recorder *recorder);

@@ -12,7 +12,7 @@ struct run_group {
 };
 
 struct run_statistics {
-    VECTOR(struct run_group) groups; /* each has runs or CPU time */
+    VECTOR(struct run_group) groups; /* each has runs, or CPU time of its own */
     uint64_t cpu_ns;                 /* of all selected samples */
     uint64_t outside_ns;             /* of those in no group */
 };

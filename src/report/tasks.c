@@ -92,6 +92,11 @@ static struct error *list_runs(struct listing listing, const struct report_reque
                        layout->noun);
         if (!statistics->groups.count && selection_is_partial(listing.profile->selection))
             table_warn(table, "no %ss match the filters", layout->noun);
+        else if (!statistics->groups.count && !result_number(listing.profile->result, FACT_CPU_NS))
+            table_warn(table,
+                       "no %ss were recorded, and nothing else; the summary says whether the run "
+                       "stayed paused or its selection missed",
+                       layout->noun);
         else if (!statistics->groups.count)
             table_warn(
                 table,

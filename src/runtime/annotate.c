@@ -22,10 +22,10 @@ struct remembered_name {
 
 struct stream {
     struct stream_block *block;
-    struct remembered_name
-        *names;          /* in a block too, so that nothing is left when the thread ends */
+    /* In a block too, so that nothing is left when the thread ends. */
+    struct remembered_name *names;
     uint32_t used, room; /* no room sends every event the slow way */
-    bool has_gap, counts_cycles;
+    bool has_gap, counts_cycles, is_busy;
     uint32_t retry_in;
 };
 
@@ -137,20 +137,15 @@ __attribute__((noinline)) static int send_name(struct stream *stream, const char
         slot = STREAM_SPARE_SLOT;
     }
     uint32_t used = stream->used;
-    if (used + words > STREAM_BLOCK_WORDS)
-        return -1;
     stream->block->words[used] = stream_word(STREAM_NAME, slot, length);
     system_copy(&stream->block->words[used + 1], name, length);
     publish(stream, used + (uint32_t)words);
     return (int)slot;
 }
 
-/* A signal handler may annotate in the middle of this. That can lose an event, and no more. */
 HOT void append(struct stream *stream, enum stream_kind kind, unsigned slot, uint64_t first,
                 uint64_t second) {
     uint32_t used = stream->used, operands = (uint32_t)stream_operand_count(kind);
-    if (used + operands >= STREAM_BLOCK_WORDS)
-        return;
     uint64_t *words = &stream->block->words[used];
     words[0] = stream_word(kind, slot, read_stamp(stream));
     if (operands >= 1)
@@ -160,9 +155,8 @@ HOT void append(struct stream *stream, enum stream_kind kind, unsigned slot, uin
     publish(stream, used + 1 + operands);
 }
 
-HOT void annotate(enum stream_kind kind, const char *name, bool is_lasting, uint64_t first,
-                  uint64_t second) {
-    struct stream *stream = &this_stream;
+HOT void append_named(struct stream *stream, enum stream_kind kind, const char *name,
+                      bool is_lasting, uint64_t first, uint64_t second) {
     if (!has_room(stream, 1 + stream_operand_count(kind)))
         return;
     int slot = name ? (int)slot_of(name) : STREAM_NULL_SLOT;
@@ -171,6 +165,27 @@ HOT void annotate(enum stream_kind kind, const char *name, bool is_lasting, uint
         slot = send_name(stream, name, is_lasting);
     if (slot >= 0)
         append(stream, kind, (unsigned)slot, first, second);
+}
+
+COLD void count_as_lost(void) {
+    if (link_takes_annotations())
+        link_to_collector.channel->lost_annotations++;
+}
+
+/* The calls of a signal handler that has interrupted another call are lost, all of them, so the
+ * stream stays whole and balanced. */
+HOT void annotate(enum stream_kind kind, const char *name, bool is_lasting, uint64_t first,
+                  uint64_t second) {
+    struct stream *stream = &this_stream;
+    if (stream->is_busy) {
+        count_as_lost();
+        return;
+    }
+    stream->is_busy = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    append_named(stream, kind, name, is_lasting, first, second);
+    atomic_signal_fence(memory_order_seq_cst);
+    stream->is_busy = false;
 }
 
 static void hook_pause(void) {
@@ -216,6 +231,12 @@ static void hook_mark(const char *name) {
 
 static void hook_thread_name(const char *name) {
     annotate(STREAM_THREAD_NAME, name, false, 0, 0);
+}
+
+/* Without perf, nothing else says when a process ends. */
+__attribute__((destructor)) static void note_exit(void) {
+    if (this_stream.block)
+        annotate(STREAM_EXIT, NULL, false, 0, 0);
 }
 
 const struct sonde_hooks sonde_runtime_hooks = {

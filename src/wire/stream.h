@@ -34,7 +34,8 @@ enum stream_kind {
     STREAM_DETACH,
     STREAM_MARK,
     STREAM_THREAD_NAME,
-    STREAM_GAP, /* events were lost before this */
+    STREAM_EXIT, /* tells how long the tasks and frames that are still open have lasted */
+    STREAM_GAP,  /* events were lost before this */
     /* With one operand: */
     STREAM_BEGIN_KEYED, /* of a task that may overlap others, and ends by its key */
     STREAM_END_KEYED,
