@@ -3,7 +3,7 @@
 # Where that cannot be done it says why and succeeds: whatever needs them then skips.
 set -eu
 
-packages="samply"
+packages="samply ittapi ittapi-static"
 prefix=$(realpath -m "$(dirname "$0")/../build/clients")
 record=$prefix/.packages
 

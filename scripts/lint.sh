@@ -37,11 +37,18 @@ tidy_programs() {
     sources tests/programs bench/programs | tidy -- -Wall -Iinclude
 }
 
+# These need the headers that scripts/clients.sh installs, where it can.
+tidy_clients() {
+    [ ! -e build/clients/include/ittnotify.h ] ||
+        sources tests/clients | tidy -- -Wall -Itests/programs -isystem build/clients/include
+}
+
 check clang-format clang-format --dry-run --Werror $all_sources
 check flake8 "$PYTHON" -m flake8
 check mypy "$PYTHON" -m mypy --no-error-summary bench scripts
 check clang-tidy tidy_built
 check clang-tidy-programs tidy_programs
+check clang-tidy-clients tidy_clients
 
 if [ -n "$failed" ]; then
     echo "lint: failed:$failed" >&2
