@@ -98,8 +98,10 @@ static void advise_on_dominance(struct advice *advice, const struct overview *ov
     add(advice, "One function dominates",
         arena_format(&advice->arena, "%.0f%% of the CPU time is in %s", 100 * share,
                      spoken_name(hottest->function)),
-        arena_format(&advice->arena, "sonde report %s %s", has_source ? "source" : "assembly",
-                     overview->result_option));
+        overview_is_generated(overview, hottest)
+            ? NULL
+            : arena_format(&advice->arena, "sonde report %s %s", has_source ? "source" : "assembly",
+                           overview->result_option));
 }
 
 static void advise_on_flatness(struct advice *advice, const struct overview *overview) {

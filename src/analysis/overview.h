@@ -42,3 +42,9 @@ const struct overview_function *overview_hottest(const struct overview *overview
 static inline double overview_share(const struct overview *overview, uint64_t time_ns) {
     return overview->selected_ns ? (double)time_ns / (double)overview->selected_ns : 0;
 }
+
+/* A result holds neither the source nor the instructions of generated code. */
+static inline bool overview_is_generated(const struct overview *overview,
+                                         const struct overview_function *entry) {
+    return overview->result->modules.items[entry->function->module].kind == MODULE_ANONYMOUS;
+}

@@ -202,8 +202,9 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
         has_source ? (struct report_topic){"source", "the hottest function, line by line"}
                    : (struct report_topic){"assembly", "the hottest function's instructions"},
     };
+    size_t count = COUNT_OF(steps) - overview_is_generated(overview, hottest);
     add_heading(sheet, "Next");
-    for (size_t i = !result_number(overview->result, FACT_TASK_RUNS); i < COUNT_OF(steps); i++) {
+    for (size_t i = !result_number(overview->result, FACT_TASK_RUNS); i < count; i++) {
         AUTO_FREE char *command =
             memory_format("sonde report %s %s", steps[i].name, overview->result_option);
         AUTO_FREE char *comment =

@@ -10,6 +10,7 @@
 
 #define HOT __attribute__((always_inline)) static inline
 #define COLD __attribute__((noinline, cold)) static
+#define EMPTY_POOL ((struct pool){.unit_size = STREAM_BLOCK_SIZE})
 
 enum {
     EVENTS_BETWEEN_RETRIES = 256
@@ -46,7 +47,7 @@ static struct pool attach_pool(void) {
         if (!atomic_compare_exchange_strong(&segment, &none, system_pointer((uintptr_t)address)))
             system_call(SYS_shmdt, address);
     }
-    return segment ? stream_pool(segment, channel->stream_word_count) : (struct pool){0};
+    return segment ? stream_pool(segment, channel->stream_word_count) : EMPTY_POOL;
 }
 
 static struct stream_block *take_block(const struct pool *pool) {
@@ -94,7 +95,7 @@ COLD bool grow(struct stream *stream) {
     stream->room = 0;
     if (!link_takes_annotations())
         return false;
-    struct pool pool = stream->retry_in ? (struct pool){0} : attach_pool();
+    struct pool pool = stream->retry_in ? EMPTY_POOL : attach_pool();
     struct stream_block *block = stream->block ? take_block(&pool) : open_stream(stream, &pool);
     if (!block) {
         stream->retry_in = stream->retry_in ? stream->retry_in - 1 : EVENTS_BETWEEN_RETRIES;

@@ -38,6 +38,7 @@ def test_onednn_shows_its_primitives_and_kernels(sonde, build, deny_perf):
     assert column(run.report("tasks"), "Task")["matmul"] == about(run, run.truth["spent"], 4)
     hottest = run.report("hotspots", "--filter", "task=matmul")[0]
     assert hottest["Function"].startswith("jit_") and "libdnnl" not in hottest["Module"]
+    assert "sonde report assembly" not in run.stdout + run.stderr
 
 
 @pytest.mark.real_program
