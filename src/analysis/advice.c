@@ -99,7 +99,7 @@ static void advise_on_dominance(struct advice *advice, const struct overview *ov
         arena_format(&advice->arena, "%.0f%% of the CPU time is in %s", 100 * share,
                      spoken_name(hottest->function)),
         overview_is_generated(overview, hottest)
-            ? NULL
+            ? "Sonde keeps no listing of generated code; its generator may be able to print one."
             : arena_format(&advice->arena, "sonde report %s %s", has_source ? "source" : "assembly",
                            overview->result_option));
 }
