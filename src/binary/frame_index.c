@@ -2,6 +2,8 @@
  * programs) or has no answer (.debug_frame) is a section scanned, once, into a table of our own. */
 #include "binary/frame_index.h"
 
+#include "binary/address_range.h"
+
 #include <dwarf.h>
 #include <string.h>
 
@@ -164,11 +166,6 @@ static bool find_in_table(const struct frame_index *index, uint64_t address,
                              index->image->word_size, entry);
 }
 
-static int compare_entries(const void *a, const void *b) {
-    const struct scanned_entry *first = a, *second = b;
-    return COMPARE(first->begin_address, second->begin_address);
-}
-
 static void scan(const struct elf_image *image, struct frame_section *section) {
     section->scanned = true;
     section->content =
@@ -181,21 +178,15 @@ static void scan(const struct elf_image *image, struct frame_section *section) {
             vector_push(&section->entries, (struct scanned_entry){entry.begin_address, offset});
         offset = record.data.size;
     }
-    vector_sort(&section->entries, compare_entries);
+    vector_sort(&section->entries, address_compare);
 }
 
 static bool find_by_scan(const struct elf_image *image, struct frame_section *section,
                          uint64_t address, struct frame_entry *entry) {
     if (!section->scanned)
         scan(image, section);
-    size_t low = 0, high = section->entries.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (section->entries.items[middle].begin_address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = address_rank(section->entries.items, section->entries.count,
+                              sizeof(struct scanned_entry), address);
     return low &&
            read_entry(section, section->entries.items[low - 1].offset, image->word_size, entry);
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "binary/address_range.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -42,20 +43,10 @@ frame_code generated_code_frame(struct generated_code *code, frame_code frame, u
     return frame;
 }
 
-static int compare_addresses(const void *a, const void *b) {
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /* The first of the sorted addresses that is not below `address`, or 0. */
 static uint64_t first_from(const u64_vector *addresses, uint64_t address) {
-    size_t low = 0, high = addresses->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (addresses->items[middle] < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low =
+        address ? address_rank(addresses->items, addresses->count, sizeof address, address - 1) : 0;
     return low < addresses->count ? addresses->items[low] : 0;
 }
 
@@ -82,7 +73,7 @@ void generated_code_read_map(struct generated_code *code, struct journal_writer 
     for (size_t i = 0; i < code->unnamed.capacity; i++)
         if (code->unnamed.entries[i].value)
             vector_push(&addresses, code->unnamed.entries[i].key);
-    vector_sort(&addresses, compare_addresses);
+    vector_sort(&addresses, address_compare);
     char line[LINE_LIMIT];
     for (bool whole = true, continues; continues = !whole, fgets(line, sizeof line, file);) {
         whole = strchr(line, '\n');

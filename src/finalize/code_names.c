@@ -1,5 +1,7 @@
 #include "finalize/code_names.h"
 
+#include "binary/address_range.h"
+
 void code_names_deinit(struct code_names *names) {
     arena_deinit(&names->arena);
     vector_deinit(&names->ranges);
@@ -16,10 +18,6 @@ struct unnamed {
     uint32_t location;
 };
 
-static int compare_frames(const void *a, const void *b) {
-    return COMPARE(((const struct unnamed *)a)->frame, ((const struct unnamed *)b)->frame);
-}
-
 void code_names_apply(const struct code_names *names, struct namer *namer,
                       const u64_vector *frames) {
     struct result *result = namer->result;
@@ -27,17 +25,11 @@ void code_names_apply(const struct code_names *names, struct namer *namer,
     for (uint32_t id = 1; names->ranges.count && id < result->locations.count; id++)
         if (result->modules.items[result->locations.items[id].module].kind == MODULE_ANONYMOUS)
             vector_push(&sorted, (struct unnamed){frames->items[id], id});
-    vector_sort(&sorted, compare_frames);
+    vector_sort(&sorted, address_compare);
     /* In the order of their records, so that a later name wins. */
     VECTOR_FOR_EACH (range, &names->ranges) {
-        size_t low = 0, high = sorted.count;
-        while (low < high) {
-            size_t middle = (low + high) / 2;
-            if (sorted.items[middle].frame < range->first)
-                low = middle + 1;
-            else
-                high = middle;
-        }
+        size_t low =
+            address_rank(sorted.items, sorted.count, sizeof *sorted.items, range->first - 1);
         for (uint32_t site = 0;
              low < sorted.count && sorted.items[low].frame - range->first < range->size; low++) {
             site =

@@ -1,5 +1,7 @@
 #include "unwind/address_space.h"
 
+#include "binary/address_range.h"
+
 #include <string.h>
 
 void address_space_deinit(struct address_space *space) {
@@ -7,22 +9,16 @@ void address_space_deinit(struct address_space *space) {
 }
 
 void address_space_copy(struct address_space *copy, const struct address_space *space) {
- copy->mappings.count = 0;
- VECTOR_FOR_EACH (mapping, &space->mappings)
+    copy->mappings.count = 0;
+    VECTOR_FOR_EACH (mapping, &space->mappings)
         vector_push(&copy->mappings, *mapping);
 }
 
 /* The index of the first mapping that ends after `address`. */
 static size_t first_ending_after(const struct address_space *space, uint64_t address) {
-    size_t low = 0, high = space->mappings.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (space->mappings.items[middle].end_address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const struct mapping *items = space->mappings.items;
+    size_t begun = address_rank(items, space->mappings.count, sizeof *items, address);
+    return begun - (begun && items[begun - 1].end_address > address);
 }
 
 void address_space_map(struct address_space *space, struct mapping mapping) {
