@@ -182,6 +182,16 @@ bool intake_name_location(struct intake *intake) {
     return true;
 }
 
+/* Time that no sample saw is not known to be outside all tasks. */
+static void put_in_unknown_task(struct intake *intake, size_t first_sample) {
+    uint32_t task = (uint32_t)intake->result->tasks.count;
+    vector_push(
+        &intake->result->tasks,
+        (struct result_task){0, task, marker_name(MARKER_UNATTRIBUTED), MARKER_UNATTRIBUTED});
+    for (size_t i = first_sample; i < intake->samples.count; i++)
+        intake->samples.items[i].task = task;
+}
+
 struct error *intake_close(struct intake *intake) {
     struct result *result = intake->result;
     if (ledger_unattributed_ns(&intake->ledger)) {
@@ -189,7 +199,10 @@ struct error *intake_close(struct intake *intake) {
         uint32_t stack = (uint32_t)result->stacks.count;
         take_location(intake, location, frame_make(0, MARKER_UNATTRIBUTED));
         take_stack(intake, stack, 0, location);
+        size_t first = intake->samples.count;
         ledger_spread(&intake->ledger, stack, &intake->samples);
+        if (result->tasks.count > 1)
+            put_in_unknown_task(intake, first);
     }
     store_samples(intake);
     for (size_t id = 1; id < result->threads.count; id++) {

@@ -150,7 +150,8 @@ struct error *run_statistics_init(struct run_statistics *statistics, const struc
         struct run_group *group = &work.groups[id];
         if (group->count)
             describe_durations(group, work.durations + work.ends[id] - group->count);
-        if (group->count || group->self_ns)
+        bool is_marker = key->column == SAMPLE_TASK && profile->result->tasks.items[id].marker;
+        if (!is_marker && (group->count || group->self_ns))
             vector_push(&statistics->groups, *group);
     }
     return NULL;

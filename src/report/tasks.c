@@ -1,4 +1,5 @@
 /* The reports `tasks` and `frames`. */
+#include "base/clock.h"
 #include "profile/run_statistics.h"
 #include "report/definitions.h"
 #include "report/sorting.h"
@@ -85,7 +86,7 @@ static struct error *list_runs(struct listing listing, const struct report_reque
     if (!error) {
         table_begin(table, statistics->cpu_ns);
         add_rows(&listing, &sorting, table, report_limit(request, USUAL_ROWS));
-        if (statistics->groups.count && statistics->outside_ns)
+        if (statistics->groups.count && statistics->outside_ns >= NS_PER_MS / 2)
             table_note(table, "%.3f s of CPU time (%.1f%%) is in no %s.",
                        (double)statistics->outside_ns / 1e9,
                        100 * (double)statistics->outside_ns / (double)statistics->cpu_ns,
@@ -100,7 +101,8 @@ static struct error *list_runs(struct listing listing, const struct report_reque
         else if (!statistics->groups.count)
             table_warn(
                 table,
-                "no %ss were recorded; mark them with sonde_%s_begin of sonde.h, or with ITT",
+                "no %ss were recorded; mark them with sonde_%s_begin of sonde.h, or with ITT, in a "
+                "dynamically linked 64-bit program that Sonde starts",
                 layout->noun, layout->noun);
         report_warn_if_partial(table, listing.profile);
     }

@@ -117,6 +117,7 @@ struct result_task {
     uint32_t parent;   /* or 0 */
     uint32_t namesake; /* the first task of the same name, which may be this one */
     const char *name;
+    uint32_t marker; /* MARKER_UNATTRIBUTED for the time of which no task is known; else 0 */
 };
 
 /* A counter's updates since its previous row. The values are the bits of doubles. */

@@ -84,6 +84,7 @@ static const struct field tasks[] = {
     FIELD(result_task, parent, "tasks", FIELD_EARLIER),
     FIELD(result_task, namesake, "tasks", FIELD_REQUIRED),
     FIELD(result_task, name),
+    FIELD(result_task, marker),
 };
 static const struct field counters[] = {
     FIELD(result_counter, time_ns), FIELD(result_counter, name), FIELD(result_counter, updates),

@@ -43,8 +43,9 @@ def test_a_task_is_the_innermost_and_its_path_gives_the_nesting(nested):
     assert own["[no task]"] == about(nested, nested.truth["unwanted"], 2)
     total = column(nested.report("tasks"), "Task", "Total Time")
     assert total["event"] > own["event"] + own["fit"] + 0.9 * own["solve"]
+    assert own.get("[unattributed]", 0) == pytest.approx(nested.total("[unattributed]"), abs=1e-5)
     assert total["event"] + total["write"] + own["[no task]"] == pytest.approx(
-        sum(own.values()), abs=1e-5)
+        sum(own.values()) - own.get("[unattributed]", 0), abs=1e-5)
     summary = nested.summary()
     assert (summary["tasks"], summary["frames"]) == (50, 10)
 
