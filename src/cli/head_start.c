@@ -1,6 +1,25 @@
 #include "cli/head_start.h"
 
+#include "base/file.h"
+
 #include <signal.h>
+#include <unistd.h>
+
+/* Working ahead grows with the run, beside a program that may need the memory. Past this much in
+ * all of Sonde, the rest waits for the program's end. */
+#define MEMORY_LIMIT_BYTES (UINT64_C(28) << 20)
+
+/* The file starts with three counts of pages: all, the resident, and those of them in files. */
+static bool has_memory_to_spare(void) {
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    if (!file_read("/proc/self/statm", 4096, &text))
+        return true;
+    char *rest = buffer_text(&text);
+    uint64_t pages[3];
+    for (size_t i = 0; i < COUNT_OF(pages); i++)
+        pages[i] = strtoull(rest, &rest, 10);
+    return (pages[1] - pages[2]) * (uint64_t)getpagesize() < MEMORY_LIMIT_BYTES;
+}
 
 static struct error *ensure_finalizer(struct head_start *head_start) {
     if (head_start->finalizer)
@@ -13,7 +32,8 @@ static void *work_ahead(void *context) {
     /* A failure here is met again, and reported, when the program has ended. */
     error_destroy(ensure_finalizer(head_start));
     while (head_start->finalizer && !atomic_load(&head_start->stop)) {
-        finalizer_advance(head_start->finalizer, &head_start->stop);
+        if (has_memory_to_spare())
+            finalizer_advance(head_start->finalizer, &head_start->stop);
         sem_wait(&head_start->wakes);
     }
     return NULL;
