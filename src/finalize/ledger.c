@@ -19,10 +19,12 @@ static uint64_t excess(uint64_t value, uint64_t base) {
 void ledger_add_totals(struct ledger *ledger, const struct journal_totals *totals) {
     uint64_t missing_ns = excess(excess(totals->cpu_ns, ledger->totals.cpu_ns),
                                  ledger->attributed_ns - ledger->attributed_at_totals_ns);
+    /* A pause of the user's has totals at both its ends, and no time may appear between them. */
+    uint64_t begin_ns =
+        ledger->totals.time_ns + excess(totals->paused_ns, ledger->totals.paused_ns);
     if (missing_ns)
-        vector_push(&ledger->shortfalls,
-                    (struct shortfall){MIN(ledger->totals.time_ns, totals->time_ns),
-                                       totals->time_ns, missing_ns});
+        vector_push(&ledger->shortfalls, (struct shortfall){MIN(begin_ns, totals->time_ns),
+                                                            totals->time_ns, missing_ns});
     ledger->totals = *totals;
     ledger->attributed_at_totals_ns = ledger->attributed_ns;
 }
