@@ -41,6 +41,7 @@ struct ticker {
 };
 
 static THREAD_LOCAL struct ticker this_ticker;
+static _Atomic uint64_t tickers_started;
 static void (*_Atomic glibc_handler)(int, siginfo_t *, void *);
 
 SYSTEM_DEFINE_SIGNAL_RETURN(tick_return);
@@ -95,7 +96,9 @@ static void take_tick(struct ticker *ticker, const ucontext_t *context) {
     if (!ticked_ns)
         return;
     exit_time_count_seen(ticked_system_ns);
-    uint64_t due_ns = correct(&ticker->exact, ticked_ns);
+    /* Threads that share a CPU have all its ticks between them, so their sum is right as it is.
+     * Corrected, the lucky would be cut down, and the unlucky have too few ticks to be made up. */
+    uint64_t due_ns = tickers_started == 1 ? correct(&ticker->exact, ticked_ns) : ticked_ns;
     uint64_t due_system_ns = (uint64_t)((unsigned __int128)due_ns * ticked_system_ns / ticked_ns);
     uint32_t user_ns = release(&ticker->user, due_ns - due_system_ns, channel->interval_ns);
     uint32_t system_ns = release(&ticker->system, due_system_ns, channel->interval_ns);
@@ -167,6 +170,7 @@ bool tick_start(bool is_new) {
     if (system_call(SYS_timer_create, CLOCK_TICKED_TOTAL, &event, &ticker->timer) != 0)
         return false;
     ticker->running = true;
+    tickers_started++;
     struct itimerspec every_tick = {{.tv_nsec = 1000}, {.tv_nsec = 1000}};
     system_call(SYS_timer_settime, ticker->timer, is_new ? TIMER_ABSTIME : 0, &every_tick);
     return true;
@@ -178,4 +182,5 @@ void tick_stop(void) {
 
 void tick_forget(void) {
     this_ticker.running = false;
+    tickers_started = 0;
 }
