@@ -66,7 +66,7 @@ static void check_loss(struct quality *quality, const struct overview *overview)
     if (overview->lost_samples)
         add(quality, false,
             "%" PRIu64 " samples were lost, as the collector fell behind: leave it a CPU, or raise "
-                       "%s--knob sampling-interval",
+            "%s--knob sampling-interval",
             overview->lost_samples, overview->has_perf ? "ulimit -l, or " : "");
     else
         add(quality, true, "No samples were lost");

@@ -21,7 +21,7 @@ struct stack_copy {
 struct stack_memory {
     struct stack_copy copies[2];
     /* Reads set these. */
-    uint64_t reach; /* how far above the stack pointer they went or tried to; below it is very far */
+    uint64_t reach; /* how far above the stack pointer they went or tried to; below is far */
     bool missed;    /* one fell outside the copies */
 };
 
@@ -34,8 +34,8 @@ struct snapshot {
 static inline bool stack_memory_read(struct stack_memory *memory, uint64_t address,
                                      size_t word_size, uint64_t *value) {
     uint64_t reach = address + word_size - memory->copies[0].address;
- memory->reach = MAX(memory->reach, reach);
- for (size_t i = 0; i < COUNT_OF(memory->copies); i++) {
+    memory->reach = MAX(memory->reach, reach);
+    for (size_t i = 0; i < COUNT_OF(memory->copies); i++) {
         const struct stack_copy *copy = &memory->copies[i];
         uint64_t offset = address - copy->address;
         if (offset >= copy->content.size || copy->content.size - offset < word_size)

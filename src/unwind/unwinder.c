@@ -58,7 +58,7 @@ enum unwind_end unwind(struct rule_cache *cache, const struct address_space *spa
         if (!mapping) {
             if (!depth)
                 vector_push(frames, frame_make(0, MARKER_UNKNOWN));
- return UNWIND_UNMAPPED;
+            return UNWIND_UNMAPPED;
         }
         frame_code frame = mapping_frame(mapping, address);
         const struct rule *rule =

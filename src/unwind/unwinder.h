@@ -9,8 +9,8 @@
 enum unwind_end {
     UNWIND_COMPLETE,
     UNWIND_OUT_OF_COPY, /* more of the stack would have helped */
-    UNWIND_UNMAPPED, /* it led to an address in no known mapping */
- UNWIND_LOST,
+    UNWIND_UNMAPPED,    /* it led to an address in no known mapping */
+    UNWIND_LOST,
 };
 
 /* Appends at least one frame, leaf first. It uses up the snapshot's registers, and leaves in its

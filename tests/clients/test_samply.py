@@ -40,7 +40,8 @@ def test_stack_depths_agree_with_samply(sonde, build, samply):
 
     ours = Counter()
     for stack, seconds in run.folded("--inline-mode", "off").items():
-        if "toplev::main" in stack or stack[0] == "[incomplete]":
+        # The recording that samply reads has no time in the kernel.
+        if ("toplev::main" in stack or stack[0] == "[incomplete]") and stack[-1] != "[kernel]":
             ours[len(stack)] += seconds / INTERVAL_S
 
     assert theirs.total() > 200
