@@ -35,6 +35,16 @@ static void test_missing_time_goes_where_it_was_missed(void **state) {
     assert_int_equal(spread_between(&ledger, 2, 3), 100 * NS_PER_MS);
 }
 
+static void test_no_time_appears_within_a_pause(void **state) {
+    (void)state;
+    CLEANUP(ledger_deinit) struct ledger ledger = {0};
+    ledger_add_totals(&ledger, &(struct journal_totals){.time_ns = 3 * NS_PER_S,
+                                                        .paused_ns = 2 * NS_PER_S,
+                                                        .cpu_ns = 500 * NS_PER_MS});
+    assert_int_equal(spread_between(&ledger, 0, 2), 0);
+    assert_int_equal(spread_between(&ledger, 2, 3), 500 * NS_PER_MS);
+}
+
 static void test_the_sum_is_exact_and_never_negative(void **state) {
     (void)state;
     unsigned seed = 1;
@@ -53,6 +63,7 @@ static void test_the_sum_is_exact_and_never_negative(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_missing_time_goes_where_it_was_missed),
+        cmocka_unit_test(test_no_time_appears_within_a_pause),
         cmocka_unit_test(test_the_sum_is_exact_and_never_negative),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
