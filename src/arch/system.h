@@ -49,6 +49,18 @@ static inline void context_read_registers(const ucontext_t *context,
         values[i] = (uint64_t)context->uc_mcontext.gregs[order[i]];
 }
 
+/* Stores the registers that unwinding needs, as they are at this point of the caller. */
+__attribute__((always_inline)) static inline void system_read_registers(
+    uint64_t values[ABI_REGISTER_LIMIT]) { /* NOLINT(readability-non-const-parameter) */
+    __asm__ volatile("movq %%rbx, 24(%0); movq %%rbp, 48(%0); movq %%rsp, 56(%0)\n"
+                     "movq %%r12, 96(%0); movq %%r13, 104(%0); movq %%r14, 112(%0)\n"
+                     "movq %%r15, 120(%0); leaq 0(%%rip), %%rax; movq %%rax, 128(%0)"
+                     :
+                     : "D"(values)
+                     : "rax", "memory");
+}
+#define SYSTEM_STACK_POINTER 7
+
 /* What rt_sigaction takes. */
 struct system_signal_action {
     void (*handler)(int, siginfo_t *, void *);

@@ -69,7 +69,7 @@ static void read_segments(struct elf_image *image) {
         if (header.p_type == PT_LOAD)
             vector_push(&image->segments,
                         (struct elf_segment){header.p_vaddr, header.p_offset, header.p_filesz,
-                                             header.p_flags & PF_X});
+                                             header.p_memsz, header.p_flags & PF_X});
         else if (header.p_type == PT_GNU_EH_FRAME)
             image->eh_frame_header = (struct elf_section){header.p_vaddr, data};
         else if (header.p_type == PT_NOTE)

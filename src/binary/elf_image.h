@@ -7,7 +7,7 @@
 #include <gelf.h>
 
 struct elf_segment {
-    uint64_t address, file_offset, file_size;
+    uint64_t address, file_offset, file_size, memory_size;
     bool executable;
 };
 

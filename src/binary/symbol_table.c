@@ -6,12 +6,13 @@
 /* Bounds the work for one symbol when thousands of static functions share a name. */
 #define NAMESAKE_LIMIT 1024
 
-/* By section index; empty for a section that is not code. */
-static void read_code_sections(const struct elf_image *image, address_range_vector *code) {
+/* By section index; empty for a section without the flag. */
+static void read_sections(const struct elf_image *image, uint64_t flag,
+                          address_range_vector *code) {
     vector_resize(code, 1);
     for (struct section section = {0}; section_next(image, &section);) {
         const GElf_Shdr *header = &section.header;
-        uint64_t size = header->sh_flags & SHF_EXECINSTR ? header->sh_size : 0;
+        uint64_t size = header->sh_flags & flag ? header->sh_size : 0;
         vector_push(code, (struct address_range){header->sh_addr, header->sh_addr + size});
     }
 }
@@ -19,8 +20,9 @@ static void read_code_sections(const struct elf_image *image, address_range_vect
 static void add_symbol(struct symbol_table *table, const GElf_Sym *entry, const char *name,
                        uint32_t unit, struct address_range section) {
     unsigned type = GELF_ST_TYPE(entry->st_info);
-    bool typed = type == STT_FUNC || type == STT_GNU_IFUNC;
-    if (!address_range_holds(section, entry->st_value) || !*name)
+    bool typed = table->of_variables ? type == STT_OBJECT && entry->st_size
+                                     : type == STT_FUNC || type == STT_GNU_IFUNC;
+    if ((table->of_variables && !typed) || !address_range_holds(section, entry->st_value) || !*name)
         return;
     /* mold marks its stubs with NAME$plt, and names that start with $ mark kinds of content. */
     if (!typed && (type != STT_NOTYPE || strchr(name, '$') || strncmp(name, ".L", 2) == 0))
@@ -45,7 +47,7 @@ static bool read_symbols(struct symbol_table *table, const struct elf_image *ima
     if (!section.stored.size || !section_at(image, section.header.sh_link, &strings))
         return false;
     CLEANUP(vector_deinit) address_range_vector code = {0};
-    read_code_sections(image, &code);
+    read_sections(image, table->of_variables ? SHF_WRITE : SHF_EXECINSTR, &code);
     Elf_Data *data = elf_getdata(section.handle, NULL);
     uint32_t unit = 0;
     GElf_Sym entry;
@@ -98,15 +100,26 @@ static void settle(struct symbol_table *table) {
     table->symbols.count = kept;
 }
 
-void symbol_table_init(struct symbol_table *table, const struct elf_image *image,
-                       const struct elf_image *debug_image) {
-    *table = (struct symbol_table){0};
+static void fill(struct symbol_table *table, const struct elf_image *image,
+                 const struct elf_image *debug_image) {
     table->complete = (debug_image && read_symbols(table, debug_image, SHT_SYMTAB)) ||
                       read_symbols(table, image, SHT_SYMTAB);
     if (!table->complete)
         read_symbols(table, image, SHT_DYNSYM);
     vector_sort(&table->symbols, address_compare);
     settle(table);
+}
+
+void symbol_table_init(struct symbol_table *table, const struct elf_image *image,
+                       const struct elf_image *debug_image) {
+    *table = (struct symbol_table){0};
+    fill(table, image, debug_image);
+}
+
+void symbol_table_init_variables(struct symbol_table *table, const struct elf_image *image,
+                                 const struct elf_image *debug_image) {
+    *table = (struct symbol_table){.of_variables = true};
+    fill(table, image, debug_image);
 }
 
 void symbol_table_deinit(struct symbol_table *table) {

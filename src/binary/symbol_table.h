@@ -19,12 +19,16 @@ struct symbol {
 struct symbol_table {
     VECTOR(struct symbol) symbols; /* sorted */
     struct map namesakes;          /* hash of a stem -> index + 1; filled on first use */
-    bool complete;                 /* it has more than the exported symbols */
+    bool of_variables;
+    bool complete; /* it has more than the exported symbols */
 };
 
 /* `debug_image` may be NULL. Both images must outlive the table. */
 void symbol_table_init(struct symbol_table *table, const struct elf_image *image,
                        const struct elf_image *debug_image);
+/* Likewise, of its variables. */
+void symbol_table_init_variables(struct symbol_table *table, const struct elf_image *image,
+                                 const struct elf_image *debug_image);
 void symbol_table_deinit(struct symbol_table *table);
 
 /* NULL if no symbol covers the address. */

@@ -53,6 +53,7 @@ struct error *action_collect(const struct invocation *invocation, int *exit_stat
     CLEANUP(head_start_deinit) struct head_start head_start = {directory, &invocation->finalize};
     struct collect_options options = {
         .analysis = analysis,
+        .sources = analysis->sources,
         .directory = directory,
         .command = invocation->command,
         .target_pid = invocation->target_pid,

@@ -4,5 +4,7 @@
 
 const struct analysis analyses[] = {
     {"hotspots", "hs", "Where does CPU time go?", NS_PER_MS},
+    {"threading", "tr", "Who waits, on what, and for whom? Also OpenMP regions", NS_PER_MS,
+     SOURCE_WAITS | SOURCE_OPENMP | SOURCE_STATES},
 };
 const size_t analysis_count = COUNT_OF(analyses);

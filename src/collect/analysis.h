@@ -3,11 +3,19 @@
 
 #include "base/macros.h"
 
+/* What is recorded beside samples and annotations. collect/observers.c starts each. */
+enum source {
+    SOURCE_WAITS = 1 << 0,
+    SOURCE_OPENMP = 1 << 1,
+    SOURCE_STATES = 1 << 2,
+};
+
 struct analysis {
     const char *name;
     const char *suffix; /* of the result directory */
     const char *question;
     uint64_t default_interval_ns;
+    unsigned sources; /* a set of enum source */
 };
 
 extern const struct analysis analyses[];

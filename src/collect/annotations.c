@@ -8,6 +8,7 @@
 /* Destructors may still annotate after this, so nothing is ended yet. */
 static void note_exit(void *listener, uint32_t thread_id, uint64_t time_ns) {
     struct annotations *annotations = listener;
+    OBSERVERS_CALL(&annotations->observers, thread_exit, thread_id, time_ns);
     uint32_t index = map_get(&annotations->thread_indexes, thread_id);
     if (index)
         annotations->threads.items[index - 1]->last_seen_ns = time_ns;
@@ -27,6 +28,8 @@ static void free_thread(struct annotated_thread *thread) {
 }
 
 void annotations_deinit(struct annotations *annotations) {
+    observers_deinit(&annotations->observers);
+    stack_table_deinit(&annotations->stacks);
     VECTOR_FOR_EACH (thread, &annotations->threads)
         free_thread(*thread);
     VECTOR_FOR_EACH (frames, &annotations->processes) {
@@ -113,6 +116,7 @@ static void abandon_tasks(struct annotations *annotations, struct annotated_thre
 }
 
 void annotations_end_thread(struct annotations *annotations, struct annotated_thread *thread) {
+    OBSERVERS_CALL(&annotations->observers, stream_end, thread);
     abandon_tasks(annotations, thread);
     struct frames *frames = thread->frames;
     const struct open_frame *own = frames_find(frames, thread->id);
@@ -217,8 +221,7 @@ static void add_mark(struct annotations *annotations, const struct annotation *e
 static void update_counter(struct annotations *annotations, const struct annotated_thread *thread,
                            const struct annotation *event) {
     uint32_t name = name_of(annotations, event);
-    double value;
-    memcpy(&value, event->operands, sizeof value);
+    double value = real_from_bits(event->operands[0]);
     counters_update(&annotations->counters, map_pair(thread->process_id, name),
                     interner_string(&annotations->tasks.names, name),
                     event->kind == STREAM_COUNTER_ADD, value,
@@ -264,19 +267,20 @@ void annotations_apply(struct annotations *annotations, struct annotated_thread 
         tracker_name_code(tracker, thread->task_id.pid, event->operands[0], event->operands[1],
                           text_of(annotations, event));
         break;
-    case STREAM_EXIT:
-        break;
-    default:
+    case STREAM_GAP:
         abandon_tasks(annotations, thread);
+        __attribute__((fallthrough));
+    default:
+        OBSERVERS_CALL(&annotations->observers, event, thread, event);
     }
     thread->last_seen_ns = event->time_ns;
 }
 
-bool annotations_label(struct annotations *annotations, const struct thread *thread,
+bool annotations_label(struct annotations *annotations, uint32_t process_id,
                        struct sample *sample) {
     static const struct frames no_frames;
-    uint32_t index = map_get(&annotations->thread_indexes, thread->id);
-    uint32_t process = map_get(&annotations->process_indexes, thread->process->id);
+    uint32_t index = map_get(&annotations->thread_indexes, sample->thread);
+    uint32_t process = map_get(&annotations->process_indexes, process_id);
     struct annotated_thread *annotated = index ? annotations->threads.items[index - 1] : NULL;
     const struct frames *frames = process ? annotations->processes.items[process - 1] : &no_frames;
     if (annotated) {
@@ -284,6 +288,7 @@ bool annotations_label(struct annotations *annotations, const struct thread *thr
         sample->task = innermost_task(annotated);
     }
     sample->frame = frame_of(frames, annotated);
+    OBSERVERS_CALL(&annotations->observers, label, sample);
     return annotations->tasks.selected.items[sample->task] &&
            frames_selects(frames, annotations->tasks.selection, sample->frame);
 }

@@ -4,6 +4,8 @@
 
 #include "collect/counters.h"
 #include "collect/frames.h"
+#include "collect/observer.h"
+#include "collect/stack_table.h"
 #include "collect/task_table.h"
 #include "collect/tracker.h"
 #include "wire/stream.h"
@@ -35,21 +37,29 @@ struct annotated_thread {
     struct task_id task_id;
     struct frames *frames; /* its process's */
     bool begins_frames;
+    bool is_gone; /* at the end of its stream: else the run ended first */
     uint64_t last_seen_ns;
     VECTOR(struct open_task) open; /* outermost first */
 };
 
 struct annotation {
     enum stream_kind kind;
-    uint32_t name; /* in the task table; 0 for a null name */
+    union {
+        uint32_t name;  /* in the task table; 0 for a null name */
+        uint32_t stack; /* of a wrapper's event: in the stack table, or 0 */
+    };
     uint64_t time_ns;
     uint64_t operands[2];
+    uint64_t
+        early_ns; /* how far its own stamp lies before `time_ns`, which never falls in a thread */
 };
 
 struct annotations {
     struct tracker *tracker;
     struct task_table tasks;
     struct counters counters;
+    struct stack_table stacks;
+    struct observers observers;
     VECTOR(struct annotated_thread *) threads; /* the live ones */
     struct map thread_indexes;                 /* by id, counted from 1 */
     VECTOR(struct frames *) processes;
@@ -72,9 +82,9 @@ void annotations_end_thread(struct annotations *annotations, struct annotated_th
 void annotations_apply(struct annotations *annotations, struct annotated_thread *thread,
                        const struct annotation *event);
 
-/* Sets the task and frame of a thread's sample. False if the selection leaves it out. */
-bool annotations_label(struct annotations *annotations, const struct thread *thread,
-                       struct sample *sample);
+/* Sets what `row->thread` is in now: task, frame, and what the observers know. False if the
+ * selection leaves the row out. */
+bool annotations_label(struct annotations *annotations, uint32_t process_id, struct sample *row);
 
 /* After the last thread: ends the open frames, and notes the faults and what never appeared. */
 void annotations_conclude(struct annotations *annotations);

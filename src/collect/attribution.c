@@ -70,6 +70,18 @@ static enum unwind_end add_user_frames(struct attribution *attribution, const st
         name_generated_frame(thread->process, snapshot, vector_last(&attribution->frames));
     if (end != UNWIND_COMPLETE)
         vector_push(&attribution->frames, frame_make(0, MARKER_INCOMPLETE));
+    OBSERVERS_CALL(&attribution->annotations->observers, edit_stack, thread->id,
+                   &attribution->frames);
+    return end;
+}
+
+enum unwind_end attribution_unwind(struct attribution *attribution, const struct thread *thread,
+                                   struct snapshot *snapshot) {
+    attribution->frames.count = 0;
+    enum unwind_end end =
+        unwind(&attribution->rules, &thread->process->space, snapshot, &attribution->frames);
+    if (end != UNWIND_COMPLETE)
+        vector_push(&attribution->frames, frame_make(0, MARKER_INCOMPLETE));
     return end;
 }
 
@@ -90,7 +102,8 @@ static bool leave_to_tick(const struct attribution *attribution, struct thread *
 static void write_sample(struct attribution *attribution, struct thread *thread,
                          struct sample sample, size_t first_frame) {
     struct recorder *recorder = attribution->tracker->recorder;
-    bool kept = annotations_label(attribution->annotations, thread, &sample) && !recorder->paused;
+    bool kept = annotations_label(attribution->annotations, thread->process->id, &sample) &&
+                !recorder->paused;
     *(kept ? &attribution->kept_ns : &attribution->dropped_ns) += sample.weight_ns;
     if (!kept || !sample.weight_ns)
         return;

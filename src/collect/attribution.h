@@ -29,6 +29,10 @@ void attribution_deinit(struct attribution *attribution);
 uint64_t attribution_mature_ns(const struct attribution *attribution, uint64_t perf_period_ns);
 void attribution_set_ticking(struct attribution *attribution, struct thread *thread, bool ticking);
 
+/* For other stacks than samples'. Leaves the frames, leaf first, in `attribution->frames`. */
+enum unwind_end attribution_unwind(struct attribution *attribution, const struct thread *thread,
+                                   struct snapshot *snapshot);
+
 struct perf_sample {
     struct task_id task;
     uint64_t time_ns;

@@ -8,6 +8,7 @@
 #include "collect/attach.h"
 #include "collect/commands.h"
 #include "collect/control.h"
+#include "collect/observers.h"
 #include "collect/run_facts.h"
 
 #include <errno.h>
@@ -111,6 +112,7 @@ static struct error *start(struct collector *collector) {
     prepare_self();
     TRY(open_sources(collector));
     collector->cpu_count = count_cpus(collector->target.pid);
+    observers_start(collector);
     run_facts_write_machine(recorder->journal);
     journal_write_fact(recorder->journal, FACT_ANALYSIS, "%s", options->analysis->name);
     journal_write_fact(recorder->journal, FACT_CPU_COUNT, "%" PRIu32, collector->cpu_count);
@@ -216,6 +218,7 @@ static void finish(struct collector *collector) {
         journal_write_fact(collector->recorder.journal, FACT_EXIT_STATUS, "%d",
                            target->exit_status);
     collector->annotations.cut_short = collector->stopped || !target->ended;
+    OBSERVERS_CALL(&collector->annotations.observers, conclude, collector->merge.watermark_ns);
     stream_source_sweep(&collector->samplers.runtime.streams, true);
     annotations_conclude(&collector->annotations);
     tracker_conclude(&collector->tracker);

@@ -28,6 +28,7 @@ struct collect_selection {
 
 struct collect_options {
     const struct analysis *analysis;
+    unsigned sources;      /* the analysis's, as the knobs change them */
     const char *directory; /* a new result directory */
     /* One of these. */
     char *const *command; /* the program and its arguments, ended by NULL */

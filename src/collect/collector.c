@@ -10,6 +10,7 @@ void collector_drain(struct collector *collector) {
     collector->merge.watermark_ns = recorder_now_ns(recorder);
     samplers_gather(&collector->samplers, &collector->merge);
     merge_deliver(&collector->merge);
+    OBSERVERS_CALL(&collector->annotations.observers, drained, collector->merge.watermark_ns);
     placement_update(&collector->placement);
     collector->elapsed_ns = recorder_elapsed_ns(recorder, collector->merge.watermark_ns);
 }
@@ -40,6 +41,7 @@ void collector_flush(struct collector *collector, bool final) {
     struct journal_totals totals = collector_totals(collector);
     totals.final = final;
     counters_store(&collector->annotations.counters, collector->recorder.journal, totals.time_ns);
+    OBSERVERS_CALL(&collector->annotations.observers, flush, collector->merge.watermark_ns, final);
     recorder_flush(&collector->recorder, &totals);
 }
 
@@ -62,10 +64,10 @@ void collector_set_paused(struct collector *collector, bool paused) {
         return;
     set_sampling(collector, !paused);
     recorder->held = paused;
-    if (paused == recorder->paused)
-        return;
-    recorder_set_paused(recorder, paused, collector->merge.watermark_ns);
-    collector_mark(collector, paused ? MARK_PAUSE : MARK_RESUME, "");
+    if (paused != recorder->paused) {
+        recorder_set_paused(recorder, paused, collector->merge.watermark_ns);
+        collector_mark(collector, paused ? MARK_PAUSE : MARK_RESUME, "");
+    }
     if (!paused)
         tracker_store_threads(&collector->tracker);
     collector_flush(collector, false);

@@ -60,6 +60,8 @@ uint64_t recorder_paused_ns(const struct recorder *recorder, uint64_t elapsed_ns
 void recorder_set_paused(struct recorder *recorder, bool paused, uint64_t time_ns) {
     if (paused == recorder->paused)
         return;
+    if (recorder->on_pause)
+        recorder->on_pause(recorder->listener, paused, time_ns);
     uint64_t elapsed_ns = recorder_elapsed_ns(recorder, time_ns);
     recorder->earlier_paused_ns = recorder_paused_ns(recorder, elapsed_ns);
     recorder->paused = paused;
@@ -67,4 +69,23 @@ void recorder_set_paused(struct recorder *recorder, bool paused, uint64_t time_n
         recorder->pause_count++;
         recorder->paused_at_ns = elapsed_ns;
     }
+}
+
+uint32_t recorder_add_object(struct recorder *recorder, struct journal_object object) {
+    object.id = ++recorder->object_count;
+    journal_write_object(recorder->journal, &object);
+    return object.id;
+}
+
+void recorder_add_span(struct recorder *recorder, enum series series, struct sample row,
+                       uint64_t duration_ns) {
+    row.time_ns = recorder_elapsed_ns(recorder, row.time_ns);
+    do {
+        row.weight_ns = (uint32_t)MIN(duration_ns, SPAN_LIMIT_NS);
+        journal_write_row(recorder->journal, series, &row);
+        row.time_ns += row.weight_ns;
+        duration_ns -= row.weight_ns;
+        if (series == SERIES_WAITS || series == SERIES_REGIONS)
+            row.count = 0;
+    } while (duration_ns);
 }

@@ -17,6 +17,10 @@ struct recorder {
     uint64_t started_unix_ns; /* 0 after an attach */
     bool write_failed;
     struct interner notes;
+    uint32_t object_count;
+    /* Optional: is told before a pause begins or ends. */
+    void (*on_pause)(void *listener, bool paused, uint64_t time_ns);
+    void *listener;
 };
 
 MUST_USE struct error *recorder_init(struct recorder *recorder, const char *directory);
@@ -32,6 +36,12 @@ static inline uint64_t recorder_elapsed_ns(const struct recorder *recorder, uint
 void recorder_set_paused(struct recorder *recorder, bool paused, uint64_t time_ns);
 /* The sum of the pauses up to this elapsed time. */
 uint64_t recorder_paused_ns(const struct recorder *recorder, uint64_t elapsed_ns);
+
+/* Gives the object its id, and returns that. */
+uint32_t recorder_add_object(struct recorder *recorder, struct journal_object object);
+/* Writes a row whose time is one of collect/, as several if it is too long for one. */
+void recorder_add_span(struct recorder *recorder, enum series series, struct sample row,
+                       uint64_t duration_ns);
 
 /* Adds a sentence to the summary, once. */
 void recorder_note(struct recorder *recorder, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/vector.h"
+#include "collect/analysis.h"
 #include "wire/stream.h"
 
 #include <errno.h>
@@ -29,6 +30,14 @@ enum {
 };
 
 #define ITT_LIBRARY_NAME "libsonde-itt.so"
+
+static const struct {
+    enum source source;
+    const char *name;
+} wrappers[] = {
+    {SOURCE_WAITS, "waits"},
+    {SOURCE_OPENMP, "openmp"},
+};
 
 struct error *runtime_find_library(char **path) {
     AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
@@ -98,8 +107,15 @@ static void create_streams(struct runtime_host *host, struct channel *channel) {
     channel->collector_pid = (uint32_t)getpid();
 }
 
-static void name_libraries(struct preload_settings *preload, const char *library) {
+static void name_libraries(struct preload_settings *preload, const char *library,
+                           unsigned sources) {
     int folder_length = (int)(file_base_name(library) - library);
+    CLEANUP(buffer_deinit) struct buffer list = {0};
+    for (size_t i = 0; i < COUNT_OF(wrappers); i++)
+        if (sources & wrappers[i].source)
+            buffer_format(&list, "%.*s" PRELOAD_LIBRARY_PREFIX "%s.so:", folder_length, library,
+                          wrappers[i].name);
+    snprintf(preload->wrappers, sizeof preload->wrappers, "%s", buffer_text(&list));
     snprintf(preload->library, sizeof preload->library, "%s", library);
     snprintf(preload->variables[1], PATH_MAX, "SONDE_RUNTIME=%s", library);
     snprintf(preload->variables[2], PATH_MAX, "INTEL_LIBITTNOTIFY64=%.*s" ITT_LIBRARY_NAME,
@@ -134,7 +150,7 @@ struct error *runtime_host_init(struct runtime_host *host, const struct runtime_
 
     struct preload_settings *preload = &host->preload;
     create_streams(host, channel);
-    name_libraries(preload, library);
+    name_libraries(preload, library, request->sources);
     snprintf(preload->variables[0], PATH_MAX, PRELOAD_CHANNEL_VARIABLE "=%d:%" PRIu64, id,
              channel->token);
     dl_iterate_phdr(find_loader, preload);
@@ -176,4 +192,18 @@ char **runtime_host_environment(const struct runtime_host *host, enum preload_ve
     vector_push(&own, NULL);
     void *room = memory_allocate(preload_room(&host->preload, own.items), 1);
     return preload_environment(&host->preload, verdict, own.items, room);
+}
+
+/* /proc shows the present, which is the stack's moment too unless a library went in between. */
+void runtime_host_find_mappings(const struct runtime_host *host, struct tracker *tracker,
+                                struct task_id task, uint64_t time_ns) {
+    struct process *process = tracker_thread(tracker, task, time_ns)->process;
+    if (time_ns < process->mappings_read_ns)
+        return;
+    process->mappings_read_ns = recorder_now_ns(tracker->recorder);
+    CLEANUP(address_space_deinit) struct address_space before = {0};
+    address_space_copy(&before, &process->space);
+    tracker_read_mappings(tracker, process);
+    if (host->channel->unloads != host->unloads_at_gather)
+        address_space_copy(&process->space, &before);
 }

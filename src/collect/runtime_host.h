@@ -1,12 +1,13 @@
 /* The collector's end of the channel to the runtime, and the environment that leads there. */
 #pragma once
 
-#include "base/error.h"
+#include "collect/tracker.h"
 #include "wire/channel.h"
 
 struct runtime_request {
     uint64_t interval_ns;
     uint32_t cpu_count;
+    unsigned sources; /* a set of enum source, which chooses the wrappers */
 };
 
 /* A zeroed one has no channel. */
@@ -16,6 +17,7 @@ struct runtime_host {
     bool counts_cycles;
     struct preload_settings preload;
     uint64_t interval_ns; /* the real one: never below the kernel's tick */
+    uint64_t unloads_at_gather;
 };
 
 /* An error says why the runtime cannot be used, and what would help. */
@@ -27,6 +29,10 @@ void runtime_host_deinit(struct runtime_host *host);
 enum preload_verdict runtime_host_judge(const struct runtime_host *host, const char *program);
 /* This process's environment, with the runtime. The caller frees the array. */
 char **runtime_host_environment(const struct runtime_host *host, enum preload_verdict verdict);
+
+/* Without perf, after a stack of this moment has led to an unknown address. */
+void runtime_host_find_mappings(const struct runtime_host *host, struct tracker *tracker,
+                                struct task_id task, uint64_t time_ns);
 
 /* The library's path, which the caller frees. */
 MUST_USE struct error *runtime_find_library(char **path);

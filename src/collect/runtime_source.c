@@ -13,7 +13,7 @@ void runtime_source_init(struct runtime_source *source, struct runtime_host *hos
     *source = (struct runtime_source){
         host, attribution, tracks, {{source, &host->events}, {source, &host->stacks}}};
     host->channel->reports_mappings = tracks;
-    source->streams = (struct stream_source){host, attribution->annotations};
+    source->streams = (struct stream_source){host, attribution->annotations, attribution, tracks};
     stream_source_gather(&source->streams, 0);
 }
 
@@ -74,20 +74,6 @@ static void read_mapping(struct runtime_source *source, struct span bytes) {
     tracker_map(source->attribution->tracker, &report, record.header.time_ns);
 }
 
-/* /proc shows the present, which is the sample's moment too unless a library went in between. */
-static void look_for_mappings(struct runtime_source *source, const struct tick_sample *tick) {
-    struct tracker *tracker = source->attribution->tracker;
-    struct process *process = tracker_thread(tracker, tick->task, tick->time_ns)->process;
-    if (tick->time_ns < process->mappings_read_ns)
-        return;
-    process->mappings_read_ns = recorder_now_ns(tracker->recorder);
-    CLEANUP(address_space_deinit) struct address_space before = {0};
-    address_space_copy(&before, &process->space);
-    tracker_read_mappings(tracker, process);
-    if (source->host->channel->unloads != source->unloads_at_gather)
-        address_space_copy(&process->space, &before);
-}
-
 static void read_tick(struct runtime_source *source, struct span bytes) {
     struct wire_tick record = *(const struct wire_tick *)bytes.bytes;
     struct tick_sample tick = {.task = task_of(&record.header),
@@ -108,7 +94,7 @@ static void read_tick(struct runtime_source *source, struct span bytes) {
     }
     if (attribution_add_tick(source->attribution, &tick, source->tracks))
         return;
-    look_for_mappings(source, &tick);
+    runtime_host_find_mappings(source->host, source->attribution->tracker, tick.task, tick.time_ns);
     attribution_add_tick(source->attribution, &tick, false);
 }
 
@@ -149,7 +135,7 @@ static uint32_t words_used(const struct pool *pool) {
 
 void runtime_source_gather(struct runtime_source *source, struct merge *merge) {
     const struct channel *channel = source->host->channel;
-    source->unloads_at_gather = channel->unloads;
+    source->host->unloads_at_gather = channel->unloads;
     stream_source_gather(&source->streams, merge->watermark_ns);
     merge->advance = advance_streams;
     merge->streams = &source->streams;

@@ -16,7 +16,7 @@ struct runtime_source {
     bool tracks; /* there is no perf, so threads and mappings come from here too */
     struct runtime_reader readers[2];
     struct stream_source streams;
-    uint64_t unloads_at_gather, lost_ticks;
+    uint64_t lost_ticks;
 };
 
 /* The source must not move afterwards. */

@@ -29,8 +29,9 @@ void samplers_prepare_launch(struct samplers *samplers, uint32_t cpu_count) {
     };
     const struct collect_options *options = samplers->options;
     bool ticks = options->sampler != SAMPLER_PERF;
-    struct error *error = runtime_host_init(
-        &samplers->host, &(struct runtime_request){options->interval_ns, cpu_count});
+    struct error *error =
+        runtime_host_init(&samplers->host, &(struct runtime_request){options->interval_ns,
+                                                                     cpu_count, options->sources});
     if (error) {
         samplers->why_no_tick = ticks ? memory_copy_string(error->message) : NULL;
         error_destroy(error);
@@ -38,8 +39,9 @@ void samplers_prepare_launch(struct samplers *samplers, uint32_t cpu_count) {
     }
     enum preload_verdict verdict = runtime_host_judge(&samplers->host, options->command[0]);
     samplers->host.channel->ticks = ticks;
+    bool preloads = ticks || *samplers->host.preload.wrappers;
     samplers->environment = runtime_host_environment(
-        &samplers->host, ticks || verdict == PRELOAD_FOREIGN ? verdict : PRELOAD_ON_DEMAND);
+        &samplers->host, preloads || verdict == PRELOAD_FOREIGN ? verdict : PRELOAD_ON_DEMAND);
     if (ticks && verdict != PRELOAD_WORKS)
         samplers->why_no_tick = memory_format("%s %s", options->command[0], causes[verdict]);
 }

@@ -3,6 +3,7 @@
 
 #include "arch/cycle_counter.h"
 #include "base/text.h"
+#include "collect/site_reader.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -18,13 +19,20 @@ struct stream_reader {
     uint32_t block, names_block;
     uint32_t position, used; /* in words; `used` is as last read */
     uint64_t time_ns;        /* of the event at `position`, or else of the one before */
+    uint64_t stamped_ns;     /* that event's own */
     uint64_t gone_at_drain;  /* after which its thread was first missed */
     uint32_t names[STREAM_SLOT_LIMIT];
+    struct site_reader sites;
 };
+
+static void free_stream(struct stream_reader *stream) {
+    site_reader_deinit(&stream->sites);
+    free(stream);
+}
 
 void stream_source_deinit(struct stream_source *source) {
     VECTOR_FOR_EACH (stream, &source->streams)
-        free(*stream);
+        free_stream(*stream);
     vector_deinit(&source->streams);
     vector_deinit(&source->heap);
 }
@@ -78,21 +86,28 @@ static uint32_t intern_name(struct annotations *annotations, const char *bytes, 
     return name;
 }
 
-static void read_name(struct stream_source *source, struct stream_reader *stream, uint64_t word) {
-    size_t length = MIN(word >> STREAM_STAMP_SHIFT, STREAM_NAME_LIMIT + 1);
+static void read_bytes(struct stream_source *source, struct stream_reader *stream, uint64_t word) {
+    bool is_name = stream_word_kind(word) == STREAM_NAME;
+    size_t length =
+        MIN(word >> STREAM_STAMP_SHIFT, is_name ? STREAM_NAME_LIMIT + 1 : STREAM_BLOCK_SIZE);
     uint32_t first = stream->position + 1;
     stream->position = first + (uint32_t)(length + 7) / 8;
-    if (stream->position <= STREAM_BLOCK_WORDS)
-        stream->names[stream_word_slot(word)] = intern_name(
-            source->annotations, (const char *)&block_of(source, stream)->words[first], length);
+    if (stream->position > STREAM_BLOCK_WORDS)
+        return;
+    const char *bytes = (const char *)(block_of(source, stream)->words + first);
+    if (is_name)
+        stream->names[stream_word_slot(word)] = intern_name(source->annotations, bytes, length);
+    else
+        site_reader_add_bytes(&stream->sites, stream_word_slot(word),
+                              (struct span){(const uint8_t *)bytes, length});
 }
 
 /* Moves to the next event, and returns whether there is one before the watermark. */
 static inline bool peek(struct stream_source *source, struct stream_reader *stream) {
     while (stream->position < stream->used || refill(source, stream)) {
         uint64_t word = block_of(source, stream)->words[stream->position];
-        if (stream_word_kind(word) == STREAM_NAME) {
-            read_name(source, stream, word);
+        if (stream_word_kind(word) <= STREAM_STACK_BYTES) {
+            read_bytes(source, stream, word);
             continue;
         }
         double since_ns =
@@ -100,6 +115,7 @@ static inline bool peek(struct stream_source *source, struct stream_reader *stre
         uint64_t time_ns = source->latest.time_ns + (uint64_t)(int64_t)since_ns;
         if ((int64_t)(time_ns - source->watermark_ns) > 0)
             return false;
+        stream->stamped_ns = time_ns;
         if ((int64_t)(time_ns - stream->time_ns) > 0)
             stream->time_ns = time_ns;
         return true;
@@ -110,12 +126,18 @@ static inline bool peek(struct stream_source *source, struct stream_reader *stre
 static inline void apply_next(struct stream_source *source, struct stream_reader *stream) {
     const uint64_t *words = block_of(source, stream)->words;
     uint64_t word = words[stream->position++];
-    struct annotation event = {stream_word_kind(word), stream->names[stream_word_slot(word)],
-                               stream->time_ns};
+    unsigned slot = stream_word_slot(word);
+    struct annotation event = {stream_word_kind(word), .time_ns = stream->time_ns,
+                               .early_ns = stream->time_ns - stream->stamped_ns};
+    event.name = event.kind < STREAM_FIRST_PROBE ? stream->names[slot]
+                                                 : site_reader_stack(&stream->sites, slot);
     for (size_t i = 0;
          i < stream_operand_count(event.kind) && stream->position < STREAM_BLOCK_WORDS; i++)
         event.operands[i] = words[stream->position++];
-    annotations_apply(source->annotations, stream->thread, &event);
+    if (event.kind == STREAM_SITE)
+        site_reader_define(&stream->sites, source, stream->thread->task_id, slot, &event);
+    else
+        annotations_apply(source->annotations, stream->thread, &event);
 }
 
 static void sift_down(struct stream_source *source) {
@@ -218,12 +240,14 @@ void stream_source_sweep(struct stream_source *source, bool all) {
             source->streams.items[kept++] = stream;
             continue;
         }
+        stream->thread->is_gone = stream->gone_at_drain != STILL_THERE;
         annotations_end_thread(source->annotations, stream->thread);
         if (stream->gone_at_drain != STILL_THERE) {
             pool_give_back(&source->host->streams, stream->block, 1);
             pool_give_back(&source->host->streams, stream->names_block, 1);
+            site_reader_give_back(&stream->sites, &source->host->streams);
         }
-        free(stream);
+        free_stream(stream);
     }
     source->streams.count = kept;
 }

@@ -5,13 +5,15 @@
  * is delivered. */
 #pragma once
 
-#include "collect/annotations.h"
+#include "collect/attribution.h"
 #include "collect/runtime_host.h"
 
-/* Set `host` and `annotations`, and zero the rest. */
+/* Set the first four fields, and zero the rest. */
 struct stream_source {
     struct runtime_host *host;
     struct annotations *annotations;
+    struct attribution *attribution;
+    bool finds_mappings; /* there is no perf to report them */
     VECTOR(struct stream_reader *) streams;
     /* Those with an event before the watermark, earliest first. */
     VECTOR(struct stream_reader *) heap;

@@ -142,6 +142,10 @@ static struct thread *add_thread(struct tracker *tracker, struct process *proces
     return thread;
 }
 
+struct thread *tracker_find_thread(const struct tracker *tracker, uint32_t tid) {
+    return index_find(tracker, &tracker->by_tid, tid);
+}
+
 struct thread *tracker_thread(struct tracker *tracker, struct task_id task, uint64_t time_ns) {
     struct thread *thread = index_find(tracker, &tracker->by_tid, task.tid);
     if (thread && thread->process->pid == task.pid)

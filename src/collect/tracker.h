@@ -60,6 +60,9 @@ struct task_id {
 /* NULL if its process is ignored. Valid until the thread's exit or its process's exec. */
 struct thread *tracker_thread(struct tracker *tracker, struct task_id task, uint64_t time_ns);
 
+/* NULL if it is not known, or has ended. */
+struct thread *tracker_find_thread(const struct tracker *tracker, uint32_t tid);
+
 void tracker_fork(struct tracker *tracker, struct task_id parent, struct task_id child,
                   uint64_t time_ns);
 void tracker_exec(struct tracker *tracker, uint32_t pid, const char *name, uint64_t time_ns);

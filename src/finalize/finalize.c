@@ -141,6 +141,7 @@ struct error *finalizer_finish(struct finalizer *finalizer, struct result **resu
     TRY(intake_close(&finalizer->intake));
     name_the_rest(finalizer);
     code_names_apply(&finalizer->intake.code_names, &finalizer->namer, &finalizer->intake.frames);
+    object_names_apply(&finalizer->namer, finalizer->intake.object_clues.items);
 
     bool ended = finalizer->intake.ledger.totals.final;
     bool whole = !status.damaged_bytes && status.offset == status.size;

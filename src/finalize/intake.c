@@ -4,6 +4,9 @@
 
 #include <inttypes.h>
 
+/* Many threads may wait all the time, and must not crowd out the code that ran. */
+#define WAIT_HEAT_DIVISOR 4
+
 static void take_fact(void *context, const char *key, const char *value) {
     const struct intake *intake = context;
     result_set_fact(intake->result, key, "%s", value);
@@ -63,11 +66,27 @@ static void take_stack(void *context, uint32_t id, uint32_t parent, uint32_t loc
     vector_push(&intake->stack_ns, 0);
 }
 
-static void store_samples(struct intake *intake) {
-    if (!intake->error && intake->samples.count)
-        intake->error =
-            sample_block_add(intake->result, intake->samples.items, intake->samples.count);
-    intake->samples.count = 0;
+static void store_series(struct intake *intake, enum series series) {
+    sample_vector *rows = &intake->series[series];
+    if (!intake->error && rows->count)
+        intake->error = sample_block_add(intake->result, series, rows->items, rows->count);
+    rows->count = 0;
+}
+
+static void take_rows(void *context, enum series series, const struct sample *rows, size_t count) {
+    struct intake *intake = context;
+    for (const struct sample *row = rows; row < rows + count; row++) {
+        intake->last_frame = MAX(intake->last_frame, row->frame);
+        /* So that the source of a costly wait is saved too. */
+        if (series == SERIES_WAITS && row->stack) {
+            intake->stack_ns.items[row->stack] += row->weight_ns / WAIT_HEAT_DIVISOR;
+            intake->stack_ns.items[row->holder] +=
+                row->holder ? row->weight_ns / WAIT_HEAT_DIVISOR : 0;
+        }
+        vector_push(&intake->series[series], *row);
+        if (intake->series[series].count == SAMPLE_BLOCK_CAPACITY)
+            store_series(intake, series);
+    }
 }
 
 static void take_samples(void *context, const struct sample *samples, size_t count) {
@@ -78,11 +97,21 @@ static void take_samples(void *context, const struct sample *samples, size_t cou
         intake->ledger.attributed_ns += sample->weight_ns;
         if (intake->stack_is_whole.items[sample->stack])
             intake->ledger.complete_ns += sample->weight_ns;
-        intake->last_frame = MAX(intake->last_frame, sample->frame);
-        vector_push(&intake->samples, *sample);
-        if (intake->samples.count == SAMPLE_BLOCK_CAPACITY)
-            store_samples(intake);
     }
+    take_rows(intake, SERIES_SAMPLES, samples, count);
+}
+
+static void take_object(void *context, const struct journal_object *object) {
+    struct intake *intake = context;
+    struct result *result = intake->result;
+    vector_push(&result->objects,
+                (struct result_object){.name = arena_copy_string(&result->arena, object->label),
+                                       .kind = arena_copy_string(&result->arena, object->kind),
+                                       .role = object->role,
+                                       .process = result->threads.items[object->thread].process,
+                                       .address = object->address,
+                                       .origin = object->origin});
+    vector_push(&intake->object_clues, (struct object_clues){object->variable, object->saw_making});
 }
 
 static void take_task(void *context, const struct journal_task *task) {
@@ -157,7 +186,9 @@ struct journal_visitor intake_init(struct intake *intake, struct namer *namer) {
                                     .task = take_task,
                                     .runs = take_runs,
                                     .code = take_code,
-                                    .counter = take_counter};
+                                    .counter = take_counter,
+                                    .object = take_object,
+                                    .rows = take_rows};
 }
 
 void intake_deinit(struct intake *intake) {
@@ -165,7 +196,9 @@ void intake_deinit(struct intake *intake) {
     vector_deinit(&intake->frames);
     vector_deinit(&intake->stack_ns);
     vector_deinit(&intake->stack_is_whole);
-    vector_deinit(&intake->samples);
+    for (enum series series = 0; series < SERIES_COUNT; series++)
+        vector_deinit(&intake->series[series]);
+    vector_deinit(&intake->object_clues);
     vector_deinit(&intake->runs);
     vector_deinit(&intake->namesakes);
     interner_deinit(&intake->task_names);
@@ -188,8 +221,8 @@ static void put_in_unknown_task(struct intake *intake, size_t first_sample) {
     vector_push(
         &intake->result->tasks,
         (struct result_task){0, task, marker_name(MARKER_UNATTRIBUTED), MARKER_UNATTRIBUTED});
-    for (size_t i = first_sample; i < intake->samples.count; i++)
-        intake->samples.items[i].task = task;
+    for (size_t i = first_sample; i < intake->series[SERIES_SAMPLES].count; i++)
+        intake->series[SERIES_SAMPLES].items[i].task = task;
 }
 
 struct error *intake_close(struct intake *intake) {
@@ -199,12 +232,13 @@ struct error *intake_close(struct intake *intake) {
         uint32_t stack = (uint32_t)result->stacks.count;
         take_location(intake, location, frame_make(0, MARKER_UNATTRIBUTED));
         take_stack(intake, stack, 0, location);
-        size_t first = intake->samples.count;
-        ledger_spread(&intake->ledger, stack, &intake->samples);
+        size_t first = intake->series[SERIES_SAMPLES].count;
+        ledger_spread(&intake->ledger, stack, &intake->series[SERIES_SAMPLES]);
         if (result->tasks.count > 1)
             put_in_unknown_task(intake, first);
     }
-    store_samples(intake);
+    for (enum series series = 0; series < SERIES_COUNT; series++)
+        store_series(intake, series);
     for (size_t id = 1; id < result->threads.count; id++) {
         struct result_thread *thread = &result->threads.items[id];
         if (!thread->end_ns)

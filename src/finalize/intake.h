@@ -5,6 +5,7 @@
 #include "finalize/code_names.h"
 #include "finalize/ledger.h"
 #include "finalize/namer.h"
+#include "finalize/object_names.h"
 #include "store/journal_reader.h"
 
 struct intake {
@@ -20,8 +21,9 @@ struct intake {
     u32_vector namesakes; /* by name, less one: its first task */
     uint64_t task_runs, frame_runs;
     uint32_t last_frame;
-    sample_vector samples, runs; /* not yet in a block */
-    struct error *error;         /* the first failure to store a block */
+    VECTOR(struct object_clues) object_clues; /* by object, less one */
+    sample_vector series[SERIES_COUNT], runs; /* not yet in a block */
+    struct error *error;                      /* the first failure to store a block */
 };
 
 /* The namer must outlive the intake, which must not move while its visitor is in use. */

@@ -262,7 +262,7 @@ static uint32_t kernel_site(struct namer *namer, uint32_t module, uint64_t addre
                       demangle(&namer->arena, symbol->name).name);
 }
 
-static const struct binary *open_module(struct namer *namer, uint32_t id) {
+const struct binary *namer_open_module(struct namer *namer, uint32_t id) {
     struct module *module = &namer->modules.items[id];
     module_open(module, &namer->options->search_directories, &namer->arena);
     const struct binary *binary = module->binary;
@@ -286,7 +286,7 @@ struct result_location namer_locate(struct namer *namer, frame_code frame) {
     }
     const struct journal_module *record = &namer->modules.items[module].record;
     struct result_location location = {.module = module, .address = record->base + offset};
-    const struct binary *binary = open_module(namer, module);
+    const struct binary *binary = namer_open_module(namer, module);
     uint64_t end_address = 0;
     if (record->kind == MODULE_KERNEL)
         location.site = kernel_site(namer, module, location.address);

@@ -33,6 +33,9 @@ void namer_deinit(struct namer *namer);
 
 void namer_add_module(struct namer *namer, const struct journal_module *record);
 
+/* NULL if its file cannot be read. */
+const struct binary *namer_open_module(struct namer *namer, uint32_t id);
+
 struct result_location namer_locate(struct namer *namer, frame_code frame);
 /* The site of an address in an open module. It holds at least up to `*end_address`, within the
  * piece of code that the address is in. */

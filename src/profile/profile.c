@@ -57,7 +57,7 @@ struct error *profile_weigh(struct profile *profile) {
 
 char *profile_explain_emptiness(const struct profile *profile) {
     const struct selection *selection = profile->selection;
-    if (profile->result->blocks.count <= 1)
+    if (!sample_block_has_series(profile->result, profile->series))
         return memory_copy_string("the result has no samples: the program used too little CPU "
                                   "time while it was recorded");
     if (selection->from_ns || selection->to_ns)

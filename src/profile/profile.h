@@ -7,6 +7,7 @@
 struct profile {
     const struct result *result;
     const struct selection *selection;
+    enum series series;   /* what is weighed: SERIES_SAMPLES, unless it is set before any query */
     uint32_t *leaf_sites; /* by site: itself, or its outermost host if inlined code is folded */
     /* By the value in a sample column: whether the filters let it pass. NULL where all do. */
     bool *passes[SAMPLE_COLUMN_COUNT];

@@ -83,7 +83,8 @@ struct error *scan_next(struct scan *scan) {
     uint64_t from_ns = profile->selection->from_ns;
     uint64_t to_ns = profile->selection->to_ns ? profile->selection->to_ns : UINT64_MAX;
     scan->count = 0;
-    if (block->end_ns < from_ns || block->begin_ns >= to_ns)
+    if ((!of_runs && block->series != profile->series) || block->end_ns < from_ns ||
+        block->begin_ns >= to_ns)
         return NULL;
 
     memset(scan->keep, true, block->count);

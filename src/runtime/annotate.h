@@ -7,5 +7,3 @@
  * changes, and need not be compared again. Operands that the kind does not have are ignored. */
 void sonde_runtime_annotate(enum stream_kind kind, const char *name, bool is_lasting,
                             uint64_t first, uint64_t second);
-
-void annotate_reset_after_fork(void);

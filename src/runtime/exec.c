@@ -24,7 +24,8 @@ struct request {
 };
 
 static enum preload_verdict judge(const struct request *request) {
-    if (!link_is_open() || !request->program)
+    bool wraps = link_takes_annotations() && *link_to_collector.channel->preload.wrappers;
+    if (!(link_is_open() || wraps) || !request->program)
         return PRELOAD_FOREIGN;
     const char *search_path = preload_find(environ, "PATH");
     int saved_errno = errno;

@@ -61,6 +61,16 @@ static size_t copy_range(uint32_t tid, uint8_t *to, struct range range) {
     return size;
 }
 
+size_t stack_copy_size_above(const struct stack_copier *copier, uintptr_t stack_pointer) {
+    return range_above(copier, stack_pointer).size;
+}
+
+size_t stack_copy_piece(const struct stack_copier *copier, void *to, uintptr_t from, size_t size) {
+    struct range range = range_above(copier, from);
+    range.size = size < range.size ? size : range.size;
+    return copy_range((uint32_t)system_call(SYS_gettid), to, range);
+}
+
 static struct wire_tick *take_for(const struct range ranges[2]) {
     size_t size = sizeof(struct wire_tick) + ranges[0].size + ranges[1].size;
     return link_take(&link_to_collector.stacks, WIRE_TICK, size);

@@ -18,3 +18,8 @@ static inline bool stack_copy_fits(const struct stack_copier *copier, const ucon
 /* `cpu_ns` is the thread's CPU time since the last call. NULL if the pool is full. */
 struct wire_tick *stack_copy_take(struct stack_copier *copier, const ucontext_t *context,
                                   uint64_t cpu_ns);
+
+/* How much of the calling thread's stack is worth copying from this address up. */
+size_t stack_copy_size_above(const struct stack_copier *copier, uintptr_t stack_pointer);
+/* Copies a piece of that, and returns how much of it there was. */
+size_t stack_copy_piece(const struct stack_copier *copier, void *to, uintptr_t from, size_t size);

@@ -1,7 +1,7 @@
 #include "runtime/start.h"
 
-#include "runtime/annotate.h"
-#include "runtime/link.h"
+#include "runtime/call_site.h"
+#include "runtime/stream.h"
 #include "runtime/threads.h"
 
 #include <dlfcn.h>
@@ -28,7 +28,8 @@ const struct next_functions *start_next_functions(void) {
 static void restart_after_fork(void) {
     int saved_errno = errno;
     link_check_after_fork();
-    annotate_reset_after_fork();
+    stream_reset_after_fork();
+    call_site_reset_after_fork();
     errno = saved_errno;
 }
 

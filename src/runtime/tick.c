@@ -1,7 +1,6 @@
 #include "runtime/tick.h"
 
 #include "runtime/exit_time.h"
-#include "runtime/stack_copy.h"
 
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -148,6 +147,10 @@ void tick_install_handler(void) {
 
 void tick_set_stack(uintptr_t low, uintptr_t high) {
     this_ticker.copier = (struct stack_copier){low, high};
+}
+
+const struct stack_copier *tick_stack(void) {
+    return &this_ticker.copier;
 }
 
 bool tick_start(bool is_new) {

@@ -3,8 +3,7 @@
  * system call, and it shows the stack on whose behalf the kernel worked. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "runtime/stack_copy.h"
 
 /* glibc keeps this signal for itself, to spread setuid across threads, and lets no program block,
  * handle or wait for it. So the program has all its signals, and needs no wrappers for them. */
@@ -16,6 +15,7 @@ void tick_install_handler(void);
 /* These act on the calling thread. Its stack lies between `low` and `high`. With `is_new`, the CPU
  * time that it has used so far is charged too. */
 void tick_set_stack(uintptr_t low, uintptr_t high);
+const struct stack_copier *tick_stack(void);
 bool tick_start(bool is_new);
 void tick_stop(void);
 /* In the child of a fork, which inherits no timer. */

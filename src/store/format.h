@@ -54,15 +54,95 @@ enum mark_kind {
 
 #define CPU_UNKNOWN UINT16_MAX
 
+/* A result has several series of rows, which all have the fields of a sample. Fields that a series
+ * does not mention are 0, and cost nothing. A span of more than SPAN_LIMIT_NS is several rows. */
+enum series {
+    /* CPU time. With an `object`, it was spent in a wait for that: it is spin time. */
+    SERIES_SAMPLES,
+    /* `count` waits of `weight_ns` in all, from `time_ns` on, at `stack`, for `object`, while
+     * `holder` had it. A row that only continues a wait has a count of 0. */
+    SERIES_WAITS,
+    /* A thread spent `weight_ns` from `time_ns` on in the enum thread_state `value`. Within a short
+     * slice of time, only the sum of each state is kept, and not their order. */
+    SERIES_STATES,
+    /* Likewise, for `weight_ns` there were `value` threads at work, and `count` more that were
+     * ready but had no CPU. It has no thread. */
+    SERIES_CONCURRENCY,
+    /* A thread was in `region` for `weight_ns` from `time_ns` on. `count` is the number of
+     * instances that it opened, with teams of `value` threads. In other threads' rows both are 0.
+     */
+    SERIES_REGIONS,
+    /* When the run ended, a thread was still waiting at `stack` for `object`, since `time_ns`. */
+    SERIES_BLOCKED,
+    /* And a thread still held `object`, which it had taken at `stack`. */
+    SERIES_HELD,
+    SERIES_COUNT,
+};
+
+#define SPAN_LIMIT_NS UINT64_C(4000000000)
+
+enum thread_state {
+    STATE_RUNNING,
+    STATE_SPINNING,  /* on a CPU, within a wait */
+    STATE_PREEMPTED, /* ready, but without a CPU */
+    STATE_WAITING,
+    STATE_COUNT,
+};
+
+/* What it means to wait for an object. */
+enum object_role {
+    ROLE_OTHER,   /* nothing more is known */
+    ROLE_LOCK,    /* contention: another thread has it */
+    ROLE_BARRIER, /* imbalance: other threads have not arrived */
+    ROLE_SIGNAL,  /* another thread has yet to deliver something, or to end */
+    ROLE_IO,
+    ROLE_SLEEP,
+    ROLE_IDLE,   /* a worker has no work */
+    ROLE_REGION, /* not waited for: a parallel region */
+    ROLE_COUNT,
+};
+
 struct sample {
     uint64_t time_ns;   /* stored to the microsecond */
     uint32_t weight_ns; /* the CPU time that it stands for */
     uint32_t thread;
     uint32_t stack;
-    uint32_t cpu;   /* or CPU_UNKNOWN */
-    uint32_t task;  /* the innermost, or 0 */
-    uint32_t frame; /* the program's own: an event or iteration, counted from 1; or 0 */
+    uint32_t cpu;    /* or CPU_UNKNOWN */
+    uint32_t task;   /* the innermost, or 0 */
+    uint32_t frame;  /* the program's own: an event or iteration, counted from 1; or 0 */
+    uint32_t region; /* an object of ROLE_REGION, or 0 */
+    uint32_t object; /* or 0 */
+    uint32_t holder; /* a stack, or 0 */
+    uint32_t count, value;
 };
+
+/* The fields of a sample, in their order. */
+enum sample_column {
+    SAMPLE_TIME,
+    SAMPLE_WEIGHT,
+    SAMPLE_THREAD,
+    SAMPLE_STACK,
+    SAMPLE_CPU,
+    SAMPLE_TASK,
+    SAMPLE_FRAME,
+    SAMPLE_REGION,
+    SAMPLE_OBJECT,
+    SAMPLE_HOLDER,
+    SAMPLE_COUNT,
+    SAMPLE_VALUE,
+    SAMPLE_COLUMN_COUNT,
+};
+
+/* Of any column but the time. */
+static inline size_t sample_field_offset(enum sample_column column) {
+    return offsetof(struct sample, weight_ns) + (column - SAMPLE_WEIGHT) * sizeof(uint32_t);
+}
+static inline uint32_t sample_get(const struct sample *sample, enum sample_column column) {
+    return *(const uint32_t *)((const char *)sample + sample_field_offset(column));
+}
+static inline void sample_set(struct sample *sample, enum sample_column column, uint32_t value) {
+    *(uint32_t *)((char *)sample + sample_field_offset(column)) = value;
+}
 
 #define FRAME_NUMBER_LIMIT 100000000
 

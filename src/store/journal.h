@@ -39,6 +39,23 @@ struct journal_task {
     const char *name;
 };
 
+/* Something that threads wait for, or a parallel region. Ids count from 1. */
+struct journal_object {
+    uint32_t id;
+    enum object_role role;
+    const char *kind;  /* such as "Mutex" */
+    const char *label; /* its name, if the collector knows one: a file's path, say */
+    uint32_t thread;   /* one of its process, or 0 */
+    uint64_t address;
+    /* If it lies in a module's data: the module, and the address as its symbols count it. */
+    frame_code variable;
+    bool saw_making; /* else the origin is its first use */
+    /* The origin: frames from the leaf when written, and a stack or 0 when read. */
+    const frame_code *frames;
+    size_t frame_count;
+    uint32_t origin;
+};
+
 /* The name of a range of a MODULE_ANONYMOUS. A later record wins where two overlap. */
 struct journal_code {
     frame_code first;

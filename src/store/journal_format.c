@@ -108,6 +108,36 @@ struct journal_task journal_get_task(struct cursor *in) {
     return task;
 }
 
+void journal_put_object(struct buffer *out, const struct journal_object *object) {
+    buffer_put_uleb(out, object->id);
+    buffer_put_uleb(out, object->role);
+    buffer_put_string(out, object->kind);
+    buffer_put_string(out, object->label);
+    buffer_put_uleb(out, object->thread);
+    buffer_put_uleb(out, object->address);
+    buffer_put_uleb(out, object->variable);
+    buffer_put_uleb(out, object->saw_making);
+    buffer_put_uleb(out, object->frame_count);
+    for (size_t i = object->frame_count; i-- > 0;)
+        buffer_put_uleb(out, object->frames[i]);
+}
+
+struct journal_object journal_get_object(struct cursor *in) {
+    struct journal_object object = {0};
+    object.id = (uint32_t)cursor_uleb(in);
+    uint64_t role = cursor_uleb(in);
+    object.role = role < ROLE_COUNT ? (enum object_role)role : ROLE_OTHER;
+    object.kind = cursor_string(in);
+    object.label = cursor_string(in);
+    object.thread = (uint32_t)cursor_uleb(in);
+    object.address = cursor_uleb(in);
+    object.variable = cursor_uleb(in);
+    object.saw_making = cursor_uleb(in);
+    object.frame_count = cursor_uleb(in);
+    in->failed |= object.frame_count > cursor_left(in);
+    return object;
+}
+
 void journal_put_code(struct buffer *out, const struct journal_code *code) {
     buffer_put_uleb(out, code->first);
     buffer_put_uleb(out, code->size);

@@ -38,20 +38,10 @@ enum record_kind {
     RECORD_RUNS,
     RECORD_CODE,
     RECORD_COUNTER,
+    RECORD_OBJECT,
 };
 
-/* The columns of RECORD_SAMPLES, in their order. */
-enum {
-    COLUMN_TIME,
-    COLUMN_WEIGHT,
-    COLUMN_THREAD,
-    COLUMN_STACK,
-    COLUMN_CPU,
-    COLUMN_TASK,
-    COLUMN_FRAME,
-    COLUMN_COUNT
-};
-/* Those of RECORD_RUNS. */
+/* The columns of RECORD_RUNS. */
 enum {
     RUN_BEGIN,
     RUN_DURATION,
@@ -78,6 +68,9 @@ void journal_put_mark(struct buffer *out, const struct journal_mark *mark);
 struct journal_mark journal_get_mark(struct cursor *in);
 void journal_put_task(struct buffer *out, const struct journal_task *task);
 struct journal_task journal_get_task(struct cursor *in);
+void journal_put_object(struct buffer *out, const struct journal_object *object);
+/* Leaves the cursor at the frames, which run from the root. */
+struct journal_object journal_get_object(struct cursor *in);
 void journal_put_code(struct buffer *out, const struct journal_code *code);
 struct journal_code journal_get_code(struct cursor *in);
 void journal_put_counter(struct buffer *out, const struct journal_counter *counter);

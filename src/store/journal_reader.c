@@ -15,8 +15,8 @@
 struct journal_reader {
     struct chunk_reader chunks;
     struct journal_visitor visitor;
-    struct map modules, threads, processes, tasks; /* by written id */
-    struct map locations, stacks;                  /* by content */
+    struct map modules, threads, processes, tasks, objects; /* by written id */
+    struct map locations, stacks;                           /* by content */
     uint32_t checkpoint;
     u32_vector written_locations, written_stacks; /* of this checkpoint; 0 where lost */
     VECTOR(struct sample) samples;
@@ -48,6 +48,7 @@ void journal_reader_destroy(struct journal_reader *reader) {
     vector_deinit(&reader->samples);
     vector_deinit(&reader->runs);
     map_deinit(&reader->tasks);
+    map_deinit(&reader->objects);
     free(reader);
 }
 
@@ -120,7 +121,7 @@ static uint32_t get_frame_number(struct cursor *column) {
 
 struct rows {
     uint64_t count, earlier;
-    struct cursor columns[COLUMN_COUNT];
+    struct cursor columns[SAMPLE_COLUMN_COUNT];
 };
 
 /* Every row takes at least a byte of every column, which bounds the count by the input. */
@@ -135,18 +136,24 @@ static struct rows open_rows(struct cursor *in, size_t column_count) {
     return in->failed ? (struct rows){0} : rows;
 }
 
+static uint32_t visit_written_frame(struct journal_reader *reader, uint64_t written_module,
+                                    uint64_t offset) {
+    uint32_t module = map_get(&reader->modules, written_module);
+    if (!module && written_module)
+        offset = MARKER_DAMAGED;
+    else if (!module && (!offset || offset >= MARKER_LIMIT))
+        offset = MARKER_UNKNOWN;
+    return visit_location(reader, frame_make(module, offset));
+}
+
 static void read_locations(struct journal_reader *reader, struct cursor *in) {
     struct rows rows = open_rows(in, 2);
     vector_resize(&reader->written_locations, rows.earlier);
     for (uint64_t i = 0; i < rows.count; i++) {
         uint64_t written_module = cursor_uleb(&rows.columns[0]);
         uint64_t offset = cursor_uleb(&rows.columns[1]);
-        uint32_t module = map_get(&reader->modules, written_module);
-        if (!module && written_module)
-            offset = MARKER_DAMAGED;
-        else if (!module && (!offset || offset >= MARKER_LIMIT))
-            offset = MARKER_UNKNOWN;
-        vector_push(&reader->written_locations, visit_location(reader, frame_make(module, offset)));
+        vector_push(&reader->written_locations,
+                    visit_written_frame(reader, written_module, offset));
     }
 }
 
@@ -161,22 +168,86 @@ static void read_stacks(struct journal_reader *reader, struct cursor *in) {
     }
 }
 
-static void read_samples(struct journal_reader *reader, struct cursor *in) {
-    struct rows rows = open_rows(in, COLUMN_COUNT);
-    vector_resize(&reader->samples, rows.count);
-    uint64_t time_us = 0, highest = 0;
-    VECTOR_FOR_EACH (sample, &reader->samples) {
-        time_us += (uint64_t)cursor_sleb(&rows.columns[COLUMN_TIME]);
-        sample->time_ns = MIN(time_us, TIME_LIMIT_US) * NS_PER_US;
-        sample->weight_ns = (uint32_t)cursor_uleb(&rows.columns[COLUMN_WEIGHT]);
-        sample->thread = find_thread(reader, (uint32_t)cursor_uleb(&rows.columns[COLUMN_THREAD]));
-        sample->stack = find_stack(reader, journal_get_id(&rows.columns[COLUMN_STACK], &highest));
-        sample->cpu = (uint16_t)cursor_uleb(&rows.columns[COLUMN_CPU]);
-        sample->task = find_task(reader, (uint32_t)cursor_uleb(&rows.columns[COLUMN_TASK]));
-        sample->frame = get_frame_number(&rows.columns[COLUMN_FRAME]);
+static uint32_t visit_object(struct journal_reader *reader, struct journal_object object) {
+    if (number(&reader->objects, object.id, &object.id) && reader->visitor.object)
+        reader->visitor.object(reader->visitor.context, &object);
+    return object.id;
+}
+
+static uint32_t find_object(struct journal_reader *reader, uint32_t written) {
+    return written
+               ? visit_object(reader, (struct journal_object){.id = written,
+                                                              .kind = "",
+                                                              .label = marker_name(MARKER_DAMAGED)})
+               : 0;
+}
+
+static void read_object(struct journal_reader *reader, struct cursor *in) {
+    struct journal_object object = journal_get_object(in);
+    if (in->failed || !object.id || map_get(&reader->objects, object.id))
+        return;
+    for (; object.frame_count; object.frame_count--) {
+        frame_code frame = cursor_uleb(in);
+        object.origin =
+            visit_stack(reader, object.origin,
+                        visit_written_frame(reader, frame_module(frame), frame_offset(frame)));
     }
-    if (rows.count)
-        reader->visitor.samples(reader->visitor.context, reader->samples.items, rows.count);
+    uint32_t module = map_get(&reader->modules, frame_module(object.variable));
+    object.variable = module ? frame_make(module, frame_offset(object.variable)) : 0;
+    object.thread = object.thread ? find_thread(reader, object.thread) : 0;
+    visit_object(reader, object);
+}
+
+static void decode_column(struct journal_reader *reader, enum sample_column column,
+                          struct cursor in) {
+    uint64_t running = 0; /* the time in microseconds, or the highest id */
+    VECTOR_FOR_EACH (row, &reader->samples) {
+        if (column == SAMPLE_TIME) {
+            running += (uint64_t)cursor_sleb(&in);
+            row->time_ns = MIN(running, TIME_LIMIT_US) * NS_PER_US;
+        } else {
+            sample_set(row, column,
+                       (uint32_t)(column == SAMPLE_STACK ? journal_get_id(&in, &running)
+                                                         : cursor_uleb(&in)));
+        }
+    }
+}
+
+static void resolve_ids(struct journal_reader *reader, struct sample *row, bool is_sample) {
+    row->thread = row->thread || is_sample ? find_thread(reader, row->thread) : 0;
+    row->stack = row->stack || is_sample ? find_stack(reader, row->stack) : 0;
+    row->holder = row->holder ? find_stack(reader, row->holder) : 0;
+    row->cpu = (uint16_t)row->cpu;
+    row->task = find_task(reader, row->task);
+    row->frame = row->frame <= FRAME_NUMBER_LIMIT ? row->frame : 0;
+    row->region = find_object(reader, row->region);
+    row->object = find_object(reader, row->object);
+}
+
+/* Every row takes at least a byte of the first column, which bounds the count by the input. */
+static void read_samples(struct journal_reader *reader, struct cursor *in) {
+    uint64_t series = cursor_uleb(in), count = cursor_uleb(in), set = cursor_uleb(in);
+    in->failed |= !(set & 1U << SAMPLE_TIME) || count > cursor_left(in);
+    if (in->failed || series >= SERIES_COUNT || !count)
+        return;
+    reader->samples.count = 0;
+    vector_resize(&reader->samples, count);
+    for (enum sample_column column = 0; column < SAMPLE_COLUMN_COUNT && !in->failed; column++) {
+        if (!(set >> column & 1))
+            continue;
+        struct span bytes = cursor_span(in);
+        in->failed |= count > bytes.size;
+        decode_column(reader, column, cursor_at(bytes, 0));
+    }
+    if (in->failed)
+        return;
+    VECTOR_FOR_EACH (row, &reader->samples)
+        resolve_ids(reader, row, series == SERIES_SAMPLES);
+    if (series == SERIES_SAMPLES)
+        reader->visitor.samples(reader->visitor.context, reader->samples.items, count);
+    else if (reader->visitor.rows)
+        reader->visitor.rows(reader->visitor.context, (enum series)series, reader->samples.items,
+                             count);
 }
 
 static void read_runs(struct journal_reader *reader, struct cursor *in) {
@@ -276,7 +347,7 @@ static void (*const record_readers[])(struct journal_reader *, struct cursor *) 
     [RECORD_SAMPLES] = read_samples,     [RECORD_TOTALS] = read_totals,
     [RECORD_MARK] = read_mark,           [RECORD_TASK] = read_task,
     [RECORD_RUNS] = read_runs,           [RECORD_CODE] = read_code,
-    [RECORD_COUNTER] = read_counter,
+    [RECORD_COUNTER] = read_counter,     [RECORD_OBJECT] = read_object,
 };
 
 bool journal_read_chunk(struct journal_reader *reader) {

@@ -1,9 +1,9 @@
 /* Reads a journal chunk by chunk, also while it is being written. Damage is skipped and counted.
  *
- * The reader hides checkpoints: it hands out every module, task, location and stack once, before
- * its first use, and numbers each kind 1, 2, 3, ... in that order. Threads are numbered so too, and
- * are handed out again when they change. Every id that it hands out is valid, even in a damaged
- * file.
+ * The reader hides checkpoints: it hands out every module, task, object, location and stack once,
+ * before its first use, and numbers each kind 1, 2, 3, ... in that order. Threads are numbered so
+ * too, and are handed out again when they change. Every id that it hands out is valid, even in a
+ * damaged file.
  */
 #pragma once
 
@@ -30,6 +30,9 @@ struct journal_visitor {
     void (*runs)(void *context, const struct task_run *runs, size_t count);
     void (*code)(void *context, const struct journal_code *code);
     void (*counter)(void *context, const struct journal_counter *counter);
+    void (*object)(void *context, const struct journal_object *object);
+    /* Of any series but SERIES_SAMPLES. Their thread and stack may be 0. */
+    void (*rows)(void *context, enum series series, const struct sample *rows, size_t count);
 };
 
 struct journal_status {

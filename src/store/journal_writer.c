@@ -46,8 +46,9 @@ typedef VECTOR(struct interned_frame) recent_stack;
 struct pending_rows {
     uint32_t count;
     uint32_t highest_id;
+    uint32_t used_columns; /* of a series: a bit for each that is not all zeros */
     uint64_t previous_time_us;
-    struct buffer columns[COLUMN_COUNT];
+    struct buffer columns[SAMPLE_COLUMN_COUNT];
 };
 
 struct journal_writer {
@@ -58,12 +59,13 @@ struct journal_writer {
 
     uint32_t checkpoint, chunks_since_checkpoint;
     struct buffer facts;
-    definition_vector modules, threads, tasks;
+    definition_vector modules, threads, tasks, objects;
     struct map locations, stacks;
     recent_stack recent[RECENT_STACKS];
 
     struct buffer records, scratch;
-    struct pending_rows new_locations, new_stacks, samples, runs;
+    struct pending_rows new_locations, new_stacks, runs, series[SERIES_COUNT];
+    size_t row_count; /* in all series */
     uint64_t begin_ns;
 };
 
@@ -102,14 +104,16 @@ void journal_writer_destroy(struct journal_writer *writer) {
     release_definitions(&writer->modules);
     release_definitions(&writer->threads);
     release_definitions(&writer->tasks);
+    release_definitions(&writer->objects);
     map_deinit(&writer->locations);
     map_deinit(&writer->stacks);
     for (size_t i = 0; i < RECENT_STACKS; i++)
         vector_deinit(&writer->recent[i]);
-    for (size_t i = 0; i < COLUMN_COUNT; i++) {
+    for (size_t i = 0; i < SAMPLE_COLUMN_COUNT; i++) {
         buffer_deinit(&writer->new_locations.columns[i]);
         buffer_deinit(&writer->new_stacks.columns[i]);
-        buffer_deinit(&writer->samples.columns[i]);
+        for (size_t series = 0; series < SERIES_COUNT; series++)
+            buffer_deinit(&writer->series[series].columns[i]);
         buffer_deinit(&writer->runs.columns[i]);
     }
     buffer_deinit(&writer->facts);
@@ -230,20 +234,53 @@ static void begin_row(struct journal_writer *writer, struct pending_rows *rows, 
     writer->begin_ns = MIN(writer->begin_ns, time_ns);
 }
 
+void journal_write_object(struct journal_writer *writer, const struct journal_object *object) {
+    journal_put_object(&redefine(&writer->objects, object->id)->encoded, object);
+}
+
+static void use_object(struct journal_writer *writer, uint32_t id) {
+    if (!id || id >= writer->objects.count ||
+        writer->objects.items[id].checkpoint == writer->checkpoint)
+        return;
+    struct cursor in = cursor_at(buffer_span(&writer->objects.items[id].encoded), 0);
+    struct journal_object object = journal_get_object(&in);
+    use_definition(writer, &writer->threads, RECORD_THREAD, object.thread);
+    use_definition(writer, &writer->modules, RECORD_MODULE, frame_module(object.variable));
+    for (size_t i = 0; i < object.frame_count; i++)
+        use_definition(writer, &writer->modules, RECORD_MODULE, frame_module(cursor_uleb(&in)));
+    use_definition(writer, &writer->objects, RECORD_OBJECT, id);
+}
+
+uint32_t journal_write_stack(struct journal_writer *writer, uint32_t thread,
+                             const frame_code *frames, size_t frame_count) {
+    return frame_count
+               ? intern_stack(writer, &writer->recent[thread % RECENT_STACKS], frames, frame_count)
+               : 0;
+}
+
+void journal_write_row(struct journal_writer *writer, enum series series,
+                       const struct sample *row) {
+    use_definition(writer, &writer->threads, RECORD_THREAD, row->thread);
+    use_definition(writer, &writer->tasks, RECORD_TASK, row->task);
+    use_object(writer, row->region);
+    use_object(writer, row->object);
+    struct pending_rows *rows = &writer->series[series];
+    begin_row(writer, rows, row->time_ns);
+    writer->row_count++;
+    for (enum sample_column column = SAMPLE_WEIGHT; column < SAMPLE_COLUMN_COUNT; column++) {
+        uint32_t value = sample_get(row, column);
+        rows->used_columns |= (uint32_t)(value != 0) << column;
+        if (column == SAMPLE_STACK)
+            journal_put_id(&rows->columns[column], value, &rows->highest_id);
+        else
+            buffer_put_uleb(&rows->columns[column], value);
+    }
+}
+
 void journal_write_sample(struct journal_writer *writer, struct sample sample,
                           const frame_code *frames, size_t frame_count) {
-    use_definition(writer, &writer->threads, RECORD_THREAD, sample.thread);
-    uint32_t stack =
-        intern_stack(writer, &writer->recent[sample.thread % RECENT_STACKS], frames, frame_count);
-    struct pending_rows *rows = &writer->samples;
-    use_definition(writer, &writer->tasks, RECORD_TASK, sample.task);
-    begin_row(writer, rows, sample.time_ns);
-    buffer_put_uleb(&rows->columns[COLUMN_WEIGHT], sample.weight_ns);
-    buffer_put_uleb(&rows->columns[COLUMN_THREAD], sample.thread);
-    journal_put_id(&rows->columns[COLUMN_STACK], stack, &rows->highest_id);
-    buffer_put_uleb(&rows->columns[COLUMN_CPU], sample.cpu);
-    buffer_put_uleb(&rows->columns[COLUMN_TASK], sample.task);
-    buffer_put_uleb(&rows->columns[COLUMN_FRAME], sample.frame);
+    sample.stack = journal_write_stack(writer, sample.thread, frames, frame_count);
+    journal_write_row(writer, SERIES_SAMPLES, &sample);
 }
 
 void journal_write_task(struct journal_writer *writer, const struct journal_task *task) {
@@ -276,8 +313,21 @@ void journal_write_counter(struct journal_writer *writer, const struct journal_c
 }
 
 bool journal_writer_is_full(const struct journal_writer *writer) {
-    return writer->samples.count >= FULL_SAMPLES || writer->records.size >= FULL_BYTES ||
+    return writer->row_count >= FULL_SAMPLES || writer->records.size >= FULL_BYTES ||
            writer->stacks.count >= CHECKPOINT_STACKS;
+}
+
+/* Completes a record whose head is in the scratch buffer with the columns in a set. */
+static void put_columns(struct journal_writer *writer, enum record_kind kind,
+                        struct pending_rows *rows, uint32_t set) {
+    for (size_t i = 0; i < SAMPLE_COLUMN_COUNT; i++) {
+        if (set >> i & 1 && rows->columns[i].size)
+            buffer_put_span(&writer->scratch, buffer_span(&rows->columns[i]));
+        rows->columns[i].size = 0;
+    }
+    put_record(&writer->records, kind, &writer->scratch);
+    rows->count = rows->highest_id = rows->used_columns = 0;
+    rows->previous_time_us = 0;
 }
 
 /* `defined` is how many rows of this kind the checkpoint has, these included. */
@@ -285,17 +335,22 @@ static void put_rows(struct journal_writer *writer, enum record_kind kind,
                      struct pending_rows *rows, size_t defined) {
     if (!rows->count)
         return;
-    struct buffer *body = empty_scratch(writer);
-    buffer_put_uleb(body, rows->count);
-    buffer_put_uleb(body, defined - rows->count);
-    for (size_t i = 0; i < COLUMN_COUNT && rows->columns[i].size; i++) {
-        buffer_put_span(body, buffer_span(&rows->columns[i]));
-        rows->columns[i].size = 0;
-    }
-    put_record(&writer->records, kind, body);
-    rows->count = 0;
-    rows->highest_id = 0;
-    rows->previous_time_us = 0;
+    struct buffer *head = empty_scratch(writer);
+    buffer_put_uleb(head, rows->count);
+    buffer_put_uleb(head, defined - rows->count);
+    put_columns(writer, kind, rows, UINT32_MAX);
+}
+
+static void put_series(struct journal_writer *writer, enum series series) {
+    struct pending_rows *rows = &writer->series[series];
+    if (!rows->count)
+        return;
+    uint32_t set = rows->used_columns | 1U << SAMPLE_TIME;
+    struct buffer *head = empty_scratch(writer);
+    buffer_put_uleb(head, series);
+    buffer_put_uleb(head, rows->count);
+    buffer_put_uleb(head, set);
+    put_columns(writer, RECORD_SAMPLES, rows, set);
 }
 
 static void start_checkpoint(struct journal_writer *writer) {
@@ -342,7 +397,9 @@ static struct error *write_chunk(struct journal_writer *writer, uint64_t end_ns)
 struct error *journal_flush(struct journal_writer *writer, const struct journal_totals *totals) {
     put_rows(writer, RECORD_LOCATIONS, &writer->new_locations, writer->locations.count);
     put_rows(writer, RECORD_STACKS, &writer->new_stacks, writer->stacks.count);
-    put_rows(writer, RECORD_SAMPLES, &writer->samples, writer->samples.count);
+    for (enum series series = 0; series < SERIES_COUNT; series++)
+        put_series(writer, series);
+    writer->row_count = 0;
     put_rows(writer, RECORD_RUNS, &writer->runs, writer->runs.count);
     journal_put_totals(empty_scratch(writer), totals);
     put_record(&writer->records, RECORD_TOTALS, &writer->scratch);

@@ -22,6 +22,14 @@ void journal_write_thread(struct journal_writer *writer, const struct journal_th
 void journal_write_sample(struct journal_writer *writer, struct sample sample,
                           const frame_code *frames, size_t frame_count);
 
+/* Gives the id of a stack for journal_write_row, which holds until the next flush; 0 for no frames.
+ */
+uint32_t journal_write_stack(struct journal_writer *writer, uint32_t thread,
+                             const frame_code *frames, size_t frame_count);
+void journal_write_row(struct journal_writer *writer, enum series series, const struct sample *row);
+/* The object reaches the file only once a row uses it. */
+void journal_write_object(struct journal_writer *writer, const struct journal_object *object);
+
 /* The task reaches the file only once a sample or run uses it. */
 void journal_write_task(struct journal_writer *writer, const struct journal_task *task);
 /* Returns true when so many have gathered that a flush cannot wait. */

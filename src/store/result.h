@@ -133,25 +133,28 @@ struct result_mark {
     const char *label;
 };
 
-enum sample_column {
-    SAMPLE_TIME, /* microseconds after the block's `begin_ns` */
-    SAMPLE_WEIGHT,
-    SAMPLE_THREAD,
-    SAMPLE_STACK,
-    SAMPLE_CPU,
-    SAMPLE_TASK,
-    SAMPLE_FRAME,
-    SAMPLE_COLUMN_COUNT,
-    /* A run is stored as a sample at its beginning, with no stack, and with these instead: */
-    RUN_DURATION_LOW = SAMPLE_WEIGHT,
-    RUN_DURATION_HIGH = SAMPLE_CPU, /* bits 32 to 47, which reach 78 hours */
+/* Something that threads wait for, or a parallel region. */
+struct result_object {
+    const char *name; /* such as "table_lock", or "Mutex made in open_table at table.c:40" */
+    const char *kind; /* such as "Mutex" */
+    uint32_t role;    /* enum object_role */
+    uint32_t process;
+    uint64_t address; /* in that process, or 0 */
+    uint32_t origin;  /* the stack that made it or first used it, or 0 */
+    uint32_t site;    /* the program's own line in that stack, or 0 */
 };
+
+/* A run is stored as a sample at its beginning, with no stack, and with these instead: */
+#define RUN_DURATION_LOW SAMPLE_WEIGHT
+#define RUN_DURATION_HIGH SAMPLE_CPU /* bits 32 to 47, which reach 78 hours */
 
 /* store/sample_block.h writes and reads these. Their times may overlap. */
 struct result_block {
     uint64_t begin_ns, end_ns; /* of its first and last sample */
     uint32_t count;
-    uint32_t columns[SAMPLE_COLUMN_COUNT]; /* blobs */
+    uint32_t series; /* enum series, or one from a later version */
+    /* Blobs; 0 for a column of zeros. Times are microseconds after `begin_ns`. */
+    uint32_t columns[SAMPLE_COLUMN_COUNT];
 };
 
 typedef VECTOR(struct result_block) block_vector;
@@ -177,6 +180,7 @@ struct result {
     VECTOR(struct result_mark) marks;
     VECTOR(struct result_task) tasks;
     VECTOR(struct result_counter) counters;
+    VECTOR(struct result_object) objects;
     block_vector blocks, run_blocks;
 };
 

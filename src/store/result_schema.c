@@ -90,10 +90,17 @@ static const struct field counters[] = {
     FIELD(result_counter, time_ns), FIELD(result_counter, name), FIELD(result_counter, updates),
     FIELD(result_counter, least),   FIELD(result_counter, most), FIELD(result_counter, last),
 };
+static const struct field objects[] = {
+    FIELD(result_object, name),          FIELD(result_object, kind),
+    FIELD(result_object, role),          FIELD(result_object, process, "processes"),
+    FIELD(result_object, address),       FIELD(result_object, origin, "stacks"),
+    FIELD(result_object, site, "sites"),
+};
 static const struct field blocks[] = {
     FIELD(result_block, begin_ns),
     FIELD(result_block, end_ns),
     FIELD(result_block, count),
+    FIELD(result_block, series),
     NAMED(result_block, "time", columns[SAMPLE_TIME]),
     NAMED(result_block, "weight", columns[SAMPLE_WEIGHT]),
     NAMED(result_block, "thread", columns[SAMPLE_THREAD]),
@@ -101,6 +108,11 @@ static const struct field blocks[] = {
     NAMED(result_block, "cpu", columns[SAMPLE_CPU]),
     NAMED(result_block, "task", columns[SAMPLE_TASK]),
     NAMED(result_block, "frame", columns[SAMPLE_FRAME]),
+    NAMED(result_block, "region", columns[SAMPLE_REGION]),
+    NAMED(result_block, "object", columns[SAMPLE_OBJECT]),
+    NAMED(result_block, "holder", columns[SAMPLE_HOLDER]),
+    NAMED(result_block, "tally", columns[SAMPLE_COUNT]),
+    NAMED(result_block, "value", columns[SAMPLE_VALUE]),
 };
 
 #define TABLE_WITH(table, table_fields, is_packed)                                                 \
@@ -112,12 +124,25 @@ static const struct field blocks[] = {
 #define TABLE(table, is_packed) TABLE_WITH(table, table, is_packed)
 
 const struct table_schema result_tables[] = {
-    TABLE(facts, false),     TABLE(notes, false),     TABLE(modules, false),
-    TABLE(files, false),     TABLE(functions, false), TABLE(sites, true),
-    TABLE(locations, true),  TABLE(stacks, true),     TABLE(code, false),
-    TABLE(code_lines, true), TABLE(labels, false),    TABLE(processes, false),
-    TABLE(threads, false),   TABLE(marks, false),     TABLE(tasks, false),
-    TABLE(counters, false),  TABLE(blocks, false),    TABLE_WITH(run_blocks, blocks, false),
+    TABLE(facts, false),
+    TABLE(notes, false),
+    TABLE(modules, false),
+    TABLE(files, false),
+    TABLE(functions, false),
+    TABLE(sites, true),
+    TABLE(locations, true),
+    TABLE(stacks, true),
+    TABLE(code, false),
+    TABLE(code_lines, true),
+    TABLE(labels, false),
+    TABLE(processes, false),
+    TABLE(threads, false),
+    TABLE(marks, false),
+    TABLE(tasks, false),
+    TABLE(counters, false),
+    TABLE(objects, false),
+    TABLE(blocks, false),
+    TABLE_WITH(run_blocks, blocks, false),
 };
 const size_t result_table_count = COUNT_OF(result_tables);
 
@@ -164,5 +189,7 @@ const char *result_find_broken_table(struct result *result) {
         if (module->kind > MODULE_KERNEL || module->names > NAMES_LINES)
             return "modules";
     }
+    VECTOR_FOR_EACH (object, &result->objects)
+        object->role = object->role < ROLE_COUNT ? object->role : ROLE_OTHER;
     return NULL;
 }

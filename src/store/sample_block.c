@@ -5,6 +5,8 @@
 #include "store/packed_column.h"
 #include "store/result_database.h"
 
+#include <string.h>
+
 #define BLOCK_SPAN_LIMIT_NS ((uint64_t)INT32_MAX * NS_PER_US)
 #define RUN 64 /* compilers vectorize loops of a fixed length */
 
@@ -26,20 +28,14 @@ static struct result_block plan_block(const struct sample *samples, size_t count
     return block;
 }
 
-static void extract_column(const struct result_block *block, const struct sample *samples,
+/* False if the column is all zeros. */
+static bool extract_column(const struct result_block *block, const struct sample *samples,
                            enum sample_column column, uint32_t *values) {
-    static const size_t offsets[SAMPLE_COLUMN_COUNT] = {
-        [SAMPLE_WEIGHT] = offsetof(struct sample, weight_ns),
-        [SAMPLE_THREAD] = offsetof(struct sample, thread),
-        [SAMPLE_STACK] = offsetof(struct sample, stack),
-        [SAMPLE_CPU] = offsetof(struct sample, cpu),
-        [SAMPLE_TASK] = offsetof(struct sample, task),
-        [SAMPLE_FRAME] = offsetof(struct sample, frame),
-    };
     if (column != SAMPLE_TIME) {
+        uint32_t any = 0;
         for (size_t i = 0; i < block->count; i++)
-            values[i] = *(const uint32_t *)((const char *)&samples[i] + offsets[column]);
-        return;
+            any |= values[i] = sample_get(&samples[i], column);
+        return any;
     }
     for (uint32_t i = 0, previous_us = 0; i < block->count; i++) {
         uint32_t time_us = (uint32_t)((samples[i].time_ns - block->begin_ns) / NS_PER_US);
@@ -47,17 +43,20 @@ static void extract_column(const struct result_block *block, const struct sample
         values[i] = step << 1 ^ -(step >> 31);
         previous_us = time_us;
     }
+    return true;
 }
 
-static struct error *add_blocks(struct result *result, block_vector *blocks,
+static struct error *add_blocks(struct result *result, block_vector *blocks, enum series series,
                                 const struct sample *samples, size_t count) {
     AUTO_FREE uint32_t *values =
         memory_resize(NULL, MIN(count, SAMPLE_BLOCK_CAPACITY), sizeof *values);
     CLEANUP(buffer_deinit) struct buffer packed = {0};
     for (size_t done = 0; done < count;) {
         struct result_block block = plan_block(samples + done, count - done);
+        block.series = series;
         for (enum sample_column column = 0; column < SAMPLE_COLUMN_COUNT; column++) {
-            extract_column(&block, samples + done, column, values);
+            if (!extract_column(&block, samples + done, column, values))
+                continue;
             packed_column_encode(dense_view(values, block.count), &packed);
             TRY(result_add_blob(result, buffer_span(&packed), &block.columns[column]));
         }
@@ -67,20 +66,32 @@ static struct error *add_blocks(struct result *result, block_vector *blocks,
     return NULL;
 }
 
-struct error *sample_block_add(struct result *result, const struct sample *samples, size_t count) {
-    return add_blocks(result, &result->blocks, samples, count);
+struct error *sample_block_add(struct result *result, enum series series,
+                               const struct sample *samples, size_t count) {
+    return add_blocks(result, &result->blocks, series, samples, count);
+}
+
+bool sample_block_has_series(const struct result *result, enum series series) {
+    VECTOR_FOR_EACH (block, &result->blocks)
+        if (block->count && block->series == series)
+            return true;
+    return false;
 }
 
 struct error *sample_block_add_runs(struct result *result, const struct sample *runs,
                                     size_t count) {
-    return add_blocks(result, &result->run_blocks, runs, count);
+    return add_blocks(result, &result->run_blocks, SERIES_SAMPLES, runs, count);
 }
 
 size_t sample_column_limit(const struct result *result, enum sample_column column) {
     switch (column) {
     case SAMPLE_THREAD:
         return result->threads.count;
+    case SAMPLE_REGION:
+    case SAMPLE_OBJECT:
+        return result->objects.count;
     case SAMPLE_STACK:
+    case SAMPLE_HOLDER:
         return result->stacks.count;
     case SAMPLE_CPU:
         return CPU_UNKNOWN + 1;
@@ -108,6 +119,10 @@ struct error *sample_block_read(const struct result *result, const struct result
                                 enum sample_column column, uint32_t *values) {
     if (!block->count)
         return NULL;
+    if (!block->columns[column]) {
+        memset(values, 0, block->count * sizeof *values);
+        return NULL;
+    }
     CLEANUP(buffer_deinit) struct buffer packed = {0};
     TRY(result_read_blob(result, block->columns[column], &packed));
     bool valid = packed_column_decode(buffer_span(&packed), dense_view(values, block->count));

@@ -5,9 +5,10 @@
 
 #define SAMPLE_BLOCK_CAPACITY 65536
 
-/* Appends the samples as one or more blocks. */
-MUST_USE struct error *sample_block_add(struct result *result, const struct sample *samples,
-                                        size_t count);
+/* Appends the rows as one or more blocks. */
+MUST_USE struct error *sample_block_add(struct result *result, enum series series,
+                                        const struct sample *samples, size_t count);
+bool sample_block_has_series(const struct result *result, enum series series);
 
 /* Likewise into `run_blocks`, for samples that came from sample_from_run. */
 MUST_USE struct error *sample_block_add_runs(struct result *result, const struct sample *runs,

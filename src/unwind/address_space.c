@@ -57,3 +57,23 @@ const struct mapping *address_space_find(const struct address_space *space, uint
         return NULL;
     return &space->mappings.items[index];
 }
+
+/* Only code is mapped here. A module's data lies at a fixed distance from it. */
+frame_code address_space_find_variable(const struct address_space *space, uint64_t address) {
+    VECTOR_FOR_EACH (mapping, &space->mappings) {
+        const struct elf_image *image = mapping->module->image;
+        if (!image)
+            continue;
+        uint64_t own_address = UINT64_MAX;
+        VECTOR_FOR_EACH (code, &image->segments)
+            if (code->executable && code->file_offset + code->file_size > mapping->offset &&
+                code->file_offset <
+                    mapping->offset + (mapping->end_address - mapping->begin_address))
+                own_address = address - mapping->begin_address + mapping->offset -
+                              code->file_offset + code->address;
+        VECTOR_FOR_EACH (data, &image->segments)
+            if (own_address - data->address < data->memory_size)
+                return frame_make(mapping->module->id, own_address);
+    }
+    return 0;
+}

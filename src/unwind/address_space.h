@@ -31,6 +31,9 @@ void address_space_map(struct address_space *space, struct mapping mapping);
 /* NULL if nothing is mapped there. Valid until the space changes. */
 const struct mapping *address_space_find(const struct address_space *space, uint64_t address);
 
+/* The module whose data holds the address, and the address as its symbols count it; or 0. */
+frame_code address_space_find_variable(const struct address_space *space, uint64_t address);
+
 static inline frame_code mapping_frame(const struct mapping *mapping, uint64_t address) {
     return frame_make(mapping->module->id, address - mapping->begin_address + mapping->offset);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/abi.h"
-#include "base/macros.h"
+#include "base/vector.h"
 
 #include <string.h>
 
@@ -29,6 +29,8 @@ struct snapshot {
     const struct abi *abi;
     struct registers registers;
     struct stack_memory memory;
+    /* Optional: gets where each return address lay, as an offset into the first copy. */
+    u32_vector *return_slots;
 };
 
 static inline bool stack_memory_read(struct stack_memory *memory, uint64_t address,

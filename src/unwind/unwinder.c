@@ -27,6 +27,20 @@ struct position {
     bool walked;    /* the step to here came from the code */
 };
 
+static void note_return_slot(struct snapshot *snapshot, uint64_t frame_bottom) {
+    const struct stack_copy *copy = &snapshot->memory.copies[0];
+    const uint64_t *registers = snapshot->registers.values;
+    uint64_t top = registers[snapshot->abi->stack_pointer] - copy->address;
+    for (uint64_t end = top;
+         top <= copy->content.size && end >= 8 && end > frame_bottom - copy->address; end -= 8) {
+        if (memcmp(copy->content.bytes + end - 8, &registers[snapshot->abi->program_counter], 8) ==
+            0) {
+            vector_push(snapshot->return_slots, (uint32_t)(end - 8));
+            return;
+        }
+    }
+}
+
 static bool step(const struct rule_cache *cache, const struct rule *rule, struct snapshot *snapshot,
                  struct position *position) {
     const uint64_t *stack_pointer = &snapshot->registers.values[snapshot->abi->stack_pointer];
@@ -36,6 +50,8 @@ static bool step(const struct rule_cache *cache, const struct rule *rule, struct
     snapshot->memory.missed = false;
     if (!(row ? frame_row_apply(row, snapshot) : apply_simple(rule, snapshot)))
         return false;
+    if (snapshot->return_slots)
+        note_return_slot(snapshot, before);
     bool was_signal = row && row->signal_frame;
     /* Stacks grow down. vfork's frame is empty, and a signal may come from another stack. */
     bool advanced =

@@ -129,18 +129,17 @@ static size_t most_entries(char *const *environment) {
 
 size_t preload_room(const struct preload_settings *settings, char *const *environment) {
     return most_entries(environment) * sizeof(char *) + strlen(settings->library) +
-           strlen(find_or_empty(environment, "LD_PRELOAD")) +
+           strlen(settings->wrappers) + strlen(find_or_empty(environment, "LD_PRELOAD")) +
            strlen(find_or_empty(environment, "ASAN_OPTIONS")) +
            sizeof "LD_PRELOAD=: ASAN_OPTIONS=:" ASAN_SETTING " ";
 }
 
-/* Writes the list without any copy of the runtime, with a colon after each library. */
+/* Writes the list without any library of Sonde's, with a colon after each library. */
 static char *put_other_libraries(char *out, const char *list) {
-    const size_t name_length = strlen(PRELOAD_LIBRARY_NAME);
+
     while (*(list += strspn(list, ": "))) {
         size_t length = strcspn(list, ": ");
-        if (length < name_length ||
-            strncmp(list + length - name_length, PRELOAD_LIBRARY_NAME, name_length) != 0)
+        if (!memmem(list, length, "/" PRELOAD_LIBRARY_PREFIX, strlen("/" PRELOAD_LIBRARY_PREFIX)))
             out = stpcpy(mempcpy(out, list, length), ":");
         list += length;
     }
@@ -172,7 +171,7 @@ char **preload_environment(const struct preload_settings *settings, enum preload
     if (edits_libraries) {
         char *list = stpcpy(text, "LD_PRELOAD="), *end = put_other_libraries(list, libraries);
         if (wanted)
-            stpcpy(end, settings->library);
+            stpcpy(stpcpy(end, settings->wrappers), settings->library);
         else if (end > list)
             end[-1] = 0;
         if (wanted || end > list)

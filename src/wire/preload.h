@@ -8,12 +8,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define PRELOAD_LIBRARY_NAME "libsonde-runtime.so"
+#define PRELOAD_LIBRARY_PREFIX "libsonde-"
+#define PRELOAD_LIBRARY_NAME PRELOAD_LIBRARY_PREFIX "runtime.so"
 #define PRELOAD_CHANNEL_VARIABLE "SONDE_CHANNEL"
 #define PRELOAD_VARIABLE_COUNT 4
 
 struct preload_settings {
     char library[PATH_MAX];
+    char wrappers[PATH_MAX]; /* more libraries to preload, each followed by a colon */
     /* Whole entries: the channel, and where sonde.h and ITT's two interfaces find their library. */
     char variables[PRELOAD_VARIABLE_COUNT][PATH_MAX];
     uint64_t loader_device, loader_inode; /* the dynamic linker that the runtime was built for */

@@ -1,4 +1,4 @@
-/* A thread's annotations, in the order of its calls. Unlike samples they may not be dropped, so a
+/* A thread's events, in the order of its calls. Unlike samples they may not be dropped, so a
  * stream grows by blocks for as long as the pool has any. The pool is a segment of its own, which a
  * program attaches at its first annotation. The collector frees a block when it has read it, and
  * the last one when the thread is gone. */
@@ -26,7 +26,11 @@ static inline struct pool stream_pool(void *segment, uint32_t word_count) {
 
 /* An event is a word of kind, slot and time stamp, and for some kinds one or two operands. */
 enum stream_kind {
-    STREAM_NAME, /* puts a name into the slot. The stamp is its length, and its bytes follow */
+    /* In these two, the stamp is a length, and so many bytes follow. */
+    STREAM_NAME,        /* puts a name into the slot */
+    STREAM_STACK_BYTES, /* the next piece of a copy for STREAM_SITE */
+    STREAM_SITE,        /* wire/call_site.h */
+    /* Annotations, whose slot is that of a name. */
     STREAM_BEGIN,
     STREAM_END,
     STREAM_PAUSE,
@@ -34,22 +38,42 @@ enum stream_kind {
     STREAM_DETACH,
     STREAM_MARK,
     STREAM_THREAD_NAME,
-    STREAM_EXIT, /* tells how long the tasks and frames that are still open have lasted */
-    STREAM_GAP,  /* events were lost before this */
-    /* With one operand: */
+    STREAM_EXIT,        /* tells how long the tasks and frames that are still open have lasted */
+    STREAM_GAP,         /* events were lost before this */
     STREAM_BEGIN_KEYED, /* of a task that may overlap others, and ends by its key */
     STREAM_END_KEYED,
     STREAM_FRAME_BEGIN, /* a key, or 0 for the thread's own frames */
     STREAM_FRAME_END,
     STREAM_COUNTER_SET, /* a double */
     STREAM_COUNTER_ADD,
-    /* With two: */
     STREAM_CODE, /* the address and size of generated code */
+    /* The events of wrappers, whose slot is that of a call site. wire/waits.h has these: */
+    STREAM_FIRST_PROBE,
+    STREAM_WAIT_BEGIN = STREAM_FIRST_PROBE,
+    STREAM_WAIT_END,
+    STREAM_RELEASE,
+    STREAM_OBJECT_MADE,
+    STREAM_HELD_LOCKS,
+    /* And wire/regions.h these: */
+    STREAM_REGION_OPEN,
+    STREAM_REGION_CLOSE,
+    STREAM_REGION_ENTER,
+    STREAM_REGION_LEAVE,
     STREAM_KIND_LIMIT,
 };
 
+#define STREAM_KIND_BITS 6
+
 static inline size_t stream_operand_count(enum stream_kind kind) {
-    return (size_t)(kind >= STREAM_BEGIN_KEYED) + (kind >= STREAM_CODE);
+    static const uint8_t counts[1 << STREAM_KIND_BITS] = {
+        [STREAM_SITE] = 2,         [STREAM_BEGIN_KEYED] = 1,  [STREAM_END_KEYED] = 1,
+        [STREAM_FRAME_BEGIN] = 1,  [STREAM_FRAME_END] = 1,    [STREAM_COUNTER_SET] = 1,
+        [STREAM_COUNTER_ADD] = 1,  [STREAM_CODE] = 2,         [STREAM_WAIT_BEGIN] = 2,
+        [STREAM_WAIT_END] = 1,     [STREAM_RELEASE] = 1,      [STREAM_OBJECT_MADE] = 2,
+        [STREAM_HELD_LOCKS] = 1,   [STREAM_REGION_OPEN] = 2,  [STREAM_REGION_CLOSE] = 1,
+        [STREAM_REGION_ENTER] = 2, [STREAM_REGION_LEAVE] = 1,
+    };
+    return counts[kind];
 }
 
 /* A name is sent once, and then stands in a slot until another takes its place. */
@@ -60,18 +84,18 @@ static inline size_t stream_operand_count(enum stream_kind kind) {
 /* One more byte is sent of a longer name, to show that it was. */
 #define STREAM_NAME_LIMIT 1024
 
-#define STREAM_STAMP_SHIFT 14
+#define STREAM_STAMP_SHIFT 15
 
 static inline uint64_t stream_word(enum stream_kind kind, unsigned slot, uint64_t stamp) {
-    return stamp << STREAM_STAMP_SHIFT | (uint64_t)slot << 5 | kind;
+    return stamp << STREAM_STAMP_SHIFT | (uint64_t)slot << STREAM_KIND_BITS | kind;
 }
 
 static inline enum stream_kind stream_word_kind(uint64_t word) {
-    return (enum stream_kind)(word & 31);
+    return (enum stream_kind)(word & ((1 << STREAM_KIND_BITS) - 1));
 }
 
 static inline unsigned stream_word_slot(uint64_t word) {
-    return word >> 5 & (STREAM_SLOT_LIMIT - 1);
+    return word >> STREAM_KIND_BITS & (STREAM_SLOT_LIMIT - 1);
 }
 
 /* How far the word's stamp, of which it has only the low bits, lies after `stamp`. */

@@ -154,7 +154,7 @@ static struct error *add_samples(struct generator *generator) {
         block[count++] =
             (struct sample){i * NS_PER_MS / parallel, NS_PER_MS, thread + 1, stack, thread % CPUS};
         if (count == SAMPLE_BLOCK_CAPACITY || i + 1 == generator->samples) {
-            TRY(sample_block_add(generator->result, block, count));
+            TRY(sample_block_add(generator->result, SERIES_SAMPLES, block, count));
             count = 0;
         }
     }

@@ -134,7 +134,8 @@ static void for_random_models(void (*check)(struct model *model)) {
             add_if_selected(model, samples[i]);
         }
         for (size_t start = 0; start < SAMPLES; start += SAMPLES / 4)
-            assert_null(sample_block_add(model->result, samples + start, SAMPLES / 4));
+            assert_null(
+                sample_block_add(model->result, SERIES_SAMPLES, samples + start, SAMPLES / 4));
         result_seal(model->result);
         assert_null(profile_init(&model->profile, model->result, &model->selection));
         check(model);

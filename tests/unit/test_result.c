@@ -46,7 +46,7 @@ static void tables_and_samples_come_back(void **state) {
             (struct sample){(i * 10 + random_below(&seed, 30) + (i > 500 ? 1ULL << 33 : 0)) * 1000,
                             (uint32_t)i, 0, 1, CPU_UNKNOWN};
     struct result *result = small_result(*state);
-    assert_succeeds(sample_block_add(result, samples, COUNT));
+    assert_succeeds(sample_block_add(result, SERIES_SAMPLES, samples, COUNT));
     assert_succeeds(result_save(result));
     result_destroy(result);
 

@@ -1,0 +1,23 @@
+#include "collect/observers.h"
+
+#include "collect/waits.h"
+
+static const struct {
+    unsigned sources; /* any of these needs it */
+    struct observing (*create)(struct collector *collector);
+} makers[] = {
+    {SOURCE_WAITS | SOURCE_OPENMP, waits_create},
+};
+
+static void tell_of_pause(void *listener, bool paused, uint64_t time_ns) {
+    OBSERVERS_CALL((struct observers *)listener, pause, paused, time_ns);
+}
+
+void observers_start(struct collector *collector) {
+    struct observers *observers = &collector->annotations.observers;
+    for (size_t i = 0; i < COUNT_OF(makers); i++)
+        if (collector->options->sources & makers[i].sources)
+            vector_push(&observers->list, makers[i].create(collector));
+    collector->recorder.on_pause = tell_of_pause;
+    collector->recorder.listener = observers;
+}

@@ -1,0 +1,42 @@
+#include "runtime/probe.h"
+
+#include "runtime/stream.h"
+
+enum {
+    LONGEST_EVENT_WORDS = 3
+};
+
+STREAM_INLINE bool record(bool is_now, uint64_t stamp, enum stream_kind kind, unsigned site,
+                          uint64_t first, uint64_t second) {
+    struct stream *stream = &this_stream;
+    if (!stream_enter(stream))
+        return false;
+    size_t words = kind == STREAM_WAIT_END ? 2 : 2 * LONGEST_EVENT_WORDS;
+    bool has_room = stream_has_room(stream, words);
+    if (has_room)
+        stream_append(stream, kind, site, is_now ? stream_stamp(stream) : stamp, first, second);
+    stream_leave(stream);
+    return has_room;
+}
+
+bool sonde_runtime_event(enum stream_kind kind, unsigned site, uint64_t first, uint64_t second) {
+    return record(true, 0, kind, site, first, second);
+}
+
+bool sonde_runtime_event_at(uint64_t stamp, enum stream_kind kind, unsigned site, uint64_t first,
+                            uint64_t second) {
+    return record(false, stamp, kind, site, first, second);
+}
+
+uint64_t sonde_runtime_stamp(void) {
+    const struct channel *channel = link_to_collector.channel;
+    if (this_stream.block)
+        return stream_stamp(&this_stream);
+    return !channel || channel->counts_cycles ? cycle_counter_read() : link_now_ns();
+}
+
+void *sonde_runtime_share(enum stream_kind kind) {
+    uint32_t index = 0;
+    void *block = this_stream.is_busy ? NULL : stream_take_blocks(1, &index);
+    return block && sonde_runtime_event(kind, SITE_NONE, index, 0) ? block : NULL;
+}

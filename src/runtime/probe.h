@@ -1,0 +1,27 @@
+/* What the libraries of wrappers call to record. All of it keeps errno, never blocks, is safe in a
+ * signal handler, and does nothing without a collector. */
+#pragma once
+
+#include "wire/call_site.h"
+
+/* Of the wrapper in which it is written. */
+#define PROBE_CALLER __builtin_return_address(0)
+
+/* The slot that stands for the calling thread's stack, from `return_address` outward; or SITE_NONE.
+ * Use it in the thread's next event. It mostly takes a few nanoseconds, and sometimes microseconds:
+ * do not call it with one of the program's locks held, where that can be helped. */
+unsigned sonde_runtime_site(const void *return_address);
+
+/* Appends an event that happens now. Unless it is lost, that leaves room for the next short one, so
+ * the end of a wait is a stamp and two stores. False if it is lost. */
+bool sonde_runtime_event(enum stream_kind kind, unsigned site, uint64_t first, uint64_t second);
+
+/* For an event that is to be appended later, but before any other of this thread. */
+uint64_t sonde_runtime_stamp(void);
+bool sonde_runtime_event_at(uint64_t stamp, enum stream_kind kind, unsigned site, uint64_t first,
+                            uint64_t second);
+
+/* A block of STREAM_BLOCK_SIZE with old content, for a table that the collector reads; or NULL. The
+ * event `kind` tells the collector, which frees it after the thread. A forked child must forget it.
+ */
+void *sonde_runtime_share(enum stream_kind kind);
