@@ -12,17 +12,22 @@ INTERVAL_S = 0.001
 
 
 def samply_depths(profile):
-    """How many of the compiler's samples have each number of frames."""
+    """How many of the compiler's samples have each number of frames: whole stacks, and cut ones.
+
+    perf copies 64 KB, so of a deeper stack samply has only the inner part, under a false root.
+    """
     [thread] = [thread for thread in profile["threads"] if thread["name"] == "cc1plus"]
-    depth_of_stack = []
-    for prefix in thread["stackTable"]["prefix"]:
-        depth_of_stack.append(1 if prefix is None else depth_of_stack[prefix] + 1)
-    return Counter(depth_of_stack[stack] for stack in thread["samples"]["stack"]
-                   if stack is not None)
+    table, shapes = thread["stackTable"], []
+    for prefix, frame in zip(table["prefix"], table["frame"]):
+        shapes.append((frame, 1) if prefix is None else (shapes[prefix][0], shapes[prefix][1] + 1))
+    sampled = [shapes[stack] for stack in thread["samples"]["stack"] if stack is not None]
+    [(true_root, _)] = Counter(root for root, _ in sampled).most_common(1)
+    return (Counter(depth for root, depth in sampled if root == true_root),
+            Counter(depth for root, depth in sampled if root != true_root))
 
 
-def share_up_to(depths, limit):
-    return sum(weight for depth, weight in depths.items() if depth <= limit) / depths.total()
+def weight_up_to(depths, limit):
+    return sum(weight for depth, weight in depths.items() if depth <= limit)
 
 
 def test_stack_depths_agree_with_samply(sonde, build, samply):
@@ -36,7 +41,7 @@ def test_stack_depths_agree_with_samply(sonde, build, samply):
         *compiler(sonde.cwd, build.sources, True)))
     sonde.execute(samply, "import", "--save-only", "perf.data", "-o", "profile.json.gz")
     with gzip.open(sonde.cwd / "profile.json.gz") as file:
-        theirs = samply_depths(json.load(file))
+        whole, cut = samply_depths(json.load(file))
 
     ours = Counter()
     for stack, seconds in run.folded("--inline-mode", "off").items():
@@ -44,9 +49,13 @@ def test_stack_depths_agree_with_samply(sonde, build, samply):
         if ("toplev::main" in stack or stack[0] == "[incomplete]") and stack[-1] != "[kernel]":
             ours[len(stack)] += seconds / INTERVAL_S
 
-    assert theirs.total() > 200
+    theirs = whole + cut
+    assert theirs.total() > 200 and cut.total() < 0.1 * theirs.total()
     for limit in range(1, max(ours | theirs) + 1):
-        our_share, their_share = share_up_to(ours, limit), share_up_to(theirs, limit)
+        our_share = weight_up_to(ours, limit) / ours.total()
+        # A stack that samply cut has at least as many frames as it shows.
+        least, most = (weight_up_to(depths, limit) / theirs.total() for depths in (whole, theirs))
+        their_share = min(max(our_share, least), most)
         share = (our_share + their_share) / 2
         tolerance = math.hypot(share_tolerance(share, ours.total()),
                                share_tolerance(share, theirs.total()))
