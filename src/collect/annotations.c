@@ -6,12 +6,12 @@
 #include <string.h>
 
 /* Destructors may still annotate after this, so nothing is ended yet. */
-static void note_exit(void *listener, uint32_t thread_id, uint64_t time_ns) {
+static void note_exit(void *listener, uint32_t thread_id, uint64_t time_ns, bool saw_exit) {
     struct annotations *annotations = listener;
     OBSERVERS_CALL(&annotations->observers, thread_exit, thread_id, time_ns);
     uint32_t index = map_get(&annotations->thread_indexes, thread_id);
-    if (index)
-        annotations->threads.items[index - 1]->last_seen_ns = time_ns;
+    if (index && saw_exit)
+ annotations->threads.items[index - 1]->last_seen_ns = time_ns;
 }
 
 void annotations_init(struct annotations *annotations, struct tracker *tracker,

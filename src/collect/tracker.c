@@ -81,6 +81,8 @@ static void read_code_map(struct tracker *tracker, struct process *process) {
 
 /* `end_ns` is 0 where nothing is to be stored. */
 static void end_image(struct tracker *tracker, struct process *process, uint64_t end_ns) {
+    for (const struct thread *thread = LIST_FIRST(&process->threads); thread && end_ns && tracker->on_thread_exit; thread = LIST_NEXT(thread, link))
+        tracker->on_thread_exit(tracker->listener, thread->id, end_ns, false);
     remove_threads(tracker, process, end_ns);
     if (end_ns)
         read_code_map(tracker, process);
@@ -219,7 +221,7 @@ void tracker_exit(struct tracker *tracker, struct task_id task, uint64_t time_ns
         return;
     struct process *process = thread->process;
     if (tracker->on_thread_exit)
-        tracker->on_thread_exit(tracker->listener, thread->id, time_ns);
+        tracker->on_thread_exit(tracker->listener, thread->id, time_ns, true);
     remove_thread(tracker, thread, time_ns);
     if (LIST_EMPTY(&process->threads))
         remove_process(tracker, process, time_ns);

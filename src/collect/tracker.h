@@ -45,8 +45,8 @@ struct tracker {
     uint32_t process_count, thread_count; /* that there have been */
     uint32_t ended_thread_count;
     uint32_t only_pid; /* if set, other processes are ignored */
-    /* If set, it is told when a thread exits. */
-    void (*on_thread_exit)(void *listener, uint32_t thread_id, uint64_t time_ns);
+    /* If set, it is told when a thread exits, or else that it is gone with its process's image. */
+    void (*on_thread_exit)(void *listener, uint32_t thread_id, uint64_t time_ns, bool saw_exit);
     void *listener;
 };
 
