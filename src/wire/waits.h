@@ -57,7 +57,7 @@ enum wait_outcome {
 
 /* The locks that a thread has now, which the collector reads when the run ends. */
 struct held_locks {
-    uint32_t count; /* may pass the limit; the excess is not listed */
+    uint32_t count; /* locks past the limit are not listed; a recursive one is, each time */
     struct held_lock {
         uint64_t object;
         uint64_t return_address; /* of the call that took it */
