@@ -21,6 +21,9 @@ enum column_flags {
     COLUMN_BAR = 1 << 2,      /* text draws its share as a bar */
     COLUMN_TREE = 1 << 3,     /* indented by the row's depth */
     COLUMN_NAMES = 1 << 4,    /* a filter on its key may give this value */
+    COLUMN_SPARSE = 1 << 5,   /* text leaves it out if it is blank in every row */
+    COLUMN_BARE = 1 << 6,     /* a time without its share */
+    COLUMN_EARLY = 1 << 7,    /* text puts it right after the times */
 };
 
 struct column {

@@ -104,6 +104,23 @@ static void judge_stacks(struct judge *judge, uint8_t *verdicts) {
     }
 }
 
+static void narrow_passes(bool **passes, const struct judge *judge, const uint8_t *verdicts,
+                          size_t limit) {
+    if (!*passes)
+        *passes = memset(memory_allocate(limit, sizeof(bool)), true, limit);
+    for (size_t value = 0; value < limit; value++)
+        (*passes)[value] &= !(verdicts[value] & VERDICT_EXCLUDED) &&
+                            (!judge->needs_inclusion || verdicts[value] & VERDICT_INCLUDED);
+}
+
+static void add_own_frames(struct judge *judge, uint8_t *verdicts) {
+    for (uint32_t stack = 1; stack < judge->profile->result->stacks.count; stack++) {
+        struct own_frame frame = profile_own_frame(judge->profile, stack);
+        verdicts[stack] |=
+            (uint8_t)judge_subject(judge, &(struct subject){frame.location, frame.site});
+    }
+}
+
 static void narrow(struct profile *profile, struct judge *judge) {
     enum sample_column column = judge->key->column;
     size_t limit = sample_column_limit(profile->result, column);
@@ -117,12 +134,11 @@ static void narrow(struct profile *profile, struct judge *judge) {
             verdicts[value] = (uint8_t)judge_subject(judge, &subject);
         }
     }
-    if (!profile->passes[column])
-        profile->passes[column] = memset(memory_allocate(limit, sizeof(bool)), true, limit);
-    for (size_t value = 0; value < limit; value++)
-        profile->passes[column][value] &=
-            !(verdicts[value] & VERDICT_EXCLUDED) &&
-            (!judge->needs_inclusion || verdicts[value] & VERDICT_INCLUDED);
+    narrow_passes(&profile->passes[column], judge, verdicts, limit);
+    if (column == SAMPLE_STACK && profile->result->objects.count > 1) {
+        add_own_frames(judge, verdicts);
+        narrow_passes(&profile->wait_passes, judge, verdicts, limit);
+    }
 }
 
 static void apply_key(struct profile *profile, const filter_vector *filters, const struct key *key,

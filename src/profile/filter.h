@@ -1,5 +1,6 @@
 /* Filters. A sample passes if, for each key, it has one of the values given with = (if any are) and
- * none of those given with !=. A key of frames judges the frame that was running. */
+ * none of those given with !=. A key of frames judges the frame that was running; in a wait,
+ * it judges the program's own innermost frame too. */
 #pragma once
 
 #include "profile/profile.h"

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "profile/lookup.h"
 #include "profile/task_keys.h"
+#include "profile/wait_keys.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -255,6 +256,24 @@ const struct key key_table[KEY_COUNT] = {
                    task_key_frame_id,
                    {{{"Frame", COLUMN_INTEGER, COLUMN_NAMES}, task_key_frame}},
                    task_key_frame_matches},
+    [KEY_REGION] = {"region",
+                    "An OpenMP region; in a filter, also its function or FILE:LINE",
+                    SAMPLE_REGION,
+                    wait_key_region_id,
+                    {{{"Region", COLUMN_TEXT, COLUMN_NAMES}, wait_key_region}},
+                    wait_key_region_matches},
+    [KEY_SYNC_OBJECT] = {"sync-object",
+                         "What threads wait for; in a filter, its name or kind",
+                         SAMPLE_OBJECT,
+                         wait_key_object_id,
+                         {{{"Sync Object", COLUMN_TEXT, COLUMN_NAMES}, wait_key_object},
+                          {{"Kind", COLUMN_TEXT, COLUMN_NAMES | COLUMN_OPTIONAL}, wait_key_kind}}},
+    [KEY_HOLDER] = {"holder",
+                    "The function that held the lock during a wait",
+                    SAMPLE_HOLDER,
+                    wait_key_holder_id,
+                    {{{"Holder", COLUMN_FUNCTION, COLUMN_NAMES | COLUMN_SPARSE}, wait_key_holder}},
+                    wait_key_holder_matches},
 };
 
 static bool field_matches(enum column_type type, union cell cell, const char *typed) {
@@ -298,11 +317,16 @@ struct error *key_find(const char *name, const struct key **key) {
     return NULL;
 }
 
-static void add_once(struct key_list *list, const struct key *key) {
+bool key_list_has(const struct key_list *list, enum key_id key) {
     for (size_t i = 0; i < list->count; i++)
-        if (list->keys[i] == key)
-            return;
-    list->keys[list->count++] = key;
+        if (list->keys[i] == &key_table[key])
+            return true;
+    return false;
+}
+
+static void add_once(struct key_list *list, enum key_id key) {
+    if (!key_list_has(list, key))
+        list->keys[list->count++] = &key_table[key];
 }
 
 struct error *key_list_parse(const char *text, struct key_list *list) {
@@ -313,8 +337,8 @@ struct error *key_list_parse(const char *text, struct key_list *list) {
         size_t index = 0;
         TRY(find_index(name, &index));
         if (index == KEY_COUNT)
-            add_once(list, &key_table[KEY_TASK]);
-        add_once(list, &key_table[index == KEY_COUNT ? KEY_FUNCTION : index]);
+            add_once(list, KEY_TASK);
+        add_once(list, index == KEY_COUNT ? KEY_FUNCTION : (enum key_id)index);
     }
     return list->count ? NULL : error_usage("--group-by needs a key, as in --group-by module");
 }

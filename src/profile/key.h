@@ -41,6 +41,9 @@ enum key_id {
     KEY_TASK,
     KEY_TASK_PATH,
     KEY_FRAME,
+    KEY_REGION,
+    KEY_SYNC_OBJECT,
+    KEY_HOLDER,
     KEY_COUNT,
 };
 extern const struct key key_table[KEY_COUNT];
@@ -50,6 +53,8 @@ struct key_list {
     const struct key *keys[KEY_COUNT];
     size_t count;
 };
+
+bool key_list_has(const struct key_list *list, enum key_id key);
 
 MUST_USE struct error *key_find(const char *name, const struct key **key);
 /* Stands for two keys in a list. */

@@ -1,13 +1,27 @@
 #include "profile/profile.h"
 
 #include "base/clock.h"
+#include "base/interner.h"
 #include "profile/filter.h"
 #include "profile/large_array.h"
 #include "profile/scan.h"
+#include "store/own_code.h"
 
 #include <string.h>
 
 #define PREFETCH_SAMPLES 32
+
+static uint32_t *find_object_namesakes(const struct result *result) {
+    uint32_t *namesakes = memory_allocate(result->objects.count, sizeof *namesakes);
+    CLEANUP(interner_deinit) struct interner names = {0};
+    CLEANUP(map_deinit) struct map firsts = {0};
+    for (uint32_t id = 1; id < result->objects.count; id++) {
+        const struct result_object *object = &result->objects.items[id];
+        uint32_t kind = interner_add(&names, object->kind) * ROLE_COUNT + object->role % ROLE_COUNT;
+        namesakes[id] = map_intern(&firsts, map_pair(interner_add(&names, object->name), kind), id);
+    }
+    return namesakes;
+}
 
 struct error *profile_init(struct profile *profile, const struct result *result,
                            const struct selection *selection) {
@@ -18,6 +32,8 @@ struct error *profile_init(struct profile *profile, const struct result *result,
         profile->leaf_sites[site] = host ? profile->leaf_sites[host] : site;
     }
     profile->task_paths = memory_allocate(result->tasks.count, sizeof(char *));
+    profile->object_namesakes = find_object_namesakes(result);
+    profile->own_frames = memory_allocate(result->stacks.count, sizeof(struct own_frame));
     return filter_apply(profile);
 }
 
@@ -28,9 +44,39 @@ void profile_deinit(struct profile *profile) {
     free(profile->leaf_sites);
     for (size_t column = 0; column < SAMPLE_COLUMN_COUNT; column++)
         free(profile->passes[column]);
+    free(profile->wait_passes);
+    free(profile->object_namesakes);
+    free(profile->own_frames);
     free(profile->instructions);
     free(profile->stack_ns);
     *profile = (struct profile){0};
+}
+
+void profile_set_measure(struct profile *profile, enum measure_id measure) {
+    const struct measure *chosen = &measure_table[measure];
+    if (profile->series == chosen->series && profile->needs == chosen->needs)
+        return;
+    profile->series = chosen->series;
+    profile->needs = chosen->needs;
+    free(profile->stack_ns);
+    profile->stack_ns = NULL;
+    profile->total_ns = 0;
+}
+
+struct own_frame profile_own_frame(const struct profile *profile, uint32_t stack) {
+    const struct result *result = profile->result;
+    struct own_frame *frame = &profile->own_frames[stack];
+    if (frame->site || !stack)
+        return *frame;
+    uint32_t own = own_site(result, stack);
+    for (; stack; stack = result->stacks.items[stack].parent) {
+        uint32_t location = result->stacks.items[stack].location;
+        for (uint32_t site = result->locations.items[location].site; site;
+             site = result->sites.items[site].host)
+            if (site == own)
+                return *frame = (struct own_frame){location, profile->leaf_sites[own]};
+    }
+    return *frame;
 }
 
 struct error *profile_weigh(struct profile *profile) {

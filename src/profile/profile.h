@@ -1,16 +1,26 @@
 /* A result seen through a selection: where every query starts. */
 #pragma once
 
+#include "profile/measure.h"
 #include "profile/selection.h"
-#include "store/result.h"
+
+/* Where the program's own code is on a stack. */
+struct own_frame {
+    uint32_t location, site;
+};
 
 struct profile {
     const struct result *result;
     const struct selection *selection;
-    enum series series;   /* what is weighed: SERIES_SAMPLES, unless it is set before any query */
-    uint32_t *leaf_sites; /* by site: itself, or its outermost host if inlined code is folded */
+    enum series series; /* what is weighed: SERIES_SAMPLES, unless it is set before any query */
+    enum sample_column needs; /* as in a measure */
+    uint32_t *leaf_sites;     /* by site: itself, or its outermost host if inlined code is folded */
     /* By the value in a sample column: whether the filters let it pass. NULL where all do. */
     bool *passes[SAMPLE_COLUMN_COUNT];
+    /* In place of the stacks' for waits, which the program's own frame may let pass too. */
+    bool *wait_passes;
+    uint32_t *object_namesakes;   /* by object: the first of the same name, kind and role */
+    struct own_frame *own_frames; /* by stack; each is found when it is first read */
     /* By location: the first of those in the same instruction. NULL until code is decoded. */
     uint32_t *instructions;
     char **task_paths;  /* by task; each is made when it is first read */
@@ -23,11 +33,17 @@ MUST_USE struct error *profile_init(struct profile *profile, const struct result
                                     const struct selection *selection);
 void profile_deinit(struct profile *profile);
 
+/* Later queries weigh this measure. */
+void profile_set_measure(struct profile *profile, enum measure_id measure);
+
 /* Sums the selected samples by stack, unless that was done before. */
 MUST_USE struct error *profile_weigh(struct profile *profile);
 
 /* Says why no time was selected, starting in lower case. The caller frees the text. */
 NEVER_NULL char *profile_explain_emptiness(const struct profile *profile);
+
+/* Zero for stack 0. */
+struct own_frame profile_own_frame(const struct profile *profile, uint32_t stack);
 
 /* The frames of a location are this site and the chain of its hosts, innermost first. */
 static inline uint32_t profile_leaf_site(const struct profile *profile, uint32_t location) {

@@ -5,12 +5,32 @@
 
 #include <string.h>
 
+#define BY_THREAD SCAN_COLUMN(SAMPLE_THREAD)
+#define BY_TIME SCAN_COLUMN(SAMPLE_TIME)
+#define BY_TASK (SCAN_COLUMN(SAMPLE_TASK) | SCAN_COLUMN(SAMPLE_FRAME))
+#define BY_PLACE (BY_THREAD | BY_TASK | SCAN_COLUMN(SAMPLE_STACK) | SCAN_COLUMN(SAMPLE_REGION))
+
+static const struct {
+    unsigned filtered; /* the columns that it has, of those that filters judge */
+    bool of_spans, counts_beginnings, of_waits;
+} series_traits[SERIES_COUNT] = {
+    [SERIES_SAMPLES] = {SCAN_ALL_COLUMNS},
+    [SERIES_WAITS] = {SCAN_ALL_COLUMNS & ~SCAN_COLUMN(SAMPLE_CPU), true, true, true},
+    [SERIES_STATES] = {BY_TIME | BY_THREAD, true},
+    [SERIES_CONCURRENCY] = {BY_TIME, true},
+    [SERIES_REGIONS] = {BY_TIME | BY_PLACE, true, true},
+    [SERIES_BLOCKED] = {BY_PLACE | SCAN_COLUMN(SAMPLE_OBJECT), .of_waits = true},
+    [SERIES_HELD] = {BY_THREAD | SCAN_COLUMN(SAMPLE_OBJECT)},
+};
+
 static struct scan begin(const struct profile *profile, const block_vector *blocks,
-                         unsigned wanted) {
+                         enum series series, unsigned wanted) {
     struct scan scan = {
         .profile = profile,
         .blocks = blocks,
+        .series = series,
         .wanted = wanted,
+        .filtered = series_traits[series].filtered,
         .next_block = 1,
         .progress = progress_begin("Reading samples"),
     };
@@ -20,12 +40,33 @@ static struct scan begin(const struct profile *profile, const block_vector *bloc
     return scan;
 }
 
+struct scan scan_begin_series(const struct profile *profile, enum series series, unsigned wanted) {
+    return begin(profile, &profile->result->blocks, series, wanted | SCAN_COLUMN(SAMPLE_WEIGHT));
+}
+
+struct scan scan_begin_measure(const struct profile *profile, const struct measure *measure,
+                               unsigned wanted) {
+    struct scan scan = scan_begin_series(profile, measure->series, wanted);
+    scan.needs = measure->needs;
+    return scan;
+}
+
 struct scan scan_begin(const struct profile *profile, unsigned wanted) {
-    return begin(profile, &profile->result->blocks, wanted | SCAN_COLUMN(SAMPLE_WEIGHT));
+    return scan_begin_measure(
+        profile, &(struct measure){.series = profile->series, .needs = profile->needs}, wanted);
+}
+
+struct scan scan_begin_unfiltered(const struct profile *profile, enum series series,
+                                  unsigned wanted) {
+    struct scan scan = scan_begin_series(profile, series, wanted);
+    scan.filtered = 0;
+    return scan;
 }
 
 struct scan scan_begin_runs(const struct profile *profile, unsigned wanted) {
-    return begin(profile, &profile->result->run_blocks, wanted);
+    struct scan scan = begin(profile, &profile->result->run_blocks, SERIES_SAMPLES, wanted);
+    scan.filtered = BY_TIME | BY_THREAD | BY_TASK;
+    return scan;
 }
 
 void scan_end(struct scan *scan) {
@@ -47,13 +88,38 @@ static struct error *decode(struct scan *scan, const struct result_block *block,
     TRY(sample_block_read(scan->profile->result, block, column, values));
     if (column == SAMPLE_CPU)
         for (size_t i = 0; i < block->count; i++)
-            values[i] = MIN(values[i], CPU_UNKNOWN);
+            values[i] = scan->series == SERIES_SAMPLES ? MIN(values[i], CPU_UNKNOWN) : CPU_UNKNOWN;
     return NULL;
+}
+
+/* The times, weights and wanted counts are decoded. */
+static void cut_spans(struct scan *scan, const struct result_block *block, uint64_t from_ns,
+                      uint64_t to_ns) {
+    uint32_t *times_us = scan->columns[SAMPLE_TIME], *weights_ns = scan->columns[SAMPLE_WEIGHT];
+    bool recounts =
+        series_traits[scan->series].counts_beginnings && scan->wanted & SCAN_COLUMN(SAMPLE_COUNT);
+    for (size_t i = 0; i < block->count; i++) {
+        uint64_t begin_ns = block->begin_ns + times_us[i] * NS_PER_US;
+        uint64_t end_ns = MIN(begin_ns + weights_ns[i], to_ns);
+        if (begin_ns < from_ns && end_ns > from_ns) {
+            begin_ns = from_ns;
+            times_us[i] = (uint32_t)((from_ns - block->begin_ns + NS_PER_US - 1) / NS_PER_US);
+            if (recounts)
+                scan->columns[SAMPLE_COUNT][i] = 0;
+        }
+        scan->keep[i] &= begin_ns >= from_ns && begin_ns < to_ns;
+        weights_ns[i] = (uint32_t)(end_ns - MIN(begin_ns, end_ns));
+    }
 }
 
 static struct error *keep_by_time(struct scan *scan, const struct result_block *block,
                                   uint64_t from_ns, uint64_t to_ns) {
-    TRY(decode(scan, block, SAMPLE_TIME));
+    if (!(scan->wanted & BY_TIME))
+        TRY(decode(scan, block, SAMPLE_TIME));
+    if (series_traits[scan->series].of_spans) {
+        cut_spans(scan, block, from_ns, to_ns);
+        return NULL;
+    }
     for (size_t i = 0; i < block->count; i++) {
         uint64_t time_ns = block->begin_ns + scan->columns[SAMPLE_TIME][i] * NS_PER_US;
         scan->keep[i] &= time_ns >= from_ns && time_ns < to_ns;
@@ -75,39 +141,70 @@ static void drop_unkept(struct scan *scan, size_t count) {
     }
 }
 
-struct error *scan_next(struct scan *scan) {
+static const bool *passes_of(const struct scan *scan, enum sample_column column) {
     const struct profile *profile = scan->profile;
+    if (!(scan->filtered & SCAN_COLUMN(column)) || !profile->passes[column])
+        return NULL;
+    return column == SAMPLE_STACK && series_traits[scan->series].of_waits && profile->wait_passes
+               ? profile->wait_passes
+               : profile->passes[column];
+}
+
+/* Sets `filtered` if any row may have been refused. */
+static struct error *keep_by_columns(struct scan *scan, const struct result_block *block,
+                                     bool *filtered) {
+    for (enum sample_column column = 0; column < SAMPLE_COLUMN_COUNT; column++) {
+        const bool *passes = passes_of(scan, column);
+        bool needed = scan->needs && column == scan->needs;
+        if (passes || needed || scan->wanted & SCAN_COLUMN(column))
+            TRY(decode(scan, block, column));
+        *filtered |= passes || needed;
+        for (size_t i = 0; passes && i < block->count; i++)
+            scan->keep[i] &= passes[scan->columns[column][i]];
+        for (size_t i = 0; needed && i < block->count; i++)
+            scan->keep[i] &= scan->columns[column][i] != 0;
+    }
+    return NULL;
+}
+
+struct error *scan_next(struct scan *scan) {
+    const struct selection *selection = scan->profile->selection;
     progress_update(&scan->progress, scan->next_block, scan->blocks->count);
     const struct result_block *block = &scan->blocks->items[scan->next_block++];
-    bool of_runs = scan->blocks == &profile->result->run_blocks;
-    uint64_t from_ns = profile->selection->from_ns;
-    uint64_t to_ns = profile->selection->to_ns ? profile->selection->to_ns : UINT64_MAX;
+    bool by_time = scan->filtered & BY_TIME;
+    uint64_t from_ns = by_time ? selection->from_ns : 0;
+    uint64_t to_ns = by_time && selection->to_ns ? selection->to_ns : UINT64_MAX;
+    uint64_t end_ns = block->end_ns + (series_traits[scan->series].of_spans ? UINT32_MAX : 0);
     scan->count = 0;
-    if ((!of_runs && block->series != profile->series) || block->end_ns < from_ns ||
-        block->begin_ns >= to_ns)
+    if (block->series != scan->series || end_ns < from_ns || block->begin_ns >= to_ns ||
+        (scan->needs && !block->columns[scan->needs]))
         return NULL;
 
     memset(scan->keep, true, block->count);
-    bool filtered = block->begin_ns < from_ns || block->end_ns >= to_ns;
-    if (filtered)
-        TRY(keep_by_time(scan, block, from_ns, to_ns));
-    for (enum sample_column column = 0; column < SAMPLE_COLUMN_COUNT; column++) {
-        bool applies = !of_runs || (column != SAMPLE_STACK && column != SAMPLE_CPU);
-        const bool *passes = applies ? profile->passes[column] : NULL;
-        if (passes || scan->wanted & SCAN_COLUMN(column))
-            TRY(decode(scan, block, column));
-        if (!passes)
-            continue;
+    bool filtered = false;
+    TRY(keep_by_columns(scan, block, &filtered));
+    if (block->begin_ns < from_ns || end_ns >= to_ns) {
         filtered = true;
-        for (size_t i = 0; i < block->count; i++)
-            scan->keep[i] &= passes[scan->columns[column][i]];
+        TRY(keep_by_time(scan, block, from_ns, to_ns));
     }
     scan->count = block->count;
     if (filtered)
         drop_unkept(scan, block->count);
+    bool of_runs = scan->blocks == &scan->profile->result->run_blocks;
     uint64_t block_ns = 0;
     for (size_t i = 0; !of_runs && i < scan->count; i++)
         block_ns += scan->columns[SAMPLE_WEIGHT][i];
     scan->total_ns += block_ns;
     return NULL;
+}
+
+struct sample scan_row(const struct scan *scan, size_t index) {
+    struct sample row = {0};
+    if (scan->wanted & BY_TIME)
+        row.time_ns = scan->blocks->items[scan->next_block - 1].begin_ns +
+                      scan->columns[SAMPLE_TIME][index] * NS_PER_US;
+    for (enum sample_column column = SAMPLE_WEIGHT; column < SAMPLE_COLUMN_COUNT; column++)
+        if (scan->wanted & SCAN_COLUMN(column))
+            sample_set(&row, column, scan->columns[column][index]);
+    return row;
 }

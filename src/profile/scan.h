@@ -1,4 +1,7 @@
-/* Reads the selected samples a block at a time, decoding only the columns that matter. */
+/* Reads the selected samples a block at a time, decoding only the columns that matter.
+ *
+ * A filter applies to the series that have its column. The time filter cuts spans to size, and a
+ * wait or an instance of a region is counted where it began. */
 #pragma once
 
 #include "base/notice.h"
@@ -6,6 +9,7 @@
 #include "store/sample_block.h"
 
 #define SCAN_COLUMN(column) (1U << (column))
+#define SCAN_ALL_COLUMNS (SCAN_COLUMN(SAMPLE_COLUMN_COUNT) - 1)
 
 struct scan {
     /* The current block's selected samples: their weights, and the columns that were asked for. */
@@ -15,7 +19,9 @@ struct scan {
 
     const struct profile *profile;
     const block_vector *blocks;
-    unsigned wanted;
+    enum series series;
+    enum sample_column needs;  /* as in a measure */
+    unsigned wanted, filtered; /* sets of columns */
     size_t next_block, capacity;
     bool *keep;
     struct progress progress;
@@ -23,9 +29,18 @@ struct scan {
 
 /* `wanted` is a set of SCAN_COLUMN bits. */
 struct scan scan_begin(const struct profile *profile, unsigned wanted);
-/* Reads runs in place of samples. Filters on code and CPUs do not apply to them. */
+/* These leave aside what the profile weighs. */
+struct scan scan_begin_measure(const struct profile *profile, const struct measure *measure,
+                               unsigned wanted);
+struct scan scan_begin_series(const struct profile *profile, enum series series, unsigned wanted);
+struct scan scan_begin_unfiltered(const struct profile *profile, enum series series,
+                                  unsigned wanted);
+/* Reads runs in place of samples. They are selected by thread, task, frame and beginning. */
 struct scan scan_begin_runs(const struct profile *profile, unsigned wanted);
 void scan_end(struct scan *scan);
 
 bool scan_is_done(const struct scan *scan);
 MUST_USE struct error *scan_next(struct scan *scan);
+
+/* A row of the current block. The columns that were not asked for are 0. */
+struct sample scan_row(const struct scan *scan, size_t index);

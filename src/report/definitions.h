@@ -8,7 +8,8 @@
 typedef struct error *report_function(struct profile *profile, const struct report_request *request,
                                       struct table *table);
 MUST_USE report_function summary_report, hotspots_report, top_down_report, callstacks_report,
-    gprof_cc_report, source_report, assembly_report, tasks_report, frames_report, counters_report;
+    gprof_cc_report, source_report, assembly_report, tasks_report, frames_report, counters_report,
+    waits_report, blocked_report;
 
 #define TITLE_SELF "CPU Time"
 #define TITLE_TOTAL "Total Time"
@@ -17,6 +18,9 @@ MUST_USE report_function summary_report, hotspots_report, top_down_report, calls
 void report_begin(struct table *table, const struct profile *profile, uint64_t whole_ns);
 
 void report_warn_if_partial(struct table *table, const struct profile *profile);
+
+/* Warns with `reason`, or else that the analysis did not look for waits. */
+void report_warn_of_no_waits(struct table *table, const struct result *result, const char *reason);
 
 /* `usual` applies to text only: programs get all rows unless they ask for fewer. */
 size_t report_limit(const struct report_request *request, size_t usual);

@@ -82,7 +82,8 @@ static void append_number(struct table *table, const struct text_column *column,
     }
     append_right(table, text, column->column->type == COLUMN_ADDRESS ? INK_DIM : ink,
                  column->width);
-    double share = (double)number / (double)MAX(table->whole_ns, 1);
+    uint64_t own_whole_ns = table->own_wholes_ns[column->index];
+    double share = (double)number / (double)MAX(own_whole_ns ? own_whole_ns : table->whole_ns, 1);
     if (column->shows_share) {
         snprintf(text, sizeof(text), "%.1f%%", 100 * share);
         append_right(table, text, column->column->flags & COLUMN_BAR ? ink : INK_DIM,
@@ -124,13 +125,13 @@ static size_t append_guides(struct table *table, const struct text_row *row) {
 static void write_words(struct table *table, const struct text_row *row) {
     const struct text_layout *layout = &((struct page *)table->state)->layout;
     size_t used = 0;
-    for (size_t i = 0; i < layout->column_count; i++)
+    for (size_t i = 0; row->row.kind != ROW_SECTION && i < layout->column_count; i++)
         if (layout->columns[i].column->type == COLUMN_TIME)
             used += text_column_width(&layout->columns[i]) + TEXT_GAP;
     append_padding(table, used, 0);
     used += append_guides(table, row);
     append_left(table, row->row.words, COLUMN_TEXT,
-                row->row.kind == ROW_CONTEXT ? INK_CYAN : INK_DIM,
+                row->row.kind == ROW_REMARK ? INK_DIM : INK_CYAN,
                 table->style.width > used ? table->style.width - used : 0);
     write_line(table);
 }
@@ -214,6 +215,7 @@ static void text_end(struct table *table) {
         write_rows(table);
     enum ink ink = table->row_count ? INK_DIM : INK_PLAIN;
     write_paragraphs(table, &table->notes, ink, ink);
+    fputs(buffer_text(&table->appendix), table->out);
     arena_deinit(&page->arena);
     vector_deinit(&page->rows);
     vector_deinit(&page->trunks);

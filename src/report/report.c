@@ -5,6 +5,9 @@
 #include "profile/lookup.h"
 #include "report/definitions.h"
 #include "report/focus.h"
+#include "store/sample_block.h"
+
+#include <string.h>
 
 enum report_option {
     TAKES_GROUP_BY = 1 << 0,
@@ -38,6 +41,12 @@ static const struct report reports[] = {
     {{"assembly", "A function's instructions, interleaved with its source"},
      assembly_report,
      TAKES_SORT | TAKES_SOURCE_OBJECT},
+    {{"waits", "Who waited, for what, and who held it meanwhile"},
+     waits_report,
+     TAKES_GROUP_BY | TAKES_SORT},
+    {{"blocked", "The threads still waiting at the end, their locks, and deadlocks"},
+     blocked_report,
+     TAKES_SORT},
     {{"tasks", "The program's own tasks: counts, durations and CPU time"},
      tasks_report,
      TAKES_GROUP_BY | TAKES_SORT},
@@ -126,6 +135,14 @@ void report_warn_if_partial(struct table *table, const struct profile *profile) 
     if (!result_number(profile->result, FACT_ENDED_CLEANLY))
         table_note(table,
                    "Warning: this result covers only part of the run; its summary says why.");
+}
+
+void report_warn_of_no_waits(struct table *table, const struct result *result, const char *reason) {
+    if (strcmp(result_fact(result, FACT_ANALYSIS), "threading") == 0 ||
+        sample_block_has_series(result, SERIES_WAITS))
+        table_warn(table, "%s", reason);
+    else
+        table_warn(table, "this result has no waits; 'sonde collect threading' records them");
 }
 
 size_t report_limit(const struct report_request *request, size_t usual) {

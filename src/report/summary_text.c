@@ -1,79 +1,25 @@
 /* The summary for people: what `collect` prints when the program ends. */
 #include "base/clock.h"
-#include "base/text.h"
 #include "report/definitions.h"
+#include "report/sheet.h"
 #include "report/shorten.h"
 #include "report/summary.h"
-#include "report/terminal.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#define LABEL_WIDTH 10
-#define ITEM_INDENT 2
 #define LISTED_MARK_LIMIT 10
 #define LOG_WIDTH 120 /* of the hotspots, where there is no terminal to fit */
 
-struct sheet {
-    const struct report_style *style;
-    struct buffer text, printable;
-};
-
-static void sheet_deinit(struct sheet *sheet) {
-    buffer_deinit(&sheet->text);
-    buffer_deinit(&sheet->printable);
-}
-
-static void flush(struct sheet *sheet, FILE *out) {
-    fputs(buffer_text(&sheet->text), out);
-    sheet->text.size = 0;
-}
-
-static const char *printable(struct sheet *sheet, const char *text) {
-    sheet->printable.size = 0;
-    text_append_printable(&sheet->printable, text);
-    return buffer_text(&sheet->printable);
-}
-
-PRINTF_LIKE(3, 4)
-static void add_fact(struct sheet *sheet, const char *label, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *text = memory_format_list(format, arguments);
-    va_end(arguments);
-    terminal_append(&sheet->text, sheet->style, INK_BOLD, label);
-    terminal_repeat(&sheet->text, " ", LABEL_WIDTH - strlen(label));
-    terminal_append_wrapped(&sheet->text, sheet->style, INK_PLAIN, LABEL_WIDTH,
-                            printable(sheet, text));
-}
-
-static void add_heading(struct sheet *sheet, const char *heading) {
-    buffer_append_text(&sheet->text, "\n");
-    terminal_append_wrapped(&sheet->text, sheet->style, INK_BOLD, 0, heading);
-}
-
-static void add_item(struct sheet *sheet, enum ink ink, const char *mark, const char *text) {
-    terminal_append(&sheet->text, sheet->style, ink, mark);
-    buffer_append_text(&sheet->text, " ");
-    terminal_append_wrapped(&sheet->text, sheet->style, INK_PLAIN, ITEM_INDENT,
-                            printable(sheet, text));
-}
-
-/* A command is never wrapped, so that it can be copied. */
-static void add_command(struct sheet *sheet, const char *command) {
-    terminal_repeat(&sheet->text, " ", ITEM_INDENT);
-    terminal_append(&sheet->text, sheet->style, INK_CYAN, printable(sheet, command));
-}
-
 static void add_program(struct sheet *sheet, const struct result *result) {
     CLEANUP(buffer_deinit) struct buffer command = {0};
-    size_t width = sheet->style->width ? 2 * (sheet->style->width - LABEL_WIDTH) : SIZE_MAX;
-    shorten_append(&command, printable(sheet, result_fact(result, FACT_COMMAND)), COLUMN_TEXT,
+    size_t width = sheet->style->width ? 2 * (sheet->style->width - SHEET_LABEL_WIDTH) : SIZE_MAX;
+    shorten_append(&command, sheet_printable(sheet, result_fact(result, FACT_COMMAND)), COLUMN_TEXT,
                    width, terminal_glyphs(sheet->style)->ellipsis);
     uint64_t status = result_number(result, FACT_EXIT_STATUS);
     if (status)
         buffer_format(&command, "  (exit status %" PRIu64 ")", status);
-    add_fact(sheet, "Command", "%s", buffer_text(&command));
+    sheet_add_fact(sheet, "Command", "%s", buffer_text(&command));
 }
 
 static void add_samplers(struct sheet *sheet, const struct overview *overview) {
@@ -85,46 +31,49 @@ static void add_samplers(struct sheet *sheet, const struct overview *overview) {
         buffer_format(&line, ", and by the timer every %.3g ms for %sdeep stacks and short threads",
                       (double)overview->tick_interval_ns / NS_PER_MS,
                       overview->kernel ? "" : "kernel time, ");
-    add_fact(sheet, "Samples", "%s", buffer_text(&line));
+    sheet_add_fact(sheet, "Samples", "%s", buffer_text(&line));
 }
 
 static void add_marks(struct sheet *sheet, const struct result *result) {
     size_t count = result->marks.count - 1;
     for (size_t id = 1; id <= MIN(count, LISTED_MARK_LIMIT); id++) {
         const struct result_mark *mark = &result->marks.items[id];
-        add_fact(sheet, id == 1 ? "Marks" : "", "%.3f s %s%s%s", (double)mark->time_ns / NS_PER_S,
-                 summary_mark_kind(mark), *mark->label ? ": " : "", mark->label);
+        sheet_add_fact(sheet, id == 1 ? "Marks" : "", "%.3f s %s%s%s",
+                       (double)mark->time_ns / NS_PER_S, summary_mark_kind(mark),
+                       *mark->label ? ": " : "", mark->label);
     }
     if (count > LISTED_MARK_LIMIT)
-        add_fact(sheet, "", "and %zu more, which --format json lists", count - LISTED_MARK_LIMIT);
+        sheet_add_fact(sheet, "", "and %zu more, which --format json lists",
+                       count - LISTED_MARK_LIMIT);
 }
 
 static void add_runs(struct sheet *sheet, const struct result *result) {
     uint64_t tasks = result_number(result, FACT_TASK_RUNS),
              frames = result_number(result, FACT_FRAME_RUNS);
     if (tasks)
-        add_fact(sheet, "Tasks", "%" PRIu64, tasks);
+        sheet_add_fact(sheet, "Tasks", "%" PRIu64, tasks);
     if (frames)
-        add_fact(sheet, "Frames", "%" PRIu64, frames);
+        sheet_add_fact(sheet, "Frames", "%" PRIu64, frames);
 }
 
 static void add_facts(struct sheet *sheet, const struct overview *overview) {
-    add_fact(sheet, "Result", "%s", overview->result->directory);
+    sheet_add_fact(sheet, "Result", "%s", overview->result->directory);
     add_program(sheet, overview->result);
     if (*result_fact(overview->result, FACT_ATTACHED_PID))
-        add_fact(sheet, "Attached", "to process %s",
-                 result_fact(overview->result, FACT_ATTACHED_PID));
-    add_fact(sheet, "Elapsed", "%.3f s", (double)overview->elapsed_ns / NS_PER_S);
+        sheet_add_fact(sheet, "Attached", "to process %s",
+                       result_fact(overview->result, FACT_ATTACHED_PID));
+    sheet_add_fact(sheet, "Elapsed", "%.3f s", (double)overview->elapsed_ns / NS_PER_S);
     if (overview->paused_ns)
-        add_fact(sheet, "Paused", "%.3f s", (double)overview->paused_ns / NS_PER_S);
-    add_fact(sheet, "CPU time", "%.3f s (%.3f s user, %.3f s system)",
-             (double)overview->cpu_ns / NS_PER_S,
-             (double)(overview->cpu_ns - overview->system_ns) / NS_PER_S,
-             (double)overview->system_ns / NS_PER_S);
+        sheet_add_fact(sheet, "Paused", "%.3f s", (double)overview->paused_ns / NS_PER_S);
+    sheet_add_fact(sheet, "CPU time", "%.3f s (%.3f s user, %.3f s system)",
+                   (double)overview->cpu_ns / NS_PER_S,
+                   (double)(overview->cpu_ns - overview->system_ns) / NS_PER_S,
+                   (double)overview->system_ns / NS_PER_S);
     if (overview->processes > 1)
-        add_fact(sheet, "Threads", "%zu in %zu processes", overview->threads, overview->processes);
+        sheet_add_fact(sheet, "Threads", "%zu in %zu processes", overview->threads,
+                       overview->processes);
     else
-        add_fact(sheet, "Threads", "%zu", overview->threads);
+        sheet_add_fact(sheet, "Threads", "%zu", overview->threads);
     add_samplers(sheet, overview);
     add_runs(sheet, overview->result);
     add_marks(sheet, overview->result);
@@ -167,23 +116,23 @@ static void write_hotspots(const struct summary *summary, const struct table *pa
 static void add_findings(struct sheet *sheet, const struct summary *summary) {
     const struct glyphs *glyphs = terminal_glyphs(sheet->style);
     const struct result *result = summary->overview.result;
-    add_heading(sheet, "Data quality");
+    sheet_add_heading(sheet, "Data quality");
     VECTOR_FOR_EACH (check, &summary->quality.checks)
-        add_item(sheet, check->passed ? INK_GREEN : INK_YELLOW,
-                 check->passed ? glyphs->good : glyphs->bad, check->text);
+        sheet_add_item(sheet, check->passed ? INK_GREEN : INK_YELLOW,
+                       check->passed ? glyphs->good : glyphs->bad, check->text);
     for (size_t id = 1; id < result->notes.count; id++)
-        add_item(sheet, INK_YELLOW, glyphs->bad, result->notes.items[id].text);
+        sheet_add_item(sheet, INK_YELLOW, glyphs->bad, result->notes.items[id].text);
 
     if (summary->advice.items.count)
-        add_heading(sheet, "Advice");
+        sheet_add_heading(sheet, "Advice");
     VECTOR_FOR_EACH (item, &summary->advice.items) {
         bool is_command = strncmp(item->next, "sonde ", strlen("sonde ")) == 0;
         AUTO_FREE char *text =
             memory_format("%s: %s.%s%s%s", item->finding, item->evidence, is_command ? "" : " ",
                           is_command ? "" : item->next, is_command ? "" : ".");
-        add_item(sheet, INK_PLAIN, glyphs->bullet, text);
+        sheet_add_item(sheet, INK_PLAIN, glyphs->bullet, text);
         if (is_command) {
-            add_command(sheet, item->next);
+            sheet_add_command(sheet, item->next);
             buffer_append_text(&sheet->text, "\n");
         }
     }
@@ -203,16 +152,16 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
                    : (struct report_topic){"assembly", "the hottest function's instructions"},
     };
     size_t count = COUNT_OF(steps) - overview_is_generated(overview, hottest);
-    add_heading(sheet, "Next");
+    sheet_add_heading(sheet, "Next");
     for (size_t i = !result_number(overview->result, FACT_TASK_RUNS); i < count; i++) {
         AUTO_FREE char *command =
             memory_format("sonde report %s %s", steps[i].name, overview->result_option);
         AUTO_FREE char *comment =
             memory_format("%*s# %s", (int)(strlen("callstacks  ") - strlen(steps[i].name)), "",
                           steps[i].description);
-        add_command(sheet, command);
+        sheet_add_command(sheet, command);
         if (!sheet->style->width ||
-            ITEM_INDENT + terminal_width(command) + strlen(comment) <= sheet->style->width)
+            SHEET_ITEM_INDENT + terminal_width(command) + strlen(comment) <= sheet->style->width)
             terminal_append(&sheet->text, sheet->style, INK_DIM, comment);
         buffer_append_text(&sheet->text, "\n");
     }
@@ -222,9 +171,9 @@ void summary_write_text(const struct summary *summary, struct table *table) {
     CLEANUP(sheet_deinit) struct sheet sheet = {&table->style};
     add_facts(&sheet, &summary->overview);
     buffer_append_text(&sheet.text, "\n");
-    flush(&sheet, table->out);
+    sheet_flush(&sheet, table->out);
     write_hotspots(summary, table);
     add_findings(&sheet, summary);
     add_next_steps(&sheet, &summary->overview);
-    flush(&sheet, table->out);
+    sheet_flush(&sheet, table->out);
 }

@@ -48,6 +48,7 @@ void table_deinit(struct table *table) {
         table->renderer->end(table);
     buffer_deinit(&table->title);
     buffer_deinit(&table->notes);
+    buffer_deinit(&table->appendix);
     buffer_deinit(&table->line);
     buffer_deinit(&table->scratch);
     *table = (struct table){0};

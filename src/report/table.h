@@ -6,7 +6,7 @@
 #include "profile/column.h"
 #include "report/report.h"
 
-#define TABLE_COLUMN_LIMIT 32
+#define TABLE_COLUMN_LIMIT 40
 
 enum row_kind {
     ROW_PLAIN,
@@ -14,6 +14,7 @@ enum row_kind {
     /* Only people get these. They have words in place of cells: */
     ROW_REMARK,  /* about the table itself */
     ROW_CONTEXT, /* a heading over the rows that follow */
+    ROW_SECTION, /* likewise, at the left margin */
 };
 
 struct row {
@@ -42,9 +43,11 @@ struct table {
 
     struct column columns[TABLE_COLUMN_LIMIT];
     size_t column_count;
-    uint64_t whole_ns; /* what is 100% */
+    uint64_t whole_ns;                          /* what is 100% */
+    uint64_t own_wholes_ns[TABLE_COLUMN_LIMIT]; /* unless 0, what is 100% in that column */
     size_t row_count;
     struct buffer title, notes; /* lines for people, above and below */
+    struct buffer appendix;     /* finished text for people, after the notes */
     bool begun;
     struct buffer line, scratch; /* for the renderer, like `state` */
     void *state;

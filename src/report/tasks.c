@@ -7,7 +7,7 @@
 #define USUAL_ROWS 30
 #define FIELD(name) offsetof(struct run_group, name)
 
-struct measure {
+struct statistic {
     struct column column;
     size_t offset;
 };
@@ -15,11 +15,11 @@ struct measure {
 struct layout {
     const char *noun; /* for what a row is */
     const char *usual_order;
-    const struct measure *measures;
-    size_t measure_count;
+    const struct statistic *fields;
+    size_t field_count;
 };
 
-static const struct measure task_measures[] = {
+static const struct statistic task_fields[] = {
     {{"Task Count", COLUMN_INTEGER}, FIELD(count)},
     {{"Task Time", COLUMN_DURATION}, FIELD(elapsed_ns)},
     {{TITLE_SELF, COLUMN_TIME}, FIELD(self_ns)},
@@ -30,7 +30,7 @@ static const struct measure task_measures[] = {
     {{"Longest", COLUMN_DURATION, COLUMN_OPTIONAL}, FIELD(longest_ns)},
 };
 
-static const struct measure frame_measures[] = {
+static const struct statistic frame_fields[] = {
     {{"Frame Time", COLUMN_DURATION}, FIELD(elapsed_ns)},
     {{TITLE_SELF, COLUMN_TIME, COLUMN_BAR}, FIELD(self_ns)},
     {{"Frame Count", COLUMN_INTEGER, COLUMN_DETAIL}, FIELD(count)},
@@ -47,10 +47,10 @@ static union cell read_cell(const struct listing *listing, const struct run_grou
                             size_t index) {
     if (!index)
         return listing->key->fields[0].read(listing->profile, &group->subject);
-    const struct measure *measure = &listing->layout->measures[index - 1];
-    if (measure->column.type == COLUMN_DURATION && !group->count)
+    const struct statistic *statistic = &listing->layout->fields[index - 1];
+    if (statistic->column.type == COLUMN_DURATION && !group->count)
         return cell_number(CELL_BLANK);
-    return cell_number(*(const uint64_t *)((const char *)group + measure->offset));
+    return cell_number(*(const uint64_t *)((const char *)group + statistic->offset));
 }
 
 static void add_rows(const struct listing *listing, const struct sorting *sorting,
@@ -77,8 +77,8 @@ static struct error *list_runs(struct listing listing, const struct report_reque
                                struct table *table) {
     const struct layout *layout = listing.layout;
     table_add_column(table, listing.key->fields[0].column);
-    for (size_t i = 0; i < layout->measure_count; i++)
-        table_add_column(table, layout->measures[i].column);
+    for (size_t i = 0; i < layout->field_count; i++)
+        table_add_column(table, layout->fields[i].column);
     struct sorting sorting;
     TRY(sorting_init(&sorting, table, request, layout->usual_order));
     const struct run_statistics *statistics = &listing.statistics;
@@ -112,8 +112,7 @@ static struct error *list_runs(struct listing listing, const struct report_reque
 
 struct error *tasks_report(struct profile *profile, const struct report_request *request,
                            struct table *table) {
-    static const struct layout layout = {"task", "Task Time", task_measures,
-                                         COUNT_OF(task_measures)};
+    static const struct layout layout = {"task", "Task Time", task_fields, COUNT_OF(task_fields)};
     struct key_list keys = {{&key_table[KEY_TASK]}, 1};
     if (request->group_by)
         TRY(key_list_parse(request->group_by, &keys));
@@ -125,7 +124,7 @@ struct error *tasks_report(struct profile *profile, const struct report_request 
 
 struct error *frames_report(struct profile *profile, const struct report_request *request,
                             struct table *table) {
-    static const struct layout layout = {"frame", "Frame Time", frame_measures,
-                                         COUNT_OF(frame_measures)};
+    static const struct layout layout = {"frame", "Frame Time", frame_fields,
+                                         COUNT_OF(frame_fields)};
     return list_runs((struct listing){profile, &key_table[KEY_FRAME], &layout}, request, table);
 }

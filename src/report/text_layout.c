@@ -82,7 +82,8 @@ static struct text_column measure(const struct text_layout *layout, const struct
         .column = column,
         .index = index,
         .width = terminal_width(column->title),
-        .shows_share = column->type == COLUMN_TIME,
+        .shows_share = column->type == COLUMN_TIME && !(column->flags & COLUMN_BARE),
+        .is_blank = true,
         .bar_width = column->flags & COLUMN_BAR ? WIDE_BAR : 0,
     };
     VECTOR_FOR_EACH (row, rows) {
@@ -93,6 +94,7 @@ static struct text_column measure(const struct text_layout *layout, const struct
         if (column_is_number(column))
             text_format_number(number, sizeof(number), column, cell.number);
         size_t width = terminal_width(column_is_number(column) ? number : cell.text);
+        measured.is_blank &= !width;
         if (column->flags & COLUMN_TREE)
             width += 2 * MIN(row->level, layout->level_limit);
         measured.width = MAX(measured.width, width);
@@ -196,16 +198,35 @@ static void fit(struct text_layout *layout, size_t width) {
     }
 }
 
+/* From left to right. */
+enum rank {
+    RANK_BAR,
+    RANK_TIME,
+    RANK_EARLY,
+    RANK_OTHER,
+    RANK_COUNT
+};
+
+static enum rank rank_of(const struct column *column) {
+    if (column->flags & COLUMN_BAR)
+        return RANK_BAR;
+    if (column->type == COLUMN_TIME)
+        return RANK_TIME;
+    return column->flags & COLUMN_EARLY ? RANK_EARLY : RANK_OTHER;
+}
+
 void text_layout_init(struct text_layout *layout, const struct table *table,
                       text_row_vector *rows) {
     *layout = (struct text_layout){0};
     shape_tree(layout, table, rows);
-    for (int rank = 0; rank < 3; rank++) {
+    for (enum rank rank = 0; rank < RANK_COUNT; rank++) {
         for (size_t i = 0; i < table->column_count; i++) {
             const struct column *column = &table->columns[i];
-            int column_rank = column->flags & COLUMN_BAR ? 0 : column->type == COLUMN_TIME ? 1 : 2;
-            if (column_rank == rank && !(column->flags & COLUMN_DETAIL))
-                layout->columns[layout->column_count++] = measure(layout, table, rows, i);
+            if (rank_of(column) != rank || column->flags & COLUMN_DETAIL)
+                continue;
+            struct text_column measured = measure(layout, table, rows, i);
+            if (!measured.is_blank || !(column->flags & COLUMN_SPARSE))
+                layout->columns[layout->column_count++] = measured;
         }
     }
     if (table->style.width)

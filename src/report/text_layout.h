@@ -21,7 +21,7 @@ struct text_column {
     const struct column *column;
     size_t index; /* of its cell */
     size_t width; /* of the value alone */
-    bool shows_share;
+    bool shows_share, is_blank;
     size_t bar_width;
     uint64_t largest_ns;
 };
