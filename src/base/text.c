@@ -110,3 +110,8 @@ void text_append_shell_word(struct buffer *out, const char *word) {
     }
     buffer_append_text(out, "'");
 }
+
+void text_append_hex(struct buffer *out, struct span bytes) {
+    for (size_t i = 0; i < bytes.size; i++)
+        buffer_format(out, "%02x", bytes.bytes[i]);
+}

@@ -14,6 +14,9 @@ void text_append_printable(struct buffer *out, const char *text);
  */
 void text_append_shell_word(struct buffer *out, const char *word);
 
+/* Two lower-case digits for each byte. */
+void text_append_hex(struct buffer *out, struct span bytes);
+
 /* Finds the candidate that a mistyped word most likely meant. Set `typed`, and zero the rest. */
 struct nearest {
     const char *typed;

@@ -2,6 +2,7 @@
 
 #include "arch/system.h"
 #include "base/file.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -165,15 +166,10 @@ static bool is_memory_file(const char *path) {
     return false;
 }
 
-static void append_hex(struct buffer *text, struct span bytes) {
-    for (size_t i = 0; i < bytes.size; i++)
-        buffer_format(text, "%02x", bytes.bytes[i]);
-}
-
 static char *identify_file(const char *path, const struct elf_image *image) {
     struct buffer key = {0};
     buffer_format(&key, "file %s %zu %" PRIu64 " ", path, image->file.size, image->modified_ns);
-    append_hex(&key, image->build_id);
+    text_append_hex(&key, image->build_id);
     return buffer_text(&key);
 }
 
@@ -201,7 +197,7 @@ static const struct mapped_module *file_module(struct module_table *table,
 
     CLEANUP(buffer_deinit) struct buffer key = {0};
     buffer_format(&key, "%s %" PRIu64 " ", path, report->inode);
-    append_hex(&key, report->build_id);
+    text_append_hex(&key, report->build_id);
     /* Without a build id, a file may have been overwritten in place since it was last mapped. */
     struct stat status;
     if (!report->build_id.size && stat(path, &status) == 0 && status.st_ino == report->inode)

@@ -50,7 +50,7 @@ bool wait_kind_is_lock(enum wait_kind kind) {
 }
 
 bool wait_kind_spins(enum wait_kind kind) {
-    return kinds[kind].role != ROLE_IO && kinds[kind].role != ROLE_SLEEP && kind != WAIT_CHILD;
+    return wait_kind_is_lock(kind) || kind >= WAIT_FIRST_OPENMP;
 }
 
 /* A release does not tell its lock's kind, so all locks have one. */

@@ -29,7 +29,7 @@ struct wait_objects {
 void wait_objects_deinit(struct wait_objects *objects);
 
 bool wait_kind_is_lock(enum wait_kind kind);
-/* Whether CPU time within such a wait is spent on waiting, and not on moving data. */
+/* Whether CPU time within such a wait is spinning. Other calls work, or else sleep at once. */
 bool wait_kind_spins(enum wait_kind kind);
 
 void wait_objects_make(struct wait_objects *objects, uint32_t process, enum wait_kind kind,

@@ -1,6 +1,7 @@
 #include "finalize/namer.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 
@@ -49,8 +50,7 @@ void namer_add_module(struct namer *namer, const struct journal_module *record) 
     module_init(vector_last(&namer->modules), record, &namer->arena);
 
     CLEANUP(buffer_deinit) struct buffer build_id = {0};
-    for (size_t i = 0; i < record->build_id.size; i++)
-        buffer_format(&build_id, "%02x", record->build_id.bytes[i]);
+    text_append_hex(&build_id, record->build_id);
     const char *path = keep(namer, record->path);
     const char *name = record->kind < COUNT_OF(default_names) ? default_names[record->kind] : NULL;
     vector_push(&namer->result->modules,
