@@ -22,8 +22,15 @@ OUTLINE static void seldom(void) {
     SPIN(3);
 }
 
-int main(void) {
+static void *take_for_good(void *unused) {
     pthread_mutex_lock(&never_free);
+    return unused;
+}
+
+int main(void) {
+    pthread_t taker;
+    pthread_create(&taker, NULL, take_for_good, NULL);
+    pthread_join(taker, NULL);
     int rounds = 0;
     for (double end = wall_now() + 0.8; wall_now() < end; rounds++) {
         often();
