@@ -1,0 +1,267 @@
+#include "analysis/openmp.h"
+
+#include "base/clock.h"
+#include "base/interner.h"
+#include "base/map.h"
+#include "profile/scan.h"
+
+#include <string.h>
+
+/* Time in an outermost region, on the thread that opened it. */
+struct stretch {
+    uint32_t process, thread;
+    uint64_t begin_ns, duration_ns;
+};
+
+struct tally {
+    struct openmp_costs costs;
+    double team_ns; /* the elapsed time, weighted by the size of the team */
+};
+
+struct survey {
+    const struct profile *profile;
+    uint64_t from_ns, to_ns;
+    uint32_t *namesakes;   /* by object: the first region of the same name, or 0 */
+    struct tally *tallies; /* by that */
+    bool *has_regions;     /* by process */
+    uint64_t outermost_ns;
+    VECTOR(struct stretch) stretches;
+};
+
+typedef void row_reader(struct survey *survey, const struct sample *row);
+
+static void survey_deinit(struct survey *survey) {
+    free(survey->namesakes);
+    free(survey->tallies);
+    free(survey->has_regions);
+    vector_deinit(&survey->stretches);
+}
+
+/* Each process, and each inlined copy of a function, has objects of its own. */
+static bool find_namesakes(struct survey *survey) {
+    const struct result *result = survey->profile->result;
+    CLEANUP(interner_deinit) struct interner names = {0};
+    CLEANUP(map_deinit) struct map firsts = {0};
+    survey->namesakes = memory_allocate(result->objects.count, sizeof(uint32_t));
+    for (uint32_t id = 1; id < result->objects.count; id++)
+        if (result->objects.items[id].role == ROLE_REGION)
+            survey->namesakes[id] =
+                map_intern(&firsts, interner_add(&names, result->objects.items[id].name), id);
+    return firsts.count;
+}
+
+/* Cuts a span to the selected time. False if it lies outside. */
+static bool clip(const struct survey *survey, struct sample *row) {
+    uint64_t end_ns = row->time_ns + row->weight_ns;
+    if (row->time_ns >= survey->to_ns ||
+        (row->time_ns < survey->from_ns && end_ns <= survey->from_ns))
+        return false;
+    if (row->time_ns < survey->from_ns) {
+        row->time_ns = survey->from_ns;
+        row->count = 0;
+    }
+    row->weight_ns = (uint32_t)(MIN(end_ns, survey->to_ns) - row->time_ns);
+    return true;
+}
+
+/* `filters` is the set of the columns whose filters apply. */
+static struct error *read_rows(struct survey *survey, enum series series, unsigned filters,
+                               row_reader *read) {
+    struct profile view = *survey->profile;
+    struct selection selection = *view.selection;
+    bool of_spans = series != SERIES_SAMPLES;
+    if (of_spans)
+        selection.from_ns -= MIN(selection.from_ns, SPAN_LIMIT_NS);
+    view.selection = &selection;
+    view.series = series;
+    for (size_t column = 0; column < SAMPLE_COLUMN_COUNT; column++)
+        if (!(filters & SCAN_COLUMN(column)))
+            view.passes[column] = NULL;
+    CLEANUP(scan_end)
+    struct scan scan =
+        scan_begin(&view, SCAN_COLUMN(SAMPLE_TIME) | SCAN_COLUMN(SAMPLE_THREAD) |
+                              SCAN_COLUMN(SAMPLE_REGION) | SCAN_COLUMN(SAMPLE_OBJECT) |
+                              SCAN_COLUMN(SAMPLE_COUNT) | SCAN_COLUMN(SAMPLE_VALUE));
+    while (!scan_is_done(&scan)) {
+        uint64_t begin_ns = scan.blocks->items[scan.next_block].begin_ns;
+        TRY(scan_next(&scan));
+        uint32_t *const *columns = scan.columns;
+        for (size_t i = 0; i < scan.count; i++) {
+            struct sample row = {begin_ns + columns[SAMPLE_TIME][i] * NS_PER_US,
+                                 columns[SAMPLE_WEIGHT][i],
+                                 columns[SAMPLE_THREAD][i],
+                                 .region = survey->namesakes[columns[SAMPLE_REGION][i]],
+                                 .object = columns[SAMPLE_OBJECT][i],
+                                 .count = columns[SAMPLE_COUNT][i],
+                                 .value = columns[SAMPLE_VALUE][i]};
+            if (row.region && (!of_spans || clip(survey, &row)))
+                read(survey, &row);
+        }
+    }
+    return NULL;
+}
+
+static uint32_t process_of(const struct survey *survey, const struct sample *row) {
+    return survey->profile->result->threads.items[row->thread].process;
+}
+
+static void read_instance(struct survey *survey, const struct sample *row) {
+    survey->has_regions[process_of(survey, row)] = true;
+    if (!row->value)
+        return;
+    struct tally *tally = &survey->tallies[row->region];
+    tally->costs.instances += row->count;
+    tally->costs.elapsed_ns += row->weight_ns;
+    tally->costs.threads = MAX(tally->costs.threads, row->value);
+    tally->team_ns += (double)row->weight_ns * row->value;
+    survey->outermost_ns += row->object ? 0 : row->weight_ns;
+}
+
+static void read_stretch(struct survey *survey, const struct sample *row) {
+    uint32_t process = process_of(survey, row);
+    if (row->value && !row->object && survey->has_regions[process])
+        vector_push(&survey->stretches,
+                    (struct stretch){process, row->thread, row->time_ns, row->weight_ns});
+}
+
+static void read_wait(struct survey *survey, const struct sample *row) {
+    struct openmp_costs *costs = &survey->tallies[row->region].costs;
+    uint32_t role = survey->profile->result->objects.items[row->object].role;
+    costs->imbalance_ns += role == ROLE_BARRIER ? row->weight_ns : 0;
+    costs->lock_wait_ns += role == ROLE_LOCK ? row->weight_ns : 0;
+}
+
+static void read_sample(struct survey *survey, const struct sample *row) {
+    struct openmp_costs *costs = &survey->tallies[row->region].costs;
+    costs->cpu_ns += row->weight_ns;
+    costs->spin_ns += row->object ? row->weight_ns : 0;
+}
+
+static int compare_stretches(const void *left, const void *right) {
+    const struct stretch *a = left, *b = right;
+    if (a->process != b->process)
+        return a->process < b->process ? -1 : 1;
+    return (a->begin_ns > b->begin_ns) - (a->begin_ns < b->begin_ns);
+}
+
+/* The time in which a process had any region open, summed over the processes. */
+static uint64_t measure_parallel_time(struct survey *survey) {
+    /* Rows of merged instances overlap, though a thread's instances do not. */
+    AUTO_FREE uint64_t *ends_ns =
+        memory_allocate(survey->profile->result->threads.count, sizeof *ends_ns);
+    vector_sort(&survey->stretches, compare_stretches);
+    VECTOR_FOR_EACH (stretch, &survey->stretches) {
+        stretch->begin_ns = MAX(stretch->begin_ns, ends_ns[stretch->thread]);
+        ends_ns[stretch->thread] = stretch->begin_ns + stretch->duration_ns;
+    }
+    vector_sort(&survey->stretches, compare_stretches);
+    uint64_t parallel_ns = 0, covered_ns = 0;
+    uint32_t process = 0;
+    VECTOR_FOR_EACH (stretch, &survey->stretches) {
+        uint64_t begin_ns = MAX(stretch->begin_ns, stretch->process == process ? covered_ns : 0);
+        covered_ns = MAX(begin_ns, stretch->begin_ns + stretch->duration_ns);
+        parallel_ns += covered_ns - begin_ns;
+        process = stretch->process;
+    }
+    return parallel_ns;
+}
+
+static uint64_t unpaused_ns(const struct result *result, uint64_t begin_ns, uint64_t end_ns) {
+    uint64_t total_ns = 0;
+    bool paused = false;
+    for (size_t i = 1; i < result->marks.count && result->marks.items[i].time_ns < end_ns; i++) {
+        const struct result_mark *mark = &result->marks.items[i];
+        if (mark->kind != MARK_PAUSE && mark->kind != MARK_RESUME)
+            continue;
+        if (!paused && mark->time_ns > begin_ns)
+            total_ns += mark->time_ns - begin_ns;
+        begin_ns = MAX(begin_ns, mark->time_ns);
+        paused = mark->kind == MARK_PAUSE;
+    }
+    return total_ns + (!paused && end_ns > begin_ns ? end_ns - begin_ns : 0);
+}
+
+static void measure_processes(struct openmp *openmp, struct survey *survey) {
+    const struct result *result = survey->profile->result;
+    AUTO_FREE struct life {
+        uint64_t begin_ns, end_ns;
+    } *lives = memory_allocate(result->processes.count, sizeof *lives);
+    VECTOR_FOR_EACH (thread, &result->threads) {
+        struct life *life = &lives[thread->process];
+        life->begin_ns = life->end_ns ? MIN(life->begin_ns, thread->begin_ns) : thread->begin_ns;
+        life->end_ns = MAX(life->end_ns, thread->end_ns);
+    }
+    uint64_t recorded_ns = 0;
+    for (size_t process = 0; process < result->processes.count; process++) {
+        if (!survey->has_regions[process])
+            continue;
+        openmp->processes++;
+        recorded_ns += unpaused_ns(result, MAX(lives[process].begin_ns, survey->from_ns),
+                                   MIN(lives[process].end_ns, survey->to_ns));
+    }
+    if (!openmp->processes)
+        return;
+    uint64_t parallel_ns = measure_parallel_time(survey);
+    openmp->recorded_ns = recorded_ns / openmp->processes;
+    openmp->serial_ns = (recorded_ns - MIN(parallel_ns, recorded_ns)) / openmp->processes;
+    openmp->gain_ns = openmp->total.gain_ns / openmp->processes;
+}
+
+static void add_region(struct openmp *openmp, const struct result *result, size_t id,
+                       const struct tally *tally) {
+    struct openmp_costs costs = tally->costs, *total = &openmp->total;
+    if (!costs.threads && !costs.cpu_ns && !costs.imbalance_ns && !costs.lock_wait_ns)
+        return;
+    double lost_share =
+        tally->team_ns > 0 ? (double)(costs.imbalance_ns + costs.lock_wait_ns) / tally->team_ns : 0;
+    costs.gain_ns = (uint64_t)(MIN(lost_share, 1.0) * (double)costs.elapsed_ns);
+    const struct result_object *object = &result->objects.items[id];
+    uint32_t function = result->sites.items[object->site].function;
+    vector_push(&openmp->regions, (struct openmp_region){
+                                      object->name, result->functions.items[function].name, costs});
+    total->instances += costs.instances;
+    total->imbalance_ns += costs.imbalance_ns;
+    total->lock_wait_ns += costs.lock_wait_ns;
+    total->gain_ns += costs.gain_ns;
+    total->cpu_ns += costs.cpu_ns;
+    total->spin_ns += costs.spin_ns;
+    total->threads = MAX(total->threads, costs.threads);
+}
+
+static int compare_regions(const void *left, const void *right) {
+    const struct openmp_region *a = left, *b = right;
+    if (a->costs.elapsed_ns != b->costs.elapsed_ns)
+        return a->costs.elapsed_ns > b->costs.elapsed_ns ? -1 : 1;
+    return strcmp(a->name, b->name);
+}
+
+struct error *openmp_init(struct openmp *openmp, const struct profile *profile) {
+    *openmp = (struct openmp){0};
+    const struct result *result = profile->result;
+    const struct selection *selection = profile->selection;
+    CLEANUP(survey_deinit)
+    struct survey survey = {profile, selection->from_ns,
+                            selection->to_ns ? selection->to_ns : UINT64_MAX};
+    if (!find_namesakes(&survey))
+        return NULL;
+    survey.tallies = memory_allocate(result->objects.count, sizeof *survey.tallies);
+    survey.has_regions = memory_allocate(result->processes.count, sizeof(bool));
+    unsigned all = ~0U, of_spans = all & ~SCAN_COLUMN(SAMPLE_CPU);
+    TRY(read_rows(&survey, SERIES_REGIONS,
+                  of_spans & ~SCAN_COLUMN(SAMPLE_OBJECT) & ~SCAN_COLUMN(SAMPLE_HOLDER),
+                  read_instance));
+    /* A region that the filters leave out is not serial time. */
+    TRY(read_rows(&survey, SERIES_REGIONS, 0, read_stretch));
+    TRY(read_rows(&survey, SERIES_WAITS, of_spans, read_wait));
+    TRY(read_rows(&survey, SERIES_SAMPLES, all, read_sample));
+    for (size_t id = 1; id < result->objects.count; id++)
+        add_region(openmp, result, id, &survey.tallies[id]);
+    vector_sort(&openmp->regions, compare_regions);
+    openmp->total.elapsed_ns = survey.outermost_ns;
+    measure_processes(openmp, &survey);
+    return NULL;
+}
+
+void openmp_deinit(struct openmp *openmp) {
+    vector_deinit(&openmp->regions);
+}
