@@ -50,14 +50,14 @@ static inline void context_read_registers(const ucontext_t *context,
 }
 
 /* Stores the registers that unwinding needs, as they are at this point of the caller. */
-__attribute__((always_inline)) static inline void system_read_registers(
-    uint64_t values[ABI_REGISTER_LIMIT]) { /* NOLINT(readability-non-const-parameter) */
-    __asm__ volatile("movq %%rbx, 24(%0); movq %%rbp, 48(%0); movq %%rsp, 56(%0)\n"
-                     "movq %%r12, 96(%0); movq %%r13, 104(%0); movq %%r14, 112(%0)\n"
-                     "movq %%r15, 120(%0); leaq 0(%%rip), %%rax; movq %%rax, 128(%0)"
-                     :
+__attribute__((always_inline)) static inline void
+system_read_registers(uint64_t (*values)[ABI_REGISTER_LIMIT]) {
+    __asm__ volatile("movq %%rbx, 24(%1); movq %%rbp, 48(%1); movq %%rsp, 56(%1)\n"
+                     "movq %%r12, 96(%1); movq %%r13, 104(%1); movq %%r14, 112(%1)\n"
+                     "movq %%r15, 120(%1); leaq 0(%%rip), %%rax; movq %%rax, 128(%1)"
+                     : "=m"(*values)
                      : "D"(values)
-                     : "rax", "memory");
+                     : "rax");
 }
 #define SYSTEM_STACK_POINTER 7
 

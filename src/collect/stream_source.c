@@ -232,6 +232,7 @@ void stream_source_sweep(struct stream_source *source, bool all) {
     source->opened_since_sweep = 0;
     VECTOR_FOR_EACH (each, &source->streams) {
         struct stream_reader *stream = *each;
+        *each = NULL;
         struct task_id id = stream->thread->task_id;
         if (!all && source->drain_count - MIN(stream->gone_at_drain, source->drain_count) < 2) {
             if (stream->gone_at_drain == STILL_THERE &&

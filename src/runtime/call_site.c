@@ -120,7 +120,7 @@ static unsigned define(uint64_t return_address, const uint64_t registers[ABI_REG
 
 unsigned sonde_runtime_site(const void *return_address) {
     uint64_t registers[ABI_REGISTER_LIMIT], caller = (uintptr_t)return_address;
-    system_read_registers(registers);
+    system_read_registers(&registers);
     uintptr_t stack_pointer = registers[SYSTEM_STACK_POINTER];
     uint64_t hash = (caller ^ stack_pointer << 20) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
     unsigned first_slot = (unsigned)(hash * SITE_SETS >> 32) * SITE_WAYS, unanswered = SITE_NONE;
