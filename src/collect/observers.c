@@ -1,5 +1,6 @@
 #include "collect/observers.h"
 
+#include "collect/states.h"
 #include "collect/waits.h"
 
 static const struct {
@@ -7,6 +8,7 @@ static const struct {
     struct observing (*create)(struct collector *collector);
 } makers[] = {
     {SOURCE_WAITS | SOURCE_OPENMP, waits_create},
+    {SOURCE_STATES, states_create},
 };
 
 static void tell_of_pause(void *listener, bool paused, uint64_t time_ns) {

@@ -25,6 +25,9 @@ enum {
 #define READ_FORMAT_LOST (1U << 4)
 /* How long the collector may be kept from a CPU before a ring overflows. */
 #define RING_DURATION_NS (24 * NS_PER_MS)
+/* A CPU that does nothing but switch fills its ring about as fast as samples do. Drains are also
+ * when blocked threads are looked at. */
+#define SWITCH_DRAIN_INTERVAL_NS (8 * NS_PER_MS)
 
 static size_t tracking_ring_size(size_t ring_size) {
     return MAX(MIN(ring_size / 8, LARGEST_TRACKING_RING), (size_t)getpagesize() * 4);
@@ -66,6 +69,7 @@ static struct perf_event_attr sampling_attributes(const struct perf_plan *plan,
     struct perf_event_attr attributes = common_attributes(plan, ring_size);
     attributes.config = PERF_COUNT_SW_CPU_CLOCK;
     attributes.sample_period = events->period_ns;
+    attributes.context_switch = plan->request.switches;
     attributes.read_format = plan->loss_counts ? READ_FORMAT_LOST : 0;
     attributes.enable_on_exec &= !plan->request.starts_paused;
     attributes.sample_type |= PERF_SAMPLE_ID | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
@@ -113,6 +117,8 @@ static enum outcome open_all(struct perf_events *events, const struct perf_plan 
     events->stack_copy_size = (uint32_t)MAX(copy_size, SMALLEST_STACK_COPY) & ~UINT32_C(1023);
     uint64_t full_after_ns = plan->ring_size / events->stack_copy_size * events->period_ns;
     events->drain_interval_ns = full_after_ns / (full_after_ns > 2 * RING_DURATION_NS ? 2 : 4);
+    if (plan->request.switches)
+        events->drain_interval_ns = MIN(events->drain_interval_ns, SWITCH_DRAIN_INTERVAL_NS);
     events->plan = *plan;
     for (uint32_t cpu = 0; cpu < plan->cpu_count; cpu++) {
         bool allowed = CPU_ISSET(cpu, &plan->allowed);

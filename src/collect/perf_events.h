@@ -18,6 +18,7 @@ struct perf_request {
     bool starts_paused;
     uint64_t interval_ns;
     bool follow_children;
+    bool switches; /* each context switch is to have a record, among the samples */
 };
 
 struct perf_channel {

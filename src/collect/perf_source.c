@@ -62,6 +62,7 @@ static void read_sample(struct perf_reader *reader, uint64_t position,
     if (source->may_overlap &&
         is_duplicate(source, &sample, perf_ring_word(ring, position + 3 * WORD)))
         return;
+    reader->latest_sample_ns = time_ns;
     position += 4 * WORD;
     if (source->events.plan.kernel) {
         size_t size = perf_ring_word(ring, position) * WORD;
@@ -113,12 +114,34 @@ static void read_mapping(struct tracker *tracker, struct cursor *in, uint16_t mi
     tracker_map(tracker, &report, time_ns);
 }
 
+static void tell_of_switch(const struct perf_source *source, uint32_t tid, enum perf_switch kind,
+                           uint64_t time_ns) {
+    if (source->on_switch)
+        source->on_switch(source->listener, tid, kind, time_ns);
+}
+
+static void read_switch(const struct perf_source *source, struct cursor *in, uint16_t misc,
+                        uint64_t time_ns) {
+    enum perf_switch out =
+        misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? SWITCH_PREEMPTED : SWITCH_BLOCKED;
+    tell_of_switch(source, read_task(in).tid, misc & PERF_RECORD_MISC_SWITCH_OUT ? out : SWITCH_IN,
+                   time_ns);
+}
+
+/* The kernel counts lost switches too, and only so many samples fit into the time without any. */
 static void count_lost(struct perf_reader *reader, uint64_t lost_so_far) {
-    if (lost_so_far > reader->lost_counted) {
-        reader->source->attribution->tracker->recorder->lost_samples +=
-            lost_so_far - reader->lost_counted;
-        reader->lost_counted = lost_so_far;
+    const struct perf_events *events = &reader->source->events;
+    struct recorder *recorder = reader->source->attribution->tracker->recorder;
+    if (lost_so_far <= reader->lost_counted)
+        return;
+    uint64_t count = lost_so_far - reader->lost_counted;
+    reader->lost_counted = lost_so_far;
+    if (events->plan.request.switches) {
+        uint64_t now_ns = recorder_now_ns(recorder);
+        uint64_t gap_ns = now_ns - MAX(reader->latest_sample_ns, recorder->origin_ns);
+        count = MIN(count, gap_ns / events->period_ns + 1);
     }
+    recorder->lost_samples += count;
 }
 
 /* The kernel records a loss only with the ring's next sample, and none may come. */
@@ -138,6 +161,7 @@ static void read_loss(struct perf_reader *reader, struct cursor *in) {
     if (reader->channel->samples) {
         reader->lost_in_records += cursor_unsigned(in, WORD);
         count_lost(reader, reader->lost_in_records);
+        tell_of_switch(reader->source, 0, SWITCH_LOST, 0);
         return;
     }
     recorder_note(tracker->recorder, "The kernel dropped records of new threads or mappings, so "
@@ -162,14 +186,18 @@ static void read_unthrottle(struct perf_reader *reader, uint64_t time_ns) {
 static void read_other(struct perf_reader *reader, struct perf_event_header header,
                        struct cursor *in, uint64_t time_ns) {
     struct tracker *tracker = reader->source->attribution->tracker;
-    if (header.type == PERF_RECORD_MMAP2) {
+    if (header.type == PERF_RECORD_SWITCH) {
+        read_switch(reader->source, in, header.misc, time_ns);
+    } else if (header.type == PERF_RECORD_MMAP2) {
         read_mapping(tracker, in, header.misc, time_ns);
     } else if (header.type == PERF_RECORD_COMM) {
         struct task_id task = read_task(in);
-        if (header.misc & PERF_RECORD_MISC_COMM_EXEC)
+        if (header.misc & PERF_RECORD_MISC_COMM_EXEC) {
             tracker_exec(tracker, task.pid, cursor_string(in), time_ns);
-        else
+            tell_of_switch(reader->source, task.pid, SWITCH_IN, time_ns);
+        } else {
             tracker_rename(tracker, task, cursor_string(in), time_ns);
+        }
     } else if (header.type == PERF_RECORD_FORK || header.type == PERF_RECORD_EXIT) {
         struct task_id task, parent;
         task.pid = (uint32_t)cursor_unsigned(in, 4);
@@ -220,7 +248,7 @@ void perf_source_gather(struct perf_source *source, struct merge *merge) {
             merge_add(merge, (struct merge_entry){previous_ns, deliver, reader, position});
             position += header.size;
             /* Overlaps the cache misses on a sample's last word and on the headers to come. */
-            for (size_t ahead = 0; ahead < 4; ahead++)
+            for (size_t ahead = 0; header.type == PERF_RECORD_SAMPLE && ahead < 4; ahead++)
                 for (int64_t line = -1; line < 3; line++)
                     __builtin_prefetch(perf_ring_at(ring, position + ahead * header.size +
                                                               (uint64_t)(line * CACHE_LINE)));

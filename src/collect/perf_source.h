@@ -5,6 +5,13 @@
 #include "collect/merge.h"
 #include "collect/perf_events.h"
 
+enum perf_switch {
+    SWITCH_IN,
+    SWITCH_PREEMPTED,
+    SWITCH_BLOCKED,
+    SWITCH_LOST, /* of any thread */
+};
+
 struct perf_source {
     struct perf_events events;
     struct attribution *attribution;
@@ -12,6 +19,9 @@ struct perf_source {
     struct buffer scratch, stack_scratch;
     bool may_overlap;        /* set this if a thread may have two sampling events */
     struct map first_events; /* then, by thread and CPU */
+    /* Set these if switches were requested. */
+    void (*on_switch)(void *listener, uint32_t tid, enum perf_switch kind, uint64_t time_ns);
+    void *listener;
 };
 
 struct perf_reader {
@@ -19,6 +29,7 @@ struct perf_reader {
     struct perf_channel *channel;
     uint64_t throttled_at_ns;
     uint64_t lost_in_records, lost_counted;
+    uint64_t latest_sample_ns;
     bool was_full;
 };
 

@@ -18,10 +18,14 @@ bool proc_read(uint32_t pid, const char *name, struct buffer *text) {
     return file_read(path, PROC_FILE_LIMIT, text);
 }
 
+bool proc_read_thread(uint32_t pid, uint32_t tid, const char *name, struct buffer *text) {
+    AUTO_FREE char *path = memory_format("task/%" PRIu32 "/%s", tid, name);
+    return proc_read(pid, path, text);
+}
+
 char *proc_thread_name(uint32_t pid, uint32_t tid) {
-    AUTO_FREE char *name = memory_format("task/%" PRIu32 "/comm", tid);
     CLEANUP(buffer_deinit) struct buffer text = {0};
-    if (!proc_read(pid, name, &text) || !text.size)
+    if (!proc_read_thread(pid, tid, "comm", &text) || !text.size)
         return NULL;
     text.size--; /* the newline */
     return memory_copy_string(buffer_text(&text));
@@ -49,17 +53,17 @@ bool proc_next_mapping(char **rest, struct mapping_report *report) {
     return false;
 }
 
-bool proc_read_status(uint32_t pid, struct proc_status *status) {
+static bool parse_status(const char *text, struct proc_status *status) {
     enum {
         STATE = 3,
         PARENT,
-        SYSTEM = 15,
+        USER = 14,
+        SYSTEM,
         CHILDREN_USER,
         CHILDREN_SYSTEM
     };
-    CLEANUP(buffer_deinit) struct buffer text = {0};
     /* The name before it may hold anything, spaces and brackets too. */
-    char *field = proc_read(pid, "stat", &text) ? strrchr(buffer_text(&text), ')') : NULL;
+    char *field = strrchr(text, ')');
     if (!field)
         return false;
     uint64_t numbers[CHILDREN_SYSTEM + 1] = {0};
@@ -71,9 +75,45 @@ bool proc_read_status(uint32_t pid, struct proc_status *status) {
     }
     uint64_t tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
     status->parent_pid = (uint32_t)numbers[PARENT];
+    status->user_ns = numbers[USER] * tick_ns;
     status->system_ns = numbers[SYSTEM] * tick_ns;
     status->children_system_ns = numbers[CHILDREN_SYSTEM] * tick_ns;
     status->children_ns = numbers[CHILDREN_USER] * tick_ns + status->children_system_ns;
+    return true;
+}
+
+bool proc_read_status(uint32_t pid, struct proc_status *status) {
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    return proc_read(pid, "stat", &text) && parse_status(buffer_text(&text), status);
+}
+
+static const char *value_after(const char *text, const char *label) {
+    const char *field = strstr(text, label);
+    return field ? field + strlen(label) : "";
+}
+
+bool proc_read_schedule(uint32_t pid, uint32_t tid, struct proc_schedule *schedule) {
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    if (!proc_read_thread(pid, tid, "status", &text))
+        return false;
+    char state = *value_after(buffer_text(&text), "\nState:\t");
+    if (!state || state == 'Z' || state == 'X')
+        return false;
+    *schedule = (struct proc_schedule){
+        .is_asleep = state != 'R',
+        .sleep_count =
+            strtoull(value_after(buffer_text(&text), "\nvoluntary_ctxt_switches:"), NULL, 10)};
+    if (proc_read_thread(pid, tid, "schedstat", &text)) {
+        char *rest;
+        schedule->cpu_ns = strtoull(buffer_text(&text), &rest, 10);
+        schedule->ready_ns = strtoull(rest, NULL, 10);
+    }
+    if (schedule->cpu_ns)
+        return true;
+    struct proc_status status;
+    if (!proc_read_thread(pid, tid, "stat", &text) || !parse_status(buffer_text(&text), &status))
+        return false;
+    schedule->cpu_ns = status.user_ns + status.system_ns;
     return true;
 }
 

@@ -102,7 +102,8 @@ struct error *samplers_open(struct samplers *samplers, uint32_t pid, bool attach
                                    .attaches = attaches,
                                    .starts_paused = options->window.start_paused,
                                    .interval_ns = options->interval_ns,
-                                   .follow_children = options->follow_children};
+                                   .follow_children = options->follow_children,
+                                   .switches = options->sources & SOURCE_STATES};
     struct error *denial = NULL;
     if (attaches)
         denial = attach_open(&samplers->perf, attribution, request);

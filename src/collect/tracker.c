@@ -59,6 +59,8 @@ static void write_thread(struct tracker *tracker, struct thread *thread, uint64_
 }
 
 static void remove_thread(struct tracker *tracker, struct thread *thread, uint64_t end_ns) {
+    if (end_ns && tracker->watcher.self)
+        tracker->watcher.end(tracker->watcher.self, thread, end_ns);
     if (end_ns)
         write_thread(tracker, thread, end_ns);
     tracker->ended_thread_count++;
@@ -81,7 +83,8 @@ static void read_code_map(struct tracker *tracker, struct process *process) {
 
 /* `end_ns` is 0 where nothing is to be stored. */
 static void end_image(struct tracker *tracker, struct process *process, uint64_t end_ns) {
-    for (const struct thread *thread = LIST_FIRST(&process->threads); thread && end_ns && tracker->on_thread_exit; thread = LIST_NEXT(thread, link))
+    for (const struct thread *thread = LIST_FIRST(&process->threads);
+         thread && end_ns && tracker->on_thread_exit; thread = LIST_NEXT(thread, link))
         tracker->on_thread_exit(tracker->listener, thread->id, end_ns, false);
     remove_threads(tracker, process, end_ns);
     if (end_ns)
@@ -141,6 +144,8 @@ static struct thread *add_thread(struct tracker *tracker, struct process *proces
     LIST_INSERT_HEAD(&process->threads, thread, link);
     index_add(tracker, &tracker->by_tid, tid, thread);
     write_thread(tracker, thread, 0);
+    if (tracker->watcher.self)
+        tracker->watcher.begin(tracker->watcher.self, thread);
     return thread;
 }
 

@@ -35,6 +35,13 @@ struct thread {
     LIST_ENTRY(thread) link;
 };
 
+/* Is told of every thread's beginning and end, whatever the cause. */
+struct thread_watcher {
+    void (*begin)(void *self, struct thread *thread);
+    void (*end)(void *self, const struct thread *thread, uint64_t time_ns);
+    void *self; /* NULL if there is no watcher */
+};
+
 struct tracker {
     struct recorder *recorder;
     struct module_table modules;
@@ -48,6 +55,7 @@ struct tracker {
     /* If set, it is told when a thread exits, or else that it is gone with its process's image. */
     void (*on_thread_exit)(void *listener, uint32_t thread_id, uint64_t time_ns, bool saw_exit);
     void *listener;
+    struct thread_watcher watcher;
 };
 
 void tracker_init(struct tracker *tracker, struct recorder *recorder);

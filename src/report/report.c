@@ -53,6 +53,7 @@ static const struct report reports[] = {
     {{"frames", "The program's events or iterations, the slowest first"},
      frames_report,
      TAKES_SORT},
+    {{"timeline", "Each thread's state in time, as a chart"}, timeline_report},
     {{"counters", "The values of the program's ITT counters"}, counters_report},
 };
 

@@ -1,0 +1,84 @@
+#include "analysis/timeline.h"
+
+#include "analysis/span_scan.h"
+
+/* Time past the end, which rounding can give, joins the last bin. */
+static void spread(const struct timeline *timeline, struct timeline_bin *row, uint32_t state,
+                   struct time_span span) {
+    size_t last = timeline->bin_count - 1,
+           bin = (span.begin_ns - timeline->from_ns) / timeline->bin_ns;
+    for (bin = MIN(bin, last); bin < last; bin++) {
+        uint64_t edge_ns = timeline->from_ns + (bin + 1) * timeline->bin_ns;
+        if (span.end_ns <= edge_ns)
+            break;
+        row[bin].state_ns[state] += edge_ns - span.begin_ns;
+        span.begin_ns = edge_ns;
+    }
+    row[bin].state_ns[state] += span.end_ns - span.begin_ns;
+}
+
+/* `rows` is by thread, and counts from 1. */
+static struct error *add_states(struct timeline *timeline, const struct profile *profile,
+                                const uint32_t *rows) {
+    CLEANUP(span_scan_end) struct span_scan spans;
+    span_scan_begin(&spans, profile, SERIES_STATES,
+                    SCAN_COLUMN(SAMPLE_THREAD) | SCAN_COLUMN(SAMPLE_VALUE));
+    while (!scan_is_done(&spans.scan)) {
+        TRY(scan_next(&spans.scan));
+        const uint32_t *threads = spans.scan.columns[SAMPLE_THREAD],
+                       *states = spans.scan.columns[SAMPLE_VALUE];
+        for (size_t i = 0; i < spans.scan.count; i++)
+            if (rows[threads[i]] && states[i] < STATE_COUNT)
+                spread(timeline, timeline_row(timeline, rows[threads[i]] - 1), states[i],
+                       span_scan_get(&spans, i));
+    }
+    return NULL;
+}
+
+/* A sample stands for the time just before it. */
+static struct error *add_samples(struct timeline *timeline, const struct profile *profile,
+                                 const uint32_t *rows) {
+    CLEANUP(scan_end)
+    struct scan scan = scan_begin(profile, SCAN_COLUMN(SAMPLE_TIME) | SCAN_COLUMN(SAMPLE_THREAD));
+    while (!scan_is_done(&scan)) {
+        TRY(scan_next(&scan));
+        for (size_t i = 0; i < scan.count; i++) {
+            uint32_t row = rows[scan.columns[SAMPLE_THREAD][i]];
+            uint64_t weight_ns = scan.columns[SAMPLE_WEIGHT][i];
+            uint64_t end_ns = MAX(span_scan_time_ns(&scan, i), timeline->from_ns + weight_ns);
+            if (row)
+                spread(timeline, timeline_row(timeline, row - 1), STATE_RUNNING,
+                       (struct time_span){end_ns - weight_ns, end_ns});
+        }
+    }
+    return NULL;
+}
+
+static bool needs_samples(const struct profile *profile) {
+    for (size_t column = 0; column < SAMPLE_COLUMN_COUNT; column++)
+        if (column != SAMPLE_THREAD && profile->passes[column])
+            return true;
+    return !sample_block_has_series(profile->result, SERIES_STATES);
+}
+
+struct error *timeline_init(struct timeline *timeline, const struct profile *profile,
+                            const uint32_t *threads, size_t thread_count, size_t bin_count) {
+    const struct selection *selection = profile->selection;
+    uint64_t elapsed_ns = result_number(profile->result, FACT_ELAPSED_NS);
+    uint64_t to_ns = selection->to_ns ? MIN(selection->to_ns, elapsed_ns) : elapsed_ns;
+    uint64_t length_ns = to_ns > selection->from_ns ? to_ns - selection->from_ns : 1;
+    uint64_t bin_ns = (length_ns - 1) / MAX(bin_count, 1) + 1;
+    *timeline = (struct timeline){selection->from_ns, selection->from_ns + length_ns, bin_ns,
+                                  (length_ns - 1) / bin_ns + 1, needs_samples(profile)};
+    timeline->bins = memory_allocate(thread_count * timeline->bin_count, sizeof *timeline->bins);
+    AUTO_FREE uint32_t *rows = memory_allocate(profile->result->threads.count, sizeof *rows);
+    for (size_t row = 0; row < thread_count; row++)
+        rows[threads[row]] = (uint32_t)row + 1;
+    return timeline->of_samples ? add_samples(timeline, profile, rows)
+                                : add_states(timeline, profile, rows);
+}
+
+void timeline_deinit(struct timeline *timeline) {
+    free(timeline->bins);
+    timeline->bins = NULL;
+}

@@ -1,0 +1,168 @@
+#include "collect/blocking.h"
+
+#include "base/clock.h"
+#include "collect/sighting.h"
+
+/* A block of this length is seen almost surely, so it says nothing about those that are not. */
+#define LONG_BLOCK_NS (40 * NS_PER_MS)
+/* By chance, hardly more time than this passes unseen in a thread that goes on as it did. */
+#define SIGHTING_CREDIT_NS (100 * NS_PER_MS)
+/* From a fatal signal to the end of the run. */
+#define DYING_NS (500 * NS_PER_MS)
+
+void blocking_init(struct blocking *blocking, struct collector *collector) {
+    *blocking = (struct blocking){collector, .objects.annotations = &collector->annotations};
+}
+
+void blocking_deinit(struct blocking *blocking) {
+    wait_objects_deinit(&blocking->objects);
+    vector_deinit(&blocking->ends);
+    buffer_deinit(&blocking->scratch);
+}
+
+static uint32_t store_object(struct blocking *blocking, const struct thread *thread,
+                             struct sighting sighting, uint32_t stack) {
+    struct annotated_thread waiter = {
+        thread->id, thread->process->id, {thread->process->pid, thread->tid}};
+    struct wait_object *object = wait_objects_use(&blocking->objects, thread->process->id,
+                                                  sighting.kind, sighting.object, stack);
+    return wait_objects_store(&blocking->objects, object, &waiter);
+}
+
+void blocking_forget(struct blocked_thread *blocked) {
+    blocked->seen_from_ns = blocked->credit_ns = 0;
+    blocked->stack = blocked->object = 0;
+}
+
+bool blocking_look(struct blocking *blocking, const struct thread *thread,
+                   struct blocked_thread *blocked) {
+    struct collector *collector = blocking->collector;
+    uint64_t from_ns = recorder_now_ns(&collector->recorder);
+    struct sighting sighting;
+    enum sighting_outcome outcome =
+        sighting_make(&collector->attribution, thread, &blocking->scratch, &sighting);
+    if (outcome == SIGHTING_MISSED)
+        return false;
+    blocking_forget(blocked);
+    blocked->seen_from_ns = from_ns;
+    blocked->seen_to_ns = recorder_now_ns(&collector->recorder);
+    if (outcome == SIGHTING_DENIED) {
+        recorder_note(
+            &collector->recorder,
+            "The kernel did not let Sonde look at blocked threads, so Other Blocking has no "
+            "stacks; start the program under Sonde, or have kernel.yama.ptrace_scope lowered.");
+        return true;
+    }
+    u64_vector *frames = &collector->attribution.frames;
+    OBSERVERS_CALL(&collector->annotations.observers, edit_stack, thread->id, frames);
+    blocked->stack = stack_table_add(&collector->annotations.stacks,
+                                     (struct frame_list){frames->items, frames->count});
+    if (sighting.kind != WAIT_KIND_COUNT)
+        blocked->object = store_object(blocking, thread, sighting, blocked->stack);
+    blocked->credit_ns = SIGHTING_CREDIT_NS;
+    return true;
+}
+
+/* False if the selection leaves the row out. */
+static bool label(struct blocking *blocking, const struct thread *thread,
+                  const struct blocked_thread *seen, struct sample *row) {
+    struct collector *collector = blocking->collector;
+    row->thread = thread->id;
+    bool is_selected = annotations_label(&collector->annotations, thread->process->id, row);
+    row->stack = seen ? seen->stack : 0;
+    row->object = seen ? seen->object : 0;
+    if (!row->stack) {
+        frame_code marker = frame_make(0, MARKER_INCOMPLETE);
+        row->stack =
+            stack_table_add(&collector->annotations.stacks, (struct frame_list){&marker, 1});
+    }
+    if (!row->object && !blocking->other_object)
+        blocking->other_object = recorder_add_object(
+            &collector->recorder,
+            (struct journal_object){.role = ROLE_OTHER, .kind = "Other Blocking"});
+    row->object = row->object ? row->object : blocking->other_object;
+    return is_selected && !collector->recorder.paused;
+}
+
+void blocking_add(struct blocking *blocking, const struct thread *thread,
+                  struct blocked_thread *blocked, struct sample row, uint64_t duration_ns,
+                  bool is_seen) {
+    bool is_guessed = !is_seen && duration_ns <= blocked->credit_ns;
+    blocked->credit_ns -= is_guessed ? duration_ns : 0;
+    if (!duration_ns || !label(blocking, thread, is_seen || is_guessed ? blocked : NULL, &row))
+        return;
+    blocked->is_counted = true;
+    blocking->total_ns += duration_ns;
+    blocking->guessed_ns += is_guessed ? duration_ns : 0;
+    wait_rows_add(&blocked->rows, &blocking->collector->annotations, &row, duration_ns);
+}
+
+void blocking_begin(struct blocked_thread *blocked, uint64_t time_ns) {
+    blocked->is_blocked = true;
+    blocked->is_counted = blocked->outlasts_exit = false;
+    blocked->begin_ns = blocked->written_ns = time_ns;
+}
+
+void blocking_write(struct blocking *blocking, const struct thread *thread,
+                    struct blocked_thread *blocked, uint64_t time_ns) {
+    uint64_t from_ns = MAX(blocked->written_ns, blocking->collector->recorder.origin_ns);
+    if (!blocked->is_blocked || time_ns <= from_ns)
+        return;
+    blocked->written_ns = time_ns;
+    blocking_add(blocking, thread, blocked, (struct sample){from_ns, .count = !blocked->is_counted},
+                 time_ns - from_ns, blocking_is_seen(blocked));
+}
+
+void blocking_end(struct blocking *blocking, const struct thread *thread,
+                  struct blocked_thread *blocked, uint64_t time_ns) {
+    if (!blocked->is_blocked)
+        return;
+    /* A sighting is made after a drain, so it may be of a later block, or of two. */
+    uint64_t seen_from_ns = blocked->seen_from_ns;
+    bool is_later = time_ns < seen_from_ns;
+    if (!is_later && time_ns < blocked->seen_to_ns)
+        blocking_forget(blocked);
+    blocked->seen_from_ns = is_later ? 0 : blocked->seen_from_ns;
+    blocking_write(blocking, thread, blocked, time_ns);
+    if (is_later)
+        blocked->seen_from_ns = seen_from_ns;
+    else if (time_ns - blocked->begin_ns >= LONG_BLOCK_NS)
+        blocked->credit_ns = 0;
+    blocked->is_blocked = false;
+}
+
+void blocking_report(struct blocking *blocking, const struct thread *thread,
+                     const struct blocked_thread *blocked) {
+    struct sample row = {blocked->begin_ns};
+    if (label(blocking, thread, blocking_is_seen(blocked) ? blocked : NULL, &row))
+        wait_rows_write(&blocking->collector->annotations, SERIES_BLOCKED, row, 0);
+}
+
+void blocking_suspect(struct blocking *blocking, const struct thread *thread,
+                      const struct blocked_thread *blocked, uint64_t time_ns) {
+    if (blocking->ends.count && vector_last(&blocking->ends)->end_ns + DYING_NS < time_ns)
+        blocking->ends.count = 0;
+    struct sample row = {blocked->begin_ns};
+    if (thread->process->pid == (uint32_t)blocking->collector->target.pid &&
+        blocking_is_seen(blocked) && label(blocking, thread, blocked, &row))
+        vector_push(&blocking->ends, (struct blocked_end){row, time_ns});
+}
+
+/* As opposed to a crash, which comes from a thread that runs. */
+static bool was_killed(const struct target *target) {
+    int number = target->exit_status - 128;
+    return target->ended && (number == SIGKILL || number == SIGTERM || number == SIGINT ||
+                             number == SIGHUP || number == SIGQUIT || number == SIGALRM);
+}
+
+void blocking_conclude(struct blocking *blocking, uint64_t time_ns) {
+    struct collector *collector = blocking->collector;
+    VECTOR_FOR_EACH (end, &blocking->ends)
+        if (was_killed(&collector->target) && end->end_ns + DYING_NS > time_ns)
+            wait_rows_write(&collector->annotations, SERIES_BLOCKED, end->row, 0);
+    if (blocking->guessed_ns > SIGHTING_CREDIT_NS && blocking->guessed_ns > blocking->total_ns / 10)
+        recorder_note(&collector->recorder,
+                      "%.2f s of waiting was in short blocks that no wrapper saw. Their stacks and "
+                      "objects are estimated from samples; a longer run makes that more precise.",
+                      (double)blocking->guessed_ns / NS_PER_S);
+}

@@ -1,0 +1,180 @@
+/* Estimated states, from readings of /proc. A drain reads a bounded number of threads, in turn, and
+ * each whole round gives the mean concurrency of its time. */
+#include "collect/state_table.h"
+
+enum {
+    READS_PER_DRAIN = 32
+};
+
+static void begin_thread(struct state_thread *thread) {
+    thread->stretch_begin_ns = thread->since_ns;
+    /* The kernel's totals go on through an exec. */
+    if (thread->thread->continues)
+        (void)proc_read_schedule(thread->thread->process->pid, thread->thread->tid,
+                                 &thread->estimate.last);
+}
+
+static void advance(struct state_thread *thread, uint64_t time_ns) {
+    uint64_t duration_ns = time_ns - MIN(thread->since_ns, time_ns);
+    *(thread->wait ? &thread->stretch.inside_ns : &thread->stretch.outside_ns) += duration_ns;
+    thread->spinning_wait_ns += thread->wait == IN_SPINNING_WAIT ? duration_ns : 0;
+    thread->since_ns += duration_ns;
+    thread->stretch.ends_inside = thread->wait;
+}
+
+static void change_wait(struct state_thread *thread, enum thread_wait wait, bool retracts,
+                        uint64_t time_ns) {
+    if (retracts) {
+        thread->wait = wait;
+        thread->stretch.wait_count -= thread->stretch.wait_count > 0;
+    }
+    advance(thread, time_ns);
+    thread->stretch.wait_count += wait != NOT_IN_WAIT;
+    thread->wait = wait;
+}
+
+static uint64_t spinning_part(const struct state_thread *thread, uint64_t inside_ns) {
+    double share = (double)thread->spinning_wait_ns / (double)MAX(thread->stretch.inside_ns, 1);
+    return MIN((uint64_t)((double)inside_ns * share), inside_ns);
+}
+
+/* Writes the estimate's splits, and begins the next stretch. */
+static void write_stretch(struct state_thread *thread, bool waits_first) {
+    const struct state_split *outside = &thread->estimate.outside,
+                             *inside = &thread->estimate.inside;
+    uint64_t spinning_ns = spinning_part(thread, inside->on_cpu_ns);
+    uint64_t time_ns[STATE_COUNT] = {[STATE_RUNNING] =
+                                         outside->on_cpu_ns + inside->on_cpu_ns - spinning_ns,
+                                     [STATE_SPINNING] = spinning_ns,
+                                     [STATE_PREEMPTED] = outside->ready_ns + inside->ready_ns,
+                                     [STATE_WAITING] = outside->blocked_ns + inside->blocked_ns};
+    for (size_t i = 0; i < STATE_COUNT; i++) {
+        enum thread_state state = (enum thread_state)(waits_first ? STATE_WAITING - i : i);
+        state_table_add_state(thread, state, thread->stretch_begin_ns,
+                              thread->stretch_begin_ns + time_ns[state]);
+        thread->stretch_begin_ns += time_ns[state];
+    }
+    thread->table->working_ns += time_ns[STATE_RUNNING];
+    thread->table->ready_ns += time_ns[STATE_PREEMPTED] - spinning_part(thread, inside->ready_ns);
+    thread->stretch = (struct state_stretch){0};
+    thread->spinning_wait_ns = 0;
+}
+
+static void write_blocking(struct state_thread *thread, uint64_t count, bool is_seen) {
+    struct sample row = {thread->stretch_begin_ns, .count = (uint32_t)count};
+    blocking_add(&thread->table->blocking, thread->thread, &thread->blocked, row,
+                 thread->estimate.outside.blocked_ns, is_seen);
+}
+
+static void continue_unread(struct state_thread *thread, uint64_t time_ns) {
+    if (thread->is_gone)
+        return;
+    advance(thread, time_ns);
+    state_estimate_continue(&thread->estimate, thread->stretch);
+    write_blocking(thread, 0, thread->blocked.is_blocked);
+    write_stretch(thread, thread->estimate.last.is_asleep);
+}
+
+static void look(struct state_thread *thread) {
+    const struct thread *task = thread->thread;
+    const struct proc_schedule *before = &thread->estimate.last;
+    struct proc_schedule after;
+    if (blocking_look(&thread->table->blocking, task, &thread->blocked) &&
+        !(proc_read_schedule(task->process->pid, task->tid, &after) && after.is_asleep &&
+          after.sleep_count == before->sleep_count))
+        blocking_forget(&thread->blocked);
+}
+
+/* The stretch's blocked time goes to the block in which it began, or else to that in which it ends.
+ */
+static void follow_blocks(struct state_thread *thread, uint64_t sleeps) {
+    struct blocked_thread *blocked = &thread->blocked;
+    bool is_blocked = thread->estimate.slept_outside, was_blocked = blocked->is_blocked;
+    bool is_new = is_blocked && (sleeps || !was_blocked);
+    uint64_t count = sleeps - MIN(sleeps, thread->stretch.wait_count);
+    if (was_blocked)
+        write_blocking(thread, count, blocking_is_seen(blocked));
+    if (is_new)
+        blocking_begin(blocked, thread->since_ns);
+    if (is_blocked && !blocking_is_seen(blocked) && !thread->table->collector->recorder.paused)
+        look(thread);
+    if (!was_blocked)
+        write_blocking(thread, count, is_blocked && blocking_is_seen(blocked));
+    blocked->is_blocked = is_blocked;
+}
+
+static void end_thread(struct state_thread *thread, uint64_t time_ns, bool goes_on) {
+    struct blocking *blocking = &thread->table->blocking;
+    const struct blocked_thread *blocked = &thread->blocked;
+    continue_unread(thread, time_ns);
+    if (thread->is_gone || !blocked->is_blocked)
+        return;
+    if (blocked->outlasts_exit || (goes_on && !thread->table->collector->target.ended))
+        blocking_report(blocking, thread->thread, blocked);
+    else
+        blocking_suspect(blocking, thread->thread, blocked, time_ns);
+}
+
+/* False if that took no reading. */
+static bool poll_thread(struct state_thread *thread, uint64_t time_ns) {
+    struct state_estimate *estimate = &thread->estimate;
+    if (thread->is_gone)
+        return false;
+    advance(thread, time_ns);
+    bool was_asleep = estimate->last.is_asleep;
+    /* OpenMP's runtime may wake and spin without leaving its wait. */
+    if (was_asleep && !thread->stretch.outside_ns && !thread->stretch.wait_count &&
+        !thread->in_openmp_wait) {
+        continue_unread(thread, time_ns);
+        return false;
+    }
+    struct proc_schedule reading;
+    if (!proc_read_schedule(thread->thread->process->pid, thread->thread->tid, &reading)) {
+        end_thread(thread, time_ns, false);
+        thread->is_gone = true;
+        return true;
+    }
+    uint64_t sleeps = reading.sleep_count - estimate->last.sleep_count;
+    state_estimate_read(estimate, thread->stretch, &reading, clock_tick_ns());
+    follow_blocks(thread, sleeps);
+    write_stretch(thread, was_asleep);
+    return true;
+}
+
+/* A mean of 1.25 threads is written as two for a quarter of the time, and one for the rest. */
+static void write_round(struct state_table *table, uint64_t time_ns) {
+    uint64_t begin_ns = MAX(table->since_ns, table->collector->recorder.origin_ns);
+    if (time_ns <= begin_ns)
+        return;
+    uint64_t round_ns = time_ns - begin_ns, wanted_ns = table->working_ns + table->ready_ns;
+    uint64_t working_ns = MIN(table->working_ns, round_ns * table->collector->cpu_count);
+    uint64_t working_step_ns = working_ns % round_ns, wanted_step_ns = wanted_ns % round_ns;
+    uint64_t ends_ns[] = {MIN(working_step_ns, wanted_step_ns),
+                          MAX(working_step_ns, wanted_step_ns), round_ns};
+    for (size_t i = 0; i < COUNT_OF(ends_ns); i++) {
+        uint32_t working = (uint32_t)(working_ns / round_ns) + (ends_ns[i] <= working_step_ns);
+        uint32_t wanted = (uint32_t)(wanted_ns / round_ns) + (ends_ns[i] <= wanted_step_ns);
+        state_table_add_concurrency(table, working, wanted - working, begin_ns + ends_ns[i]);
+    }
+    table->working_ns = table->ready_ns = 0;
+}
+
+static void drained(struct state_table *table, uint64_t time_ns) {
+    for (size_t reads = 0; table->next_thread < table->threads.count; table->next_thread++) {
+        if (reads == READS_PER_DRAIN)
+            return;
+        reads += poll_thread(table->threads.items[table->next_thread], time_ns);
+    }
+    table->next_thread = 0;
+    write_round(table, time_ns);
+}
+
+static void settle(struct state_table *table, uint64_t time_ns, bool wholly) {
+    if (!wholly)
+        return;
+    VECTOR_FOR_EACH (thread, &table->threads)
+        continue_unread(*thread, time_ns);
+    write_round(table, time_ns);
+}
+
+const struct state_method state_polls = {begin_thread, change_wait, end_thread, drained, settle};
