@@ -8,7 +8,8 @@
 struct climber {
     uint32_t node; /* where it is now */
     uint32_t function;
-    uint64_t self_ns, total_ns; /* of the node where it began */
+    uint32_t origin;            /* the node where it began */
+    uint64_t self_ns, total_ns; /* of that node */
 };
 
 struct branch {
@@ -21,11 +22,13 @@ struct climb {
     const struct call_walk *walk;
     VECTOR(struct climber) climbers, spare;
     VECTOR(struct branch) pending;
-    uint32_t *slots; /* by function: 1 + its index in `pending` during a split; else 0 */
+    struct amount_set *amounts; /* like the tree's, with totals as a climber has them */
+    uint32_t *slots;            /* by function: 1 + its index in `pending` during a split; else 0 */
 };
 
-/* By node: its total, less the time within further calls of the same function. */
-static uint64_t *innermost_totals(const struct call_tree *tree) {
+/* By node: its total, less the time within further calls of the same function. `amounts`, unless
+ * NULL, is a copy of the tree's that is reduced likewise. */
+static uint64_t *innermost_totals(const struct call_tree *tree, struct amount_set *amounts) {
     uint64_t *totals_ns = memory_allocate(tree->nodes.count, sizeof(uint64_t));
     AUTO_FREE uint32_t *innermost = memory_allocate(tree->function_count, sizeof(uint32_t));
     CLEANUP(vector_deinit) u32_vector shadowed = {0};
@@ -36,6 +39,8 @@ static uint64_t *innermost_totals(const struct call_tree *tree) {
             totals_ns[step.node] = node->total_ns;
             if (*outer)
                 totals_ns[*outer] -= node->total_ns;
+            for (size_t id = 0; amounts && *outer && id < MEASURE_COUNT; id++)
+                amounts[*outer].of[id].total_ns -= tree->amounts[step.node].of[id].total_ns;
             vector_push(&shadowed, *outer);
             *outer = step.node;
         } else if (shadowed.count) {
@@ -50,12 +55,12 @@ static void place_climbers(struct climb *climb) {
     AUTO_FREE uint64_t *function_ns = memory_allocate(tree->function_count, sizeof(uint64_t));
     VECTOR_FOR_EACH (node, &tree->nodes)
         function_ns[node->function] += node->self_ns;
-    AUTO_FREE uint64_t *totals_ns = innermost_totals(tree);
+    AUTO_FREE uint64_t *totals_ns = innermost_totals(tree, climb->amounts);
     for (uint32_t id = 1; id < tree->nodes.count; id++) {
         const struct call_node *node = &tree->nodes.items[id];
         if (totals_ns[id] && function_ns[node->function] >= MAX(climb->walk->least_ns, 1))
             vector_push(&climb->climbers,
-                        (struct climber){id, node->function, node->self_ns, totals_ns[id]});
+                        (struct climber){id, node->function, id, node->self_ns, totals_ns[id]});
     }
 }
 
@@ -93,6 +98,8 @@ static void split(struct climb *climb, uint32_t first, uint32_t count, uint32_t 
         struct branch *branch = &climb->pending.items[*slot - 1];
         branch->row.self_ns += climber->self_ns;
         branch->row.total_ns += climber->total_ns;
+        for (size_t id = 0; climb->amounts && id < MEASURE_COUNT; id++)
+            amounts_add(&branch->row.amounts.of[id], climb->amounts[climber->origin].of[id]);
         branch->count++;
     }
     if (climb->pending.count > base + 1)
@@ -130,6 +137,9 @@ static void expand(struct climb *climb, const struct branch *branch) {
 void bottom_up_walk(const struct call_tree *tree, const struct call_walk *walk) {
     struct climb climb = {tree, walk};
     climb.slots = memory_allocate(tree->function_count, sizeof(uint32_t));
+    if (tree->amounts)
+        climb.amounts = memcpy(memory_resize(NULL, tree->nodes.count, sizeof *tree->amounts),
+                               tree->amounts, tree->nodes.count * sizeof *tree->amounts);
     place_climbers(&climb);
     split(&climb, 0, (uint32_t)climb.climbers.count, 0);
     while (climb.pending.count) {
@@ -139,6 +149,7 @@ void bottom_up_walk(const struct call_tree *tree, const struct call_walk *walk) 
         expand(&climb, &branch);
     }
     free(climb.slots);
+    free(climb.amounts);
     vector_deinit(&climb.climbers);
     vector_deinit(&climb.spare);
     vector_deinit(&climb.pending);

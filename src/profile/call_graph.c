@@ -20,35 +20,47 @@ static uint32_t *find_edges(struct call_graph *graph, const struct call_tree *tr
     return edge_of;
 }
 
-/* `active` counts the occurrences on the path to the node. */
-static void account(struct call_times *times, uint32_t *active, const struct call_node *node,
-                    bool leaving) {
-    if (leaving) {
+static void add_node(struct amounts *sum, struct amounts node, bool outermost) {
+    amounts_add(sum, (struct amounts){node.self_ns, outermost ? node.total_ns : 0});
+}
+
+/* `active` counts the occurrences on the path to the node. `set` is NULL with one measure. */
+static inline void account(const struct call_tree *tree, struct tree_step step, uint32_t *active,
+                           struct amounts *times, struct amount_set *set) {
+    if (step.leaving) {
         --*active;
         return;
     }
-    times->self_ns += node->self_ns;
-    if (++*active == 1)
-        times->total_ns += node->total_ns;
+    bool outermost = ++*active == 1;
+    const struct call_node *node = &tree->nodes.items[step.node];
+    add_node(times, (struct amounts){node->self_ns, node->total_ns}, outermost);
+    for (size_t id = 0; set && id < MEASURE_COUNT; id++)
+        add_node(&set->of[id], tree->amounts[step.node].of[id], outermost);
 }
 
 void call_graph_init(struct call_graph *graph, const struct call_tree *tree) {
-    *graph = (struct call_graph){memory_allocate(tree->function_count, sizeof(struct call_times))};
+    *graph = (struct call_graph){memory_allocate(tree->function_count, sizeof(struct amounts))};
     AUTO_FREE uint32_t *edge_of = find_edges(graph, tree);
     AUTO_FREE uint32_t *active_functions = memory_allocate(tree->function_count, sizeof(uint32_t));
     AUTO_FREE uint32_t *active_edges = memory_allocate(graph->edges.count + 1, sizeof(uint32_t));
+    if (tree->amounts) {
+        graph->function_amounts = memory_allocate(tree->function_count, sizeof(struct amount_set));
+        graph->edge_amounts = memory_allocate(graph->edges.count, sizeof(struct amount_set));
+    }
     for (struct tree_step step = {0}; tree_advance(tree->links.items, &step);) {
-        const struct call_node *node = &tree->nodes.items[step.node];
-        account(&graph->functions[node->function], &active_functions[node->function], node,
-                step.leaving);
-        uint32_t edge = edge_of[step.node];
+        uint32_t function = tree->nodes.items[step.node].function, edge = edge_of[step.node];
+        account(tree, step, &active_functions[function], &graph->functions[function],
+                tree->amounts ? &graph->function_amounts[function] : NULL);
         if (edge)
-            account(&graph->edges.items[edge - 1].times, &active_edges[edge], node, step.leaving);
+            account(tree, step, &active_edges[edge], &graph->edges.items[edge - 1].times,
+                    tree->amounts ? &graph->edge_amounts[edge - 1] : NULL);
     }
 }
 
 void call_graph_deinit(struct call_graph *graph) {
     free(graph->functions);
-    graph->functions = NULL;
+    free(graph->function_amounts);
+    free(graph->edge_amounts);
     vector_deinit(&graph->edges);
+    *graph = (struct call_graph){0};
 }

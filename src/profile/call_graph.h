@@ -3,19 +3,16 @@
 
 #include "profile/call_tree.h"
 
-struct call_times {
-    uint64_t self_ns, total_ns; /* the total counts recursion once */
-};
-
 /* The callee's time while this call was on the stack. */
 struct call_edge {
     uint32_t caller, callee; /* functions */
-    struct call_times times;
+    struct amounts times;
 };
 
 struct call_graph {
-    struct call_times *functions; /* by function */
+    struct amounts *functions; /* by function; a total counts recursion once */
     VECTOR(struct call_edge) edges;
+    struct amount_set *function_amounts, *edge_amounts; /* NULL with one measure */
 };
 
 void call_graph_init(struct call_graph *graph, const struct call_tree *tree);

@@ -2,6 +2,8 @@
 
 #include "base/map.h"
 
+#include <string.h>
+
 /* Most nodes have a few children, which are searched in turn. Later ones go into a map. */
 #define LISTED_CHILDREN 4
 
@@ -51,27 +53,26 @@ static uint32_t descend(struct builder *builder, uint32_t node, uint32_t locatio
     return node;
 }
 
-struct error *call_tree_init(struct call_tree *tree, struct profile *profile,
-                             const uint32_t *aliases) {
+/* Returns the node of each stack that has time, which the caller frees. */
+static uint32_t *grow(struct call_tree *tree, const struct profile *profile,
+                      const uint64_t *stack_ns, const uint32_t *aliases) {
     const struct result *result = profile->result;
     const struct result_stack *stacks = result->stacks.items;
-    *tree = (struct call_tree){.function_count = result->functions.count};
-    TRY(profile_weigh(profile));
     vector_resize(&tree->nodes, 1);
     vector_resize(&tree->links, 1);
 
     AUTO_FREE bool *used = memory_allocate(result->stacks.count, sizeof(bool));
     for (size_t stack = result->stacks.count - 1; stack; stack--) {
-        used[stack] |= profile->stack_ns[stack] != 0;
+        used[stack] |= stack_ns[stack] != 0;
         used[stacks[stack].parent] |= used[stack];
     }
     struct builder builder = {tree, profile, aliases};
-    AUTO_FREE uint32_t *node_of = memory_allocate(result->stacks.count, sizeof(uint32_t));
+    uint32_t *node_of = memory_allocate(result->stacks.count, sizeof(uint32_t));
     for (size_t stack = 1; stack < result->stacks.count; stack++) {
         if (!used[stack])
             continue;
         node_of[stack] = descend(&builder, node_of[stacks[stack].parent], stacks[stack].location);
-        tree->nodes.items[node_of[stack]].self_ns += profile->stack_ns[stack];
+        tree->nodes.items[node_of[stack]].self_ns += stack_ns[stack];
     }
     map_deinit(&builder.children);
     vector_deinit(&builder.functions);
@@ -81,12 +82,63 @@ struct error *call_tree_init(struct call_tree *tree, struct profile *profile,
         nodes[node].total_ns += nodes[node].self_ns;
         nodes[tree->links.items[node].parent].total_ns += nodes[node].total_ns;
     }
+    return node_of;
+}
+
+struct error *call_tree_init(struct call_tree *tree, struct profile *profile,
+                             const uint32_t *aliases) {
+    *tree = (struct call_tree){.function_count = profile->result->functions.count};
+    TRY(profile_weigh(profile));
+    tree->whole_ns = tree->wholes_ns[MEASURE_CPU] = profile->total_ns;
+    free(grow(tree, profile, profile->stack_ns, aliases));
+    return NULL;
+}
+
+static void sum_measure(struct call_tree *tree, enum measure_id id, const uint64_t *stack_ns,
+                        const uint32_t *node_of, size_t stack_count) {
+    for (size_t stack = 1; stack < stack_count; stack++)
+        tree->amounts[node_of[stack]].of[id].self_ns += stack_ns[stack];
+    for (size_t node = tree->nodes.count - 1; node; node--) {
+        struct amounts *amounts = &tree->amounts[node].of[id];
+        amounts->total_ns += amounts->self_ns;
+        tree->amounts[tree->links.items[node].parent].of[id].total_ns += amounts->total_ns;
+    }
+}
+
+struct error *call_tree_init_measures(struct call_tree *tree, struct profile *profile,
+                                      const struct measure_list *measures) {
+    if (measures->count == 1)
+        return call_tree_init(tree, profile, NULL);
+    *tree = (struct call_tree){.function_count = profile->result->functions.count};
+    size_t stack_count = profile->result->stacks.count;
+    AUTO_FREE uint64_t *measured_ns =
+        memory_allocate(measures->count * stack_count, sizeof(uint64_t));
+    /* Backwards, which leaves the profile weighed by CPU time. */
+    for (size_t i = measures->count; i--;) {
+        profile_set_measure(profile, measures->ids[i]);
+        TRY(profile_weigh(profile));
+        memcpy(measured_ns + i * stack_count, profile->stack_ns, stack_count * sizeof(uint64_t));
+        tree->wholes_ns[measures->ids[i]] = profile->total_ns;
+    }
+    double factors[MEASURE_COUNT];
+    tree->whole_ns = measure_list_scale(measures, tree->wholes_ns, factors);
+    AUTO_FREE uint64_t *prominence_ns = memory_allocate(stack_count, sizeof(uint64_t));
+    for (size_t i = 0; i < measures->count; i++)
+        for (size_t stack = 0; stack < stack_count; stack++)
+            prominence_ns[stack] += (uint64_t)(factors[measures->ids[i]] *
+                                               (double)measured_ns[i * stack_count + stack]);
+    AUTO_FREE uint32_t *node_of = grow(tree, profile, prominence_ns, NULL);
+    tree->amounts = memory_allocate(tree->nodes.count, sizeof *tree->amounts);
+    for (size_t i = 0; i < measures->count; i++)
+        sum_measure(tree, measures->ids[i], measured_ns + i * stack_count, node_of, stack_count);
     return NULL;
 }
 
 void call_tree_deinit(struct call_tree *tree) {
     vector_deinit(&tree->nodes);
     vector_deinit(&tree->links);
+    free(tree->amounts);
+    tree->amounts = NULL;
 }
 
 struct pending_node {
@@ -106,9 +158,12 @@ static void push_children(const struct call_tree *tree, const struct call_walk *
     for (uint32_t child = tree->links.items[parent].first_child; child;
          child = tree->links.items[child].next_sibling) {
         const struct call_node *node = &tree->nodes.items[child];
-        struct call_row row = {node->function, depth, node->self_ns, node->total_ns};
-        if (node->total_ns >= walk->least_ns)
-            vector_push(pending, (struct pending_node){row, child});
+        if (node->total_ns < walk->least_ns)
+            continue;
+        vector_push(pending, (struct pending_node){
+                                 {node->function, depth, node->self_ns, node->total_ns}, child});
+        if (tree->amounts)
+            vector_last(pending)->row.amounts = tree->amounts[child];
     }
     if (pending->count > first + 1)
         qsort_r(pending->items + first, pending->count - first, sizeof(*pending->items),

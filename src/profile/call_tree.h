@@ -9,17 +9,23 @@ struct call_node {
     uint64_t self_ns, total_ns;
 };
 
-/* Node 0 stands above the roots and has all the time. A parent's id is below its child's. */
+/* Node 0 stands above the roots and has all the time. A parent's id is below its child's. With
+ * several measures, the times of nodes and rows are their prominence. */
 struct call_tree {
     VECTOR(struct call_node) nodes;
     VECTOR(struct tree_links) links;
     size_t function_count;
+    uint64_t whole_ns; /* what is 100% of a node's times */
+    uint64_t wholes_ns[MEASURE_COUNT];
+    struct amount_set *amounts; /* by node; NULL with one measure */
 };
 
 /* `aliases`, if not NULL, gives for each function the one that it counts as. Release the tree even
  * if this fails. */
 MUST_USE struct error *call_tree_init(struct call_tree *tree, struct profile *profile,
                                       const uint32_t *aliases);
+MUST_USE struct error *call_tree_init_measures(struct call_tree *tree, struct profile *profile,
+                                               const struct measure_list *measures);
 void call_tree_deinit(struct call_tree *tree);
 
 /* A node as a walk hands it out. */
@@ -27,6 +33,7 @@ struct call_row {
     uint32_t function; /* 0 stands for callers that were not followed */
     uint32_t depth;    /* 0 at a root */
     uint64_t self_ns, total_ns;
+    struct amount_set amounts; /* only with several measures */
 };
 
 /* A walk hands out a node, and then all below it. */

@@ -155,9 +155,10 @@ static struct error *group_by_samples(struct grouping *grouping) {
     classifier_add(&grouping->frames, &(struct subject){0});
     for (uint32_t i = 0; i < buckets.count; i++) {
         uint64_t time_ns = buckets.items[i].total_ns;
-        vector_push(&grouping->groups, (struct group){i + 1, 1, time_ns, time_ns});
+        if (time_ns)
+            vector_push(&grouping->groups, (struct group){i + 1, 1, time_ns, time_ns});
     }
-    grouping->count = buckets.count;
+    grouping->count = grouping->groups.count;
     return NULL;
 }
 
@@ -190,14 +191,18 @@ struct error *grouping_init(struct grouping *grouping, struct profile *profile,
     return grouping_init_part(grouping, profile, keys, (struct grouping_part){times});
 }
 
-struct error *grouping_init_part(struct grouping *grouping, struct profile *profile,
-                                 const struct key_list *keys, struct grouping_part part) {
+static void sort_keys(struct grouping *grouping, const struct profile *profile,
+                      const struct key_list *keys) {
     *grouping = (struct grouping){.samples.profile = profile, .frames.profile = profile};
     for (size_t i = 0; i < keys->count; i++) {
         struct key_list *list = keys->keys[i]->column == SAMPLE_STACK ? &grouping->frames.keys
                                                                       : &grouping->samples.keys;
         list->keys[list->count++] = keys->keys[i];
     }
+}
+
+static struct error *make_groups(struct grouping *grouping, struct profile *profile,
+                                 struct grouping_part part) {
     if (!grouping->samples.keys.count)
         return group_by_frames(grouping, profile, part);
     if (!grouping->frames.keys.count)
@@ -205,10 +210,70 @@ struct error *grouping_init_part(struct grouping *grouping, struct profile *prof
     return group_by_both(grouping, profile->result, part);
 }
 
+struct error *grouping_init_part(struct grouping *grouping, struct profile *profile,
+                                 const struct key_list *keys, struct grouping_part part) {
+    sort_keys(grouping, profile, keys);
+    TRY(make_groups(grouping, profile, part));
+    grouping->wholes_ns[MEASURE_CPU] = grouping->total_ns;
+    return NULL;
+}
+
+static uint64_t classes_of(const struct group *group) {
+    return map_pair(group->sample_class, group->frame_class);
+}
+
+/* The classifiers last from one measure to the next, so a group keeps its classes. */
+struct error *grouping_init_measures(struct grouping *grouping, struct profile *profile,
+                                     const struct key_list *keys, struct grouping_part part,
+                                     const struct measure_list *measures) {
+    if (measures->count == 1)
+        return grouping_init_part(grouping, profile, keys, part);
+    sort_keys(grouping, profile, keys);
+    CLEANUP(vector_deinit) VECTOR(struct group) joined = {0};
+    /* Backwards, which leaves the profile weighed by CPU time. */
+    for (size_t i = measures->count; i--;) {
+        enum measure_id id = measures->ids[i];
+        profile_set_measure(profile, id);
+        grouping->groups.count = 0;
+        TRY(make_groups(
+            grouping, profile,
+            (struct grouping_part){GROUPING_SELF_AND_TOTAL, .function = part.function}));
+        grouping->wholes_ns[id] = grouping->total_ns;
+        VECTOR_FOR_EACH (group, &grouping->groups) {
+            uint32_t place =
+                map_intern(&grouping->places, classes_of(group), (uint32_t)joined.count + 1);
+            if (place > joined.count)
+                vector_push(&joined, *group);
+            vector_resize(&grouping->amounts, joined.count);
+            grouping->amounts.items[place - 1].of[id] =
+                (struct amounts){group->self_ns, group->total_ns};
+        }
+    }
+    grouping->groups.count = 0;
+    for (size_t i = 0; i < joined.count; i++) {
+        struct amounts cpu = grouping->amounts.items[i].of[MEASURE_CPU];
+        vector_push(&grouping->groups,
+                    (struct group){joined.items[i].sample_class, joined.items[i].frame_class,
+                                   cpu.self_ns, cpu.total_ns});
+    }
+    grouping->count = joined.count;
+    return NULL;
+}
+
 void grouping_deinit(struct grouping *grouping) {
     vector_deinit(&grouping->groups);
     classifier_deinit(&grouping->samples);
     classifier_deinit(&grouping->frames);
+    vector_deinit(&grouping->amounts);
+    map_deinit(&grouping->places);
+}
+
+struct amounts grouping_amounts(const struct grouping *grouping, const struct group *group,
+                                enum measure_id measure) {
+    if (measure == MEASURE_CPU)
+        return (struct amounts){group->self_ns, group->total_ns};
+    uint32_t place = map_get(&grouping->places, classes_of(group));
+    return place ? grouping->amounts.items[place - 1].of[measure] : (struct amounts){0};
 }
 
 int grouping_compare(const void *left, const void *right) {

@@ -27,6 +27,10 @@ struct grouping {
     size_t count;                /* of the groups, with those left out for not being leaders */
     uint64_t total_ns;
     struct classifier samples, frames;
+    uint64_t wholes_ns[MEASURE_COUNT];
+    /* With several measures. `places` gives a pair of classes its index, plus 1. */
+    VECTOR(struct amount_set) amounts;
+    struct map places;
 };
 
 /* Release the grouping even if this fails. */
@@ -34,7 +38,16 @@ MUST_USE struct error *grouping_init(struct grouping *grouping, struct profile *
                                      const struct key_list *keys, enum grouping_times times);
 MUST_USE struct error *grouping_init_part(struct grouping *grouping, struct profile *profile,
                                           const struct key_list *keys, struct grouping_part part);
+/* A group has some amount of any of the measures, and its own times are CPU time. With several
+ * measures, no groups are left out for not being leaders. */
+MUST_USE struct error *grouping_init_measures(struct grouping *grouping, struct profile *profile,
+                                              const struct key_list *keys,
+                                              struct grouping_part part,
+                                              const struct measure_list *measures);
 void grouping_deinit(struct grouping *grouping);
+
+struct amounts grouping_amounts(const struct grouping *grouping, const struct group *group,
+                                enum measure_id measure);
 
 /* Orders groups by falling self time, then total time. No two are equal. Suits qsort. */
 int grouping_compare(const void *left, const void *right);

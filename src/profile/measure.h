@@ -24,6 +24,16 @@ struct amounts {
     uint64_t self_ns, total_ns;
 };
 
+static inline void amounts_add(struct amounts *sum, struct amounts more) {
+    sum->self_ns += more.self_ns;
+    sum->total_ns += more.total_ns;
+}
+
+/* By measure. */
+struct amount_set {
+    struct amounts of[MEASURE_COUNT];
+};
+
 /* The measures that a report shows side by side. The first is CPU time. */
 struct measure_list {
     enum measure_id ids[MEASURE_COUNT];

@@ -208,7 +208,7 @@ struct error *assembly_report(struct profile *profile, const struct report_reque
         [ASSEMBLY_SYMBOL] = {"Symbol", COLUMN_FUNCTION, COLUMN_DETAIL},
     };
     CLEANUP(assembly_view_deinit) struct assembly_view view = {profile, profile->result};
-    TRY(listing_init(&view.listing, table, request, columns, COUNT_OF(columns)));
+    TRY(listing_init(&view.listing, table, request, columns, COUNT_OF(columns), MEASURE_LIST_CPU));
     struct focus focus;
     TRY(focus_find(&focus, profile, request, table));
     view.function = focus.function;

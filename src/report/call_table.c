@@ -17,17 +17,33 @@ struct error *call_table_init(struct call_table *calls, struct table *table,
     for (size_t i = 0; i < CALL_COLUMN_COUNT; i++)
         table_add_column(table, columns[i]);
     table->columns[calls->first_column + main_time].flags |= COLUMN_BAR;
+    calls->measures = measure_columns_add(table, measure_list_of(result),
+                                          main_time == CALL_COLUMN_SELF ? SIDE_SELF : SIDE_TOTAL);
     return sorting_init(&calls->sorting, table, request, columns[main_time].title);
+}
+
+struct error *call_table_begin(struct call_table *calls, struct call_tree *tree,
+                               struct profile *profile) {
+    TRY(call_tree_init_measures(tree, profile, &calls->measures.measures));
+    measure_columns_finish(&calls->measures, calls->table, tree->wholes_ns, &calls->sorting);
+    report_begin_measures(calls->table, profile, tree->wholes_ns);
+    return NULL;
 }
 
 static union cell read_cell(const struct call_table *calls, const struct call_row *row,
                             size_t column) {
     const struct result_function *function = &calls->result->functions.items[row->function];
+    const struct measure_columns *measures = &calls->measures;
+    size_t index = calls->first_column + column;
+    if (index >= measures->first)
+        return measure_columns_cell(measures, index,
+                                    row->amounts.of[measure_columns_id(measures, index)]);
+    bool alone = measures->measures.count == 1;
     switch (column) {
     case CALL_COLUMN_SELF:
-        return cell_number(row->self_ns);
+        return cell_number(alone ? row->self_ns : row->amounts.of[MEASURE_CPU].self_ns);
     case CALL_COLUMN_TOTAL:
-        return cell_number(row->total_ns);
+        return cell_number(alone ? row->total_ns : row->amounts.of[MEASURE_CPU].total_ns);
     case CALL_COLUMN_DEPTH:
         return cell_number(row->depth);
     case CALL_COLUMN_FULL_NAME:
@@ -41,7 +57,7 @@ static union cell read_cell(const struct call_table *calls, const struct call_ro
 
 void call_table_fill(const struct call_table *calls, const struct call_row *row,
                      union cell *cells) {
-    for (size_t column = 0; column < CALL_COLUMN_COUNT; column++)
+    for (size_t column = 0; calls->first_column + column < calls->table->column_count; column++)
         cells[calls->first_column + column] = read_cell(calls, row, column);
 }
 

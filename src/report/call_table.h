@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/call_tree.h"
-#include "report/sorting.h"
+#include "report/measure_columns.h"
 
 enum call_column {
     CALL_COLUMN_STACK,
@@ -19,6 +19,7 @@ struct call_table {
     struct table *table;
     size_t first_column;
     enum call_column main_time; /* has the bar, and is the usual order */
+    struct measure_columns measures;
     struct sorting sorting;
 };
 
@@ -27,6 +28,11 @@ MUST_USE struct error *call_table_init(struct call_table *calls, struct table *t
                                        const struct result *result,
                                        const struct report_request *request,
                                        enum call_column main_time);
+
+/* Builds the tree of the table's measures, and begins the table. Release the tree even if this
+ * fails. */
+MUST_USE struct error *call_table_begin(struct call_table *calls, struct call_tree *tree,
+                                        struct profile *profile);
 
 /* Fills the common columns of a row's `cells`. */
 void call_table_fill(const struct call_table *calls, const struct call_row *row, union cell *cells);

@@ -21,18 +21,18 @@ struct tree_report {
     struct call_table calls; /* first, for the walk's comparison */
     const struct direction *direction;
     size_t limit;
-    uint64_t largest_root_ns;
+    uint64_t whole_ns, largest_root_ns;
     VECTOR(struct call_row) candidates;
     VECTOR(const struct call_row *) shown; /* the candidates above the current threshold */
 };
 
 static bool add_row(struct tree_report *report, const struct call_row *row, uint32_t depth) {
     struct table *table = report->calls.table;
-    union cell cells[CALL_COLUMN_COUNT];
+    union cell cells[TABLE_COLUMN_LIMIT];
     call_table_fill(&report->calls, row, cells);
     bool stressed = report->calls.main_time == CALL_COLUMN_SELF
                         ? depth == 0
-                        : row->self_ns >= table->whole_ns / 20;
+                        : row->self_ns >= report->whole_ns / 20;
     return table_add(table, &(struct row){stressed ? ROW_STRESSED : ROW_PLAIN, depth, cells}) &&
            table->row_count < report->limit;
 }
@@ -145,7 +145,7 @@ static void note_pruning(const struct tree_report *report, const struct call_tre
     }
     if (!pruned)
         return;
-    double percent = 100 / (double)table->whole_ns;
+    double percent = 100 / (double)tree->whole_ns;
     if (report->direction->root_factor > 1)
         table_note(table, "Functions under %.2f%% and callers under %.2f%% are left out.",
                    percent * (double)root_threshold(report, least_ns), percent * (double)least_ns);
@@ -181,8 +181,8 @@ static struct error *report_tree(struct profile *profile, const struct report_re
                                  .limit = report_limit(request, USUAL_ROWS)};
     TRY(call_table_init(&report.calls, table, profile->result, request, direction->main_time));
     CLEANUP(call_tree_deinit) struct call_tree tree = {0};
-    TRY(call_tree_init(&tree, profile, NULL));
-    report_begin(table, profile, profile->total_ns);
+    TRY(call_table_begin(&report.calls, &tree, profile));
+    report.whole_ns = tree.whole_ns;
     if (table->for_people && report.limit != REPORT_ALL_ROWS)
         add_pruned(&report, &tree);
     else

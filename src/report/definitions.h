@@ -17,6 +17,10 @@ MUST_USE report_function summary_report, hotspots_report, top_down_report, calls
 /* Begins the table, and warns if nothing was selected. */
 void report_begin(struct table *table, const struct profile *profile, uint64_t whole_ns);
 
+/* Likewise, with what is 100% of each measure. */
+void report_begin_measures(struct table *table, const struct profile *profile,
+                           const uint64_t *wholes_ns);
+
 void report_warn_if_partial(struct table *table, const struct profile *profile);
 
 /* Warns with `reason`, or else that the analysis did not look for waits. */

@@ -6,6 +6,7 @@
 #include "report/definitions.h"
 #include "report/shorten.h"
 #include "report/terminal.h"
+#include "store/sample_block.h"
 
 #include <string.h>
 
@@ -32,7 +33,7 @@ static void write_title(const struct focus *focus, const struct profile *profile
                    table->style.width ? table->style.width : SIZE_MAX,
                    terminal_glyphs(&table->style)->ellipsis);
     table_title(table, "%s", buffer_text(&name));
-    double whole_ns = (double)profile->total_ns;
+    double whole_ns = (double)MAX(profile->total_ns, 1);
     table_title(table, "%s%s%.3f s (%.1f%%) of its own, %.3f s (%.1f%%) with its callees",
                 profile->result->modules.items[function->module].name, function->module ? ": " : "",
                 (double)focus->self_ns / 1e9, 100 * (double)focus->self_ns / whole_ns,
@@ -107,6 +108,15 @@ struct error *focus_find(struct focus *focus, struct profile *profile,
     TRY(focus_parse(request->source_object, &name));
     size_t candidates = 0;
     TRY(choose(focus, profile, name, &candidates));
+    bool only_waits =
+        !focus->function && name && sample_block_has_series(profile->result, SERIES_WAITS);
+    if (only_waits) {
+        profile_set_measure(profile, MEASURE_WAIT);
+        TRY(choose(focus, profile, name, &candidates));
+        focus->self_ns = focus->total_ns = 0;
+        profile_set_measure(profile, MEASURE_CPU);
+        TRY(profile_weigh(profile));
+    }
     if (focus->function)
         write_title(focus, profile, table);
     else if (name && profile->total_ns)

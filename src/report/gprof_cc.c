@@ -55,10 +55,9 @@ static bool add_row(struct butterflies *report, uint32_t function, enum relation
     static const char *const words[] = {"caller", "callee", "self"};
     static const char *const phrases[] = {"called by", "    calls", ""};
     struct table *table = report->calls.table;
-    union cell cells[CALL_COLUMN_COUNT + 2] = {
-        cell_text(report->calls.result->functions.items[function].name),
-        cell_text((table->for_people ? phrases : words)[relation]),
-    };
+    union cell cells[TABLE_COLUMN_LIMIT];
+    cells[0] = cell_text(report->calls.result->functions.items[function].name);
+    cells[1] = cell_text((table->for_people ? phrases : words)[relation]);
     call_table_fill(&report->calls, row, cells);
     return table_add(table, &(struct row){relation == RELATION_SELF ? ROW_STRESSED : ROW_PLAIN,
                                           table->for_people ? 0 : row->depth, cells});
@@ -72,6 +71,8 @@ static void add_neighbours(struct butterflies *report, uint32_t function, enum r
         vector_push(&report->rows,
                     (struct call_row){relation == RELATION_CALLER ? edge->caller : edge->callee, 1,
                                       edge->times.self_ns, edge->times.total_ns});
+        if (report->graph.edge_amounts)
+            vector_last(&report->rows)->amounts = report->graph.edge_amounts[id - 1];
     }
     size_t count = report->rows.count;
     if (count)
@@ -120,17 +121,19 @@ struct error *gprof_cc_report(struct profile *profile, const struct report_reque
     else if (table->for_people && request->limit != REPORT_ALL_ROWS)
         report.neighbour_limit = USUAL_NEIGHBOURS;
     CLEANUP(call_tree_deinit) struct call_tree tree = {0};
-    TRY(call_tree_init(&tree, profile, NULL));
+    TRY(call_table_begin(&report.calls, &tree, profile));
     call_graph_init(&report.graph, &tree);
     index_edges(&report, RELATION_CALLER);
     index_edges(&report, RELATION_CALLEE);
     for (uint32_t function = 0; function < tree.function_count; function++) {
-        struct call_times times = report.graph.functions[function];
-        if (times.total_ns && (!request->source_object || function == focus.function))
-            vector_push(&report.functions,
-                        (struct call_row){function, 0, times.self_ns, times.total_ns});
+        struct amounts times = report.graph.functions[function];
+        if (!times.total_ns || (request->source_object && function != focus.function))
+            continue;
+        vector_push(&report.functions,
+                    (struct call_row){function, 0, times.self_ns, times.total_ns});
+        if (report.graph.function_amounts)
+            vector_last(&report.functions)->amounts = report.graph.function_amounts[function];
     }
-    report_begin(table, profile, profile->total_ns);
     add_functions(&report, report_limit(request, USUAL_FUNCTIONS));
     return NULL;
 }

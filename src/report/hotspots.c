@@ -1,54 +1,43 @@
 #include "profile/grouping.h"
 #include "report/definitions.h"
-#include "report/sorting.h"
+#include "report/key_columns.h"
+#include "report/measure_columns.h"
 
 #define USUAL_ROWS 30
 
-/* The table's columns are the keys' fields, and then the two times. */
+/* The table's columns are the keys' fields, the two CPU times, and the other measures. */
 struct hotspots {
     const struct profile *profile;
     struct grouping grouping;
-    const struct key_field *fields[TABLE_COLUMN_LIMIT];
-    size_t field_count;
+    struct key_columns keys;
+    struct measure_columns measures;
     struct sorting sorting;
 };
 
-static void add_field(struct hotspots *hotspots, struct table *table,
-                      const struct key_field *field) {
-    size_t index = table_find_column(table, field->column.title);
-    if (index == table->column_count) {
-        table_add_column(table, field->column);
-        hotspots->fields[hotspots->field_count++] = field;
-        return;
-    }
-    /* A key that the user asked for wins over another key's aside of the same title. */
-    unsigned aside = COLUMN_DETAIL | COLUMN_OPTIONAL;
-    if (table->columns[index].flags & aside && !(field->column.flags & aside)) {
-        table->columns[index] = field->column;
-        hotspots->fields[index] = field;
-    }
-}
-
 static void add_columns(struct hotspots *hotspots, struct table *table,
                         const struct key_list *keys) {
+    key_columns_add(&hotspots->keys, table, keys);
     unsigned total_flags = COLUMN_DETAIL;
-    for (size_t i = 0; i < keys->count; i++) {
-        const struct key *key = keys->keys[i];
-        for (size_t j = 0; j < KEY_FIELD_LIMIT && key->fields[j].column.title; j++)
-            add_field(hotspots, table, &key->fields[j]);
-        if (key->column == SAMPLE_STACK)
+    for (size_t i = 0; i < keys->count; i++)
+        if (keys->keys[i]->column == SAMPLE_STACK)
             total_flags = 0;
-    }
     table_add_column(table, (struct column){TITLE_SELF, COLUMN_TIME, COLUMN_BAR});
     table_add_column(table, (struct column){TITLE_TOTAL, COLUMN_TIME, total_flags});
+    hotspots->measures =
+        measure_columns_add(table, measure_list_of(hotspots->profile->result), SIDE_SELF);
 }
 
 static union cell read_cell(const struct hotspots *hotspots, const struct group *group,
                             size_t index) {
-    if (index >= hotspots->field_count)
-        return cell_number(index == hotspots->field_count ? group->self_ns : group->total_ns);
+    const struct measure_columns *measures = &hotspots->measures;
+    if (index >= measures->first)
+        return measure_columns_cell(
+            measures, index,
+            grouping_amounts(&hotspots->grouping, group, measure_columns_id(measures, index)));
+    if (index >= hotspots->keys.count)
+        return cell_number(index == hotspots->keys.count ? group->self_ns : group->total_ns);
     struct subject subject = grouping_subject(&hotspots->grouping, group);
-    return hotspots->fields[index]->read(hotspots->profile, &subject);
+    return hotspots->keys.fields[index]->read(hotspots->profile, &subject);
 }
 
 static int compare_groups(const void *left, const void *right, void *context) {
@@ -58,6 +47,13 @@ static int compare_groups(const void *left, const void *right, void *context) {
     size_t index = hotspots->sorting.index;
     int order = sorting_compare(&hotspots->sorting, read_cell(hotspots, first, index),
                                 read_cell(hotspots, second, index));
+    const struct measure_list *measures = &hotspots->measures.measures;
+    for (size_t i = 0; !order && i < measures->count; i++) {
+        uint64_t first_ns = grouping_amounts(&hotspots->grouping, first, measures->ids[i]).self_ns;
+        uint64_t second_ns =
+            grouping_amounts(&hotspots->grouping, second, measures->ids[i]).self_ns;
+        order = COMPARE(second_ns, first_ns);
+    }
     return order ? order : grouping_compare(first, second);
 }
 
@@ -98,7 +94,7 @@ static void add_rows(struct hotspots *hotspots, struct table *table, size_t limi
     if (shown < count)
         table_note(table, "%zu more row%s with %.3f s (%.1f%%); --limit N shows more.",
                    count - shown, report_plural(count - shown), (double)rest_ns / 1e9,
-                   100 * (double)rest_ns / (double)table->whole_ns);
+                   100 * (double)rest_ns / (double)MAX(table->whole_ns, 1));
 }
 
 struct error *hotspots_report(struct profile *profile, const struct report_request *request,
@@ -111,11 +107,14 @@ struct error *hotspots_report(struct profile *profile, const struct report_reque
     TRY(sorting_init(&hotspots.sorting, table, request, TITLE_SELF));
     size_t limit = report_limit(request, USUAL_ROWS);
     bool hottest_first =
-        hotspots.sorting.index == hotspots.field_count && !hotspots.sorting.ascending;
+        hotspots.sorting.index == hotspots.keys.count && !hotspots.sorting.ascending;
     struct grouping_part part = {GROUPING_SELF_AND_TOTAL, .leaders = hottest_first ? limit : 0};
-    struct error *error = grouping_init_part(&hotspots.grouping, profile, &keys, part);
+    struct error *error = grouping_init_measures(&hotspots.grouping, profile, &keys, part,
+                                                 &hotspots.measures.measures);
     if (!error) {
-        report_begin(table, profile, hotspots.grouping.total_ns);
+        measure_columns_finish(&hotspots.measures, table, hotspots.grouping.wholes_ns,
+                               &hotspots.sorting);
+        report_begin_measures(table, profile, hotspots.grouping.wholes_ns);
         add_rows(&hotspots, table, limit);
     }
     grouping_deinit(&hotspots.grouping);

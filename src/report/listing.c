@@ -9,12 +9,13 @@
 
 struct error *listing_init(struct listing *listing, struct table *table,
                            const struct report_request *request, const struct column *columns,
-                           size_t column_count) {
+                           size_t column_count, struct measure_list measures) {
     *listing = (struct listing){.time_column = column_count};
     for (size_t i = 0; i < column_count; i++)
         table_add_column(table, columns[i]);
     table_add_column(table, (struct column){TITLE_SELF, COLUMN_TIME, COLUMN_BAR});
     table_add_column(table, (struct column){TITLE_TOTAL, COLUMN_TIME});
+    listing->measures = measure_columns_add(table, measures, SIDE_TOTAL);
     return sorting_init(&listing->sorting, table, request, TITLE_SELF);
 }
 
@@ -33,10 +34,17 @@ static void write_sorted(const struct listing *listing, struct table *table, siz
         table_add(table, &(struct row){.cells = listing->rows.items[order[i]].cells});
 }
 
+static bool has_time(const struct listing_row *row) {
+    uint64_t any_ns = row->total_ns;
+    for (size_t id = 0; id < MEASURE_COUNT; id++)
+        any_ns |= row->others.of[id].total_ns;
+    return any_ns;
+}
+
 /* The number of rows from `start` on that are far from any row with time. */
 static size_t gap_at(const struct listing *listing, size_t start) {
     size_t next = start > CONTEXT_ROWS ? start - CONTEXT_ROWS : 0;
-    while (next < listing->rows.count && !listing->rows.items[next].total_ns)
+    while (next < listing->rows.count && !has_time(&listing->rows.items[next]))
         next++;
     if (next == listing->rows.count)
         return next - start;
@@ -99,6 +107,10 @@ void listing_write(struct listing *listing, struct table *table,
     VECTOR_FOR_EACH (row, &listing->rows) {
         row->cells[listing->time_column] = cell_number(row->self_ns);
         row->cells[listing->time_column + 1] = cell_number(row->total_ns);
+        const struct measure_columns *measures = &listing->measures;
+        for (size_t index = measures->first; index < table->column_count; index++)
+            row->cells[index] = measure_columns_cell(
+                measures, index, row->others.of[measure_columns_id(measures, index)]);
     }
     hide_idle_column(listing, table);
     size_t limit = report_limit(request, REPORT_ALL_ROWS);

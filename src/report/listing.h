@@ -3,15 +3,16 @@
 
 #include "base/arena.h"
 #include "base/vector.h"
-#include "report/sorting.h"
+#include "report/measure_columns.h"
 
-#define LISTING_COLUMN_LIMIT 8
+#define LISTING_COLUMN_LIMIT (6 + 2 * MEASURE_COUNT)
 
 struct listing_row {
     union cell cells[LISTING_COLUMN_LIMIT];
     uint64_t self_ns, total_ns;
-    const char *section; /* for people, or NULL: written above the first row that has it */
-    const char *context; /* likewise, within a section */
+    const char *section;      /* for people, or NULL: written above the first row that has it */
+    const char *context;      /* likewise, within a section */
+    struct amount_set others; /* of the measures but CPU time */
 };
 
 struct listing {
@@ -19,12 +20,14 @@ struct listing {
     struct arena arena; /* for the rows' text */
     struct sorting sorting;
     size_t time_column;
+    struct measure_columns measures;
 };
 
 /* Adds the columns, and after them the times. */
 MUST_USE struct error *listing_init(struct listing *listing, struct table *table,
                                     const struct report_request *request,
-                                    const struct column *columns, size_t column_count);
+                                    const struct column *columns, size_t column_count,
+                                    struct measure_list measures);
 void listing_deinit(struct listing *listing);
 
 /* Unless a limit was given, people get long stretches without samples as one remark, which calls

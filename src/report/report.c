@@ -132,6 +132,19 @@ void report_begin(struct table *table, const struct profile *profile, uint64_t w
     report_warn_if_partial(table, profile);
 }
 
+void report_begin_measures(struct table *table, const struct profile *profile,
+                           const uint64_t *wholes_ns) {
+    if (!wholes_ns[MEASURE_WAIT]) {
+        report_begin(table, profile, wholes_ns[MEASURE_CPU]);
+        return;
+    }
+    table_begin(table, wholes_ns[MEASURE_CPU]);
+    table_note(table, "Percentages are of the %.3f s of CPU time and the %.3f s of wait time%s.",
+               (double)wholes_ns[MEASURE_CPU] / 1e9, (double)wholes_ns[MEASURE_WAIT] / 1e9,
+               selection_is_partial(profile->selection) ? " selected" : "");
+    report_warn_if_partial(table, profile);
+}
+
 void report_warn_if_partial(struct table *table, const struct profile *profile) {
     if (!result_number(profile->result, FACT_ENDED_CLEANLY))
         table_note(table,

@@ -12,7 +12,7 @@
 
 struct line_time {
     uint32_t file, line;
-    uint64_t self_ns, total_ns;
+    struct amount_set amounts;
 };
 
 struct source_view {
@@ -22,6 +22,7 @@ struct source_view {
     VECTOR(struct line_time) lines; /* by file and line, some more than once and without time */
     struct source_cache sources;
     struct listing listing;
+    uint64_t wholes_ns[MEASURE_COUNT];
 };
 
 static void source_view_deinit(struct source_view *view) {
@@ -43,12 +44,14 @@ static struct error *gather_lines(struct source_view *view, struct profile *prof
     CLEANUP(grouping_deinit) struct grouping grouping = {0};
     struct key_list keys = {{&key_table[KEY_FUNCTION], &key_table[KEY_SOURCE_LINE]}, 2};
     struct grouping_part part = {GROUPING_SELF_AND_TOTAL, .function = function};
-    TRY(grouping_init_part(&grouping, profile, &keys, part));
+    TRY(grouping_init_measures(&grouping, profile, &keys, part, &view->listing.measures.measures));
+    memcpy(view->wholes_ns, grouping.wholes_ns, sizeof view->wholes_ns);
     VECTOR_FOR_EACH (group, &grouping.groups) {
         const struct result_site *site =
             &view->result->sites.items[grouping_subject(&grouping, group).site];
-        vector_push(&view->lines, (struct line_time){site->line ? site->file : 0, site->line,
-                                                     group->self_ns, group->total_ns});
+        vector_push(&view->lines, (struct line_time){site->line ? site->file : 0, site->line});
+        for (enum measure_id id = 0; id < MEASURE_COUNT; id++)
+            vector_last(&view->lines)->amounts.of[id] = grouping_amounts(&grouping, group, id);
     }
     uint32_t home = view->function->file;
     if (home && view->function->line) {
@@ -68,9 +71,10 @@ static void add_line(struct source_view *view, const char *section, struct line_
     vector_push(&view->listing.rows,
                 (struct listing_row){{cell_nonzero(time.line), cell_text(text),
                                       cell_text(file_base_name(path)), cell_text(path)},
-                                     time.self_ns,
-                                     time.total_ns,
-                                     section});
+                                     time.amounts.of[MEASURE_CPU].self_ns,
+                                     time.amounts.of[MEASURE_CPU].total_ns,
+                                     section,
+                                     .others = time.amounts});
 }
 
 static uint32_t closing_line(const struct source_file *file, uint32_t first, uint32_t last) {
@@ -103,14 +107,17 @@ static struct error *add_file(struct source_view *view, const struct line_time *
     uint32_t next_line = lines->line;
     for (size_t i = 0; i < count;) {
         struct line_time sum = {id, lines[i].line};
+        bool has_time = false;
         for (; i < count && lines[i].line == sum.line; i++) {
-            sum.self_ns += lines[i].self_ns;
-            sum.total_ns += lines[i].total_ns;
+            for (size_t measure = 0; measure < MEASURE_COUNT; measure++) {
+                amounts_add(&sum.amounts.of[measure], lines[i].amounts.of[measure]);
+                has_time |= sum.amounts.of[measure].total_ns != 0;
+            }
         }
         for (; next_line < sum.line && next_line <= file->line_starts.count; next_line++)
             add_line(view, section, (struct line_time){id, next_line},
                      source_file_line(file, next_line));
-        if (sum.total_ns || sum.line <= file->line_starts.count)
+        if (has_time || sum.line <= file->line_starts.count)
             add_line(view, section, sum,
                      id ? source_file_line(file, sum.line) : "[no source line]");
         next_line = sum.line + 1;
@@ -147,7 +154,8 @@ struct error *source_report(struct profile *profile, const struct report_request
         {"Source Path", COLUMN_PATH, COLUMN_DETAIL},
     };
     CLEANUP(source_view_deinit) struct source_view view = {profile->result, .table = table};
-    TRY(listing_init(&view.listing, table, request, columns, COUNT_OF(columns)));
+    TRY(listing_init(&view.listing, table, request, columns, COUNT_OF(columns),
+                     measure_list_of(profile->result)));
     struct focus focus;
     TRY(focus_find(&focus, profile, request, table));
     if (focus.function) {
@@ -155,7 +163,9 @@ struct error *source_report(struct profile *profile, const struct report_request
         TRY(gather_lines(&view, profile, focus.function));
         TRY(add_files(&view));
     }
-    report_begin(table, profile, profile->total_ns);
+    view.wholes_ns[MEASURE_CPU] = profile->total_ns;
+    measure_columns_finish(&view.listing.measures, table, view.wholes_ns, &view.listing.sorting);
+    report_begin_measures(table, profile, view.wholes_ns);
     listing_write(&view.listing, table, request, "lines");
     return NULL;
 }

@@ -171,7 +171,7 @@ static void check_grouping(struct model *model) {
     size_t frames = 0;
     VECTOR_FOR_EACH (group, &grouping.groups) {
         struct subject subject = grouping_subject(&grouping, group);
-        struct call_times expected = {0};
+        struct amounts expected = {0};
         frames = 0;
         for (struct model_sample *at = model->samples; at < model->samples + model->count; at++) {
             size_t matches = 0;
@@ -243,7 +243,7 @@ static int by_function(const void *left, const void *right, void *context) {
 static bool check_top_down_row(const struct call_row *row, void *context) {
     struct tree_check *check = context;
     check->path[row->depth] = row->function;
-    struct call_times expected = {0};
+    struct amounts expected = {0};
     for (size_t i = 0; i < check->model->count; i++) {
         const struct model_sample *at = &check->model->samples[i];
         bool matches = at->depth > row->depth;
@@ -261,7 +261,7 @@ static bool check_top_down_row(const struct call_row *row, void *context) {
 static bool check_bottom_up_row(const struct call_row *row, void *context) {
     struct tree_check *check = context;
     check->path[row->depth] = row->function;
-    struct call_times expected = {0};
+    struct amounts expected = {0};
     for (size_t i = 0; i < check->model->count; i++) {
         const struct model_sample *at = &check->model->samples[i];
         size_t innermost = 0;
@@ -294,8 +294,8 @@ static void check_trees(struct model *model) {
 }
 
 /* Caller 0 stands for any caller, or none. */
-static struct call_times model_call(const struct model *model, uint32_t caller, uint32_t callee) {
-    struct call_times times = {0};
+static struct amounts model_call(const struct model *model, uint32_t caller, uint32_t callee) {
+    struct amounts times = {0};
     for (const struct model_sample *at = model->samples; at < model->samples + model->count; at++) {
         for (size_t i = 0; i < at->depth; i++) {
             if (at->functions[i] == callee &&
@@ -315,12 +315,12 @@ static void check_graph(struct model *model) {
     CLEANUP(call_graph_deinit) struct call_graph graph = {0};
     call_graph_init(&graph, &tree);
     for (uint32_t callee = 1; callee <= FUNCTIONS; callee++) {
-        struct call_times found[FUNCTIONS + 1] = {graph.functions[callee]};
+        struct amounts found[FUNCTIONS + 1] = {graph.functions[callee]};
         VECTOR_FOR_EACH (edge, &graph.edges)
             if (edge->callee == callee)
                 found[edge->caller] = edge->times;
         for (uint32_t caller = 0; caller <= FUNCTIONS; caller++) {
-            struct call_times expected = model_call(model, caller, callee);
+            struct amounts expected = model_call(model, caller, callee);
             assert_int_equal(found[caller].self_ns, expected.self_ns);
             assert_int_equal(found[caller].total_ns, expected.total_ns);
         }
