@@ -1,0 +1,76 @@
+#include "collect/region_stacks.h"
+
+#include <string.h>
+
+static size_t count_shared_roots(const u64_vector *frames, struct frame_list base) {
+    size_t shared = 0;
+    if (!base.count || base.frames[base.count - 1] == frame_make(0, MARKER_INCOMPLETE))
+        return 0;
+    while (shared < MIN(frames->count, base.count) &&
+           frames->items[frames->count - 1 - shared] == base.frames[base.count - 1 - shared])
+        shared++;
+    return shared;
+}
+
+static void drop_module(u64_vector *frames, uint32_t module) {
+    size_t kept = 0;
+    VECTOR_FOR_EACH (frame, frames)
+        if (!module || frame_module(*frame) != module)
+            frames->items[kept++] = *frame;
+    frames->count = kept;
+}
+
+/* If there is no body, the time is the runtime's own. */
+static void drop_way_to_body(u64_vector *frames, uint32_t runtime_module) {
+    size_t count = frames->count;
+    while (runtime_module && count && frame_module(frames->items[count - 1]) == runtime_module)
+        count--;
+    if (count && frames->items[count - 1] != frame_make(0, MARKER_KERNEL))
+        frames->count = count;
+}
+
+void region_stacks_join(const struct stack_table *stacks, const struct joint *joint, bool in_body, u64_vector *frames) {
+    struct frame_list base = stack_table_get(stacks, joint->base);
+    struct frame_list opener = stack_table_get(stacks, joint->opener);
+    size_t shared = opener.count ? count_shared_roots(frames, base) : 0;
+    /* An opener may call the body itself, from another place than that of the opening. */
+    size_t replaced = joint->is_opener ? base.count - shared : 0;
+    if (replaced >= opener.count)
+        shared = 0;
+    frames->count -= shared;
+    drop_module(frames, joint->own_module);
+    if (!shared)
+        return;
+    if (in_body)
+        drop_way_to_body(frames, joint->runtime_module);
+    for (size_t i = replaced; i < opener.count; i++)
+        vector_push(frames, opener.frames[i]);
+}
+
+frame_code region_stacks_frame(const struct process *process, uint64_t address) {
+    const struct mapping *mapping = address_space_find(&process->space, address);
+    return mapping ? mapping_frame(mapping, address) : 0;
+}
+
+static struct span file_of(const struct process *process, uint32_t module) {
+    VECTOR_FOR_EACH (mapping, &process->space.mappings)
+        if (mapping->module->id == module && mapping->module->image && mapping->module->image->machine == EM_X86_64)
+            return mapping->module->image->file;
+    return (struct span){0};
+}
+
+frame_code region_stacks_opening(const struct process *process, frame_code call, uint32_t runtime_module) {
+    enum { DIRECT_CALL = 0xe8, CALL_SIZE = 5, STUB_SIZE = 16 };
+    struct span file = file_of(process, frame_module(call));
+    uint64_t next = frame_offset(call) + 1;
+    if (frame_module(call) == runtime_module || next < CALL_SIZE || next > file.size || file.bytes[next - CALL_SIZE] != DIRECT_CALL)
+        return call;
+    int32_t distance;
+    memcpy(&distance, file.bytes + next - sizeof distance, sizeof distance);
+    uint64_t target = next + (uint64_t)(int64_t)distance;
+    if (target >= file.size || file.size - target < STUB_SIZE)
+        return call;
+    /* Every linker's stubs jump through memory, after a short prefix at most. */
+    bool is_stub = memmem(file.bytes + target, STUB_SIZE, "\xff\x25", 2);
+    return is_stub ? call : frame_make(frame_module(call), target);
+}

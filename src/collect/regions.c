@@ -1,0 +1,379 @@
+/* A member is in a stack of regions, of which it opened all but perhaps the outermost. The opener's
+ * closing ends the region for the whole team. Waits that follow from that are told to all observers
+ * as if the threads had sent them. */
+#include "collect/regions.h"
+
+#include "base/clock.h"
+#include "collect/region_rows.h"
+#include "collect/region_stacks.h"
+#include "wire/regions.h"
+
+#define DEPTH_LIMIT 1024
+/* A stay is written up to now when it is this old, so that a collector that is killed loses little. */
+#define OLDEST_STAY_NS (500 * NS_PER_MS)
+
+struct wait {
+    bool is_open;
+    uint32_t stack;
+    enum wait_kind kind;
+};
+
+struct stay {
+    uint64_t instance;
+    struct joint joint;
+    struct sample row; /* the part that is not yet written */
+    bool is_selected, in_body;
+    size_t outer_interruptions;
+    u32_vector workers; /* in the opener's */
+};
+
+struct interruption {
+    struct wait wait;
+    bool was_in_body;
+};
+
+struct member {
+    const struct annotated_thread *thread;
+    uint64_t own_address, runtime_address; /* for its next opening */
+    VECTOR(struct stay) stays;
+    struct wait wait;
+    VECTOR(struct interruption) interruptions; /* by the tasks that it is running */
+    struct region_rows rows;
+    bool has_exited;
+};
+
+struct regions {
+    struct annotations *annotations;
+    VECTOR(struct member *) members;
+    struct map indexes; /* by thread, counted from 1 */
+    struct map openers; /* by process and instance */
+    struct map objects; /* by the frame that names them */
+    u64_vector frames;
+};
+
+static void free_member(struct member *member) {
+    VECTOR_FOR_EACH (stay, &member->stays)
+        vector_deinit(&stay->workers);
+    vector_deinit(&member->stays);
+    vector_deinit(&member->interruptions);
+    vector_deinit(&member->rows.sums);
+    free(member);
+}
+
+static void destroy(void *self) {
+    struct regions *regions = self;
+    VECTOR_FOR_EACH (member, &regions->members)
+        free_member(*member);
+    vector_deinit(&regions->members);
+    vector_deinit(&regions->frames);
+    map_deinit(&regions->indexes);
+    map_deinit(&regions->openers);
+    map_deinit(&regions->objects);
+    free(regions);
+}
+
+static struct member *find_member(const struct regions *regions, uint32_t thread) {
+    uint32_t index = map_get(&regions->indexes, thread);
+    return index ? regions->members.items[index - 1] : NULL;
+}
+
+static struct member *member_of(struct regions *regions, const struct annotated_thread *thread) {
+    struct member *member = find_member(regions, thread->id);
+    if (member)
+        return member;
+    member = memory_allocate(1, sizeof *member);
+    member->thread = thread;
+    vector_push(&regions->members, member);
+    map_set(&regions->indexes, thread->id, (uint32_t)regions->members.count);
+    return member;
+}
+
+static struct stay *innermost(const struct member *member) {
+    return member && member->stays.count ? vector_last(&member->stays) : NULL;
+}
+
+static struct stay *find_stay(const struct member *member, uint64_t instance) {
+    for (size_t i = member ? member->stays.count : 0; i > 0; i--)
+        if (member->stays.items[i - 1].instance == instance)
+            return &member->stays.items[i - 1];
+    return NULL;
+}
+
+static uint64_t instance_key(const struct member *member, uint64_t instance) {
+    return map_pair(member->thread->process_id, (uint32_t)instance);
+}
+
+static void begin_wait(struct regions *regions, const struct member *member, enum wait_kind kind, uint32_t stack, uint64_t time_ns) {
+    struct annotation event = {.kind = STREAM_WAIT_BEGIN, .stack = stack, .time_ns = time_ns, .operands = {0, kind}};
+    OBSERVERS_CALL(&regions->annotations->observers, event, member->thread, &event);
+}
+
+static void end_wait(struct regions *regions, const struct member *member, uint64_t time_ns) {
+    struct annotation event = {.kind = STREAM_WAIT_END, .time_ns = time_ns, .operands = {WAIT_OPENMP_DONE}};
+    if (member->wait.is_open)
+        OBSERVERS_CALL(&regions->annotations->observers, event, member->thread, &event);
+}
+
+static void write_stay(struct regions *regions, struct member *member, struct stay *stay, uint64_t end_ns) {
+    end_ns = MAX(end_ns, stay->row.time_ns);
+    if (stay->is_selected && !regions->annotations->tracker->recorder->paused) {
+        region_rows_add(&member->rows, regions->annotations, stay->row, end_ns - stay->row.time_ns);
+        stay->row.count = 0;
+    }
+    stay->row.time_ns = end_ns;
+}
+
+static void end_stays(struct regions *regions, struct member *member, size_t kept, uint64_t time_ns) {
+    for (; member->stays.count > kept; member->stays.count--) {
+        struct stay *stay = innermost(member);
+        write_stay(regions, member, stay, time_ns);
+        if (stay->joint.is_opener)
+            map_remove(&regions->openers, instance_key(member, stay->instance));
+        member->interruptions.count = MIN(member->interruptions.count, stay->outer_interruptions);
+        vector_deinit(&stay->workers);
+    }
+}
+
+static void begin_stay(struct regions *regions, struct member *member, struct stay stay) {
+    struct sample place = {stay.row.time_ns, .thread = member->thread->id};
+    stay.is_selected = annotations_label(regions->annotations, member->thread->process_id, &place);
+    stay.row.thread = place.thread;
+    stay.row.task = place.task;
+    stay.row.frame = place.frame;
+    stay.row.stack = stay.joint.opener;
+    stay.outer_interruptions = member->interruptions.count;
+    vector_push(&member->stays, stay);
+}
+
+static void edit_stack(void *self, uint32_t thread, u64_vector *frames) {
+    const struct regions *regions = self;
+    const struct stay *stay = innermost(find_member(regions, thread));
+    if (stay)
+        region_stacks_join(&regions->annotations->stacks, &stay->joint, stay->in_body, frames);
+}
+
+static void load_frames(struct regions *regions, uint32_t stack) {
+    struct frame_list list = stack_table_get(&regions->annotations->stacks, stack);
+    for (size_t i = 0; i < list.count; i++)
+        vector_push(&regions->frames, list.frames[i]);
+}
+
+static uint32_t join_opening(struct regions *regions, const struct member *member, uint32_t stack) {
+    if (!member->stays.count)
+        return stack;
+    regions->frames.count = 0;
+    load_frames(regions, stack);
+    edit_stack(regions, member->thread->id, &regions->frames);
+    return stack_table_add(&regions->annotations->stacks, (struct frame_list){regions->frames.items, regions->frames.count});
+}
+
+static uint32_t find_object(struct regions *regions, const struct member *member, const struct process *process, const struct joint *joint, uint64_t code_address) {
+    struct frame_list opener = stack_table_get(&regions->annotations->stacks, joint->opener);
+    frame_code code = region_stacks_frame(process, code_address);
+    frame_code key = code ? code : opener.count ? opener.frames[0] : frame_make(0, MARKER_UNKNOWN);
+    uint32_t object = map_get(&regions->objects, key);
+    if (object)
+        return object;
+    frame_code leaf = code ? code : region_stacks_opening(process, key, joint->runtime_module);
+    regions->frames.count = 0;
+    if (!opener.count || leaf != opener.frames[0])
+        vector_push(&regions->frames, leaf);
+    load_frames(regions, joint->opener);
+    object = recorder_add_object(regions->annotations->tracker->recorder,
+        (struct journal_object){.role = ROLE_REGION, .kind = "OpenMP Region", .thread = member->thread->id,
+                                .frames = regions->frames.items, .frame_count = regions->frames.count});
+    map_set(&regions->objects, key, object);
+    return object;
+}
+
+static void open_region(struct regions *regions, struct member *member, const struct annotation *event) {
+    const struct thread *thread = tracker_find_thread(regions->annotations->tracker, member->thread->task_id.tid);
+    if (!thread || member->stays.count == DEPTH_LIMIT)
+        return;
+    const struct process *process = thread->process;
+    struct joint joint = {join_opening(regions, member, event->stack), event->stack,
+                          frame_module(region_stacks_frame(process, member->own_address)),
+                          frame_module(region_stacks_frame(process, member->runtime_address)), true};
+    struct sample row = {event->time_ns, .region = find_object(regions, member, process, &joint, event->operands[1]),
+                         .object = innermost(member) ? innermost(member)->row.region : 0, .count = 1, .value = 1};
+    struct frame_list opener = stack_table_get(&regions->annotations->stacks, event->stack);
+    /* A runtime that is linked into the program cannot be told from it. */
+    if (opener.count && frame_module(opener.frames[0]) == joint.runtime_module)
+        joint.runtime_module = 0;
+    begin_stay(regions, member, (struct stay){event->operands[0], joint, row});
+    map_set(&regions->openers, instance_key(member, event->operands[0]), member->thread->id);
+}
+
+static void enter_region(struct regions *regions, struct member *member, const struct annotation *event) {
+    uint64_t instance = event->operands[0];
+    end_wait(regions, member, event->time_ns);
+    struct member *opener = find_member(regions, map_get(&regions->openers, instance_key(member, instance)));
+    if (opener != member)
+        end_stays(regions, member, 0, event->time_ns);
+    struct stay *opened = find_stay(opener, instance);
+    if (!opened)
+        return;
+    opened->row.value = MAX((uint32_t)event->operands[1], 1);
+    if (opener == member) {
+        opened->in_body = true;
+        return;
+    }
+    vector_push(&opened->workers, member->thread->id);
+    struct stay stay = {instance, opened->joint, {event->time_ns, .region = opened->row.region}, .in_body = true};
+    stay.joint.base = event->stack;
+    stay.joint.is_opener = false;
+    begin_stay(regions, member, stay);
+}
+
+static void leave_body(struct regions *regions, struct member *member, uint64_t time_ns) {
+    struct stay *stay = innermost(member);
+    if (!stay)
+        return;
+    stay->in_body = false;
+    if (!stay->joint.is_opener || stay->row.value > 1)
+        begin_wait(regions, member, WAIT_OPENMP_BARRIER, stay->joint.base, time_ns);
+}
+
+static void close_region(struct regions *regions, struct member *member, const struct annotation *event) {
+    const struct stay *opened = find_stay(member, event->operands[0]);
+    if (!opened || !opened->joint.is_opener)
+        return;
+    VECTOR_FOR_EACH (thread, &opened->workers) {
+        struct member *worker = find_member(regions, *thread);
+        const struct stay *stay = find_stay(worker, opened->instance);
+        if (!stay)
+            continue;
+        uint32_t base = stay->joint.base;
+        end_wait(regions, worker, event->time_ns);
+        end_stays(regions, worker, 0, event->time_ns);
+        begin_wait(regions, worker, WAIT_OPENMP_IDLE, base, event->time_ns);
+    }
+    end_wait(regions, member, event->time_ns);
+    end_stays(regions, member, (size_t)(opened - member->stays.items), event->time_ns);
+}
+
+static void switch_task(struct regions *regions, struct member *member, const struct annotation *event) {
+    struct stay *stay = innermost(member);
+    if (!stay)
+        return;
+    if (event->operands[0]) {
+        vector_push(&member->interruptions, (struct interruption){member->wait, stay->in_body});
+        end_wait(regions, member, event->time_ns);
+        stay->in_body = true;
+    } else if (member->interruptions.count > stay->outer_interruptions) {
+        struct interruption ended = member->interruptions.items[--member->interruptions.count];
+        stay->in_body = ended.was_in_body;
+        if (ended.wait.is_open)
+            begin_wait(regions, member, ended.wait.kind, ended.wait.stack, event->time_ns);
+    }
+}
+
+static void follow_waits(struct member *member, const struct annotation *event) {
+    if (event->kind == STREAM_WAIT_BEGIN && event->operands[1] >= WAIT_FIRST_OPENMP && event->operands[1] < WAIT_KIND_COUNT)
+        member->wait = (struct wait){true, event->stack, (enum wait_kind)event->operands[1]};
+    else if (event->kind == STREAM_GAP || (event->kind == STREAM_WAIT_END && event->operands[0] == WAIT_OPENMP_DONE))
+        member->wait.is_open = false;
+}
+
+static void take_event(void *self, const struct annotated_thread *thread, const struct annotation *event) {
+    struct regions *regions = self;
+    bool starts = event->kind == STREAM_REGION_RUNTIME || event->kind == STREAM_REGION_ENTER;
+    struct member *member = starts ? member_of(regions, thread) : find_member(regions, thread->id);
+    if (!member || member->has_exited)
+        return;
+    follow_waits(member, event);
+    switch (event->kind) {
+    case STREAM_REGION_RUNTIME:
+        member->own_address = event->operands[0];
+        member->runtime_address = event->operands[1];
+        if (!member->runtime_address)
+            recorder_note(regions->annotations->tracker->recorder,
+                          "OpenMP regions were not recorded, as the runtime takes one OMPT tool and the program has its own. Run it without that tool to see them.");
+        break;
+    case STREAM_REGION_OPEN:
+        open_region(regions, member, event);
+        break;
+    case STREAM_REGION_ENTER:
+        enter_region(regions, member, event);
+        break;
+    case STREAM_REGION_LEAVE:
+        leave_body(regions, member, event->time_ns);
+        break;
+    case STREAM_REGION_CLOSE:
+        close_region(regions, member, event);
+        break;
+    case STREAM_REGION_TASK:
+        switch_task(regions, member, event);
+        break;
+    case STREAM_GAP:
+        end_stays(regions, member, 0, thread->last_seen_ns);
+        break;
+    case STREAM_EXIT:
+        end_stays(regions, member, 0, event->time_ns);
+        break;
+    default:
+        break;
+    }
+}
+
+static void label(void *self, struct sample *row) {
+    const struct stay *stay = innermost(find_member(self, row->thread));
+    if (stay)
+        row->region = stay->row.region;
+}
+
+static void thread_exit(void *self, uint32_t thread, uint64_t time_ns) {
+    struct member *member = find_member(self, thread);
+    if (!member)
+        return;
+    end_stays(self, member, 0, time_ns);
+    member->has_exited = true;
+}
+
+static void conclude(void *self, uint64_t time_ns) {
+    VECTOR_FOR_EACH (member, &((struct regions *)self)->members)
+        end_stays(self, *member, 0, time_ns);
+}
+
+static void stream_end(void *self, const struct annotated_thread *thread) {
+    struct regions *regions = self;
+    uint32_t index = map_get(&regions->indexes, thread->id);
+    if (!index)
+        return;
+    struct member *member = regions->members.items[index - 1];
+    end_stays(regions, member, 0, thread->last_seen_ns);
+    region_rows_flush(&member->rows, regions->annotations);
+    struct member *last = regions->members.items[--regions->members.count];
+    regions->members.items[index - 1] = last;
+    map_set(&regions->indexes, last->thread->id, index);
+    map_remove(&regions->indexes, thread->id);
+    free_member(member);
+}
+
+static void write_up_to(struct regions *regions, uint64_t time_ns, uint64_t least_ns) {
+    VECTOR_FOR_EACH (member, &regions->members) {
+        VECTOR_FOR_EACH (stay, &(*member)->stays)
+            if (stay->row.time_ns + least_ns <= time_ns)
+                write_stay(regions, *member, stay, time_ns);
+        region_rows_flush(&(*member)->rows, regions->annotations);
+    }
+}
+
+static void pause_regions(void *self, bool paused, uint64_t time_ns) {
+    (void)paused;
+    write_up_to(self, time_ns, 0);
+}
+
+static void flush(void *self, uint64_t time_ns, bool final) {
+    (void)final;
+    write_up_to(self, time_ns, OLDEST_STAY_NS);
+}
+
+struct observing regions_create(struct collector *collector) {
+    static const struct observer observer = {.destroy = destroy, .event = take_event, .label = label,
+        .edit_stack = edit_stack, .thread_exit = thread_exit, .stream_end = stream_end,
+        .pause = pause_regions, .conclude = conclude, .flush = flush};
+    struct regions *regions = memory_allocate(1, sizeof *regions);
+    regions->annotations = &collector->annotations;
+    return (struct observing){&observer, regions};
+}

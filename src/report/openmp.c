@@ -1,0 +1,78 @@
+/* The report `openmp`. */
+#include "analysis/openmp.h"
+#include "report/definitions.h"
+#include "report/sorting.h"
+
+#define USUAL_ROWS 30
+#define FIELD(name) offsetof(struct openmp_costs, name)
+
+enum { NAME_COLUMNS = 2 };
+
+static const struct {
+    struct column column;
+    size_t offset;
+} measures[] = {
+    {{"Instances", COLUMN_INTEGER}, FIELD(instances)},
+    {{"Threads", COLUMN_INTEGER, COLUMN_OPTIONAL}, FIELD(threads)},
+    {{"Elapsed Time", COLUMN_DURATION}, FIELD(elapsed_ns)},
+    {{"Imbalance", COLUMN_DURATION}, FIELD(imbalance_ns)},
+    {{"Lock Wait Time", COLUMN_DURATION, COLUMN_OPTIONAL}, FIELD(lock_wait_ns)},
+    {{"Potential Gain", COLUMN_DURATION}, FIELD(gain_ns)},
+    {{TITLE_SELF, COLUMN_DURATION, COLUMN_DETAIL}, FIELD(cpu_ns)},
+    {{"Spin Time", COLUMN_DURATION, COLUMN_OPTIONAL}, FIELD(spin_ns)},
+};
+
+static union cell read_cell(const struct openmp_region *region, size_t index) {
+    if (index < NAME_COLUMNS)
+        return cell_text(index ? region->function : region->name);
+    return cell_number(*(const uint64_t *)((const char *)&region->costs + measures[index - NAME_COLUMNS].offset));
+}
+
+static void add_rows(const struct openmp *openmp, const struct sorting *sorting, struct table *table, size_t limit) {
+    size_t count = openmp->regions.count;
+    AUTO_FREE union cell *sorted_cells = memory_allocate(count, sizeof *sorted_cells);
+    for (size_t i = 0; i < count; i++)
+        sorted_cells[i] = read_cell(&openmp->regions.items[i], sorting->index);
+    AUTO_FREE uint32_t *order = sorting_order(sorting, sorted_cells, count);
+    for (size_t i = 0; i < MIN(count, limit); i++) {
+        union cell cells[TABLE_COLUMN_LIMIT];
+        for (size_t index = 0; index < table->column_count; index++)
+            cells[index] = read_cell(&openmp->regions.items[order[i]], index);
+        if (!table_add(table, &(struct row){.cells = cells}))
+            return;
+    }
+    if (limit < count)
+        table_note(table, "%zu more row%s; --limit N shows more.", count - limit, report_plural(count - limit));
+}
+
+static void add_notes(const struct openmp *openmp, struct table *table) {
+    double recorded_ns = (double)openmp->recorded_ns;
+    if (!openmp->recorded_ns)
+        return;
+    table_note(table, "Serial time, outside all regions: %.3f s of %.3f s (%.1f%%).",
+               (double)openmp->serial_ns / 1e9, recorded_ns / 1e9, 100 * (double)openmp->serial_ns / recorded_ns);
+    table_note(table, "Potential gain, without imbalance and lock waits: %.3f s (%.1f%%).",
+               (double)openmp->gain_ns / 1e9, 100 * (double)openmp->gain_ns / recorded_ns);
+    if (openmp->processes > 1)
+        table_note(table, "Those are means over %zu processes, and the rows are their sums.", openmp->processes);
+}
+
+struct error *openmp_report(struct profile *profile, const struct report_request *request, struct table *table) {
+    table_add_column(table, (struct column){"Region", COLUMN_FUNCTION});
+    table_add_column(table, (struct column){"Function", COLUMN_FUNCTION, COLUMN_DETAIL});
+    for (size_t i = 0; i < COUNT_OF(measures); i++)
+        table_add_column(table, measures[i].column);
+    struct sorting sorting;
+    TRY(sorting_init(&sorting, table, request, "Elapsed Time"));
+    CLEANUP(openmp_deinit) struct openmp openmp = {0};
+    TRY(openmp_init(&openmp, profile));
+    table_begin(table, openmp.total.cpu_ns);
+    add_rows(&openmp, &sorting, table, report_limit(request, USUAL_ROWS));
+    add_notes(&openmp, table);
+    if (!openmp.regions.count && selection_is_partial(profile->selection))
+        table_warn(table, "no OpenMP regions match the filters");
+    else if (!openmp.regions.count)
+        table_warn(table, "no OpenMP regions were recorded; that takes 'sonde collect threading' or --knob analyze-openmp=true, and a dynamically linked 64-bit program that Sonde starts");
+    report_warn_if_partial(table, profile);
+    return NULL;
+}
