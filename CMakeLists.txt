@@ -65,6 +65,7 @@ foreach(name itt waits openmp)
   target_link_libraries(sonde-${name} PRIVATE sonde-runtime ${CMAKE_DL_LIBS})
   set_target_properties(sonde-${name} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
 endforeach()
+target_compile_options(sonde-openmp PRIVATE -fvisibility=hidden)
 install(DIRECTORY include/ DESTINATION include)
 
 add_executable(raytrace EXCLUDE_FROM_ALL examples/raytrace.c)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import astuple
 from pathlib import Path
 
-from bench import collector, loss, overhead, reports, startup, table, tasks, turnaround
+from bench import collector, loss, openmp, overhead, reports, startup, table, tasks, turnaround
 from bench.lab import CommandFailed, Lab
 
 BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
@@ -21,6 +21,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
     "startup": startup.run,
     "reports": reports.run,
     "tasks": tasks.run,
+    "openmp": openmp.run,
 }
 
 

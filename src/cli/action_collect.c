@@ -53,7 +53,7 @@ struct error *action_collect(const struct invocation *invocation, int *exit_stat
     CLEANUP(head_start_deinit) struct head_start head_start = {directory, &invocation->finalize};
     struct collect_options options = {
         .analysis = analysis,
-        .sources = analysis->sources,
+        .sources = (analysis->sources | invocation->added_sources) & ~invocation->removed_sources,
         .directory = directory,
         .command = invocation->command,
         .target_pid = invocation->target_pid,

@@ -32,6 +32,7 @@ struct invocation {
     struct collect_selection selection;
     const char *label;
     uint64_t interval_ns;
+unsigned added_sources, removed_sources; /* sets of enum source */
     bool no_follow_child;
     bool wait_children;
     enum finalization_mode finalization_mode;

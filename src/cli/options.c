@@ -31,6 +31,8 @@ CHOICES(samplers, "sampler",
 CHOICES(inline_modes, "mode", "modes", {"on", "it has its own row (default)"},
         {"off", "it counts as the function that holds it"});
 
+CHOICES(truths, "value", "values", {"true", "record it"}, {"false", "leave it out"});
+
 enum {
     VIEWING = ACTION_REPORT | ACTION_EXPORT,
     READING = VIEWING | ACTION_FINALIZE,
@@ -124,6 +126,8 @@ const struct parameter knobs[] = {
     {"sampling-interval", 0, ACTION_COLLECT, "MS", value_duration, FIELD(interval_ns),
      .minimum = 0.01, .maximum = 1000, .unit = NS_PER_MS,
      .summary = "Milliseconds of a thread's CPU time between its samples; 1 by default"},
+{"analyze-openmp", 0, ACTION_COLLECT, "true|false", value_source, .choices = &truths, .unit = SOURCE_OPENMP,
+.summary = "Record OpenMP's regions and waits; true by default for threading"},
 };
 const size_t knob_count = COUNT_OF(knobs);
 

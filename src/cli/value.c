@@ -25,6 +25,17 @@ struct error *value_choice(const struct parameter *parameter, const char *typed,
     return NULL;
 }
 
+struct error *value_source(const struct parameter *parameter, const char *typed,
+struct invocation *invocation) {
+size_t index = 0;
+TRY(grammar_choose(parameter->choices, typed, &invocation->arena, &index));
+unsigned source = (unsigned)parameter->unit;
+invocation->removed_sources &= ~source;
+bool is_wanted = !strcmp(parameter->choices->at(index).name, "true");
+*(is_wanted ? &invocation->added_sources : &invocation->removed_sources) |= source;
+return NULL;
+}
+
 struct error *value_is_off(const struct parameter *parameter, const char *typed,
                            struct invocation *invocation) {
     size_t index = 0;

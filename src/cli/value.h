@@ -9,6 +9,7 @@ typedef struct error *value_reader(const struct parameter *parameter, const char
 value_reader value_switch;     /* bool */
 value_reader value_choice;     /* an enum that is numbered as the parameter's choices */
 value_reader value_is_off;     /* bool, from the choices on and off */
+value_reader value_source;     /* adds or removes the source `unit`, by true or false */
 value_reader value_text;       /* const char * */
 value_reader value_texts;      /* string_vector */
 value_reader value_filters;    /* string_vector, each KEY=VALUE */

@@ -1,6 +1,7 @@
 #include "collect/observers.h"
 
 #include "collect/states.h"
+#include "collect/regions.h"
 #include "collect/waits.h"
 
 static const struct {
@@ -9,6 +10,7 @@ static const struct {
 } makers[] = {
     {SOURCE_WAITS | SOURCE_OPENMP, waits_create},
     {SOURCE_STATES, states_create},
+{SOURCE_OPENMP, regions_create},
 };
 
 static void tell_of_pause(void *listener, bool paused, uint64_t time_ns) {

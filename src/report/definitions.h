@@ -8,7 +8,7 @@
 typedef struct error *report_function(struct profile *profile, const struct report_request *request,
                                       struct table *table);
 MUST_USE report_function summary_report, hotspots_report, top_down_report, callstacks_report,
-    gprof_cc_report, source_report, assembly_report, tasks_report, frames_report, counters_report,
+    gprof_cc_report, source_report, assembly_report, tasks_report, frames_report, counters_report, openmp_report,
     timeline_report, waits_report, blocked_report;
 
 #define TITLE_SELF "CPU Time"

@@ -54,6 +54,7 @@ static const struct report reports[] = {
      frames_report,
      TAKES_SORT},
     {{"timeline", "Each thread's state in time, as a chart"}, timeline_report},
+    {{"openmp", "OpenMP's parallel regions: elapsed time, imbalance and potential gain"}, openmp_report, TAKES_SORT},
     {{"counters", "The values of the program's ITT counters"}, counters_report},
 };
 

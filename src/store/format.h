@@ -69,8 +69,8 @@ enum series {
      * ready but had no CPU. It has no thread. */
     SERIES_CONCURRENCY,
     /* A thread was in `region` for `weight_ns` from `time_ns` on. `count` is the number of
-     * instances that it opened, with teams of `value` threads. In other threads' rows both are 0.
-     */
+     * instances that it opened, with teams of `value` threads. In other threads' rows both are 0. `stack` opened
+     * the region, and an opener's `object` is the region in which this one is nested. */
     SERIES_REGIONS,
     /* When the run ended, a thread was still waiting at `stack` for `object`, since `time_ns`. */
     SERIES_BLOCKED,

@@ -55,10 +55,12 @@ enum stream_kind {
     STREAM_OBJECT_MADE,
     STREAM_HELD_LOCKS,
     /* And wire/regions.h these: */
-    STREAM_REGION_OPEN,
+    STREAM_REGION_RUNTIME,
+STREAM_REGION_OPEN,
     STREAM_REGION_CLOSE,
     STREAM_REGION_ENTER,
     STREAM_REGION_LEAVE,
+STREAM_REGION_TASK,
     STREAM_KIND_LIMIT,
 };
 
@@ -71,7 +73,7 @@ static inline size_t stream_operand_count(enum stream_kind kind) {
         [STREAM_COUNTER_ADD] = 1,  [STREAM_CODE] = 2,         [STREAM_WAIT_BEGIN] = 2,
         [STREAM_WAIT_END] = 1,     [STREAM_RELEASE] = 1,      [STREAM_OBJECT_MADE] = 2,
         [STREAM_HELD_LOCKS] = 1,   [STREAM_REGION_OPEN] = 2,  [STREAM_REGION_CLOSE] = 1,
-        [STREAM_REGION_ENTER] = 2, [STREAM_REGION_LEAVE] = 1,
+        [STREAM_REGION_ENTER] = 2, [STREAM_REGION_TASK] = 1, [STREAM_REGION_RUNTIME] = 2,
     };
     return counts[kind];
 }

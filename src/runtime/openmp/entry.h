@@ -35,7 +35,7 @@
 enum entry { ENTRY_NAMES(ENTRY_ENUMERATOR) ENTRY_COUNT };
 
 /* All their arguments and results are integers or pointers, which pass through as words. */
-typedef uintptr_t word;
+typedef uintptr_t entry_word;
 typedef void entry_function(void);
 
 struct openmp_runtime {
@@ -44,13 +44,13 @@ struct openmp_runtime {
     entry_function *entries[ENTRY_COUNT];
 };
 
-#define ENTRY_CALL(runtime, entry, parameters) ((word(*) parameters)(runtime)->entries[entry])
+#define ENTRY_CALL(runtime, entry, parameters) ((entry_word(*) parameters)(runtime)->entries[entry])
 
 /* Starts the definition of a wrapper. */
 #define ENTRY_WRAPPER_AS(tag, name, version, parameters) \
     __asm__(".symver wrap_" #tag #name ", " #name "@" version); \
-    __attribute__((visibility("default"))) word wrap_##tag##name parameters; \
-    word wrap_##tag##name parameters
+    __attribute__((visibility("default"))) entry_word wrap_##tag##name parameters; \
+    entry_word wrap_##tag##name parameters
 #define ENTRY_WRAPPER(name, version, parameters) ENTRY_WRAPPER_AS(, name, version, parameters)
 
 /* Set if the program started with a runtime, which then serves every caller. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 struct region {
-    word reductions; /* GOMP_parallel_reductions reads the first word of the body's data */
+    entry_word reductions; /* GOMP_parallel_reductions reads the first word of the body's data */
     gomp_body *body;
     void *data;
     const struct openmp_runtime *runtime;
@@ -55,12 +55,12 @@ static void close_region(const struct region *region) {
 }
 
 /* The arguments that follow the body and its data. */
-#define PARAMETERS_1 word a
-#define PARAMETERS_2 PARAMETERS_1, word b
-#define PARAMETERS_3 PARAMETERS_2, word c
-#define PARAMETERS_4 PARAMETERS_3, word d
-#define PARAMETERS_5 PARAMETERS_4, word e
-#define PARAMETERS_6 PARAMETERS_5, word f
+#define PARAMETERS_1 entry_word a
+#define PARAMETERS_2 PARAMETERS_1, entry_word b
+#define PARAMETERS_3 PARAMETERS_2, entry_word c
+#define PARAMETERS_4 PARAMETERS_3, entry_word d
+#define PARAMETERS_5 PARAMETERS_4, entry_word e
+#define PARAMETERS_6 PARAMETERS_5, entry_word f
 #define ARGUMENTS_1 a
 #define ARGUMENTS_2 ARGUMENTS_1, b
 #define ARGUMENTS_3 ARGUMENTS_2, c
@@ -74,26 +74,26 @@ struct call {
     const void *caller;
     gomp_body *body;
     void *data;
-    word rest[6]; /* a function that takes fewer ignores the others */
+    entry_word rest[6]; /* a function that takes fewer ignores the others */
 };
 
-static word forward(const struct call *call, gomp_body *body, void *data) {
-    const word *rest = call->rest;
+static entry_word forward(const struct call *call, gomp_body *body, void *data) {
+    const entry_word *rest = call->rest;
     return ENTRY_CALL(call->runtime, call->entry, (gomp_body *, void *, PARAMETERS_6))(
         body, data, rest[0], rest[1], rest[2], rest[3], rest[4], rest[5]);
 }
 
-__attribute__((noinline)) static word run_whole(struct call call) {
-    word reductions = call.entry == ENTRY_GOMP_parallel_reductions ? *(word *)call.data : 0;
+__attribute__((noinline)) static entry_word run_whole(struct call call) {
+    entry_word reductions = call.entry == ENTRY_GOMP_parallel_reductions ? *(entry_word *)call.data : 0;
     struct region region = {reductions, call.body, call.data, call.runtime};
     open_region(&region, call.caller);
-    word result = forward(&call, run_member, &region);
+    entry_word result = forward(&call, run_member, &region);
     close_region(&region);
     return result;
 }
 
 /* libgomp ends the program when it has no memory for a team, which is larger. */
-__attribute__((noinline)) static word start_split(struct call call) {
+__attribute__((noinline)) static entry_word start_split(struct call call) {
     struct region *region = malloc(sizeof *region);
     if (!region)
         return forward(&call, call.body, call.data);

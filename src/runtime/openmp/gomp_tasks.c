@@ -50,22 +50,22 @@ static gomp_body *stand_in_for(const struct openmp_runtime *runtime, gomp_body *
     return body;
 }
 
-#define TASK_PARAMETERS gomp_body *body, void *data, word copy, word size, word alignment
+#define TASK_PARAMETERS gomp_body *body, void *data, entry_word copy, entry_word size, entry_word alignment
 #define TASK_ARGUMENTS(runtime) stand_in_for(runtime, body), data, copy, size, alignment
 
 /* Older callers pass fewer arguments, and their flags tell libgomp so. */
-ENTRY_WRAPPER(GOMP_task, "GOMP_2.0", (TASK_PARAMETERS, word condition, word flags, word depend, word priority, word detach)) {
+ENTRY_WRAPPER(GOMP_task, "GOMP_2.0", (TASK_PARAMETERS, entry_word condition, entry_word flags, entry_word depend, entry_word priority, entry_word detach)) {
     const struct openmp_runtime *runtime = entry_runtime(body);
-    return ENTRY_CALL(runtime, ENTRY_GOMP_task, (TASK_PARAMETERS, word, word, word, word, word))(
+    return ENTRY_CALL(runtime, ENTRY_GOMP_task, (TASK_PARAMETERS, entry_word, entry_word, entry_word, entry_word, entry_word))(
         TASK_ARGUMENTS(runtime), condition, flags, depend, priority, detach);
 }
 
 /* A loop waits for its tasks, unless it has `nogroup`. */
 #define WRAP_TASKLOOP(name) \
-    ENTRY_WRAPPER(name, "GOMP_4.5", (TASK_PARAMETERS, word flags, word count, word priority, word start, word end, word step)) { \
+    ENTRY_WRAPPER(name, "GOMP_4.5", (TASK_PARAMETERS, entry_word flags, entry_word count, entry_word priority, entry_word start, entry_word end, entry_word step)) { \
         const struct openmp_runtime *runtime = entry_runtime(body); \
         bool waits = !(flags & TASKLOOP_NOGROUP) && gomp_begin_wait(runtime, WAIT_OPENMP_TASKS, PROBE_CALLER); \
-        ENTRY_CALL(runtime, ENTRY_##name, (TASK_PARAMETERS, word, word, word, word, word, word))( \
+        ENTRY_CALL(runtime, ENTRY_##name, (TASK_PARAMETERS, entry_word, entry_word, entry_word, entry_word, entry_word, entry_word))( \
             TASK_ARGUMENTS(runtime), flags, count, priority, start, end, step); \
         if (waits) \
             gomp_end_wait(); \
