@@ -175,7 +175,7 @@ def test_the_knob_switches_it_off(sonde, build):
     run = collect(sonde, build("omp.c", "-fopenmp", "-fno-inline", compiler="gcc"),
                   options=["--knob", "analyze-openmp=false"])
     assert "no OpenMP regions were recorded" in \
-        sonde.run("report", "openmp", "-r", run.directory).stderr
+        sonde.run("report", "openmp", "-r", run.directory).stdout
     refusal = sonde.run("collect", "hotspots", "--knob", "analyze-openmp=maybe", "--", "true",
                         check=False)
     assert refusal.returncode and "true" in refusal.stderr and "false" in refusal.stderr

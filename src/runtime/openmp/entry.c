@@ -1,5 +1,6 @@
-/* A process may have several runtimes, each loaded privately for some module, as in Python. A module
- * must keep to one, since the functions that are not wrapped share state with those that are. */
+/* A process may have several runtimes, each loaded privately for some module, as in Python. A
+ * module must keep to one, since the functions that are not wrapped share state with those that
+ * are. */
 #include "runtime/openmp/entry.h"
 
 #include "arch/system.h"
@@ -15,7 +16,9 @@
 #define ENTRY_STRING(name) #name,
 #define TELLTALE "GOMP_single_start" /* every runtime has it, and it is not wrapped */
 
-enum { CANNOT_RUN = 127 };
+enum {
+    CANNOT_RUN = 127
+};
 
 struct known_runtime {
     struct openmp_runtime runtime;
@@ -35,10 +38,14 @@ THREAD_LOCAL struct binding entry_binding;
 
 static struct known_runtime *_Atomic known_runtimes;
 
-extern const char __ehdr_start[], etext[];
-
 static bool is_within(uintptr_t address, uintptr_t begin_address, uintptr_t end_address) {
     return address >= begin_address && address < end_address;
+}
+
+bool entry_is_own(uintptr_t address) {
+    extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+    extern const char etext[] __attribute__((visibility("hidden")));
+    return is_within(address, (uintptr_t)__ehdr_start, (uintptr_t)etext);
 }
 
 static uintptr_t dynamic_value(const ElfW(Dyn) * entry, ElfW(Sxword) tag) {
@@ -58,18 +65,20 @@ static void read_imports(struct module *module, uintptr_t base, const ElfW(Dyn) 
     const ElfW(Sym) *symbols = dynamic_table(dynamic, DT_SYMTAB, base);
     const char *names = dynamic_table(dynamic, DT_STRTAB, base);
     const ElfW(Rela) *relocations = dynamic_table(dynamic, table_tag, base);
-    size_t count = symbols && names && relocations ? dynamic_value(dynamic, size_tag) / sizeof *relocations : 0;
+    size_t count = symbols && names && relocations
+                       ? dynamic_value(dynamic, size_tag) / sizeof *relocations
+                       : 0;
     for (size_t i = 0; i < count && !module->bound_address; i++) {
         const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
         const char *name = names + symbol->st_name;
         if (!symbol->st_name || symbol->st_shndx != SHN_UNDEF ||
             (strncmp(name, "GOMP_", 5) != 0 && strncmp(name, "omp_get_", 8) != 0 &&
-             strncmp(name, "__kmpc_", 7) != 0 && !(strncmp(name, "omp_", 4) == 0 && strstr(name, "_lock"))))
+             strncmp(name, "__kmpc_", 7) != 0 &&
+             !(strncmp(name, "omp_", 4) == 0 && strstr(name, "_lock"))))
             continue;
         module->uses_openmp = true;
         uintptr_t target = *(const uintptr_t *)system_pointer(base + relocations[i].r_offset);
-        if (!is_within(target, module->begin_address, module->end_address) &&
-            !is_within(target, (uintptr_t)__ehdr_start, (uintptr_t)etext))
+        if (!is_within(target, module->begin_address, module->end_address) && !entry_is_own(target))
             module->bound_address = target;
     }
 }
@@ -89,7 +98,8 @@ static int visit_module(struct dl_phdr_info *info, size_t size, void *context) {
         module.begin_address = address < module.begin_address ? address : module.begin_address;
         module.end_address = address + segment->p_memsz;
     }
-    if (!dynamic || (module.wanted_address && !is_within(module.wanted_address, module.begin_address, module.end_address)))
+    if (!dynamic || (module.wanted_address &&
+                     !is_within(module.wanted_address, module.begin_address, module.end_address)))
         return 0;
     read_imports(&module, info->dlpi_addr, dynamic, DT_JMPREL, DT_PLTRELSZ);
     read_imports(&module, info->dlpi_addr, dynamic, DT_RELA, DT_RELASZ);
@@ -106,7 +116,8 @@ static struct module find_module(uintptr_t address) {
 }
 
 static void *open_module(const struct module *module) {
-    return module->path ? dlopen(*module->path ? module->path : NULL, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    return module->path ? dlopen(*module->path ? module->path : NULL, RTLD_LAZY | RTLD_NOLOAD)
+                        : NULL;
 }
 
 static const struct openmp_runtime *known_runtime_at(uintptr_t address) {
@@ -127,7 +138,8 @@ static const struct openmp_runtime *runtime_at(uintptr_t address) {
     struct known_runtime *known = handle ? calloc(1, sizeof *known) : NULL;
     if (!known)
         return NULL;
-    known->runtime = (struct openmp_runtime){module.begin_address, module.end_address, dlsym(handle, "__kmpc_fork_call")};
+    known->runtime = (struct openmp_runtime){module.begin_address, module.end_address,
+                                             dlsym(handle, "__kmpc_fork_call")};
     for (size_t i = 0; i < ENTRY_COUNT; i++)
         known->runtime.entries[i] = (entry_function *)dlsym(handle, names[i]);
     dlerror();
@@ -166,7 +178,8 @@ static const struct openmp_runtime *look_up(uintptr_t address, unsigned long lon
         return entry_binding.runtime;
     if (!module.uses_openmp)
         module = find_module(0);
-    entry_binding = (struct binding){module.begin_address, module.end_address, runtime_of(&module), unloads};
+    entry_binding =
+        (struct binding){module.begin_address, module.end_address, runtime_of(&module), unloads};
     if (!entry_binding.runtime) {
         fputs("sonde: the program calls OpenMP, but no OpenMP runtime is loaded\n", stderr);
         _exit(CANNOT_RUN);
@@ -181,7 +194,8 @@ const struct openmp_runtime *entry_find_runtime(const void *code) {
         return runtime;
     unsigned long long unloads = 0;
     dl_iterate_phdr(count_unloads, &unloads);
-    if (unloads == entry_binding.unloads && is_within(address, entry_binding.begin_address, entry_binding.end_address))
+    if (unloads == entry_binding.unloads &&
+        is_within(address, entry_binding.begin_address, entry_binding.end_address))
         return entry_binding.runtime;
     int saved_errno = errno;
     runtime = look_up(address, unloads);

@@ -32,7 +32,9 @@
 /* clang-format on */
 
 #define ENTRY_ENUMERATOR(name) ENTRY_##name,
-enum entry { ENTRY_NAMES(ENTRY_ENUMERATOR) ENTRY_COUNT };
+enum entry {
+    ENTRY_NAMES(ENTRY_ENUMERATOR) ENTRY_COUNT
+};
 
 /* All their arguments and results are integers or pointers, which pass through as words. */
 typedef uintptr_t entry_word;
@@ -47,11 +49,14 @@ struct openmp_runtime {
 #define ENTRY_CALL(runtime, entry, parameters) ((entry_word(*) parameters)(runtime)->entries[entry])
 
 /* Starts the definition of a wrapper. */
-#define ENTRY_WRAPPER_AS(tag, name, version, parameters) \
-    __asm__(".symver wrap_" #tag #name ", " #name "@" version); \
-    __attribute__((visibility("default"))) entry_word wrap_##tag##name parameters; \
+#define ENTRY_WRAPPER_AS(tag, name, version, parameters)                                           \
+    __asm__(".symver wrap_" #tag #name ", " #name "@" version);                                    \
+    __attribute__((visibility("default"))) entry_word wrap_##tag##name parameters;                 \
     entry_word wrap_##tag##name parameters
 #define ENTRY_WRAPPER(name, version, parameters) ENTRY_WRAPPER_AS(, name, version, parameters)
+
+/* Whether it is in the code of these wrappers. */
+bool entry_is_own(uintptr_t address);
 
 /* Set if the program started with a runtime, which then serves every caller. */
 extern const struct openmp_runtime *entry_global_runtime;
