@@ -1,7 +1,7 @@
 #include "analysis/advice.h"
 
 #include "analysis/quality.h"
-#include "base/clock.h"
+#include "analysis/threading_advice.h"
 #include "base/file.h"
 
 #include <string.h>
@@ -11,18 +11,16 @@
 #define FLAT_SHARE 0.05
 #define ALLOCATOR_SHARE 0.15
 #define SYSTEM_SHARE 0.25
-#define WAITING_BUSY_SHARE 0.5
-#define SHORTEST_JUDGED_NS (100 * NS_PER_MS)
 /* A longer name would drown the sentence. */
 #define LONGEST_QUOTED_NAME 60
 
-static void add(struct advice *advice, const char *finding, const char *evidence,
+void advice_add(struct advice *advice, const char *finding, const char *evidence,
                 const char *next) {
     vector_push(&advice->items, (struct advice_item){finding, evidence, next});
 }
 
-static const char *spoken_name(const struct result_function *function) {
-    return strlen(function->name) <= LONGEST_QUOTED_NAME ? function->name : "the hottest function";
+const char *advice_spoken_name(const char *name, const char *stand_in) {
+    return strlen(name) <= LONGEST_QUOTED_NAME ? name : stand_in;
 }
 
 static const struct overview_function *judged_hottest(const struct overview *overview) {
@@ -47,25 +45,14 @@ static void advise_on_optimization(struct advice *advice, const struct overview 
             time_ns += entry->self_ns;
     double share = overview_share(overview, time_ns);
     if (share >= DOMINANT_SHARE)
-        add(advice, "The hot code was compiled without optimization",
-            arena_format(&advice->arena, "%.0f%% of the CPU time is in code built without -O",
-                         100 * share),
-            "Rebuild with -O2 -g and profile again: the hotspots will move");
-}
-
-static void advise_on_waiting(struct advice *advice, const struct overview *overview) {
-    uint64_t recorded_ns = overview->elapsed_ns - MIN(overview->paused_ns, overview->elapsed_ns);
-    if (recorded_ns < SHORTEST_JUDGED_NS || !overview->ended_cleanly ||
-        (double)overview->cpu_ns >= WAITING_BUSY_SHARE * (double)recorded_ns)
-        return;
-    add(advice, "The program was mostly not running",
-        arena_format(&advice->arena, "it used %.3f s of CPU time in %.3f s",
-                     (double)overview->cpu_ns / NS_PER_S, (double)recorded_ns / NS_PER_S),
-        "Look for waits (input, sleep, locks, a busy machine): hotspots show only CPU time");
+        advice_add(advice, "The hot code was compiled without optimization",
+                   arena_format(&advice->arena,
+                                "%.0f%% of the CPU time is in code built without -O", 100 * share),
+                   "Rebuild with -O2 -g and profile again: the hotspots will move");
 }
 
 static void advise_on_system_time(struct advice *advice, const struct overview *overview) {
-    if (overview->cpu_ns < SHORTEST_JUDGED_NS ||
+    if (overview->cpu_ns < ADVICE_SHORTEST_JUDGED_NS ||
         (double)overview->system_ns < SYSTEM_SHARE * (double)overview->cpu_ns)
         return;
     const char *next = "Look for many small system calls (strace -c counts them) and page faults";
@@ -76,10 +63,10 @@ static void advise_on_system_time(struct advice *advice, const struct overview *
         if (entry->function->marker == MARKER_KERNEL && !overview->kernel)
             next = arena_format(&advice->arena, "sonde report callstacks %s --filter function='%s'",
                                 overview->result_option, marker_name(MARKER_KERNEL));
-    add(advice, "Much time goes to the kernel",
-        arena_format(&advice->arena, "%.0f%% of the CPU time is system time",
-                     100 * (double)overview->system_ns / (double)overview->cpu_ns),
-        next);
+    advice_add(advice, "Much time goes to the kernel",
+               arena_format(&advice->arena, "%.0f%% of the CPU time is system time",
+                            100 * (double)overview->system_ns / (double)overview->cpu_ns),
+               next);
 }
 
 static bool has_rival(const struct overview *overview, const struct overview_function *hottest) {
@@ -95,9 +82,10 @@ static void advise_on_dominance(struct advice *advice, const struct overview *ov
     if (!hottest || share < DOMINANT_SHARE || has_rival(overview, hottest))
         return;
     bool has_source = overview->result->files.items[hottest->function->file].source;
-    add(advice, "One function dominates",
+    advice_add(
+        advice, "One function dominates",
         arena_format(&advice->arena, "%.0f%% of the CPU time is in %s", 100 * share,
-                     spoken_name(hottest->function)),
+                     advice_spoken_name(hottest->function->name, "the hottest function")),
         overview_is_generated(overview, hottest)
             ? "Sonde keeps no listing of generated code; its generator may be able to print one."
             : arena_format(&advice->arena, "sonde report %s %s", has_source ? "source" : "assembly",
@@ -109,9 +97,9 @@ static void advise_on_flatness(struct advice *advice, const struct overview *ove
     double share = hottest ? overview_share(overview, hottest->self_ns) : 0;
     if (!hottest || share >= FLAT_SHARE || overview->attributed_fraction < 0.5)
         return;
-    add(advice, "The time is spread thin, so look for costly callers",
-        arena_format(&advice->arena, "no function has more than %.1f%% of it", 100 * share),
-        arena_format(&advice->arena, "sonde report top-down %s", overview->result_option));
+    advice_add(advice, "The time is spread thin, so look for costly callers",
+               arena_format(&advice->arena, "no function has more than %.1f%% of it", 100 * share),
+               arena_format(&advice->arena, "sonde report top-down %s", overview->result_option));
 }
 
 static bool is_allocator(const struct result *result, const struct result_function *function) {
@@ -137,16 +125,27 @@ static void advise_on_allocation(struct advice *advice, const struct overview *o
             time_ns += entry->self_ns;
     double share = overview_share(overview, time_ns);
     if (judged_hottest(overview) && share >= ALLOCATOR_SHARE)
-        add(advice, "Allocating memory is costly",
+        advice_add(
+            advice, "Allocating memory is costly",
             arena_format(&advice->arena, "%.0f%% of the CPU time is in malloc, free and their kin",
                          100 * share),
             arena_format(&advice->arena, "sonde report callstacks %s", overview->result_option));
 }
 
 /* In the order in which to act on them. */
-static void (*const rules[])(struct advice *advice, const struct overview *overview) = {
-    advise_on_optimization, advise_on_waiting,   advise_on_system_time,
-    advise_on_allocation,   advise_on_dominance, advise_on_flatness,
+static advice_rule *const rules[] = {
+    threading_advise_on_deadlock,
+    advise_on_optimization,
+    threading_advise_on_oversubscription,
+    threading_advise_on_contention,
+    threading_advise_on_imbalance,
+    threading_advise_on_serial_time,
+    threading_advise_on_waiting,
+    threading_advise_on_runtime,
+    advise_on_system_time,
+    advise_on_allocation,
+    advise_on_dominance,
+    advise_on_flatness,
 };
 
 void advice_init(struct advice *advice, const struct overview *overview) {

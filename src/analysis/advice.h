@@ -2,6 +2,9 @@
 #pragma once
 
 #include "analysis/overview.h"
+#include "base/clock.h"
+
+#define ADVICE_SHORTEST_JUDGED_NS (100 * NS_PER_MS)
 
 struct advice_item {
     const char *finding;
@@ -16,3 +19,8 @@ struct advice {
 
 void advice_init(struct advice *advice, const struct overview *overview);
 void advice_deinit(struct advice *advice);
+
+/* For rules. The texts must outlive the advice. */
+void advice_add(struct advice *advice, const char *finding, const char *evidence, const char *next);
+/* The name, unless it is too long for a sentence. */
+const char *advice_spoken_name(const char *name, const char *stand_in);

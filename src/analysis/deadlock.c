@@ -197,8 +197,7 @@ static void append_place(struct buffer *text, struct arena *arena, const struct 
                          const char *verb, uint32_t site) {
     const char *location = waits_location(arena, result, site);
     if (site)
-        buffer_format(text, " (%sin %s%s%s)", verb,
-                      result->functions.items[result->sites.items[site].function].name,
+        buffer_format(text, " (%sin %s%s%s)", verb, waits_function(result, site),
                       *location ? " at " : "", location);
 }
 

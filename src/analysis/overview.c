@@ -88,12 +88,13 @@ struct error *overview_init(struct overview *overview, struct profile *profile) 
     }
     vector_sort(&overview->functions, compare_functions);
     find_stripped_modules(overview);
-    return NULL;
+    return threading_init(&overview->threading, profile);
 }
 
 void overview_deinit(struct overview *overview) {
     vector_deinit(&overview->functions);
     vector_deinit(&overview->stripped);
+    threading_deinit(&overview->threading);
     free(overview->result_option);
     overview->result_option = NULL;
 }

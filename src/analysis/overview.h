@@ -1,7 +1,7 @@
 /* The run in brief: what the summary shows, and what its findings are drawn from. */
 #pragma once
 
-#include "profile/profile.h"
+#include "analysis/threading.h"
 
 struct overview_function {
     const struct result_function *function;
@@ -29,7 +29,8 @@ struct overview {
     uint64_t selected_ns;
     VECTOR(struct overview_function) functions; /* those that ran, hottest first */
     VECTOR(struct overview_module) stripped; /* that ran and have no symbol table, hottest first */
-    char *result_option;                     /* "-r DIRECTORY", quoted for a shell */
+    struct threading threading;
+    char *result_option; /* "-r DIRECTORY", quoted for a shell */
 };
 
 /* Release the overview even if this fails. */
@@ -38,6 +39,10 @@ void overview_deinit(struct overview *overview);
 
 /* The hottest that is real code, or NULL. */
 const struct overview_function *overview_hottest(const struct overview *overview);
+
+static inline uint64_t overview_recorded_ns(const struct overview *overview) {
+    return overview->elapsed_ns - MIN(overview->paused_ns, overview->elapsed_ns);
+}
 
 static inline double overview_share(const struct overview *overview, uint64_t time_ns) {
     return overview->selected_ns ? (double)time_ns / (double)overview->selected_ns : 0;

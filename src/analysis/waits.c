@@ -200,6 +200,10 @@ const char *waits_role_name(const struct result_object *object) {
     return names[object->role < COUNT_OF(names) ? object->role : ROLE_OTHER];
 }
 
+const char *waits_function(const struct result *result, uint32_t site) {
+    return result->functions.items[result->sites.items[site].function].name;
+}
+
 const char *waits_location(struct arena *arena, const struct result *result, uint32_t site) {
     const struct result_site *place = &result->sites.items[site];
     if (!place->file || !place->line)

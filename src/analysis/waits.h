@@ -39,5 +39,7 @@ void waits_deinit(struct waits *waits);
 enum wait_tier waits_tier(const struct result_object *object);
 /* Such as "contention". */
 const char *waits_role_name(const struct result_object *object);
+/* The empty string for site 0. */
+const char *waits_function(const struct result *result, uint32_t site);
 /* "FILE:LINE", or the empty string. */
 const char *waits_location(struct arena *arena, const struct result *result, uint32_t site);

@@ -115,3 +115,13 @@ void text_append_hex(struct buffer *out, struct span bytes) {
     for (size_t i = 0; i < bytes.size; i++)
         buffer_format(out, "%02x", bytes.bytes[i]);
 }
+
+void text_append_json(struct buffer *out, const char *text) {
+    buffer_append_text(out, "\"");
+    for (const char *special; (special = strpbrk(text, "\"\\")); text = special + 1) {
+        buffer_append(out, text, (size_t)(special - text));
+        buffer_append_text(out, *special == '"' ? "\\\"" : "\\\\");
+    }
+    buffer_append_text(out, text);
+    buffer_append_text(out, "\"");
+}

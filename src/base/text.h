@@ -17,6 +17,19 @@ void text_append_shell_word(struct buffer *out, const char *word);
 /* Two lower-case digits for each byte. */
 void text_append_hex(struct buffer *out, struct span bytes);
 
+/* Appends printable text as a JSON string. */
+void text_append_json(struct buffer *out, const char *text);
+
+/* printf would take most of the time of a long report or export. */
+static inline void text_append_digits(struct buffer *out, uint64_t number, unsigned base,
+                                      size_t least) {
+    char digits[20];
+    size_t start = sizeof(digits);
+    for (; number || sizeof(digits) - start < least; number /= base)
+        digits[--start] = "0123456789abcdef"[number % base];
+    buffer_append(out, digits + start, sizeof(digits) - start);
+}
+
 /* Finds the candidate that a mistyped word most likely meant. Set `typed`, and zero the rest. */
 struct nearest {
     const char *typed;

@@ -1,7 +1,7 @@
 #include "export/export.h"
 
-#include "base/notice.h"
 #include "export/folded.h"
+#include "export/trace_json.h"
 #include "profile/filter.h"
 #include "profile/lookup.h"
 
@@ -12,6 +12,7 @@ struct export_format {
 
 static const struct export_format formats[] = {
     {{"folded", "One line for each stack, for flame graph tools"}, folded_write},
+    {{"trace-json", "States, waits, regions and tasks in time, for Perfetto"}, trace_json_write},
 };
 
 struct export_topic export_describe(size_t index) {
@@ -39,10 +40,5 @@ struct error *export_run(const struct result *result, const struct export_reques
     TRY(find_format(request, &index));
     CLEANUP(profile_deinit) struct profile profile = {0};
     TRY(profile_init(&profile, result, &request->selection));
-    TRY(profile_weigh(&profile));
-    if (!profile.total_ns) {
-        AUTO_FREE char *reason = profile_explain_emptiness(&profile);
-        notice("%s", reason);
-    }
     return formats[index].write(&profile, out);
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/interner.h"
+#include "base/notice.h"
 #include "base/text.h"
 #include "profile/call_tree.h"
 
@@ -26,6 +27,11 @@ static uint32_t *name_functions(const struct result *result, struct interner *na
 }
 
 struct error *folded_write(struct profile *profile, FILE *out) {
+    TRY(profile_weigh(profile));
+    if (!profile->total_ns) {
+        AUTO_FREE char *reason = profile_explain_emptiness(profile);
+        notice("%s", reason);
+    }
     CLEANUP(interner_deinit) struct interner names = {0};
     AUTO_FREE uint32_t *name_ids = name_functions(profile->result, &names);
     assert(names.strings.items); /* every result has function 0 */

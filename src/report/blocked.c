@@ -78,10 +78,6 @@ struct blocked_row {
     union cell cells[COUNT_OF(columns)];
 };
 
-static union cell function_at(const struct result *result, uint32_t site) {
-    return cell_text(result->functions.items[result->sites.items[site].function].name);
-}
-
 static struct blocked_row make_row(struct arena *arena, const struct deadlocks *deadlocks,
                                    const struct blocked_thread *blocked) {
     const struct result *result = deadlocks->result;
@@ -99,9 +95,9 @@ static struct blocked_row make_row(struct arena *arena, const struct deadlocks *
         cell_text(object->name),
         cell_text(object->kind),
         cell_text(waits_role_name(object)),
-        function_at(result, blocked->site),
+        cell_text(waits_function(result, blocked->site)),
         cell_text(waits_location(arena, result, blocked->site)),
-        function_at(result, held.site),
+        cell_text(waits_function(result, held.site)),
         cell_text(waits_location(arena, result, held.site)),
         cell_nonzero(result->threads.items[held.thread].tid),
         cell_text(deadlocks_list_held(arena, deadlocks, blocked)),

@@ -6,15 +6,6 @@
 
 #include <string.h>
 
-/* printf would take most of the time of a long report. */
-static inline void append_digits(struct buffer *out, uint64_t number, unsigned base, size_t least) {
-    char digits[20];
-    size_t start = sizeof(digits);
-    for (; number || sizeof(digits) - start < least; number /= base)
-        digits[--start] = "0123456789abcdef"[number % base];
-    buffer_append(out, digits + start, sizeof(digits) - start);
-}
-
 void cell_format(struct buffer *out, const struct column *column, union cell cell, uint32_t depth) {
     if (!column_is_number(column)) {
         if (column->flags & COLUMN_TREE && depth) {
@@ -27,19 +18,19 @@ void cell_format(struct buffer *out, const struct column *column, union cell cel
         return;
     } else if (column->type == COLUMN_TIME) {
         uint64_t time_us = (cell.number + NS_PER_US / 2) / NS_PER_US;
-        append_digits(out, time_us / 1000000, 10, 1);
+        text_append_digits(out, time_us / 1000000, 10, 1);
         buffer_append_text(out, ".");
-        append_digits(out, time_us % 1000000, 10, 6);
+        text_append_digits(out, time_us % 1000000, 10, 6);
     } else if (column->type == COLUMN_DURATION) {
-        append_digits(out, cell.number / NS_PER_S, 10, 1);
+        text_append_digits(out, cell.number / NS_PER_S, 10, 1);
         buffer_append_text(out, ".");
-        append_digits(out, cell.number % NS_PER_S, 10, 9);
+        text_append_digits(out, cell.number % NS_PER_S, 10, 9);
     } else if (column->type == COLUMN_REAL) {
         buffer_format(out, "%.15g", real_from_bits(cell.number));
     } else if (column->type == COLUMN_ADDRESS) {
         buffer_append_text(out, "0x");
-        append_digits(out, cell.number, 16, 1);
+        text_append_digits(out, cell.number, 16, 1);
     } else {
-        append_digits(out, cell.number, 10, 1);
+        text_append_digits(out, cell.number, 10, 1);
     }
 }

@@ -1,19 +1,7 @@
 /* An array of objects, one to a line, whose keys are the columns' titles. */
+#include "base/text.h"
 #include "report/cell_format.h"
 #include "report/table.h"
-
-#include <string.h>
-
-/* The text is printable already. */
-static void append_string(struct buffer *line, const char *text) {
-    buffer_append_text(line, "\"");
-    for (const char *special; (special = strpbrk(text, "\"\\")); text = special + 1) {
-        buffer_append(line, text, (size_t)(special - text));
-        buffer_append_text(line, *special == '"' ? "\\\"" : "\\\\");
-    }
-    buffer_append_text(line, text);
-    buffer_append_text(line, "\"");
-}
 
 static void json_begin(struct table *table) {
     fputs("[", table->out);
@@ -25,7 +13,7 @@ static void json_row(struct table *table, const struct row *row) {
     buffer_append_text(line, table->row_count ? ",\n{" : "\n{");
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
-        append_string(line, column->title);
+        text_append_json(line, column->title);
         buffer_append_text(line, ": ");
         if (column_is_number(column) && row->cells[i].number == CELL_BLANK) {
             buffer_append_text(line, "null");
@@ -34,7 +22,7 @@ static void json_row(struct table *table, const struct row *row) {
         } else {
             table->scratch.size = 0;
             cell_format(&table->scratch, column, row->cells[i], row->depth);
-            append_string(line, buffer_text(&table->scratch));
+            text_append_json(line, buffer_text(&table->scratch));
         }
         buffer_append_text(line, i + 1 < table->column_count ? ", " : "}");
     }

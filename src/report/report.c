@@ -1,13 +1,11 @@
 #include "report/report.h"
 
+#include "analysis/threading.h"
 #include "profile/filter.h"
 #include "profile/key.h"
 #include "profile/lookup.h"
 #include "report/definitions.h"
 #include "report/focus.h"
-#include "store/sample_block.h"
-
-#include <string.h>
 
 enum report_option {
     TAKES_GROUP_BY = 1 << 0,
@@ -153,8 +151,7 @@ void report_warn_if_partial(struct table *table, const struct profile *profile) 
 }
 
 void report_warn_of_no_waits(struct table *table, const struct result *result, const char *reason) {
-    if (strcmp(result_fact(result, FACT_ANALYSIS), "threading") == 0 ||
-        sample_block_has_series(result, SERIES_WAITS))
+    if (threading_has_waits(result))
         table_warn(table, "%s", reason);
     else
         table_warn(table, "this result has no waits; 'sonde collect threading' records them");

@@ -23,8 +23,8 @@ struct error *summary_report(struct profile *profile, const struct report_reques
     quality_init(&summary.quality, &summary.overview);
     if (!selection_is_partial(profile->selection))
         advice_init(&summary.advice, &summary.overview);
-    size_t limit = request->limit ? request->limit : USUAL_HOTSPOTS;
-    summary.hotspot_count = MIN(summary.overview.functions.count, limit);
+    summary.limit = request->limit ? request->limit : USUAL_HOTSPOTS;
+    summary.hotspot_count = MIN(summary.overview.functions.count, summary.limit);
     if (request->format == REPORT_TEXT)
         summary_write_text(&summary, table);
     else if (request->format == REPORT_JSON)

@@ -3,6 +3,7 @@
 
 #include "analysis/advice.h"
 #include "analysis/quality.h"
+#include "report/sheet.h"
 #include "report/table.h"
 
 struct summary {
@@ -10,6 +11,7 @@ struct summary {
     struct overview overview;
     struct quality quality;
     struct advice advice; /* empty for a part of the run, which its rules do not hold for */
+    size_t limit;         /* of each list */
     size_t hotspot_count; /* to show */
 };
 
@@ -20,3 +22,8 @@ void summary_write_text(const struct summary *summary, struct table *table);
 void summary_write_json(const struct summary *summary, FILE *out);
 /* The JSON object, with a row for each value. */
 void summary_write_rows(const struct summary *summary, struct table *table);
+
+/* Parts of the text. */
+struct table summary_table(const struct report_style *style, FILE *out);
+void summary_add_wait_facts(struct sheet *sheet, const struct overview *overview);
+void summary_write_threads(const struct summary *summary, struct sheet *sheet, FILE *out);

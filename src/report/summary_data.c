@@ -1,26 +1,10 @@
 /* The summary for programs. */
-#include "base/clock.h"
-#include "base/text.h"
 #include "report/summary.h"
+#include "report/summary_values.h"
 
-#include <jansson.h>
 #include <string.h>
 
 #define NUMBER_FORMAT JSON_REAL_PRECISION(15)
-
-static json_t *string(const char *text) {
-    CLEANUP(buffer_deinit) struct buffer printable = {0};
-    text_append_printable(&printable, text);
-    return json_string(buffer_text(&printable));
-}
-
-static json_t *seconds(uint64_t time_ns) {
-    return json_real((double)time_ns / NS_PER_S);
-}
-
-static json_t *count(uint64_t number) {
-    return json_integer((json_int_t)MIN(number, INT64_MAX));
-}
 
 static json_t *describe_quality(const struct summary *summary) {
     const struct overview *overview = &summary->overview;
@@ -125,6 +109,7 @@ static json_t *describe(const struct summary *summary) {
     json_object_set_new(object, "cpus", count(result_number(result, FACT_CPU_COUNT)));
     json_object_set_new(object, "quality", describe_quality(summary));
     json_object_set_new(object, "hotspots", describe_hotspots(summary));
+    summary_describe_threads(object, overview, summary->limit);
     json_object_set_new(object, "tasks", count(result_number(result, FACT_TASK_RUNS)));
     json_object_set_new(object, "frames", count(result_number(result, FACT_FRAME_RUNS)));
     json_object_set_new(object, "annotation_faults", describe_faults(result));
@@ -144,7 +129,7 @@ void summary_write_json(const struct summary *summary, FILE *out) {
     json_decref(object);
 }
 
-/* The object is at most three levels deep. */
+/* The object is at most four levels deep. */
 static void flatten(struct table *table, const char *path, json_t *value) {
     if (json_is_object(value)) {
         for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {

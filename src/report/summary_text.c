@@ -9,7 +9,7 @@
 #include <string.h>
 
 #define LISTED_MARK_LIMIT 10
-#define LOG_WIDTH 120 /* of the hotspots, where there is no terminal to fit */
+#define LOG_WIDTH 120 /* of the tables, where there is no terminal to fit */
 
 static void add_program(struct sheet *sheet, const struct result *result) {
     CLEANUP(buffer_deinit) struct buffer command = {0};
@@ -69,6 +69,7 @@ static void add_facts(struct sheet *sheet, const struct overview *overview) {
                    (double)overview->cpu_ns / NS_PER_S,
                    (double)(overview->cpu_ns - overview->system_ns) / NS_PER_S,
                    (double)overview->system_ns / NS_PER_S);
+    summary_add_wait_facts(sheet, overview);
     if (overview->processes > 1)
         sheet_add_fact(sheet, "Threads", "%zu in %zu processes", overview->threads,
                        overview->processes);
@@ -79,12 +80,17 @@ static void add_facts(struct sheet *sheet, const struct overview *overview) {
     add_marks(sheet, overview->result);
 }
 
+struct table summary_table(const struct report_style *style, FILE *out) {
+    struct table table = {&text_renderer, out, *style, .for_people = true};
+    if (!table.style.width)
+        table.style.width = LOG_WIDTH;
+    return table;
+}
+
 static void write_hotspots(const struct summary *summary, const struct table *page) {
     const struct overview *overview = &summary->overview;
     CLEANUP(table_deinit)
-    struct table table = {&text_renderer, page->out, page->style, .for_people = true};
-    if (!table.style.width)
-        table.style.width = LOG_WIDTH;
+    struct table table = summary_table(&page->style, page->out);
     table_add_column(&table, (struct column){"Function", COLUMN_FUNCTION});
     table_add_column(&table, (struct column){"Module", COLUMN_TEXT, COLUMN_OPTIONAL});
     table_add_column(&table, (struct column){TITLE_SELF, COLUMN_TIME, COLUMN_BAR});
@@ -140,20 +146,29 @@ static void add_findings(struct sheet *sheet, const struct summary *summary) {
 
 static void add_next_steps(struct sheet *sheet, const struct overview *overview) {
     const struct overview_function *hottest = overview_hottest(overview);
-    if (!hottest)
-        return;
-    bool has_source = overview->result->files.items[hottest->function->file].source;
-    const struct report_topic steps[] = {
-        {"tasks", "the program's own tasks"},
-        {"hotspots", "all functions"},
-        {"top-down", "the call tree"},
-        {"callstacks", "who calls the hot functions"},
-        has_source ? (struct report_topic){"source", "the hottest function, line by line"}
-                   : (struct report_topic){"assembly", "the hottest function's instructions"},
+    const struct threading *threading = &overview->threading;
+    bool has_code = hottest && !overview_is_generated(overview, hottest);
+    bool has_source = hottest && overview->result->files.items[hottest->function->file].source;
+    const struct {
+        const char *name, *description;
+        bool applies;
+    } steps[] = {
+        {"waits", "who waits, on what, and for whom", threading->waits.groups.count},
+        {"timeline", "each thread's state in time", threading->concurrency.recorded},
+        {"openmp", "the parallel regions", threading->openmp.regions.count},
+        {"tasks", "the program's own tasks",
+         hottest && result_number(overview->result, FACT_TASK_RUNS)},
+        {"hotspots", "all functions", hottest},
+        {"top-down", "the call tree", hottest},
+        {"callstacks", "who calls the hot functions", hottest},
+        {"source", "the hottest function, line by line", has_code && has_source},
+        {"assembly", "the hottest function's instructions", has_code && !has_source},
     };
-    size_t count = COUNT_OF(steps) - overview_is_generated(overview, hottest);
-    sheet_add_heading(sheet, "Next");
-    for (size_t i = !result_number(overview->result, FACT_TASK_RUNS); i < count; i++) {
+    for (size_t i = 0, shown = 0; i < COUNT_OF(steps); i++) {
+        if (!steps[i].applies)
+            continue;
+        if (!shown++)
+            sheet_add_heading(sheet, "Next");
         AUTO_FREE char *command =
             memory_format("sonde report %s %s", steps[i].name, overview->result_option);
         AUTO_FREE char *comment =
@@ -173,6 +188,7 @@ void summary_write_text(const struct summary *summary, struct table *table) {
     buffer_append_text(&sheet.text, "\n");
     sheet_flush(&sheet, table->out);
     write_hotspots(summary, table);
+    summary_write_threads(summary, &sheet, table->out);
     add_findings(&sheet, summary);
     add_next_steps(&sheet, &summary->overview);
     sheet_flush(&sheet, table->out);
