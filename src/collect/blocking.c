@@ -10,6 +10,10 @@
 /* From a fatal signal to the end of the run. */
 #define DYING_NS (500 * NS_PER_MS)
 
+enum {
+    ATTEMPT_LIMIT = 3 /* for a thread that blocks for only microseconds at a time */
+};
+
 void blocking_init(struct blocking *blocking, struct collector *collector) {
     *blocking = (struct blocking){collector, .objects.annotations = &collector->annotations};
 }
@@ -29,21 +33,27 @@ static uint32_t store_object(struct blocking *blocking, const struct thread *thr
     return wait_objects_store(&blocking->objects, object, &waiter);
 }
 
-void blocking_forget(struct blocked_thread *blocked) {
-    blocked->seen_from_ns = blocked->credit_ns = 0;
-    blocked->stack = blocked->object = 0;
+void blocking_learn(struct blocked_thread *blocked, uint64_t end_ns) {
+    if (end_ns >= blocked->begin_ns + LONG_BLOCK_NS)
+        return;
+    blocked->guess = blocked->seen;
+    blocked->credit_ns = blocked->seen.stack ? SIGHTING_CREDIT_NS : 0;
 }
 
 bool blocking_look(struct blocking *blocking, const struct thread *thread,
                    struct blocked_thread *blocked) {
     struct collector *collector = blocking->collector;
-    uint64_t from_ns = recorder_now_ns(&collector->recorder);
-    struct sighting sighting;
-    enum sighting_outcome outcome =
-        sighting_make(&collector->attribution, thread, &blocking->scratch, &sighting);
+    uint64_t from_ns = 0;
+    struct sighting sighting = {0};
+    enum sighting_outcome outcome = SIGHTING_MISSED;
+    for (size_t attempt = 0; attempt < ATTEMPT_LIMIT && outcome == SIGHTING_MISSED; attempt++) {
+        from_ns = recorder_now_ns(&collector->recorder);
+        outcome = sighting_make(&collector->attribution, thread, &blocking->scratch, &sighting);
+    }
     if (outcome == SIGHTING_MISSED)
         return false;
-    blocking_forget(blocked);
+    blocked->seen = (struct block_place){0};
+    blocked->is_whole = sighting.is_whole;
     blocked->seen_from_ns = from_ns;
     blocked->seen_to_ns = recorder_now_ns(&collector->recorder);
     if (outcome == SIGHTING_DENIED) {
@@ -55,17 +65,16 @@ bool blocking_look(struct blocking *blocking, const struct thread *thread,
     }
     u64_vector *frames = &collector->attribution.frames;
     OBSERVERS_CALL(&collector->annotations.observers, edit_stack, thread->id, frames);
-    blocked->stack = stack_table_add(&collector->annotations.stacks,
-                                     (struct frame_list){frames->items, frames->count});
+    blocked->seen.stack = stack_table_add(&collector->annotations.stacks,
+                                          (struct frame_list){frames->items, frames->count});
     if (sighting.kind != WAIT_KIND_COUNT)
-        blocked->object = store_object(blocking, thread, sighting, blocked->stack);
-    blocked->credit_ns = SIGHTING_CREDIT_NS;
+        blocked->seen.object = store_object(blocking, thread, sighting, blocked->seen.stack);
     return true;
 }
 
 /* False if the selection leaves the row out. */
 static bool label(struct blocking *blocking, const struct thread *thread,
-                  const struct blocked_thread *seen, struct sample *row) {
+                  const struct block_place *seen, struct sample *row) {
     struct collector *collector = blocking->collector;
     row->thread = thread->id;
     bool is_selected = annotations_label(&collector->annotations, thread->process->id, row);
@@ -89,7 +98,11 @@ void blocking_add(struct blocking *blocking, const struct thread *thread,
                   bool is_seen) {
     bool is_guessed = !is_seen && duration_ns <= blocked->credit_ns;
     blocked->credit_ns -= is_guessed ? duration_ns : 0;
-    if (!duration_ns || !label(blocking, thread, is_seen || is_guessed ? blocked : NULL, &row))
+    if (!duration_ns || !label(blocking, thread,
+                               is_seen      ? &blocked->seen
+                               : is_guessed ? &blocked->guess
+                                            : NULL,
+                               &row))
         return;
     blocked->is_counted = true;
     blocking->total_ns += duration_ns;
@@ -117,24 +130,23 @@ void blocking_end(struct blocking *blocking, const struct thread *thread,
                   struct blocked_thread *blocked, uint64_t time_ns) {
     if (!blocked->is_blocked)
         return;
-    /* A sighting is made after a drain, so it may be of a later block, or of two. */
+    /* A sighting is made after a drain, so it may be of a later block, or of several. */
     uint64_t seen_from_ns = blocked->seen_from_ns;
-    bool is_later = time_ns < seen_from_ns;
-    if (!is_later && time_ns < blocked->seen_to_ns)
-        blocking_forget(blocked);
-    blocked->seen_from_ns = is_later ? 0 : blocked->seen_from_ns;
+    bool overlaps = time_ns >= seen_from_ns && blocked->begin_ns <= blocked->seen_to_ns;
+    bool covers = blocking_is_seen(blocked) && time_ns >= blocked->seen_to_ns;
+    if (covers || (overlaps && blocked->is_whole))
+        blocking_learn(blocked, time_ns);
+    blocked->seen_from_ns = covers ? seen_from_ns : 0;
     blocking_write(blocking, thread, blocked, time_ns);
-    if (is_later)
+    if (time_ns < seen_from_ns)
         blocked->seen_from_ns = seen_from_ns;
-    else if (time_ns - blocked->begin_ns >= LONG_BLOCK_NS)
-        blocked->credit_ns = 0;
     blocked->is_blocked = false;
 }
 
 void blocking_report(struct blocking *blocking, const struct thread *thread,
                      const struct blocked_thread *blocked) {
     struct sample row = {blocked->begin_ns};
-    if (label(blocking, thread, blocking_is_seen(blocked) ? blocked : NULL, &row))
+    if (label(blocking, thread, blocking_is_seen(blocked) ? &blocked->seen : NULL, &row))
         wait_rows_write(&blocking->collector->annotations, SERIES_BLOCKED, row, 0);
 }
 
@@ -144,7 +156,7 @@ void blocking_suspect(struct blocking *blocking, const struct thread *thread,
         blocking->ends.count = 0;
     struct sample row = {blocked->begin_ns};
     if (thread->process->pid == (uint32_t)blocking->collector->target.pid &&
-        blocking_is_seen(blocked) && label(blocking, thread, blocked, &row))
+        blocking_is_seen(blocked) && label(blocking, thread, &blocked->seen, &row))
         vector_push(&blocking->ends, (struct blocked_end){row, time_ns});
 }
 

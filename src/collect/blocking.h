@@ -8,6 +8,10 @@
 #include "collect/wait_objects.h"
 #include "collect/wait_rows.h"
 
+struct block_place {
+    uint32_t stack, object;
+};
+
 /* A zeroed one is not blocked. */
 struct blocked_thread {
     bool is_blocked;
@@ -17,8 +21,11 @@ struct blocked_thread {
     uint64_t written_ns; /* up to which it is in rows */
     /* The latest sighting: */
     uint64_t seen_from_ns, seen_to_ns;
-    uint32_t stack, object;
-    uint64_t credit_ns; /* the unseen time that it may still stand for */
+    bool is_whole;
+    struct block_place seen;
+    /* What unseen blocks are charged to, and for how much more time: */
+    struct block_place guess;
+    uint64_t credit_ns;
     struct wait_rows rows;
 };
 
@@ -45,8 +52,8 @@ static inline bool blocking_is_seen(const struct blocked_thread *blocked) {
 /* False if the thread was not found blocked. */
 bool blocking_look(struct blocking *blocking, const struct thread *thread,
                    struct blocked_thread *blocked);
-/* Withdraws the latest sighting. */
-void blocking_forget(struct blocked_thread *blocked);
+/* The latest sighting turns out to be of a block that ended at this time. */
+void blocking_learn(struct blocked_thread *blocked, uint64_t end_ns);
 
 void blocking_begin(struct blocked_thread *blocked, uint64_t time_ns);
 /* These two do nothing unless the thread is blocked. The first writes the block so far. */

@@ -64,6 +64,7 @@ static struct span copy_stack(uint32_t tid, uint64_t address, size_t pages,
     struct iovec remote[LARGEST_COPY_PAGES];
     for (size_t i = 0; i < pages; i++) {
         size_t size = PAGE - address % PAGE;
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the program */
         remote[i] = (struct iovec){(void *)(uintptr_t)address, size};
         address += size;
     }
@@ -73,16 +74,17 @@ static struct span copy_stack(uint32_t tid, uint64_t address, size_t pages,
     return (struct span){local.iov_base, size > 0 ? (size_t)size : 0};
 }
 
-static void unwind_blocked(struct attribution *attribution, const struct thread *thread,
-                           const struct snapshot *start, struct buffer *scratch) {
+static enum unwind_end unwind_blocked(struct attribution *attribution, const struct thread *thread,
+                                      const struct snapshot *start, struct buffer *scratch) {
     uint64_t address = start->registers.values[start->abi->stack_pointer];
-    for (size_t pages = FIRST_COPY_PAGES; pages <= LARGEST_COPY_PAGES; pages *= 8) {
+    for (size_t pages = FIRST_COPY_PAGES;; pages *= 8) {
         struct snapshot snapshot = *start;
         struct span copy = copy_stack(thread->tid, address, pages, scratch);
         snapshot.memory.copies[0] = (struct stack_copy){address, copy};
-        if (attribution_unwind(attribution, thread, &snapshot) != UNWIND_OUT_OF_COPY ||
-            copy.size <= (pages - 1) * PAGE)
-            return;
+        enum unwind_end end = attribution_unwind(attribution, thread, &snapshot);
+        if (end != UNWIND_OUT_OF_COPY || copy.size <= (pages - 1) * PAGE ||
+            pages * 8 > LARGEST_COPY_PAGES)
+            return end;
     }
 }
 
@@ -116,6 +118,6 @@ enum sighting_outcome sighting_make(struct attribution *attribution, const struc
     snapshot.registers.values[abi->program_counter] = counter;
     snapshot.registers.known = UINT32_C(1) << abi->stack_pointer | UINT32_C(1)
                                                                        << abi->program_counter;
-    unwind_blocked(attribution, thread, &snapshot, scratch);
+    sighting->is_whole = unwind_blocked(attribution, thread, &snapshot, scratch) == UNWIND_COMPLETE;
     return SIGHTING_MADE;
 }

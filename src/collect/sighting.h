@@ -16,6 +16,7 @@ enum sighting_outcome {
 struct sighting {
     enum wait_kind kind; /* WAIT_KIND_COUNT if it is none of them */
     uint64_t object;     /* as in wire/waits.h */
+    bool is_whole; /* its stack reaches the root, which one that moved meanwhile hardly does */
 };
 
 /* Leaves the stack in `attribution->frames`. It holds only if the thread did not run during the

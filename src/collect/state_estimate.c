@@ -1,5 +1,9 @@
 #include "collect/state_estimate.h"
 
+enum {
+    HABIT_READINGS = 16
+};
+
 static uint64_t owed(int64_t time_ns) {
     return time_ns > 0 ? (uint64_t)time_ns : 0;
 }
@@ -35,13 +39,19 @@ void state_estimate_read(struct state_estimate *estimate, struct state_stretch s
     uint64_t sleeps = reading->sleep_count - last->sleep_count;
     bool slept = sleeps || last->is_asleep || reading->is_asleep;
     bool sleeps_outside = reading->is_asleep && !stretch.ends_inside;
-    bool slept_outside = sleeps > stretch.wait_count || estimate->slept_outside || sleeps_outside;
+    estimate->outside_habit =
+        estimate->slept_outside ? HABIT_READINGS : MAX(estimate->outside_habit, 1) - 1;
+    bool has_habit = estimate->outside_habit && sleeps > 1;
+    bool slept_outside =
+        sleeps > stretch.wait_count || has_habit || estimate->slept_outside || sleeps_outside;
     estimate->owed_cpu_ns += (int64_t)(reading->cpu_ns - last->cpu_ns);
     estimate->owed_ready_ns += (int64_t)(reading->ready_ns - last->ready_ns);
     uint64_t lag_ns = reading->cpu_ns == last->cpu_ns && !slept ? 0 : tick_ns;
 
     /* A thread that slept within a wait was also in the queue there, once it was woken. */
     uint64_t cpu_ns = owed(estimate->owed_cpu_ns), ready_ns = owed(estimate->owed_ready_ns);
+    if (has_habit)
+        ready_ns -= MIN(ready_ns, stretch.inside_ns);
     if (slept && stretch.inside_ns)
         ready_ns = MIN(ready_ns, stretch.outside_ns - MIN(cpu_ns, stretch.outside_ns));
     estimate->outside = fit(stretch.outside_ns, cpu_ns, ready_ns);

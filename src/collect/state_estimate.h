@@ -22,6 +22,7 @@ struct state_stretch {
 struct state_estimate {
     struct proc_schedule last;
     bool slept_outside;                 /* at the last reading */
+    unsigned outside_habit;             /* for this many readings, its sleeps may well be outside */
     int64_t owed_cpu_ns, owed_ready_ns; /* counted by the kernel, and not yet in a split */
     struct state_split outside, inside; /* of the last stretch */
 };

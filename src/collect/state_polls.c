@@ -2,9 +2,8 @@
  * each whole round gives the mean concurrency of its time. */
 #include "collect/state_table.h"
 
-enum {
-    READS_PER_DRAIN = 32
-};
+/* A thread that has used this much has had ticks. */
+#define NAMING_CPU_NS (50 * NS_PER_MS)
 
 static void begin_thread(struct state_thread *thread) {
     thread->stretch_begin_ns = thread->since_ns;
@@ -30,6 +29,8 @@ static void change_wait(struct state_thread *thread, enum thread_wait wait, bool
     }
     advance(thread, time_ns);
     thread->stretch.wait_count += wait != NOT_IN_WAIT;
+    if (time_ns < thread->read_ns)
+        thread->was_read_in_wait = wait;
     thread->wait = wait;
 }
 
@@ -66,9 +67,16 @@ static void write_blocking(struct state_thread *thread, uint64_t count, bool is_
                  thread->estimate.outside.blocked_ns, is_seen);
 }
 
+/* A reading follows its drain, so only the next one tells whether it fell within a wait. */
+static void review_reading(struct state_thread *thread) {
+    if (thread->was_read_in_wait)
+        thread->estimate.slept_outside = thread->blocked.is_blocked = false;
+}
+
 static void continue_unread(struct state_thread *thread, uint64_t time_ns) {
     if (thread->is_gone)
         return;
+    review_reading(thread);
     advance(thread, time_ns);
     state_estimate_continue(&thread->estimate, thread->stretch);
     write_blocking(thread, 0, thread->blocked.is_blocked);
@@ -82,7 +90,7 @@ static void look(struct state_thread *thread) {
     if (blocking_look(&thread->table->blocking, task, &thread->blocked) &&
         !(proc_read_schedule(task->process->pid, task->tid, &after) && after.is_asleep &&
           after.sleep_count == before->sleep_count))
-        blocking_forget(&thread->blocked);
+        thread->blocked.seen_from_ns = thread->blocked.is_whole ? thread->blocked.seen_from_ns : 0;
 }
 
 /* The stretch's blocked time goes to the block in which it began, or else to that in which it ends.
@@ -94,6 +102,8 @@ static void follow_blocks(struct state_thread *thread, uint64_t sleeps) {
     uint64_t count = sleeps - MIN(sleeps, thread->stretch.wait_count);
     if (was_blocked)
         write_blocking(thread, count, blocking_is_seen(blocked));
+    if (was_blocked && (is_new || !is_blocked) && blocking_is_seen(blocked))
+        blocking_learn(blocked, thread->since_ns);
     if (is_new)
         blocking_begin(blocked, thread->since_ns);
     if (is_blocked && !blocking_is_seen(blocked) && !thread->table->collector->recorder.paused)
@@ -115,6 +125,15 @@ static void end_thread(struct state_thread *thread, uint64_t time_ns, bool goes_
         blocking_suspect(blocking, thread->thread, blocked, time_ns);
 }
 
+/* Only a tick tells a thread's name, and one that mostly sleeps has none. The first thread is left
+ * out, as its name may be that of an exec which has not been delivered yet. */
+static void read_name(const struct state_thread *thread, uint64_t time_ns) {
+    struct task_id task = {thread->thread->process->pid, thread->thread->tid};
+    AUTO_FREE char *name = task.tid == task.pid ? NULL : proc_thread_name(task.pid, task.tid);
+    if (name)
+        tracker_rename(&thread->table->collector->tracker, task, name, time_ns);
+}
+
 /* False if that took no reading. */
 static bool poll_thread(struct state_thread *thread, uint64_t time_ns) {
     struct state_estimate *estimate = &thread->estimate;
@@ -128,6 +147,9 @@ static bool poll_thread(struct state_thread *thread, uint64_t time_ns) {
         continue_unread(thread, time_ns);
         return false;
     }
+    review_reading(thread);
+    thread->was_read_in_wait = false;
+    thread->read_ns = recorder_now_ns(&thread->table->collector->recorder);
     struct proc_schedule reading;
     if (!proc_read_schedule(thread->thread->process->pid, thread->thread->tid, &reading)) {
         end_thread(thread, time_ns, false);
@@ -135,6 +157,8 @@ static bool poll_thread(struct state_thread *thread, uint64_t time_ns) {
         return true;
     }
     uint64_t sleeps = reading.sleep_count - estimate->last.sleep_count;
+    if (sleeps && reading.cpu_ns < NAMING_CPU_NS)
+        read_name(thread, time_ns);
     state_estimate_read(estimate, thread->stretch, &reading, clock_tick_ns());
     follow_blocks(thread, sleeps);
     write_stretch(thread, was_asleep);
@@ -160,8 +184,9 @@ static void write_round(struct state_table *table, uint64_t time_ns) {
 }
 
 static void drained(struct state_table *table, uint64_t time_ns) {
+    uint64_t until_ns = clock_now_ns() + STATE_READING_NS;
     for (size_t reads = 0; table->next_thread < table->threads.count; table->next_thread++) {
-        if (reads == READS_PER_DRAIN)
+        if (!state_table_may_read(reads, until_ns))
             return;
         reads += poll_thread(table->threads.items[table->next_thread], time_ns);
     }

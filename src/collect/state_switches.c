@@ -2,9 +2,6 @@
  * tells of a wake-up, so a thread counts as blocked until it runs. */
 #include "collect/state_table.h"
 
-enum {
-    READS_PER_DRAIN = 32
-};
 /* A piece of a block is written when it is this old, so that a killed collector loses little. */
 #define OLDEST_PIECE_NS (500 * NS_PER_MS)
 /* The CPU time that a thread may take to die. */
@@ -95,6 +92,11 @@ static void change_wait(struct state_thread *thread, enum thread_wait wait, bool
         thread->blocked.is_blocked = false;
 }
 
+static bool wants_look(const struct state_thread *thread) {
+    return thread->blocked.is_blocked && !blocking_is_seen(&thread->blocked) &&
+           !thread->table->collector->recorder.paused;
+}
+
 static void end_thread(struct state_thread *thread, uint64_t time_ns, bool goes_on) {
     struct blocking *blocking = &thread->table->blocking;
     struct blocked_thread *blocked = &thread->blocked;
@@ -102,7 +104,7 @@ static void end_thread(struct state_thread *thread, uint64_t time_ns, bool goes_
         ask_kernel(thread);
     account(thread, time_ns);
     count(thread, -1);
-    if (goes_on && blocked->is_blocked && !blocking_is_seen(blocked))
+    if (goes_on && wants_look(thread))
         blocking_look(blocking, thread->thread, blocked);
     blocking_write(blocking, thread->thread, blocked, time_ns);
     bool just_woke = blocked->begin_ns && thread->awake_cpu_ns < DYING_CPU_NS;
@@ -115,22 +117,22 @@ static void end_thread(struct state_thread *thread, uint64_t time_ns, bool goes_
 static void drained(struct state_table *table, uint64_t time_ns) {
     (void)time_ns;
     const struct collector *collector = table->collector;
-    if (!collector->sampling)
+    if (!collector->sampling) {
         state_switches_doubt(table);
-    for (size_t left = table->threads.count, reads = 0;
-         collector->sampling && left && reads < READS_PER_DRAIN; left--) {
-        table->next_thread = (table->next_thread + 1) % table->threads.count;
-        struct state_thread *thread = table->threads.items[table->next_thread];
-        if (thread->is_unsure) {
+        return;
+    }
+    uint64_t until_ns = clock_now_ns() + STATE_READING_NS;
+    for (size_t left = table->threads.count, reads = 0; left; left--) {
+        size_t index = table->next_thread % table->threads.count;
+        struct state_thread *thread = table->threads.items[index];
+        if ((thread->is_unsure || wants_look(thread)) && !state_table_may_read(reads++, until_ns))
+            return;
+        if (thread->is_unsure)
             ask_kernel(thread);
-            thread->is_unsure = false;
-            reads++;
-        }
-        if (thread->blocked.is_blocked && !blocking_is_seen(&thread->blocked) &&
-            !collector->recorder.paused) {
+        thread->is_unsure = false;
+        if (wants_look(thread))
             blocking_look(&table->blocking, thread->thread, &thread->blocked);
-            reads++;
-        }
+        table->next_thread = index + 1;
     }
 }
 

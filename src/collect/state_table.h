@@ -34,7 +34,8 @@ struct state_thread {
     uint64_t stretch_begin_ns, spinning_wait_ns;
     struct state_stretch stretch;
     struct state_estimate estimate;
-    bool is_gone;
+    uint64_t read_ns;
+    bool was_read_in_wait, is_gone;
 };
 
 struct state_method {
@@ -82,6 +83,14 @@ void state_table_add_concurrency(struct state_table *table, uint32_t working, ui
                                  uint64_t end_ns);
 
 void state_table_flush(struct state_table *table);
+
+/* What a drain may spend on /proc, where the kernel can keep a reader waiting for a tick. */
+#define STATE_READ_LIMIT 32
+#define STATE_READING_NS (4 * NS_PER_MS)
+
+static inline bool state_table_may_read(size_t reads, uint64_t until_ns) {
+    return !reads || (reads < STATE_READ_LIMIT && clock_now_ns() < until_ns);
+}
 
 /* For state_switches: */
 void state_switches_move(struct state_thread *thread, enum thread_place place, uint64_t time_ns);

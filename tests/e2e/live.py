@@ -52,9 +52,9 @@ def end_group(process):
 
 
 class Collection:
-    """`sonde collect hotspots ARGUMENTS`, in the background for the length of a `with`."""
+    """`sonde collect ANALYSIS ARGUMENTS`, in the background for the length of a `with`."""
 
-    def __init__(self, sonde, *arguments, deny_perf=False, launcher=()):
+    def __init__(self, sonde, *arguments, deny_perf=False, launcher=(), analysis="hotspots"):
         if not deny_perf:
             sonde.require_perf()
         self.sonde = sonde
@@ -63,7 +63,7 @@ class Collection:
         self._errors = self.directory.with_suffix(".err")
         denier = [sonde.perf_denier] if deny_perf else []
         with self._output.open("w") as output, self._errors.open("w") as errors:
-            self.process = sonde.start(*launcher, *denier, sonde.binary, "collect", "hotspots",
+            self.process = sonde.start(*launcher, *denier, sonde.binary, "collect", analysis,
                                        "-r", self.directory, *arguments,
                                        stdout=output, stderr=errors)
 

@@ -4,10 +4,12 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
-#include <sched.h>
+
+#include <sonde.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -34,8 +36,10 @@ static double queued_seconds(void) {
     return strtod(text + strcspn(text, " "), NULL) * 1e-9;
 }
 
-static void tell_totals(const char *name) {
-    tell(name, "queued", queued_seconds());
+static void tell_totals(const char *name, double begin, double queued_before) {
+    double queued = queued_seconds() - queued_before;
+    tell(name, "wall", wall_now() - begin);
+    tell(name, "queued", queued);
     tell(name, "cpu", cpu_now());
 }
 
@@ -64,7 +68,7 @@ static OUTLINE void *run(void *argument) {
     const char *name = argument;
     pthread_setname_np(pthread_self(), name);
     FILE *file = strcmp(name, "liner") == 0 ? fdopen(pipe_ends[0], "r") : NULL;
-    double begin = wall_now();
+    double begin = wall_now(), queued = queued_seconds();
     arrived++;
     if (file) {
         read_line(file);
@@ -81,8 +85,7 @@ static OUTLINE void *run(void *argument) {
             usleep(30000);
         }
     }
-    tell(name, "wall", wall_now() - begin);
-    tell_totals(name);
+    tell_totals(name, begin, queued);
     return NULL;
 }
 
@@ -175,31 +178,42 @@ static void short_blocks(void) {
     pthread_t thread;
     FILE *file = fdopen(pipe_ends[0], "r");
     pthread_create(&thread, NULL, drip, NULL);
-    double begin = wall_now();
+    double begin = wall_now(), queued = queued_seconds();
     for (int i = 0; i < 300; i++)
         read_line(file);
-    tell("main", "wall", wall_now() - begin);
-    tell_totals("main");
+    tell_totals("main", begin, queued);
     pthread_join(thread, NULL);
 }
 
+static void paused(void) {
+    pthread_t thread = start("raw");
+    usleep(150000);
+    sonde_pause();
+    double begin = wall_now();
+    usleep(300000);
+    truth("paused", wall_now() - begin);
+    sonde_resume();
+    usleep(150000);
+    open_gate();
+    pthread_join(thread, NULL);
+}
+
+/* Where Yama is in force, only an ancestor may otherwise look at its threads. */
 static void stuck(void) {
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     start("stuck");
     usleep(300000);
     truth("pid", getpid());
     (void)fflush(stdout);
-    read_line(stdin);
+    read_line(fdopen(pipe_ends[0], "r"));
 }
 
 int main(int count, char **words) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"mixed", mixed},
-                 {"crowd", crowd},
-                 {"many", many},
-                 {"short", short_blocks},
-                 {"stuck", stuck}};
+    } modes[] = {{"mixed", mixed},        {"crowd", crowd}, {"many", many},
+                 {"short", short_blocks}, {"stuck", stuck}, {"paused", paused}};
     if (count != 2 || pipe(pipe_ends) != 0)
         return 1;
     for (size_t i = 0; i < sizeof modes / sizeof *modes; i++)
