@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import astuple
 from pathlib import Path
 
-from bench import collector, loss, openmp, overhead, reports, startup, table, tasks, turnaround
+from bench import collector, locks, loss, openmp, overhead, reports, startup, table, tasks, turnaround
 from bench.lab import CommandFailed, Lab
 
 BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
@@ -22,6 +22,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
     "reports": reports.run,
     "tasks": tasks.run,
     "openmp": openmp.run,
+    "locks": locks.run,
 }
 
 

@@ -35,12 +35,18 @@ ALWAYS_INLINE void held_add(const volatile void *lock, const void *caller) {
     }
 }
 
-/* The lock need not be in the list. */
-ALWAYS_INLINE void held_remove(const volatile void *lock) {
+/* False if the newest is another. */
+ALWAYS_INLINE bool held_remove_newest(const volatile void *lock) {
     struct held_locks *list = held_list();
     uint32_t last = list->count - 1;
-    if (LIKELY(last < HELD_LOCK_LIMIT && list->locks[last].object == (uintptr_t)lock))
-        list->count = last;
-    else
-        held_remove_older(list, (uintptr_t)lock);
+    if (!LIKELY(last < HELD_LOCK_LIMIT && list->locks[last].object == (uintptr_t)lock))
+        return false;
+    list->count = last;
+    return true;
+}
+
+/* The lock need not be in the list. */
+ALWAYS_INLINE void held_remove(const volatile void *lock) {
+    if (!held_remove_newest(lock))
+        held_remove_older(held_list(), (uintptr_t)lock);
 }

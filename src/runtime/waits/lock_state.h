@@ -30,10 +30,15 @@ ALWAYS_INLINE bool mutex_looks_free(const pthread_mutex_t *mutex) {
     return !(mutex_has_kind(mutex, MUTEX_HAS_CEILING) ? word & MUTEX_BELOW_CEILING : word);
 }
 
+/* Enough to show that nobody waits, but not true of every such mutex. */
+ALWAYS_INLINE bool mutex_is_quiet(const pthread_mutex_t *mutex) {
+    return (unsigned)LOCK_WORD(mutex->__data.__lock) <= 1;
+}
+
 /* Whether the owner's next unlock passes the mutex to a thread that may be waiting. */
 ALWAYS_INLINE bool mutex_is_awaited(const pthread_mutex_t *mutex) {
     unsigned word = (unsigned)LOCK_WORD(mutex->__data.__lock);
-    if (LIKELY(word <= 1) || LOCK_WORD(mutex->__data.__count) > 1)
+    if (word <= 1 || LOCK_WORD(mutex->__data.__count) > 1)
         return false;
     if (mutex_has_kind(mutex, MUTEX_ROBUST | MUTEX_INHERITS_PRIORITY))
         return word & FUTEX_WAITERS;

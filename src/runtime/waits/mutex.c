@@ -41,16 +41,22 @@ ALWAYS_INLINE int note_taken(int failure, const pthread_mutex_t *mutex, const vo
     return note_taken(failure, mutex, PROBE_CALLER)
 
 /* The mutex may be gone as soon as it is unlocked. */
-ALWAYS_INLINE int release(int (*unlock)(pthread_mutex_t *), pthread_mutex_t *mutex,
-                          const void *caller) {
+__attribute__((noinline)) static int
+hand_over(pthread_mutex_t *mutex, int (*unlock)(pthread_mutex_t *), const void *caller) {
     uint64_t stamp = mutex_is_awaited(mutex) ? sonde_runtime_stamp() : 0;
     int failure = unlock(mutex);
-    if (LIKELY(!failure)) {
-        held_remove(mutex);
-        if (stamp)
-            wait_note_release(mutex, stamp, caller);
-    }
+    held_remove(mutex);
+    if (stamp && !failure)
+        wait_note_release(mutex, stamp, caller);
     return failure;
+}
+
+/* The usual case needs no frame. */
+ALWAYS_INLINE int release(int (*unlock)(pthread_mutex_t *), pthread_mutex_t *mutex,
+                          const void *caller) {
+    if (LIKELY(mutex_is_quiet(mutex) && held_remove_newest(mutex)))
+        return unlock(mutex);
+    return hand_over(mutex, unlock, caller);
 }
 
 WRAPPER(int, pthread_mutex_init, pthread_mutex_t *mutex, const pthread_mutexattr_t *attributes) {
