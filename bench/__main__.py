@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import astuple
 from pathlib import Path
 
-from bench import collector, locks, loss, openmp, overhead, reports, startup, table, tasks, turnaround
+from bench import (collector, locks, loss, openmp, overhead, reports, startup, table, tasks,
+                   turnaround)
 from bench.lab import CommandFailed, Lab
 
 BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
