@@ -8,9 +8,9 @@ static const struct {
     unsigned sources; /* any of these needs it */
     struct observing (*create)(struct collector *collector);
 } makers[] = {
+    {SOURCE_OPENMP, regions_create}, /* it ends waits as their thread exits, so it is first */
     {SOURCE_WAITS | SOURCE_OPENMP, waits_create},
     {SOURCE_STATES, states_create},
-{SOURCE_OPENMP, regions_create},
 };
 
 static void tell_of_pause(void *listener, bool paused, uint64_t time_ns) {

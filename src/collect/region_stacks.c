@@ -42,7 +42,9 @@ void region_stacks_join(const struct stack_table *stacks, const struct joint *jo
     if (!shared)
         return;
     if (in_body)
-        drop_way_to_body(frames, joint->runtime_module);
+drop_way_to_body(frames, joint->runtime_module);
+if (joint->code && (joint->code_is_caller || !in_body || !frames->count))
+vector_push(frames, joint->code);
     for (size_t i = replaced; i < opener.count; i++)
         vector_push(frames, opener.frames[i]);
 }

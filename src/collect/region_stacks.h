@@ -8,7 +8,9 @@
 struct joint {
     uint32_t opener;  /* the stack that opened the region, itself joined */
     uint32_t base;    /* what this member's stacks begin with, as unwound */
-    uint32_t own_module, runtime_module;
+    frame_code code; /* names the region; 0 if the opener's leaf does */
+bool code_is_caller; /* it is the function that jumped to the runtime, and not the body */
+uint32_t own_module, runtime_module;
     bool is_opener;
 };
 

@@ -22,7 +22,7 @@ struct stay {
     uint64_t instance;
     struct joint joint;
     struct sample row; /* the part that is not yet written */
-    bool is_selected, in_body;
+    bool is_selected, in_body, is_nested;
     size_t outer_interruptions;
     u32_vector workers; /* in the opener's */
 };
@@ -35,11 +35,18 @@ struct interruption {
 struct member {
     const struct annotated_thread *thread;
     uint64_t own_address, runtime_address; /* for its next opening */
-    VECTOR(struct stay) stays;
+    uint32_t own_module;
+VECTOR(struct stay) stays;
     struct wait wait;
     VECTOR(struct interruption) interruptions; /* by the tasks that it is running */
     struct region_rows rows;
     bool has_exited;
+};
+
+/* A region of the source. */
+struct place {
+uint32_t object;
+frame_code code;
 };
 
 struct regions {
@@ -47,7 +54,8 @@ struct regions {
     VECTOR(struct member *) members;
     struct map indexes; /* by thread, counted from 1 */
     struct map openers; /* by process and instance */
-    struct map objects; /* by the frame that names them */
+    struct map places; /* by the frame of the body or the call, counted from 1 */
+VECTOR(struct place) known_places;
     u64_vector frames;
 };
 
@@ -68,7 +76,8 @@ static void destroy(void *self) {
     vector_deinit(&regions->frames);
     map_deinit(&regions->indexes);
     map_deinit(&regions->openers);
-    map_deinit(&regions->objects);
+    map_deinit(&regions->places);
+vector_deinit(&regions->known_places);
     free(regions);
 }
 
@@ -147,9 +156,12 @@ static void begin_stay(struct regions *regions, struct member *member, struct st
 
 static void edit_stack(void *self, uint32_t thread, u64_vector *frames) {
     const struct regions *regions = self;
-    const struct stay *stay = innermost(find_member(regions, thread));
-    if (stay)
-        region_stacks_join(&regions->annotations->stacks, &stay->joint, stay->in_body, frames);
+    const struct member *member = find_member(regions, thread);
+const struct stay *stay = innermost(member);
+if (stay)
+region_stacks_join(&regions->annotations->stacks, &stay->joint, stay->in_body, frames);
+else if (member)
+region_stacks_join(&regions->annotations->stacks, &(struct joint){.own_module = member->own_module}, false, frames);
 }
 
 static void load_frames(struct regions *regions, uint32_t stack) {
@@ -167,23 +179,25 @@ static uint32_t join_opening(struct regions *regions, const struct member *membe
     return stack_table_add(&regions->annotations->stacks, (struct frame_list){regions->frames.items, regions->frames.count});
 }
 
-static uint32_t find_object(struct regions *regions, const struct member *member, const struct process *process, const struct joint *joint, uint64_t code_address) {
+static struct place find_place(struct regions *regions, const struct member *member, const struct process *process, const struct joint *joint, uint64_t code_address) {
     struct frame_list opener = stack_table_get(&regions->annotations->stacks, joint->opener);
     frame_code code = region_stacks_frame(process, code_address);
     frame_code key = code ? code : opener.count ? opener.frames[0] : frame_make(0, MARKER_UNKNOWN);
-    uint32_t object = map_get(&regions->objects, key);
-    if (object)
-        return object;
+    uint32_t index = map_get(&regions->places, key);
+if (index)
+return regions->known_places.items[index - 1];
     frame_code leaf = code ? code : region_stacks_opening(process, key, joint->runtime_module);
     regions->frames.count = 0;
-    if (!opener.count || leaf != opener.frames[0])
-        vector_push(&regions->frames, leaf);
+    bool adds_leaf = !opener.count || leaf != opener.frames[0];
+if (adds_leaf)
+vector_push(&regions->frames, leaf);
     load_frames(regions, joint->opener);
-    object = recorder_add_object(regions->annotations->tracker->recorder,
+    uint32_t object = recorder_add_object(regions->annotations->tracker->recorder,
         (struct journal_object){.role = ROLE_REGION, .kind = "OpenMP Region", .thread = member->thread->id,
                                 .frames = regions->frames.items, .frame_count = regions->frames.count});
-    map_set(&regions->objects, key, object);
-    return object;
+    vector_push(&regions->known_places, (struct place){object, adds_leaf ? leaf : 0});
+map_set(&regions->places, key, (uint32_t)regions->known_places.count);
+return *vector_last(&regions->known_places);
 }
 
 static void open_region(struct regions *regions, struct member *member, const struct annotation *event) {
@@ -191,11 +205,13 @@ static void open_region(struct regions *regions, struct member *member, const st
     if (!thread || member->stays.count == DEPTH_LIMIT)
         return;
     const struct process *process = thread->process;
-    struct joint joint = {join_opening(regions, member, event->stack), event->stack,
-                          frame_module(region_stacks_frame(process, member->own_address)),
-                          frame_module(region_stacks_frame(process, member->runtime_address)), true};
-    struct sample row = {event->time_ns, .region = find_object(regions, member, process, &joint, event->operands[1]),
-                         .object = innermost(member) ? innermost(member)->row.region : 0, .count = 1, .value = 1};
+member->own_module = frame_module(region_stacks_frame(process, member->own_address));
+struct joint joint = {.opener = join_opening(regions, member, event->stack), .base = event->stack,
+.code_is_caller = !event->operands[1], .own_module = member->own_module,
+.runtime_module = frame_module(region_stacks_frame(process, member->runtime_address)), .is_opener = true};
+struct place place = find_place(regions, member, process, &joint, event->operands[1]);
+joint.code = place.code;
+struct sample row = {event->time_ns, .region = place.object, .object = innermost(member) ? innermost(member)->row.region : 0, .count = 1, .value = 1};
     struct frame_list opener = stack_table_get(&regions->annotations->stacks, event->stack);
     /* A runtime that is linked into the program cannot be told from it. */
     if (opener.count && frame_module(opener.frames[0]) == joint.runtime_module)
@@ -220,7 +236,9 @@ static void enter_region(struct regions *regions, struct member *member, const s
     }
     vector_push(&opened->workers, member->thread->id);
     struct stay stay = {instance, opened->joint, {event->time_ns, .region = opened->row.region}, .in_body = true};
-    stay.joint.base = event->stack;
+    stay.is_nested = opened->row.object;
+member->own_module = stay.joint.own_module;
+stay.joint.base = event->stack;
     stay.joint.is_opener = false;
     begin_stay(regions, member, stay);
 }
@@ -326,8 +344,12 @@ static void thread_exit(void *self, uint32_t thread, uint64_t time_ns) {
     struct member *member = find_member(self, thread);
     if (!member)
         return;
-    end_stays(self, member, 0, time_ns);
-    member->has_exited = true;
+    /* libgomp's nested workers end as they pass their barrier, which may be before the closing. */
+const struct stay *stay = innermost(member);
+if (stay && stay->is_nested && !stay->in_body)
+end_wait(self, member, time_ns);
+end_stays(self, member, 0, time_ns);
+member->has_exited = true;
 }
 
 static void conclude(void *self, uint64_t time_ns) {

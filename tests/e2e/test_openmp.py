@@ -64,7 +64,7 @@ def test_elapsed_time_and_imbalance(basic):
 def test_serial_time(basic):
     """The program cannot time its own loading and exit, which are serial too."""
     serial, recorded = serial_and_recorded(basic)
-    assert basic.truth["main"] - 0.001 <= recorded <= basic.summary()["elapsed_time"] + 0.001
+    assert basic.truth["main"] - 0.001 <= recorded <= basic.summary()["elapsed_s"] + 0.001
     parallel = basic.truth["skewed"] + basic.truth["balanced"]
     assert serial == pytest.approx(recorded - parallel, rel=0.1)
 
@@ -93,7 +93,7 @@ def test_all_members_have_the_stack_that_opened_the_region(basic):
 
 
 def test_time_filters_add_up(basic):
-    middle = basic.summary()["elapsed_time"] - basic.truth["skewed"] / 2
+    middle = basic.summary()["elapsed_s"] - basic.truth["skewed"] / 2
     halves = [regions(basic, "--time-filter", window).get("skewed", {})
               for window in (f"0:{middle}", f"{middle}:1000")]
     for column in ("Instances", "Elapsed Time", "Imbalance"):
@@ -136,6 +136,13 @@ def test_a_lock_is_named_by_its_variable(constructs):
     assert "table_lock" in [row["Sync Object"] for row in constructs.report("waits")]
 
 
+def test_waits_are_placed_in_their_region_even_after_a_tail_call(constructs):
+    rows = constructs.report("waits")
+    assert "without_wait" in [row["Function"] for row in rows if row["Kind"] == "OpenMP Barrier"]
+    assert "main" not in [row["Holder"] for row in rows]
+    assert not [row for row in constructs.report("blocked") if "Barrier" in str(row)]
+
+
 def test_tries_and_recursion_are_no_waits(constructs):
     assert constructs.truth["taken"] == 0
     assert float(regions(constructs)["without_wait"]["Lock Wait Time"]) == 0
@@ -174,7 +181,7 @@ def collect(sonde, *command, **options):
 def test_the_knob_switches_it_off(sonde, build):
     run = collect(sonde, build("omp.c", "-fopenmp", "-fno-inline", compiler="gcc"),
                   options=["--knob", "analyze-openmp=false"])
-    assert "no OpenMP regions were recorded" in \
+    assert "No OpenMP regions were recorded" in \
         sonde.run("report", "openmp", "-r", run.directory).stdout
     refusal = sonde.run("collect", "hotspots", "--knob", "analyze-openmp=maybe", "--", "true",
                         check=False)

@@ -8,9 +8,11 @@ module parts
 contains
   subroutine work(duration)
     double precision, intent(in) :: duration
-    double precision :: start
-    start = omp_get_wtime()
-    do while (omp_get_wtime() < start + duration)
+    integer(8) :: start, now, rate
+    call system_clock(start, rate)
+    now = start
+    do while (now < start + duration * rate)
+      call system_clock(now)
     end do
     call omp_set_nest_lock(nest_lock)
     call omp_set_nest_lock(nest_lock)

@@ -41,7 +41,7 @@ struct tool {
 };
 
 static uintptr_t runtime_address;
-static THREAD_LOCAL bool waits_for_mutex;
+static THREAD_LOCAL bool waits_for_team, waits_for_mutex;
 
 /* A league of teams, and the regions that the runtime makes for it, are not the program's. */
 static void on_region_begin(const uint64_t *task, const void *frame, uint64_t *region,
@@ -58,25 +58,22 @@ static void on_region_end(const uint64_t *region, const uint64_t *task, int flag
         sonde_runtime_event(STREAM_REGION_CLOSE, SITE_NONE, *region, 0);
 }
 
-/* A task's word says whether it is waiting. */
+
 static void on_member(int edge, const uint64_t *region, uint64_t *task, unsigned team_size,
                       unsigned index, int flags) {
     if (edge != EDGE_BEGIN || flags & TASK_IS_INITIAL || !region || !*region)
         return;
-    *task = false;
+    *task = waits_for_team = false;
     sonde_runtime_event(STREAM_REGION_ENTER, index ? sonde_runtime_site(PROBE_CALLER) : SITE_NONE,
                         *region, team_size);
 }
 
 /* A worker hears of the end of its closing barrier only when it is next needed. By then the
  * collector has it idle, and that is the wait which ends. */
-static void on_wait(int kind, int edge, const uint64_t *region, uint64_t *task,
-                    const void *caller) {
-    (void)region;
+static void on_wait(int kind, int edge, const uint64_t *region, const uint64_t *task, const void *caller) { (void)region, (void)task;
     if (kind == SYNC_REDUCTION)
         return;
-    if (task)
-        *task = edge == EDGE_BEGIN;
+    waits_for_team = edge == EDGE_BEGIN;
     if (edge != EDGE_BEGIN)
         record_wait_end();
     else if (kind == SYNC_CLOSING_BARRIER || (kind == SYNC_IMPLICIT_BARRIER && !caller))
@@ -87,10 +84,15 @@ static void on_wait(int kind, int edge, const uint64_t *region, uint64_t *task,
                           0, caller ? caller : PROBE_CALLER);
 }
 
-static void on_task_switch(const uint64_t *prior, int status, const uint64_t *next) {
-    if (prior && next && *prior != *next && status != TASK_FULFILLED_EARLY &&
-        status != TASK_FULFILLED_LATE && status != TASK_DEPENDENCES_MET)
-        record_task(*prior);
+/* A task's word says that it broke off a wait for another task. */
+static void on_task_switch(uint64_t *prior, int status, uint64_t *next) {
+if (!prior || !next || status == TASK_FULFILLED_EARLY || status == TASK_FULFILLED_LATE || status == TASK_DEPENDENCES_MET)
+return;
+if (waits_for_team != (bool)*next)
+record_task(waits_for_team);
+*prior = waits_for_team;
+waits_for_team = *next;
+*next = false;
 }
 
 static void on_mutex_wanted(int kind, unsigned hint, unsigned method, uint64_t object,
