@@ -17,12 +17,14 @@ static bool are_alike(const struct sample *a, const struct sample *b) {
            a->object == b->object && a->task == b->task && a->frame == b->frame;
 }
 
-void region_rows_add(struct region_rows *rows, struct annotations *annotations, struct sample row, uint64_t duration_ns) {
+void region_rows_add(struct region_rows *rows, struct annotations *annotations, struct sample row,
+                     uint64_t duration_ns) {
     if (duration_ns >= SHORT_NS) {
         write_row(annotations, row, duration_ns);
         return;
     }
-    if (rows->sums.count == SUM_LIMIT || (rows->sums.count && row.time_ns > rows->sums.items[0].time_ns + SLICE_NS))
+    if (rows->sums.count == SUM_LIMIT ||
+        (rows->sums.count && row.time_ns > rows->sums.items[0].time_ns + SLICE_NS))
         region_rows_flush(rows, annotations);
     row.weight_ns = (uint32_t)duration_ns;
     VECTOR_FOR_EACH (sum, &rows->sums) {

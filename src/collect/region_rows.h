@@ -9,5 +9,6 @@ struct region_rows {
 };
 
 /* The row's time is one of collect/, and its stack one of the stack table. */
-void region_rows_add(struct region_rows *rows, struct annotations *annotations, struct sample row, uint64_t duration_ns);
+void region_rows_add(struct region_rows *rows, struct annotations *annotations, struct sample row,
+                     uint64_t duration_ns);
 void region_rows_flush(struct region_rows *rows, struct annotations *annotations);

@@ -20,16 +20,18 @@ static void drop_module(u64_vector *frames, uint32_t module) {
     frames->count = kept;
 }
 
-/* If there is no body, the time is the runtime's own. */
-static void drop_way_to_body(u64_vector *frames, uint32_t runtime_module) {
+/* If there is no body, it has left by a jump to a wrapper, or else the time is the runtime's own.
+ */
+static void drop_way_to_body(u64_vector *frames, uint32_t runtime_module, bool ends_in_wrapper) {
     size_t count = frames->count;
     while (runtime_module && count && frame_module(frames->items[count - 1]) == runtime_module)
         count--;
-    if (count && frames->items[count - 1] != frame_make(0, MARKER_KERNEL))
+    if (ends_in_wrapper || (count && frames->items[count - 1] != frame_make(0, MARKER_KERNEL)))
         frames->count = count;
 }
 
-void region_stacks_join(const struct stack_table *stacks, const struct joint *joint, bool in_body, u64_vector *frames) {
+void region_stacks_join(const struct stack_table *stacks, const struct joint *joint, bool in_body,
+                        u64_vector *frames) {
     struct frame_list base = stack_table_get(stacks, joint->base);
     struct frame_list opener = stack_table_get(stacks, joint->opener);
     size_t shared = opener.count ? count_shared_roots(frames, base) : 0;
@@ -38,13 +40,15 @@ void region_stacks_join(const struct stack_table *stacks, const struct joint *jo
     if (replaced >= opener.count)
         shared = 0;
     frames->count -= shared;
+    bool ends_in_wrapper =
+        frames->count && joint->own_module && frame_module(frames->items[0]) == joint->own_module;
     drop_module(frames, joint->own_module);
     if (!shared)
         return;
     if (in_body)
-drop_way_to_body(frames, joint->runtime_module);
-if (joint->code && (joint->code_is_caller || !in_body || !frames->count))
-vector_push(frames, joint->code);
+        drop_way_to_body(frames, joint->runtime_module, ends_in_wrapper);
+    if (joint->code && (joint->code_is_caller || !in_body || !frames->count))
+        vector_push(frames, joint->code);
     for (size_t i = replaced; i < opener.count; i++)
         vector_push(frames, opener.frames[i]);
 }
@@ -56,16 +60,23 @@ frame_code region_stacks_frame(const struct process *process, uint64_t address) 
 
 static struct span file_of(const struct process *process, uint32_t module) {
     VECTOR_FOR_EACH (mapping, &process->space.mappings)
-        if (mapping->module->id == module && mapping->module->image && mapping->module->image->machine == EM_X86_64)
+        if (mapping->module->id == module && mapping->module->image &&
+            mapping->module->image->machine == EM_X86_64)
             return mapping->module->image->file;
     return (struct span){0};
 }
 
-frame_code region_stacks_opening(const struct process *process, frame_code call, uint32_t runtime_module) {
-    enum { DIRECT_CALL = 0xe8, CALL_SIZE = 5, STUB_SIZE = 16 };
+frame_code region_stacks_opening(const struct process *process, frame_code call,
+                                 uint32_t runtime_module) {
+    enum {
+        DIRECT_CALL = 0xe8,
+        CALL_SIZE = 5,
+        STUB_SIZE = 16
+    };
     struct span file = file_of(process, frame_module(call));
     uint64_t next = frame_offset(call) + 1;
-    if (frame_module(call) == runtime_module || next < CALL_SIZE || next > file.size || file.bytes[next - CALL_SIZE] != DIRECT_CALL)
+    if (frame_module(call) == runtime_module || next < CALL_SIZE || next > file.size ||
+        file.bytes[next - CALL_SIZE] != DIRECT_CALL)
         return call;
     int32_t distance;
     memcpy(&distance, file.bytes + next - sizeof distance, sizeof distance);

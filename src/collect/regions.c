@@ -9,7 +9,8 @@
 #include "wire/regions.h"
 
 #define DEPTH_LIMIT 1024
-/* A stay is written up to now when it is this old, so that a collector that is killed loses little. */
+/* A stay is written up to now when it is this old, so that a collector that is killed loses little.
+ */
 #define OLDEST_STAY_NS (500 * NS_PER_MS)
 
 struct wait {
@@ -36,7 +37,7 @@ struct member {
     const struct annotated_thread *thread;
     uint64_t own_address, runtime_address; /* for its next opening */
     uint32_t own_module;
-VECTOR(struct stay) stays;
+    VECTOR(struct stay) stays;
     struct wait wait;
     VECTOR(struct interruption) interruptions; /* by the tasks that it is running */
     struct region_rows rows;
@@ -45,8 +46,8 @@ VECTOR(struct stay) stays;
 
 /* A region of the source. */
 struct place {
-uint32_t object;
-frame_code code;
+    uint32_t object;
+    frame_code code;
 };
 
 struct regions {
@@ -54,8 +55,8 @@ struct regions {
     VECTOR(struct member *) members;
     struct map indexes; /* by thread, counted from 1 */
     struct map openers; /* by process and instance */
-    struct map places; /* by the frame of the body or the call, counted from 1 */
-VECTOR(struct place) known_places;
+    struct map places;  /* by the frame of the body or the call, counted from 1 */
+    VECTOR(struct place) known_places;
     u64_vector frames;
 };
 
@@ -77,7 +78,7 @@ static void destroy(void *self) {
     map_deinit(&regions->indexes);
     map_deinit(&regions->openers);
     map_deinit(&regions->places);
-vector_deinit(&regions->known_places);
+    vector_deinit(&regions->known_places);
     free(regions);
 }
 
@@ -112,18 +113,22 @@ static uint64_t instance_key(const struct member *member, uint64_t instance) {
     return map_pair(member->thread->process_id, (uint32_t)instance);
 }
 
-static void begin_wait(struct regions *regions, const struct member *member, enum wait_kind kind, uint32_t stack, uint64_t time_ns) {
-    struct annotation event = {.kind = STREAM_WAIT_BEGIN, .stack = stack, .time_ns = time_ns, .operands = {0, kind}};
+static void begin_wait(struct regions *regions, const struct member *member, enum wait_kind kind,
+                       uint32_t stack, uint64_t time_ns) {
+    struct annotation event = {
+        .kind = STREAM_WAIT_BEGIN, .stack = stack, .time_ns = time_ns, .operands = {0, kind}};
     OBSERVERS_CALL(&regions->annotations->observers, event, member->thread, &event);
 }
 
 static void end_wait(struct regions *regions, const struct member *member, uint64_t time_ns) {
-    struct annotation event = {.kind = STREAM_WAIT_END, .time_ns = time_ns, .operands = {WAIT_OPENMP_DONE}};
+    struct annotation event = {
+        .kind = STREAM_WAIT_END, .time_ns = time_ns, .operands = {WAIT_OPENMP_DONE}};
     if (member->wait.is_open)
         OBSERVERS_CALL(&regions->annotations->observers, event, member->thread, &event);
 }
 
-static void write_stay(struct regions *regions, struct member *member, struct stay *stay, uint64_t end_ns) {
+static void write_stay(struct regions *regions, struct member *member, struct stay *stay,
+                       uint64_t end_ns) {
     end_ns = MAX(end_ns, stay->row.time_ns);
     if (stay->is_selected && !regions->annotations->tracker->recorder->paused) {
         region_rows_add(&member->rows, regions->annotations, stay->row, end_ns - stay->row.time_ns);
@@ -132,9 +137,10 @@ static void write_stay(struct regions *regions, struct member *member, struct st
     stay->row.time_ns = end_ns;
 }
 
-static void end_stays(struct regions *regions, struct member *member, size_t kept, uint64_t time_ns) {
+static void end_stays(struct regions *regions, struct member *member, size_t kept,
+                      uint64_t time_ns) {
     for (; member->stays.count > kept; member->stays.count--) {
-        struct stay *stay = innermost(member);
+        struct stay *stay = vector_last(&member->stays);
         write_stay(regions, member, stay, time_ns);
         if (stay->joint.is_opener)
             map_remove(&regions->openers, instance_key(member, stay->instance));
@@ -157,11 +163,12 @@ static void begin_stay(struct regions *regions, struct member *member, struct st
 static void edit_stack(void *self, uint32_t thread, u64_vector *frames) {
     const struct regions *regions = self;
     const struct member *member = find_member(regions, thread);
-const struct stay *stay = innermost(member);
-if (stay)
-region_stacks_join(&regions->annotations->stacks, &stay->joint, stay->in_body, frames);
-else if (member)
-region_stacks_join(&regions->annotations->stacks, &(struct joint){.own_module = member->own_module}, false, frames);
+    const struct stay *stay = innermost(member);
+    if (stay)
+        region_stacks_join(&regions->annotations->stacks, &stay->joint, stay->in_body, frames);
+    else if (member)
+        region_stacks_join(&regions->annotations->stacks,
+                           &(struct joint){.own_module = member->own_module}, false, frames);
 }
 
 static void load_frames(struct regions *regions, uint32_t stack) {
@@ -176,42 +183,57 @@ static uint32_t join_opening(struct regions *regions, const struct member *membe
     regions->frames.count = 0;
     load_frames(regions, stack);
     edit_stack(regions, member->thread->id, &regions->frames);
-    return stack_table_add(&regions->annotations->stacks, (struct frame_list){regions->frames.items, regions->frames.count});
+    return stack_table_add(&regions->annotations->stacks,
+                           (struct frame_list){regions->frames.items, regions->frames.count});
 }
 
-static struct place find_place(struct regions *regions, const struct member *member, const struct process *process, const struct joint *joint, uint64_t code_address) {
+static struct place find_place(struct regions *regions, const struct member *member,
+                               const struct process *process, const struct joint *joint,
+                               uint64_t code_address) {
     struct frame_list opener = stack_table_get(&regions->annotations->stacks, joint->opener);
     frame_code code = region_stacks_frame(process, code_address);
     frame_code key = code ? code : opener.count ? opener.frames[0] : frame_make(0, MARKER_UNKNOWN);
     uint32_t index = map_get(&regions->places, key);
-if (index)
-return regions->known_places.items[index - 1];
+    if (index)
+        return regions->known_places.items[index - 1];
     frame_code leaf = code ? code : region_stacks_opening(process, key, joint->runtime_module);
     regions->frames.count = 0;
     bool adds_leaf = !opener.count || leaf != opener.frames[0];
-if (adds_leaf)
-vector_push(&regions->frames, leaf);
+    if (adds_leaf)
+        vector_push(&regions->frames, leaf);
     load_frames(regions, joint->opener);
-    uint32_t object = recorder_add_object(regions->annotations->tracker->recorder,
-        (struct journal_object){.role = ROLE_REGION, .kind = "OpenMP Region", .thread = member->thread->id,
-                                .frames = regions->frames.items, .frame_count = regions->frames.count});
+    uint32_t object =
+        recorder_add_object(regions->annotations->tracker->recorder,
+                            (struct journal_object){.role = ROLE_REGION,
+                                                    .kind = "OpenMP Region",
+                                                    .thread = member->thread->id,
+                                                    .frames = regions->frames.items,
+                                                    .frame_count = regions->frames.count});
     vector_push(&regions->known_places, (struct place){object, adds_leaf ? leaf : 0});
-map_set(&regions->places, key, (uint32_t)regions->known_places.count);
-return *vector_last(&regions->known_places);
+    map_set(&regions->places, key, (uint32_t)regions->known_places.count);
+    return *vector_last(&regions->known_places);
 }
 
-static void open_region(struct regions *regions, struct member *member, const struct annotation *event) {
-    const struct thread *thread = tracker_find_thread(regions->annotations->tracker, member->thread->task_id.tid);
+static void open_region(struct regions *regions, struct member *member,
+                        const struct annotation *event) {
+    const struct thread *thread =
+        tracker_find_thread(regions->annotations->tracker, member->thread->task_id.tid);
     if (!thread || member->stays.count == DEPTH_LIMIT)
         return;
     const struct process *process = thread->process;
-member->own_module = frame_module(region_stacks_frame(process, member->own_address));
-struct joint joint = {.opener = join_opening(regions, member, event->stack), .base = event->stack,
-.code_is_caller = !event->operands[1], .own_module = member->own_module,
-.runtime_module = frame_module(region_stacks_frame(process, member->runtime_address)), .is_opener = true};
-struct place place = find_place(regions, member, process, &joint, event->operands[1]);
-joint.code = place.code;
-struct sample row = {event->time_ns, .region = place.object, .object = innermost(member) ? innermost(member)->row.region : 0, .count = 1, .value = 1};
+    member->own_module = frame_module(region_stacks_frame(process, member->own_address));
+    struct joint joint = {.opener = join_opening(regions, member, event->stack),
+                          .base = event->stack,
+                          .code_is_caller = !event->operands[1],
+                          .own_module = member->own_module,
+                          .runtime_module =
+                              frame_module(region_stacks_frame(process, member->runtime_address)),
+                          .is_opener = true};
+    struct place place = find_place(regions, member, process, &joint, event->operands[1]);
+    joint.code = place.code;
+    struct sample row = {event->time_ns, .region = place.object,
+                         .object = innermost(member) ? innermost(member)->row.region : 0,
+                         .count = 1, .value = 1};
     struct frame_list opener = stack_table_get(&regions->annotations->stacks, event->stack);
     /* A runtime that is linked into the program cannot be told from it. */
     if (opener.count && frame_module(opener.frames[0]) == joint.runtime_module)
@@ -220,10 +242,12 @@ struct sample row = {event->time_ns, .region = place.object, .object = innermost
     map_set(&regions->openers, instance_key(member, event->operands[0]), member->thread->id);
 }
 
-static void enter_region(struct regions *regions, struct member *member, const struct annotation *event) {
+static void enter_region(struct regions *regions, struct member *member,
+                         const struct annotation *event) {
     uint64_t instance = event->operands[0];
     end_wait(regions, member, event->time_ns);
-    struct member *opener = find_member(regions, map_get(&regions->openers, instance_key(member, instance)));
+    struct member *opener =
+        find_member(regions, map_get(&regions->openers, instance_key(member, instance)));
     if (opener != member)
         end_stays(regions, member, 0, event->time_ns);
     struct stay *opened = find_stay(opener, instance);
@@ -235,10 +259,11 @@ static void enter_region(struct regions *regions, struct member *member, const s
         return;
     }
     vector_push(&opened->workers, member->thread->id);
-    struct stay stay = {instance, opened->joint, {event->time_ns, .region = opened->row.region}, .in_body = true};
+    struct stay stay = {
+        instance, opened->joint, {event->time_ns, .region = opened->row.region}, .in_body = true};
     stay.is_nested = opened->row.object;
-member->own_module = stay.joint.own_module;
-stay.joint.base = event->stack;
+    member->own_module = stay.joint.own_module;
+    stay.joint.base = event->stack;
     stay.joint.is_opener = false;
     begin_stay(regions, member, stay);
 }
@@ -252,7 +277,8 @@ static void leave_body(struct regions *regions, struct member *member, uint64_t 
         begin_wait(regions, member, WAIT_OPENMP_BARRIER, stay->joint.base, time_ns);
 }
 
-static void close_region(struct regions *regions, struct member *member, const struct annotation *event) {
+static void close_region(struct regions *regions, struct member *member,
+                         const struct annotation *event) {
     const struct stay *opened = find_stay(member, event->operands[0]);
     if (!opened || !opened->joint.is_opener)
         return;
@@ -270,7 +296,8 @@ static void close_region(struct regions *regions, struct member *member, const s
     end_stays(regions, member, (size_t)(opened - member->stays.items), event->time_ns);
 }
 
-static void switch_task(struct regions *regions, struct member *member, const struct annotation *event) {
+static void switch_task(struct regions *regions, struct member *member,
+                        const struct annotation *event) {
     struct stay *stay = innermost(member);
     if (!stay)
         return;
@@ -287,13 +314,16 @@ static void switch_task(struct regions *regions, struct member *member, const st
 }
 
 static void follow_waits(struct member *member, const struct annotation *event) {
-    if (event->kind == STREAM_WAIT_BEGIN && event->operands[1] >= WAIT_FIRST_OPENMP && event->operands[1] < WAIT_KIND_COUNT)
+    if (event->kind == STREAM_WAIT_BEGIN && event->operands[1] >= WAIT_FIRST_OPENMP &&
+        event->operands[1] < WAIT_KIND_COUNT)
         member->wait = (struct wait){true, event->stack, (enum wait_kind)event->operands[1]};
-    else if (event->kind == STREAM_GAP || (event->kind == STREAM_WAIT_END && event->operands[0] == WAIT_OPENMP_DONE))
+    else if (event->kind == STREAM_GAP ||
+             (event->kind == STREAM_WAIT_END && event->operands[0] == WAIT_OPENMP_DONE))
         member->wait.is_open = false;
 }
 
-static void take_event(void *self, const struct annotated_thread *thread, const struct annotation *event) {
+static void take_event(void *self, const struct annotated_thread *thread,
+                       const struct annotation *event) {
     struct regions *regions = self;
     bool starts = event->kind == STREAM_REGION_RUNTIME || event->kind == STREAM_REGION_ENTER;
     struct member *member = starts ? member_of(regions, thread) : find_member(regions, thread->id);
@@ -306,7 +336,8 @@ static void take_event(void *self, const struct annotated_thread *thread, const 
         member->runtime_address = event->operands[1];
         if (!member->runtime_address)
             recorder_note(regions->annotations->tracker->recorder,
-                          "OpenMP regions were not recorded, as the runtime takes one OMPT tool and the program has its own. Run it without that tool to see them.");
+                          "OpenMP regions were not recorded, as the runtime takes one OMPT tool "
+                          "and the program has its own. Run it without that tool to see them.");
         break;
     case STREAM_REGION_OPEN:
         open_region(regions, member, event);
@@ -345,11 +376,11 @@ static void thread_exit(void *self, uint32_t thread, uint64_t time_ns) {
     if (!member)
         return;
     /* libgomp's nested workers end as they pass their barrier, which may be before the closing. */
-const struct stay *stay = innermost(member);
-if (stay && stay->is_nested && !stay->in_body)
-end_wait(self, member, time_ns);
-end_stays(self, member, 0, time_ns);
-member->has_exited = true;
+    const struct stay *stay = innermost(member);
+    if (stay && stay->is_nested && !stay->in_body)
+        end_wait(self, member, time_ns);
+    end_stays(self, member, 0, time_ns);
+    member->has_exited = true;
 }
 
 static void conclude(void *self, uint64_t time_ns) {
@@ -387,14 +418,20 @@ static void pause_regions(void *self, bool paused, uint64_t time_ns) {
 }
 
 static void flush(void *self, uint64_t time_ns, bool final) {
-    (void)final;
+    (void) final;
     write_up_to(self, time_ns, OLDEST_STAY_NS);
 }
 
 struct observing regions_create(struct collector *collector) {
-    static const struct observer observer = {.destroy = destroy, .event = take_event, .label = label,
-        .edit_stack = edit_stack, .thread_exit = thread_exit, .stream_end = stream_end,
-        .pause = pause_regions, .conclude = conclude, .flush = flush};
+    static const struct observer observer = {.destroy = destroy,
+                                             .event = take_event,
+                                             .label = label,
+                                             .edit_stack = edit_stack,
+                                             .thread_exit = thread_exit,
+                                             .stream_end = stream_end,
+                                             .pause = pause_regions,
+                                             .conclude = conclude,
+                                             .flush = flush};
     struct regions *regions = memory_allocate(1, sizeof *regions);
     regions->annotations = &collector->annotations;
     return (struct observing){&observer, regions};

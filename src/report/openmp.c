@@ -6,7 +6,9 @@
 #define USUAL_ROWS 30
 #define FIELD(name) offsetof(struct openmp_costs, name)
 
-enum { NAME_COLUMNS = 2 };
+enum {
+    NAME_COLUMNS = 2
+};
 
 static const struct {
     struct column column;
@@ -25,10 +27,12 @@ static const struct {
 static union cell read_cell(const struct openmp_region *region, size_t index) {
     if (index < NAME_COLUMNS)
         return cell_text(index ? region->function : region->name);
-    return cell_number(*(const uint64_t *)((const char *)&region->costs + measures[index - NAME_COLUMNS].offset));
+    return cell_number(
+        *(const uint64_t *)((const char *)&region->costs + measures[index - NAME_COLUMNS].offset));
 }
 
-static void add_rows(const struct openmp *openmp, const struct sorting *sorting, struct table *table, size_t limit) {
+static void add_rows(const struct openmp *openmp, const struct sorting *sorting,
+                     struct table *table, size_t limit) {
     size_t count = openmp->regions.count;
     AUTO_FREE union cell *sorted_cells = memory_allocate(count, sizeof *sorted_cells);
     for (size_t i = 0; i < count; i++)
@@ -42,7 +46,8 @@ static void add_rows(const struct openmp *openmp, const struct sorting *sorting,
             return;
     }
     if (limit < count)
-        table_note(table, "%zu more row%s; --limit N shows more.", count - limit, report_plural(count - limit));
+        table_note(table, "%zu more row%s; --limit N shows more.", count - limit,
+                   report_plural(count - limit));
 }
 
 static void add_notes(const struct openmp *openmp, struct table *table) {
@@ -50,14 +55,17 @@ static void add_notes(const struct openmp *openmp, struct table *table) {
     if (!openmp->recorded_ns)
         return;
     table_note(table, "Serial time, outside all regions: %.3f s of %.3f s (%.1f%%).",
-               (double)openmp->serial_ns / 1e9, recorded_ns / 1e9, 100 * (double)openmp->serial_ns / recorded_ns);
+               (double)openmp->serial_ns / 1e9, recorded_ns / 1e9,
+               100 * (double)openmp->serial_ns / recorded_ns);
     table_note(table, "Potential gain, without imbalance and lock waits: %.3f s (%.1f%%).",
                (double)openmp->gain_ns / 1e9, 100 * (double)openmp->gain_ns / recorded_ns);
     if (openmp->processes > 1)
-        table_note(table, "Those are means over %zu processes, and the rows are their sums.", openmp->processes);
+        table_note(table, "Those are means over %zu processes, and the rows are their sums.",
+                   openmp->processes);
 }
 
-struct error *openmp_report(struct profile *profile, const struct report_request *request, struct table *table) {
+struct error *openmp_report(struct profile *profile, const struct report_request *request,
+                            struct table *table) {
     table_add_column(table, (struct column){"Region", COLUMN_FUNCTION});
     table_add_column(table, (struct column){"Function", COLUMN_FUNCTION, COLUMN_DETAIL});
     for (size_t i = 0; i < COUNT_OF(measures); i++)
@@ -72,7 +80,10 @@ struct error *openmp_report(struct profile *profile, const struct report_request
     if (!openmp.regions.count && selection_is_partial(profile->selection))
         table_warn(table, "no OpenMP regions match the filters");
     else if (!openmp.regions.count)
-        table_warn(table, "no OpenMP regions were recorded; that takes 'sonde collect threading' or --knob analyze-openmp=true, and a dynamically linked 64-bit program that Sonde starts");
+        table_warn(
+            table,
+            "no OpenMP regions were recorded; that takes 'sonde collect threading' or --knob "
+            "analyze-openmp=true, and a dynamically linked 64-bit program that Sonde starts");
     report_warn_if_partial(table, profile);
     return NULL;
 }

@@ -4,11 +4,12 @@ import os
 import re
 import shutil
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from harness import REPOSITORY
+from harness import REPOSITORY, TICK_S
 
 PROGRAMS = REPOSITORY / "tests" / "programs"
 BUILDS = {"gcc": ("omp.c", "gcc"), "clang": ("omp.c", "clang"), "gfortran": ("omp.f90", "gfortran")}
@@ -25,6 +26,11 @@ def regions(run, *options):
 def serial_and_recorded(run, *options):
     text = run.sonde.run("report", "openmp", "-r", run.directory, *options).stdout
     return map(float, re.search(r"all regions: ([\d.]+) s of ([\d.]+) s", text).groups())
+
+
+def one_sample(run):
+    """A sample and an event within a microsecond of each other may be taken in either order."""
+    return 1.5 * (TICK_S if run.perf_denied else 0.001)
 
 
 def library_of(compiler, name):
@@ -76,20 +82,21 @@ def test_spinning_is_the_cpu_time_beside_the_work(basic):
         pytest.approx(float(skewed["Spin Time"]), abs=1e-3)
     in_runtime = [row for row in rows if "omp.so" in row["Module"]]
     assert sum(float(row["CPU Time"]) - float(row["Spin Time"]) for row in in_runtime) < 0.02
-    assert not any(float(row["Spin Time"]) for row in rows if row["Function"].endswith("work"))
+    assert sum(float(row["Spin Time"]) for row in rows
+               if row["Function"].endswith("work")) < one_sample(basic)
 
 
 def test_all_members_have_the_stack_that_opened_the_region(basic):
     region = regions(basic)["skewed"]["Region"]
-    stacks = basic.folded("--filter", f"region={region}")
-    ways = {stack[:index] for stack in stacks for index, frame in enumerate(stack)
-            if frame.split("::")[-1] == "work"}
-    assert ways
-    for way in ways:
-        assert way[0] == "_start" and "main" in way
-        assert any(frame.endswith("skewed") for frame in way)
-        assert not re.search(r"gomp|kmp|run_|wrap_|libomp", " ".join(way), re.I)
-    assert len(ways) == 1
+    ways = Counter()
+    for stack, seconds in basic.folded("--filter", f"region={region}").items():
+        names = [frame.split("::")[-1] for frame in stack]
+        if "work" in names:
+            ways[tuple(names[:names.index("work")])] += seconds
+    (way, seconds), = ways.most_common(1)
+    assert sum(ways.values()) - seconds < one_sample(basic)
+    assert way[0] == "_start" and way.index("main") < way.index("skewed")
+    assert not re.search(r"gomp|kmp|run_|wrap_|func@", " ".join(way[way.index("main"):]), re.I)
 
 
 def test_time_filters_add_up(basic):
@@ -127,7 +134,7 @@ def test_every_form_of_region_is_counted_once_and_none_in_a_pause(constructs):
 
 @pytest.mark.parametrize("name", ["in_critical", "in_lock"])
 def test_lock_waits(constructs, name):
-    """The holder does its 0.04 s of work only once the waiter has started its clock."""
+    """The holder does its 0.1 s of work only once the waiter has started its clock."""
     waited = float(regions(constructs)[name]["Lock Wait Time"])
     assert 0.5 * constructs.truth[name] < waited <= constructs.truth[name] + 1e-3
 
@@ -156,14 +163,16 @@ def test_an_explicit_barrier_is_imbalance(constructs):
 
 def test_tasks_in_barriers_are_work(constructs):
     row, = [row for row in constructs.report("hotspots") if row["Function"] == "task_work"]
-    assert float(row["CPU Time"]) > 0.1 and float(row["Spin Time"]) == 0
+    assert float(row["CPU Time"]) > 0.1 and float(row["Spin Time"]) < 2 * one_sample(constructs)
 
 
 def test_nested_regions_join_both_openers(constructs):
-    stacks = [stack for stack in constructs.folded() if "nested_work" in stack]
-    assert stacks
-    for stack in stacks:
-        assert stack.index("main") < stack.index("outer") < stack.index("inner")
+    joined = Counter()
+    for stack, seconds in constructs.folded().items():
+        if "nested_work" in stack:
+            order = dict.fromkeys(frame for frame in stack if frame in ("main", "outer", "inner"))
+            joined[list(order) == ["main", "outer", "inner"]] += seconds
+    assert joined[True] > 0.05 and joined[False] < one_sample(constructs)
 
 
 def test_nested_regions_are_parallel_time_once(constructs):
@@ -241,8 +250,11 @@ def test_gromacs(sonde):
 
 @pytest.mark.real_program
 def test_elk(sonde):
+    """With the reference BLAS: the serial OpenBLAS, if it is the default, is not for threads."""
     shutil.copy(PROGRAMS / "inputs" / "elk.in", sonde.cwd)
-    settings = {"OMP_NUM_THREADS": 2, "OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": 1,
+    libraries = "/usr/lib/x86_64-linux-gnu"
+    settings = {"OMP_NUM_THREADS": 2, "OMP_WAIT_POLICY": "passive",
+                "LD_LIBRARY_PATH": f"{libraries}/blas:{libraries}/lapack",
                 "OMPI_MCA_ess_singleton_isolated": 1, "OMPI_MCA_btl": "self"}
     sonde.execute("elk-lapw", env=settings)
     energies = (sonde.cwd / "TOTENERGY.OUT").read_text().split()

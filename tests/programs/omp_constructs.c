@@ -6,12 +6,15 @@
 #include <sonde.h>
 #include <stdatomic.h>
 
-enum { SHORT_INSTANCES = 5000, TASKS = 20 };
+enum {
+    SHORT_INSTANCES = 5000,
+    TASKS = 20
+};
 
 static omp_lock_t table_lock;
 static omp_nest_lock_t tree_lock;
 static atomic_int step;
-static volatile int never;
+volatile int never;
 
 static void await(int wanted) {
     while (step < wanted)
@@ -22,7 +25,7 @@ static void await(int wanted) {
 OUTLINE void hold(void) {
     step = 1;
     await(2);
-    SPIN_FOR(0.04);
+    SPIN_FOR(0.1);
 }
 
 static double approach(void) {

@@ -46,6 +46,7 @@ struct openmp_runtime {
     entry_function *entries[ENTRY_COUNT];
 };
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define ENTRY_CALL(runtime, entry, parameters) ((entry_word(*) parameters)(runtime)->entries[entry])
 
 /* Starts the definition of a wrapper. */

@@ -10,8 +10,10 @@ typedef void gomp_body(void *data);
 extern THREAD_LOCAL bool gomp_is_waiting;
 
 /* False if there is nothing to end, as libgomp calls some of its own entry points. */
-static inline bool gomp_begin_wait(const struct openmp_runtime *runtime, enum wait_kind kind, const void *caller) {
-    if (runtime->reports_itself || gomp_is_waiting || (int)ENTRY_CALL(runtime, ENTRY_omp_get_num_threads, (void))() < 2)
+static inline bool gomp_begin_wait(const struct openmp_runtime *runtime, enum wait_kind kind,
+                                   const void *caller) {
+    if (runtime->reports_itself || gomp_is_waiting ||
+        (int)ENTRY_CALL(runtime, ENTRY_omp_get_num_threads, (void))() < 2)
         return false;
     gomp_is_waiting = true;
     record_wait_begin(kind, 0, caller);

@@ -44,7 +44,8 @@ static void open_region(struct region *region, const void *caller) {
     region->opener = &innermost;
     region->outer = innermost;
     region->opener_was_waiting = gomp_is_waiting;
-    region->instance = record_open((uintptr_t)region->runtime->entries[ENTRY_GOMP_barrier], region->body, caller);
+    region->instance =
+        record_open((uintptr_t)region->runtime->entries[ENTRY_GOMP_barrier], region->body, caller);
     innermost = region;
 }
 
@@ -84,7 +85,8 @@ static entry_word forward(const struct call *call, gomp_body *body, void *data) 
 }
 
 __attribute__((noinline)) static entry_word run_whole(struct call call) {
-    entry_word reductions = call.entry == ENTRY_GOMP_parallel_reductions ? *(entry_word *)call.data : 0;
+    entry_word reductions =
+        call.entry == ENTRY_GOMP_parallel_reductions ? *(entry_word *)call.data : 0;
     struct region region = {reductions, call.body, call.data, call.runtime};
     open_region(&region, call.caller);
     entry_word result = forward(&call, run_member, &region);
@@ -105,12 +107,14 @@ __attribute__((noinline)) static entry_word start_split(struct call call) {
 }
 
 /* Passing a call on is a jump, so that libomp still sees who made it. */
-#define WRAP_REGION(name, version, count, run) \
-    ENTRY_WRAPPER(name, version, (gomp_body *body, void *data, PARAMETERS_##count)) { \
-        const struct openmp_runtime *runtime = entry_runtime(body); \
-        if (runtime->reports_itself) \
-            return ENTRY_CALL(runtime, ENTRY_##name, (gomp_body *, void *, PARAMETERS_##count))(body, data, ARGUMENTS_##count); \
-        return run((struct call){ENTRY_##name, runtime, PROBE_CALLER, body, data, {ARGUMENTS_##count}}); \
+#define WRAP_REGION(name, version, count, run)                                                     \
+    ENTRY_WRAPPER(name, version, (gomp_body * body, void *data, PARAMETERS_##count)) {             \
+        const struct openmp_runtime *runtime = entry_runtime(body);                                \
+        if (runtime->reports_itself)                                                               \
+            return ENTRY_CALL(runtime, ENTRY_##name, (gomp_body *, void *, PARAMETERS_##count))(   \
+                body, data, ARGUMENTS_##count);                                                    \
+        return run(                                                                                \
+            (struct call){ENTRY_##name, runtime, PROBE_CALLER, body, data, {ARGUMENTS_##count}});  \
     }
 
 WRAP_REGION(GOMP_parallel, "GOMP_4.0", 2, run_whole)

@@ -1,5 +1,6 @@
-/* libgomp runs tasks inside its barriers, and that is work. It knows the layout of a task's data, so
- * nothing can be added there: each body gets a function of its own to stand in for it instead. */
+/* libgomp runs tasks inside its barriers, and that is work. It knows the layout of a task's data,
+ * so nothing can be added there: each body gets a function of its own to stand in for it instead.
+ */
 #include "runtime/openmp/gomp.h"
 
 enum {
@@ -44,32 +45,43 @@ static gomp_body *stand_in_for(const struct openmp_runtime *runtime, gomp_body *
     for (size_t i = 0; i < PROBE_LIMIT && !runtime->reports_itself; i++) {
         size_t index = (first + i) % STAND_IN_COUNT;
         gomp_body *taken = bodies[index];
-        if ((!taken && atomic_compare_exchange_strong(&bodies[index], &taken, body)) || taken == body)
+        if ((!taken && atomic_compare_exchange_strong(&bodies[index], &taken, body)) ||
+            taken == body)
             return stand_ins[index];
     }
     return body;
 }
 
-#define TASK_PARAMETERS gomp_body *body, void *data, entry_word copy, entry_word size, entry_word alignment
+#define TASK_PARAMETERS                                                                            \
+    gomp_body *body, void *data, entry_word copy, entry_word size, entry_word alignment
 #define TASK_ARGUMENTS(runtime) stand_in_for(runtime, body), data, copy, size, alignment
 
 /* Older callers pass fewer arguments, and their flags tell libgomp so. */
-ENTRY_WRAPPER(GOMP_task, "GOMP_2.0", (TASK_PARAMETERS, entry_word condition, entry_word flags, entry_word depend, entry_word priority, entry_word detach)) {
+ENTRY_WRAPPER(GOMP_task, "GOMP_2.0",
+              (TASK_PARAMETERS, entry_word condition, entry_word flags, entry_word depend,
+               entry_word priority, entry_word detach)) {
     const struct openmp_runtime *runtime = entry_runtime(body);
-    return ENTRY_CALL(runtime, ENTRY_GOMP_task, (TASK_PARAMETERS, entry_word, entry_word, entry_word, entry_word, entry_word))(
-        TASK_ARGUMENTS(runtime), condition, flags, depend, priority, detach);
+    return ENTRY_CALL(runtime, ENTRY_GOMP_task,
+                      (TASK_PARAMETERS, entry_word, entry_word, entry_word, entry_word,
+                       entry_word))(TASK_ARGUMENTS(runtime), condition, flags, depend, priority,
+                                    detach);
 }
 
 /* A loop waits for its tasks, unless it has `nogroup`. */
-#define WRAP_TASKLOOP(name) \
-    ENTRY_WRAPPER(name, "GOMP_4.5", (TASK_PARAMETERS, entry_word flags, entry_word count, entry_word priority, entry_word start, entry_word end, entry_word step)) { \
-        const struct openmp_runtime *runtime = entry_runtime(body); \
-        bool waits = !(flags & TASKLOOP_NOGROUP) && gomp_begin_wait(runtime, WAIT_OPENMP_TASKS, PROBE_CALLER); \
-        ENTRY_CALL(runtime, ENTRY_##name, (TASK_PARAMETERS, entry_word, entry_word, entry_word, entry_word, entry_word, entry_word))( \
-            TASK_ARGUMENTS(runtime), flags, count, priority, start, end, step); \
-        if (waits) \
-            gomp_end_wait(); \
-        return 0; \
+#define WRAP_TASKLOOP(name)                                                                        \
+    ENTRY_WRAPPER(name, "GOMP_4.5",                                                                \
+                  (TASK_PARAMETERS, entry_word flags, entry_word count, entry_word priority,       \
+                   entry_word start, entry_word end, entry_word step)) {                           \
+        const struct openmp_runtime *runtime = entry_runtime(body);                                \
+        bool waits = !(flags & TASKLOOP_NOGROUP) &&                                                \
+                     gomp_begin_wait(runtime, WAIT_OPENMP_TASKS, PROBE_CALLER);                    \
+        ENTRY_CALL(runtime, ENTRY_##name,                                                          \
+                   (TASK_PARAMETERS, entry_word, entry_word, entry_word, entry_word, entry_word,   \
+                    entry_word))                                                                   \
+        (TASK_ARGUMENTS(runtime), flags, count, priority, start, end, step);                       \
+        if (waits)                                                                                 \
+            gomp_end_wait();                                                                       \
+        return 0;                                                                                  \
     }
 
 WRAP_TASKLOOP(GOMP_taskloop)

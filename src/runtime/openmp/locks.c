@@ -2,7 +2,8 @@
 #include "runtime/openmp/entry.h"
 #include "runtime/openmp/record.h"
 
-static inline entry_word set_lock(enum entry set, enum entry test, entry_word lock, const void *caller) {
+static inline entry_word set_lock(enum entry set, enum entry test, entry_word lock,
+                                  const void *caller) {
     const struct openmp_runtime *runtime = entry_runtime(caller);
     if (record_stands_aside)
         return ENTRY_CALL(runtime, set, (entry_word))(lock);
@@ -27,12 +28,12 @@ static inline entry_word unset_lock(enum entry unset, entry_word lock, const voi
     return 0;
 }
 
-#define WRAP_VERSION(kind, tag, version) \
-    ENTRY_WRAPPER_AS(tag, omp_set_##kind, version, (entry_word lock)) { \
-        return set_lock(ENTRY_omp_set_##kind, ENTRY_omp_test_##kind, lock, PROBE_CALLER); \
-    } \
-    ENTRY_WRAPPER_AS(tag, omp_unset_##kind, version, (entry_word lock)) { \
-        return unset_lock(ENTRY_omp_unset_##kind, lock, PROBE_CALLER); \
+#define WRAP_VERSION(kind, tag, version)                                                           \
+    ENTRY_WRAPPER_AS(tag, omp_set_##kind, version, (entry_word lock)) {                            \
+        return set_lock(ENTRY_omp_set_##kind, ENTRY_omp_test_##kind, lock, PROBE_CALLER);          \
+    }                                                                                              \
+    ENTRY_WRAPPER_AS(tag, omp_unset_##kind, version, (entry_word lock)) {                          \
+        return unset_lock(ENTRY_omp_unset_##kind, lock, PROBE_CALLER);                             \
     }
 #define WRAP_LOCK(kind) WRAP_VERSION(kind, gnu_, "OMP_3.0") WRAP_VERSION(kind, llvm_, "VERSION")
 

@@ -58,7 +58,6 @@ static void on_region_end(const uint64_t *region, const uint64_t *task, int flag
         sonde_runtime_event(STREAM_REGION_CLOSE, SITE_NONE, *region, 0);
 }
 
-
 static void on_member(int edge, const uint64_t *region, uint64_t *task, unsigned team_size,
                       unsigned index, int flags) {
     if (edge != EDGE_BEGIN || flags & TASK_IS_INITIAL || !region || !*region)
@@ -70,7 +69,9 @@ static void on_member(int edge, const uint64_t *region, uint64_t *task, unsigned
 
 /* A worker hears of the end of its closing barrier only when it is next needed. By then the
  * collector has it idle, and that is the wait which ends. */
-static void on_wait(int kind, int edge, const uint64_t *region, const uint64_t *task, const void *caller) { (void)region, (void)task;
+static void on_wait(int kind, int edge, const uint64_t *region, const uint64_t *task,
+                    const void *caller) {
+    (void)region, (void)task;
     if (kind == SYNC_REDUCTION)
         return;
     waits_for_team = edge == EDGE_BEGIN;
@@ -86,13 +87,14 @@ static void on_wait(int kind, int edge, const uint64_t *region, const uint64_t *
 
 /* A task's word says that it broke off a wait for another task. */
 static void on_task_switch(uint64_t *prior, int status, uint64_t *next) {
-if (!prior || !next || status == TASK_FULFILLED_EARLY || status == TASK_FULFILLED_LATE || status == TASK_DEPENDENCES_MET)
-return;
-if (waits_for_team != (bool)*next)
-record_task(waits_for_team);
-*prior = waits_for_team;
-waits_for_team = *next;
-*next = false;
+    if (!prior || !next || status == TASK_FULFILLED_EARLY || status == TASK_FULFILLED_LATE ||
+        status == TASK_DEPENDENCES_MET)
+        return;
+    if (waits_for_team != (bool)*next)
+        record_task(waits_for_team);
+    *prior = waits_for_team;
+    waits_for_team = *next;
+    *next = false;
 }
 
 static void on_mutex_wanted(int kind, unsigned hint, unsigned method, uint64_t object,

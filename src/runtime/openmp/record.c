@@ -1,6 +1,9 @@
 #include "runtime/openmp/record.h"
 
-enum { COUNT_BITS = 8, CACHE_LINE = 64 };
+enum {
+    COUNT_BITS = 8,
+    CACHE_LINE = 64
+};
 
 bool record_stands_aside;
 
@@ -18,8 +21,6 @@ uint64_t record_open(uintptr_t runtime_address, const void *code, const void *ca
 }
 
 _Atomic uint32_t *record_contenders(enum wait_kind kind, uint64_t object) {
-    static struct {
-        _Alignas(CACHE_LINE) _Atomic uint32_t count;
-    } counts[1 << COUNT_BITS];
+    static struct { _Alignas(CACHE_LINE) _Atomic uint32_t count; } counts[1 << COUNT_BITS];
     return &counts[(object + kind) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - COUNT_BITS)].count;
 }
