@@ -232,7 +232,8 @@ static void open_region(struct regions *regions, struct member *member,
     struct place place = find_place(regions, member, process, &joint, event->operands[1]);
     joint.code = place.code;
     struct sample row = {event->time_ns, .region = place.object,
-                         .object = innermost(member) ? innermost(member)->row.region : 0,
+                         .object =
+                             member->stays.count ? vector_last(&member->stays)->row.region : 0,
                          .count = 1, .value = 1};
     struct frame_list opener = stack_table_get(&regions->annotations->stacks, event->stack);
     /* A runtime that is linked into the program cannot be told from it. */
