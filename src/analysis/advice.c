@@ -137,6 +137,7 @@ static advice_rule *const rules[] = {
     threading_advise_on_deadlock,
     advise_on_optimization,
     threading_advise_on_oversubscription,
+    threading_advise_on_preemption,
     threading_advise_on_contention,
     threading_advise_on_imbalance,
     threading_advise_on_serial_time,

@@ -26,7 +26,7 @@ static struct error *read_held(struct deadlocks *deadlocks, const struct profile
 /* `blocked` gives each thread's index plus 1. */
 static struct error *read_blocked(struct deadlocks *deadlocks, const struct profile *profile,
                                   uint32_t *blocked) {
-    uint64_t end_ns = result_number(profile->result, FACT_ELAPSED_NS);
+
     CLEANUP(scan_end)
     struct scan scan = scan_begin_unfiltered(profile, SERIES_BLOCKED, SCAN_ALL_COLUMNS);
     while (!scan_is_done(&scan)) {
@@ -35,6 +35,7 @@ static struct error *read_blocked(struct deadlocks *deadlocks, const struct prof
             struct sample row = scan_row(&scan, i);
             if (blocked[row.thread])
                 continue;
+            uint64_t end_ns = profile->result->threads.items[row.thread].end_ns;
             vector_push(&deadlocks->threads,
                         (struct blocked_thread){row.thread, row.object,
                                                 profile_own_frame(profile, row.stack).site,

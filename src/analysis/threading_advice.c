@@ -93,6 +93,23 @@ void threading_advise_on_oversubscription(struct advice *advice, const struct ov
                    report_command(advice, overview, "timeline"));
 }
 
+/* The program's own threads can explain only the time in which they outnumbered the cores. */
+void threading_advise_on_preemption(struct advice *advice, const struct overview *overview) {
+    const struct concurrency *concurrency = &overview->threading.concurrency;
+    uint64_t preempted_ns = concurrency->state_ns[STATE_PREEMPTED];
+    uint64_t excess =
+        concurrency->most_threads - MIN(concurrency->most_threads, concurrency->cpu_count);
+    uint64_t explained_ns = MIN(preempted_ns, concurrency->oversubscribed_ns * excess +
+                                                  concurrency->state_ns[STATE_SPINNING]);
+    if (is_much(overview, preempted_ns - explained_ns, OVERSUBSCRIBED_SHARE) &&
+        (double)(preempted_ns - explained_ns) >= OVERSUBSCRIBED_SHARE * (double)overview->cpu_ns)
+        advice_add(advice, "Threads were kept from running, which stretches waits too",
+                   arena_format(&advice->arena, "they were ready for %.3f s without a core",
+                                seconds(preempted_ns)),
+                   "Look for other load on the machine, a CPU quota, or threads that are pinned to "
+                   "one core");
+}
+
 void threading_advise_on_imbalance(struct advice *advice, const struct overview *overview) {
     const struct openmp *openmp = &overview->threading.openmp;
     const struct openmp_region *worst = NULL;

@@ -65,12 +65,12 @@ static const struct column columns[] = {
     {"PID", COLUMN_INTEGER, COLUMN_DETAIL},
     {"Sync Object", COLUMN_TEXT},
     {"Kind", COLUMN_TEXT, COLUMN_OPTIONAL},
-    {"Role", COLUMN_TEXT, COLUMN_OPTIONAL},
+    {"Role", COLUMN_TEXT, COLUMN_DETAIL},
     {"Function", COLUMN_FUNCTION},
     {"Source Location", COLUMN_TEXT, COLUMN_OPTIONAL | COLUMN_SPARSE},
     {"Holder", COLUMN_FUNCTION, COLUMN_DETAIL},
     {"Holder Location", COLUMN_TEXT, COLUMN_DETAIL},
-    {"Holder TID", COLUMN_INTEGER, COLUMN_SPARSE},
+    {"Holder TID", COLUMN_INTEGER, COLUMN_OPTIONAL | COLUMN_SPARSE},
     {"Holds", COLUMN_TEXT, COLUMN_SPARSE},
 };
 

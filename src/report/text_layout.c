@@ -4,6 +4,7 @@
 #include "report/terminal.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define WIDE_BAR 12
 #define NARROW_BAR 6
@@ -143,12 +144,16 @@ static void squeeze(struct text_layout *layout, size_t width, const struct floor
     }
 }
 
-static void drop_optional(struct text_layout *layout) {
-    size_t kept = 0;
-    for (size_t i = 0; i < layout->column_count; i++)
-        if (!(layout->columns[i].column->flags & COLUMN_OPTIONAL))
-            layout->columns[kept++] = layout->columns[i];
-    layout->column_count = kept;
+/* Drops the last of them. False if there is none. */
+static bool drop_optional(struct text_layout *layout) {
+    for (size_t i = layout->column_count; i--;) {
+        if (layout->columns[i].column->flags & COLUMN_OPTIONAL) {
+            memmove(&layout->columns[i], &layout->columns[i + 1],
+                    (--layout->column_count - i) * sizeof *layout->columns);
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Each step gives up more than the one before. */
@@ -164,8 +169,6 @@ enum sacrifice {
 };
 
 static void sacrifice(struct text_layout *layout, enum sacrifice step) {
-    if (step == SACRIFICE_OPTIONAL_COLUMNS)
-        drop_optional(layout);
     for (size_t i = 0; i < layout->column_count; i++) {
         struct text_column *column = &layout->columns[i];
         if (step == SACRIFICE_ORNAMENTS) {
@@ -182,7 +185,7 @@ static void fit(struct text_layout *layout, size_t width) {
         [SACRIFICE_VERY_LONG_TEXT] = {72, 90, 28, 72},
         [SACRIFICE_ORNAMENTS] = {72, 90, 28, 72},
         [SACRIFICE_LONG_TEXT] = {36, 56, 14, 30},
-        [SACRIFICE_OPTIONAL_COLUMNS] = {36, 56, 0, 30},
+        [SACRIFICE_OPTIONAL_COLUMNS] = {36, 56, 14, 30},
         [SACRIFICE_BARS] = {36, 56, 0, 30},
         [SACRIFICE_TEXT] = {20, 20, 0, 8},
         [SACRIFICE_LEGIBILITY] = {6, 6, 0, 6},
@@ -191,6 +194,11 @@ static void fit(struct text_layout *layout, size_t width) {
         sacrifice(layout, step);
         struct text_layout trial = *layout;
         squeeze(&trial, width, &floors[step]);
+        while (step == SACRIFICE_OPTIONAL_COLUMNS && !fits(&trial, width) &&
+               drop_optional(layout)) {
+            trial = *layout;
+            squeeze(&trial, width, &floors[step]);
+        }
         if (fits(&trial, width) || step == SACRIFICE_LEGIBILITY) {
             *layout = trial;
             return;
