@@ -37,6 +37,7 @@ uint64_t sonde_runtime_stamp(void) {
 
 void *sonde_runtime_share(enum stream_kind kind) {
     uint32_t index = 0;
-    void *block = this_stream.is_busy ? NULL : stream_take_blocks(1, &index);
+    void *block =
+        this_stream.is_busy || !stream_owner_mark[0] ? NULL : stream_take_blocks(1, &index);
     return block && sonde_runtime_event(kind, SITE_NONE, index, 0) ? block : NULL;
 }

@@ -28,7 +28,7 @@ const struct next_functions *start_next_functions(void) {
 static void restart_after_fork(void) {
     int saved_errno = errno;
     link_check_after_fork();
-    stream_reset_after_fork();
+    stream_start();
     call_site_reset_after_fork();
     errno = saved_errno;
 }
@@ -39,8 +39,10 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     (void)count, (void)arguments;
     int saved_errno = errno;
     start_next_functions();
-    if (link_open(environment))
+    if (link_open(environment)) {
+        stream_start();
         pthread_atfork(NULL, NULL, restart_after_fork);
+    }
     if (link_is_open())
         threads_start_first();
     errno = saved_errno;

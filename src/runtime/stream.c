@@ -11,8 +11,12 @@ enum {
 THREAD_LOCAL struct stream this_stream;
 static void *_Atomic segment;
 
-void stream_reset_after_fork(void) {
+_Alignas(STREAM_MARK_PAGE_SIZE) volatile bool stream_owner_mark[STREAM_MARK_PAGE_SIZE];
+
+void stream_start(void) {
     this_stream = (struct stream){0};
+    system_call(SYS_madvise, stream_owner_mark, sizeof stream_owner_mark, MADV_WIPEONFORK);
+    stream_owner_mark[0] = true;
 }
 
 static struct pool attach_pool(void) {

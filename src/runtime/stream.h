@@ -22,7 +22,13 @@ struct stream {
 };
 extern THREAD_LOCAL struct stream this_stream;
 
-void stream_reset_after_fork(void);
+/* The kernel zeroes this page in a forked child. A child that ran no fork handler, as after _Fork
+ * or a raw clone, so stays out of its parent's streams. */
+#define STREAM_MARK_PAGE_SIZE 4096
+extern volatile bool stream_owner_mark[STREAM_MARK_PAGE_SIZE];
+
+/* In a new process, and in the child of a fork. */
+void stream_start(void);
 
 /* Moves to a new block. False if there is none: the event is then lost, and counted. */
 __attribute__((cold)) bool stream_grow(struct stream *stream);
@@ -33,7 +39,7 @@ void *stream_take_blocks(size_t count, uint32_t *index);
 /* The calls of a signal handler that has interrupted another call are lost, all of them, so the
  * stream stays whole and balanced. */
 STREAM_INLINE bool stream_enter(struct stream *stream) {
-    if (stream->is_busy) {
+    if (__builtin_expect(stream->is_busy || !stream_owner_mark[0], 0)) {
         stream_count_as_lost();
         return false;
     }

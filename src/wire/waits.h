@@ -7,9 +7,9 @@
  *   STREAM_OBJECT_MADE  the object, and the enum wait_kind. The site is the maker's.
  *   STREAM_HELD_LOCKS   the block that holds this thread's struct held_locks.
  *
- * A wait lasts until its end, or until the next begins: a jump, a cancellation or a signal handler
- * has then left it. One of OpenMP's ends only by WAIT_OPENMP_DONE or the next of OpenMP's, and
- * other waits within it are its runtime's, and ignored. */
+ * A wait lasts until its end, or until the next begins: a jump or a cancellation has then left it.
+ * One of OpenMP's ends only by WAIT_OPENMP_DONE or the next of OpenMP's, and other waits within it
+ * are its runtime's, and ignored. */
 #pragma once
 
 #include "wire/call_site.h"

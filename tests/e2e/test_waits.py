@@ -72,3 +72,11 @@ def test_a_pause_takes_its_part_out_of_a_wait(sonde, build):
     slept = total(run.report("waits"), Kind="Sleep")
     assert 0 < slept <= summary["elapsed_s"] - summary["paused_s"]
     assert slept >= 0.5 - summary["paused_s"] - 0.001
+
+
+def test_a_child_without_fork_handlers_stays_out_of_its_parents_record(sonde, build):
+    run = sonde.collect(build("raw_fork.c"), analysis="threading")
+    rows = run.report("waits", "--group-by", "process,function")
+    [parent] = [row for row in rows if row["Function"] == "parent_naps"]
+    assert int(parent["Wait Count"]) == run.truth["naps"]
+    assert "child_naps" not in [row["Function"] for row in rows if row["PID"] == parent["PID"]]
