@@ -87,10 +87,12 @@ def test_help_lists_options_that_are_accepted_and_documented(sonde, action):
 def test_everything_that_help_lists_works(run):
     sonde = run.sonde
     manual = (harness.REPOSITORY / "docs" / "reports.md").read_text()
+    answers = {report: f"No {report} were recorded" for report in ("tasks", "frames", "counters")}
+    answers.update(waits="has no waits", blocked="has no waits", timeline="on a CPU",
+                   openmp="No OpenMP regions were recorded")
     for report in entries(sonde.run("help", "reports").stdout, "Reports"):
         options = ["--source-object", "function=work"] if report in ("source", "assembly") else []
-        is_of_annotations = report in ("tasks", "frames", "counters")
-        expected = f"No {report} were recorded" if is_of_annotations else "work"
+        expected = answers.get(report, "work")
         assert expected in sonde.run("report", report, "-r", run.directory, *options).stdout
         assert f"| `{report}` |" in manual
         assert f"sonde report {report}" in sonde.run("help", report).stdout

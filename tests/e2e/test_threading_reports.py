@@ -222,13 +222,20 @@ def test_a_trace_takes_filters(holders):
 
 @pytest.mark.parametrize("words, category", [
     (["nested"], "task"), (["many", "20000"], "task"), (["frames"], "frame"),
-    (["pauses", "0.02"], "pause"), (["names"], "mark")])
-def test_a_trace_has_every_task_frame_mark_and_pause(sonde, build, words, category):
+    (["names"], "mark")])
+def test_a_trace_has_every_task_frame_and_mark(sonde, build, words, category):
     run = sonde.collect(build("tasks.c", "-pthread"), *words)
     events, summary = trace_of(run), run.summary()
     assert category in {event["cat"] for event in events}
     assert len(slices(events, "task")) == summary["tasks"]
     assert len(slices(events, "frame")) == summary["frames"]
-    assert duration(slices(events, "pause")) == close_to(summary["paused_s"])
     marks = [mark["label"] for mark in summary["marks"] if mark["kind"] == "mark"]
     assert [event["name"] for event in events if event["ph"] == "i"] == marks
+
+
+def test_a_trace_has_the_pauses(sonde):
+    run = sonde.collect("sleep", "0.3", options=["--start-paused", "--resume-after", "0.05"])
+    summary = run.summary()
+    edges = [mark["time_s"] for mark in summary["marks"]] + [summary["elapsed_s"]]
+    [pause] = slices(trace_of(run), "pause")
+    assert (pause["ts"] / 1e6, duration([pause])) == close_to((edges[0], edges[1] - edges[0]))
