@@ -9,6 +9,8 @@
 #define SIGHTING_CREDIT_NS (100 * NS_PER_MS)
 /* From a fatal signal to the end of the run. */
 #define DYING_NS (500 * NS_PER_MS)
+/* The CPU time that a thread may take to die. */
+#define DYING_CPU_NS (10 * NS_PER_MS)
 
 enum {
     ATTEMPT_LIMIT = 3 /* for a thread that blocks for only microseconds at a time */
@@ -96,6 +98,11 @@ static bool label(struct blocking *blocking, const struct thread *thread,
 void blocking_add(struct blocking *blocking, const struct thread *thread,
                   struct blocked_thread *blocked, struct sample row, uint64_t duration_ns,
                   bool is_seen) {
+    if (is_seen) {
+        blocked->last = blocked->seen;
+        blocked->last_begin_ns = blocked->begin_ns;
+        blocked->awake_cpu_ns = 0;
+    }
     bool is_guessed = !is_seen && duration_ns <= blocked->credit_ns;
     blocked->credit_ns -= is_guessed ? duration_ns : 0;
     if (!duration_ns || !label(blocking, thread,
@@ -112,7 +119,7 @@ void blocking_add(struct blocking *blocking, const struct thread *thread,
 
 void blocking_begin(struct blocked_thread *blocked, uint64_t time_ns) {
     blocked->is_blocked = true;
-    blocked->is_counted = blocked->outlasts_exit = false;
+    blocked->is_counted = false;
     blocked->begin_ns = blocked->written_ns = time_ns;
 }
 
@@ -143,20 +150,21 @@ void blocking_end(struct blocking *blocking, const struct thread *thread,
     blocked->is_blocked = false;
 }
 
-void blocking_report(struct blocking *blocking, const struct thread *thread,
-                     const struct blocked_thread *blocked) {
-    struct sample row = {blocked->begin_ns};
-    if (label(blocking, thread, blocking_is_seen(blocked) ? &blocked->seen : NULL, &row))
-        wait_rows_write(&blocking->collector->annotations, SERIES_BLOCKED, row, 0);
-}
-
-void blocking_suspect(struct blocking *blocking, const struct thread *thread,
-                      const struct blocked_thread *blocked, uint64_t time_ns) {
+void blocking_end_thread(struct blocking *blocking, const struct thread *thread,
+                         const struct blocked_thread *blocked, uint64_t time_ns, bool lives_on) {
+    struct collector *collector = blocking->collector;
+    bool just_woke = !lives_on && blocked->last_begin_ns && blocked->awake_cpu_ns < DYING_CPU_NS;
+    if (!just_woke && !(lives_on && blocked->is_blocked))
+        return;
+    struct sample row = {just_woke ? blocked->last_begin_ns : blocked->begin_ns};
+    const struct block_place *seen = blocking_is_seen(blocked) ? &blocked->seen : NULL;
+    if (!label(blocking, thread, just_woke ? &blocked->last : seen, &row))
+        return;
     if (blocking->ends.count && vector_last(&blocking->ends)->end_ns + DYING_NS < time_ns)
         blocking->ends.count = 0;
-    struct sample row = {blocked->begin_ns};
-    if (thread->process->pid == (uint32_t)blocking->collector->target.pid &&
-        blocking_is_seen(blocked) && label(blocking, thread, &blocked->seen, &row))
+    if (lives_on || blocked->outlasts_exit)
+        wait_rows_write(&collector->annotations, SERIES_BLOCKED, row, 0);
+    else if (thread->process->pid == (uint32_t)collector->target.pid)
         vector_push(&blocking->ends, (struct blocked_end){row, time_ns});
 }
 

@@ -16,7 +16,7 @@ struct block_place {
 struct blocked_thread {
     bool is_blocked;
     bool is_counted;     /* this block has a row */
-    bool outlasts_exit;  /* its process called exit during this block */
+    bool outlasts_exit;  /* its process called exit while it was blocked */
     uint64_t begin_ns;   /* of the latest block */
     uint64_t written_ns; /* up to which it is in rows */
     /* The latest sighting: */
@@ -26,6 +26,10 @@ struct blocked_thread {
     /* What unseen blocks are charged to, and for how much more time: */
     struct block_place guess;
     uint64_t credit_ns;
+    /* The latest block that was seen, unless a wrapped wait followed; and the CPU time since. A
+     * thread that is killed wakes, and may block again briefly as it dies. */
+    struct block_place last;
+    uint64_t last_begin_ns, awake_cpu_ns;
     struct wait_rows rows;
 };
 
@@ -66,10 +70,8 @@ void blocking_add(struct blocking *blocking, const struct thread *thread,
                   struct blocked_thread *blocked, struct sample row, uint64_t duration_ns,
                   bool is_seen);
 
-/* The thread was in its latest block when the run, or its process, ended. */
-void blocking_report(struct blocking *blocking, const struct thread *thread,
-                     const struct blocked_thread *blocked);
-/* The thread has ended straight from its latest block, which is what a fatal signal would do. */
-void blocking_suspect(struct blocking *blocking, const struct thread *thread,
-                      const struct blocked_thread *blocked, uint64_t time_ns);
+/* Lists it as still blocked, if it is, or if the end of its process woke it. With `lives_on`, only
+ * the run has ended. */
+void blocking_end_thread(struct blocking *blocking, const struct thread *thread,
+                         const struct blocked_thread *blocked, uint64_t time_ns, bool lives_on);
 void blocking_conclude(struct blocking *blocking, uint64_t time_ns);

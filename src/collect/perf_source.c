@@ -62,7 +62,7 @@ static void read_sample(struct perf_reader *reader, uint64_t position,
     if (source->may_overlap &&
         is_duplicate(source, &sample, perf_ring_word(ring, position + 3 * WORD)))
         return;
-    reader->latest_sample_ns = time_ns;
+    reader->accounted_ns = MAX(reader->accounted_ns, time_ns);
     position += 4 * WORD;
     if (source->events.plan.kernel) {
         size_t size = perf_ring_word(ring, position) * WORD;
@@ -138,7 +138,8 @@ static void count_lost(struct perf_reader *reader, uint64_t lost_so_far) {
     reader->lost_counted = lost_so_far;
     if (events->plan.request.switches) {
         uint64_t now_ns = recorder_now_ns(recorder);
-        uint64_t gap_ns = now_ns - MAX(reader->latest_sample_ns, recorder->origin_ns);
+        uint64_t gap_ns = now_ns - MIN(MAX(reader->accounted_ns, recorder->origin_ns), now_ns);
+        reader->accounted_ns = now_ns;
         count = MIN(count, gap_ns / events->period_ns + 1);
     }
     recorder->lost_samples += count;

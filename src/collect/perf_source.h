@@ -29,7 +29,7 @@ struct perf_reader {
     struct perf_channel *channel;
     uint64_t throttled_at_ns;
     uint64_t lost_in_records, lost_counted;
-    uint64_t latest_sample_ns;
+    uint64_t accounted_ns; /* of the latest sample, or count of lost ones */
     bool was_full;
 };
 

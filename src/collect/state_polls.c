@@ -79,7 +79,7 @@ static void continue_unread(struct state_thread *thread, uint64_t time_ns) {
     review_reading(thread);
     advance(thread, time_ns);
     state_estimate_continue(&thread->estimate, thread->stretch);
-    write_blocking(thread, 0, thread->blocked.is_blocked);
+    write_blocking(thread, 0, thread->blocked.is_blocked && blocking_is_seen(&thread->blocked));
     write_stretch(thread, thread->estimate.last.is_asleep);
 }
 
@@ -114,15 +114,12 @@ static void follow_blocks(struct state_thread *thread, uint64_t sleeps) {
 }
 
 static void end_thread(struct state_thread *thread, uint64_t time_ns, bool goes_on) {
-    struct blocking *blocking = &thread->table->blocking;
-    const struct blocked_thread *blocked = &thread->blocked;
-    continue_unread(thread, time_ns);
-    if (thread->is_gone || !blocked->is_blocked)
+    struct state_table *table = thread->table;
+    if (thread->is_gone)
         return;
-    if (blocked->outlasts_exit || (goes_on && !thread->table->collector->target.ended))
-        blocking_report(blocking, thread->thread, blocked);
-    else
-        blocking_suspect(blocking, thread->thread, blocked, time_ns);
+    continue_unread(thread, time_ns);
+    blocking_end_thread(&table->blocking, thread->thread, &thread->blocked, time_ns,
+                        goes_on && !table->collector->target.ended);
 }
 
 /* Only a tick tells a thread's name, and one that mostly sleeps has none. The first thread is left
@@ -159,8 +156,10 @@ static bool poll_thread(struct state_thread *thread, uint64_t time_ns) {
     uint64_t sleeps = reading.sleep_count - estimate->last.sleep_count;
     if (sleeps && reading.cpu_ns < NAMING_CPU_NS)
         read_name(thread, time_ns);
+    uint64_t cpu_ns = reading.cpu_ns - estimate->last.cpu_ns;
     state_estimate_read(estimate, thread->stretch, &reading, clock_tick_ns());
     follow_blocks(thread, sleeps);
+    thread->blocked.awake_cpu_ns += thread->blocked.is_blocked ? 0 : cpu_ns;
     write_stretch(thread, was_asleep);
     return true;
 }

@@ -4,8 +4,6 @@
 
 /* A piece of a block is written when it is this old, so that a killed collector loses little. */
 #define OLDEST_PIECE_NS (500 * NS_PER_MS)
-/* The CPU time that a thread may take to die. */
-#define DYING_CPU_NS (10 * NS_PER_MS)
 
 static enum thread_state state_of(const struct state_thread *thread) {
     if (thread->place == PLACE_CPU)
@@ -27,7 +25,7 @@ static void account(struct state_thread *thread, uint64_t time_ns) {
     if (time_ns <= thread->since_ns)
         return;
     state_table_add_state(thread, state_of(thread), thread->since_ns, time_ns);
-    thread->awake_cpu_ns += thread->place == PLACE_CPU ? time_ns - thread->since_ns : 0;
+    thread->blocked.awake_cpu_ns += thread->place == PLACE_CPU ? time_ns - thread->since_ns : 0;
     thread->since_ns = time_ns;
 }
 
@@ -44,10 +42,7 @@ static void put(struct state_thread *thread, enum thread_place place) {
         return;
     blocking_end(&thread->table->blocking, thread->thread, &thread->blocked, thread->since_ns);
     set(thread, place, thread->wait);
-    if (place != PLACE_BLOCKED)
-        return;
-    thread->awake_cpu_ns = thread->wait ? DYING_CPU_NS : 0;
-    if (!thread->wait)
+    if (place == PLACE_BLOCKED && !thread->wait)
         blocking_begin(&thread->blocked, thread->since_ns);
 }
 
@@ -107,11 +102,7 @@ static void end_thread(struct state_thread *thread, uint64_t time_ns, bool goes_
     if (goes_on && wants_look(thread))
         blocking_look(blocking, thread->thread, blocked);
     blocking_write(blocking, thread->thread, blocked, time_ns);
-    bool just_woke = blocked->begin_ns && thread->awake_cpu_ns < DYING_CPU_NS;
-    if (blocked->is_blocked || (just_woke && blocked->outlasts_exit))
-        blocking_report(blocking, thread->thread, blocked);
-    else if (just_woke)
-        blocking_suspect(blocking, thread->thread, blocked, time_ns);
+    blocking_end_thread(blocking, thread->thread, blocked, time_ns, goes_on);
 }
 
 static void drained(struct state_table *table, uint64_t time_ns) {

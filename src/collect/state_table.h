@@ -28,8 +28,8 @@ struct state_thread {
     struct blocked_thread blocked;
     /* With switches: */
     enum thread_place place;
-    bool is_unsure;        /* a record may have been missed since the last one */
-    uint64_t awake_cpu_ns; /* since it was last blocked */
+    bool is_unsure; /* a record may have been missed since the last one */
+
     /* With polls: */
     uint64_t stretch_begin_ns, spinning_wait_ns;
     struct state_stretch stretch;

@@ -46,6 +46,7 @@ static void begin_wait(struct state_thread *thread, enum wait_kind kind, uint64_
     thread->table->method->change_wait(thread, wait_kind_spins(kind) ? IN_SPINNING_WAIT : IN_WAIT,
                                        false, time_ns);
     thread->in_openmp_wait = kind >= WAIT_FIRST_OPENMP;
+    thread->blocked.last_begin_ns = 0;
 }
 
 static void end_wait(struct state_thread *thread, bool retracts, uint64_t time_ns) {

@@ -158,10 +158,14 @@ def test_short_blocks_are_summed_and_sampled(sonde, program, deny_perf):
 
 
 def test_more_threads_than_a_drain_reads(sonde, program, deny_perf):
-    run = sonde.collect(program, "many", analysis="threading", deny_perf=deny_perf)
-    rows = run.report("waits", "--group-by", "thread", "--filter", "sync-object=gate_word")
-    assert len(rows) == 300
-    assert total(rows, "Wait Time") >= 300 * 0.4
+    with Collection(sonde, "--", program, "many", analysis="threading",
+                    deny_perf=deny_perf) as collection:
+        collection.program_pid()
+
+        def seen():
+            rows = collection.so_far().report("waits", "--group-by", "thread,function")
+            return {row["TID"] for row in rows if row["Function"] == "wait_raw"}
+        wait_until(lambda: len(seen()) == 300, "every thread has been looked at")
 
 
 def test_nothing_of_a_pause_is_stored(sonde, program, deny_perf):

@@ -160,10 +160,9 @@ static void many(void) {
         if (pthread_create(&threads[i], NULL, park, NULL) != 0)
             exit(1);
     pthread_barrier_wait(&barrier);
-    usleep(600000);
-    open_gate();
-    for (size_t i = 0; i < MANY; i++)
-        pthread_join(threads[i], NULL);
+    truth("pid", getpid());
+    (void)fflush(stdout);
+    pause();
 }
 
 static void *drip(void *unused) {
