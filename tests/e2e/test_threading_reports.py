@@ -121,16 +121,17 @@ def test_filters_on_objects_holders_and_time(holders):
 
 
 def test_trees_and_source_show_a_function_that_waits(holders):
-    waited = total(holders.report("waits", "--filter", "within=look_up"))
+    waited = total(holders.report("waits", "--filter", "within=first_caller"))
     assert waited > 0
     for report, column in [("hotspots", "Function"), ("top-down", "Function Stack")]:
-        rows = [row for row in holders.report(report) if row[column].strip() == "look_up"]
+        rows = [row for row in holders.report(report) if row[column].strip() == "first_caller"]
         assert total(rows, "Total Wait Time") == close_to(waited)
-    focus = ("--source-object", "function=look_up")
+    focus = ("--source-object", "function=first_caller")
     [caller] = [row for row in holders.report("gprof-cc", *focus) if row["Relation"] == "caller"]
-    assert (caller["Function Stack"].strip(), total([caller])) == ("main", close_to(waited))
+    assert caller["Function Stack"].strip() == "main"
+    assert total([caller], "Total Wait Time") == close_to(waited)
     [line] = [row for row in holders.report("source", *focus) if float(row["Total Wait Time"])]
-    assert "pthread_rwlock_rdlock" in line["Source"]
+    assert "pass_through" in line["Source"]
     assert "idle_worker" in text_of(holders, "top-down")
 
 
