@@ -22,7 +22,8 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libzstd libdeflate zlib sqlite3 jansson)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libzstd libdeflate zlib sqlite3 jansson
+                  libmicrohttpd gnutls libsodium)
 find_library(IBERTY iberty REQUIRED)
 find_library(ZYDIS Zydis REQUIRED)
 
@@ -35,6 +36,14 @@ if(SONDE_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_compile_options(sonde_core PUBLIC ${sanitizers})
   target_link_options(sonde_core PUBLIC ${sanitizers})
+endif()
+
+add_subdirectory(web)
+if(web_bundles)
+  add_dependencies(sonde_core web)
+  set_source_files_properties(${web_bundles} PROPERTIES GENERATED ON)
+  set_source_files_properties(src/view/assets.c PROPERTIES OBJECT_DEPENDS "${web_bundles}"
+    COMPILE_DEFINITIONS SONDE_WEB_DIRECTORY="${CMAKE_BINARY_DIR}/web")
 endif()
 
 add_executable(sonde src/cli/main.c)

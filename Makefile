@@ -9,21 +9,28 @@ PREFIX ?= /usr/local
 configure = cmake -S . -B $(1) -G Ninja --log-level=WARNING -DSONDE_WERROR=$(WERROR) $(2) >/dev/null
 compile = ninja -C $(1) -j$(JOBS) $(2)
 
-.PHONY: all demo test test-clients lint format bench install clean
+.PHONY: all web demo test test-clients lint format bench install clean
 .NOTPARALLEL:
 
 all:
 	@{ $(call configure,build) && $(call compile,build,sonde); } || \
 	    { scripts/packages.sh check build; exit 1; }
 
+web:
+	@scripts/packages.sh install web
+	@scripts/npm_packages.sh
+	@$(MAKE) --no-print-directory all
+
 demo:
-	@scripts/packages.sh install build
+	@scripts/packages.sh install build web
+	@scripts/npm_packages.sh
 	@$(call configure,build)
 	@$(call compile,build,sonde raytrace)
 	@scripts/demo.sh
 
 test:
-	@scripts/packages.sh install build peers test
+	@scripts/packages.sh install build web peers test
+	@scripts/npm_packages.sh
 	@$(call configure,build,-DSONDE_TESTS=ON)
 	@$(call compile,build)
 	@$(call configure,build/sanitize,-DSONDE_TESTS=ON -DSONDE_SANITIZE=ON)
@@ -31,14 +38,16 @@ test:
 	@$(PYTHON) scripts/run_tests.py unit e2e unit-sanitized e2e-sanitized
 
 test-clients:
-	@scripts/packages.sh install build peers test
+	@scripts/packages.sh install build web peers test
+	@scripts/npm_packages.sh
 	@$(call configure,build)
 	@$(call compile,build,sonde)
 	@scripts/clients.sh
 	@$(PYTHON) scripts/run_tests.py clients
 
 lint:
-	@scripts/packages.sh install build lint
+	@scripts/packages.sh install build web lint
+	@scripts/npm_packages.sh
 	@$(call configure,build,-DSONDE_TESTS=ON)
 	@JOBS=$(JOBS) PYTHON=$(PYTHON) scripts/lint.sh
 
@@ -46,7 +55,8 @@ format:
 	@scripts/lint.sh --format
 
 bench:
-	@scripts/packages.sh install build peers test
+	@scripts/packages.sh install build web peers test
+	@scripts/npm_packages.sh
 	@$(call configure,build,-DSONDE_TESTS=ON)
 	@$(call compile,build,sonde generate_result)
 	@scripts/clients.sh

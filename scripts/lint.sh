@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs every linter, and fails if any of them does. With --format, lays out the C and C++ instead.
+# Runs every linter, and fails if any of them does. With --format, lays out the code instead.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -11,7 +11,9 @@ sources() {
 
 all_sources=$(sources src include tests bench examples)
 if [ "${1:-}" = --format ]; then
-    exec clang-format -i $all_sources
+    clang-format -i $all_sources
+    [ ! -e web/node_modules ] || npm --prefix web run --silent format
+    exit
 fi
 
 # Lints the files named on standard input, one to a process, and shows only the findings.
@@ -47,6 +49,7 @@ tidy_clients() {
 check clang-format clang-format --dry-run --Werror $all_sources
 check flake8 "$PYTHON" -m flake8
 check mypy "$PYTHON" -m mypy --no-error-summary bench scripts
+check tsc-and-biome npm --prefix web run --silent check
 check clang-tidy tidy_built
 check clang-tidy-programs tidy_programs
 check clang-tidy-clients tidy_clients

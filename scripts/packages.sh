@@ -14,6 +14,11 @@ wanted() {
 }
 
 is_installed() {
+    # Node.js often comes from elsewhere, and Debian's would then conflict with it.
+    case $1 in
+    nodejs) command -v node >/dev/null && return ;;
+    npm) command -v npm >/dev/null && return ;;
+    esac
     for name in $(echo "$1" | tr '|' ' '); do
         [ "$(dpkg-query -W -f '${db:Status-Status}' "$name:$architecture" 2>/dev/null ||
             dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null)" = installed ] && return
