@@ -9,9 +9,9 @@
 static void note_exit(void *listener, uint32_t thread_id, uint64_t time_ns, bool saw_exit) {
     struct annotations *annotations = listener;
     OBSERVERS_CALL(&annotations->observers, thread_exit, thread_id, time_ns);
-    uint32_t index = map_get(&annotations->thread_indexes, thread_id);
+    uint32_t index = id_table_get(&annotations->thread_indexes, thread_id);
     if (index && saw_exit)
- annotations->threads.items[index - 1]->last_seen_ns = time_ns;
+        annotations->threads.items[index - 1]->last_seen_ns = time_ns;
 }
 
 void annotations_init(struct annotations *annotations, struct tracker *tracker,
@@ -38,25 +38,27 @@ void annotations_deinit(struct annotations *annotations) {
     }
     vector_deinit(&annotations->threads);
     vector_deinit(&annotations->processes);
-    map_deinit(&annotations->thread_indexes);
-    map_deinit(&annotations->process_indexes);
+    id_table_deinit(&annotations->thread_indexes);
+    id_table_deinit(&annotations->process_indexes);
     counters_deinit(&annotations->counters);
     task_table_deinit(&annotations->tasks);
 }
 
 struct annotated_thread *annotations_add_thread(struct annotations *annotations,
                                                 struct thread *thread) {
-    uint32_t process = map_intern(&annotations->process_indexes, thread->process->id,
-                                  (uint32_t)annotations->processes.count + 1);
-    if (process > annotations->processes.count)
+    uint32_t process = id_table_get(&annotations->process_indexes, thread->process->id);
+    if (!process) {
         vector_push(&annotations->processes, memory_allocate(1, sizeof(struct frames)));
+        process = (uint32_t)annotations->processes.count;
+        id_table_set(&annotations->process_indexes, thread->process->id, process);
+    }
     struct annotated_thread *added = memory_allocate(1, sizeof *added);
     *added = (struct annotated_thread){thread->id,
                                        thread->process->id,
                                        {thread->process->pid, thread->tid},
                                        annotations->processes.items[process - 1]};
     vector_push(&annotations->threads, added);
-    map_set(&annotations->thread_indexes, thread->id, (uint32_t)annotations->threads.count);
+    id_table_set(&annotations->thread_indexes, thread->id, (uint32_t)annotations->threads.count);
     tracker_store_thread(annotations->tracker, thread);
     return added;
 }
@@ -123,11 +125,11 @@ void annotations_end_thread(struct annotations *annotations, struct annotated_th
     if (own)
         end_frame(annotations, frames, own, thread->last_seen_ns);
     frames->last_seen_ns = MAX(frames->last_seen_ns, thread->last_seen_ns);
-    uint32_t index = map_get(&annotations->thread_indexes, thread->id);
+    uint32_t index = id_table_get(&annotations->thread_indexes, thread->id);
     struct annotated_thread *last = annotations->threads.items[--annotations->threads.count];
     annotations->threads.items[index - 1] = last;
-    map_set(&annotations->thread_indexes, last->id, index);
-    map_remove(&annotations->thread_indexes, thread->id);
+    id_table_set(&annotations->thread_indexes, last->id, index);
+    id_table_remove(&annotations->thread_indexes, thread->id);
     free_thread(thread);
 }
 
@@ -279,8 +281,8 @@ void annotations_apply(struct annotations *annotations, struct annotated_thread 
 bool annotations_label(struct annotations *annotations, uint32_t process_id,
                        struct sample *sample) {
     static const struct frames no_frames;
-    uint32_t index = map_get(&annotations->thread_indexes, sample->thread);
-    uint32_t process = map_get(&annotations->process_indexes, process_id);
+    uint32_t index = id_table_get(&annotations->thread_indexes, sample->thread);
+    uint32_t process = id_table_get(&annotations->process_indexes, process_id);
     struct annotated_thread *annotated = index ? annotations->threads.items[index - 1] : NULL;
     const struct frames *frames = process ? annotations->processes.items[process - 1] : &no_frames;
     if (annotated) {

@@ -2,6 +2,7 @@
  * Events arrive in order of time, among the samples. */
 #pragma once
 
+#include "base/id_table.h"
 #include "collect/counters.h"
 #include "collect/frames.h"
 #include "collect/observer.h"
@@ -61,9 +62,9 @@ struct annotations {
     struct stack_table stacks;
     struct observers observers;
     VECTOR(struct annotated_thread *) threads; /* the live ones */
-    struct map thread_indexes;                 /* by id, counted from 1 */
+    struct id_table thread_indexes;            /* by id, counted from 1 */
     VECTOR(struct frames *) processes;
-    struct map process_indexes;
+    struct id_table process_indexes;
     uint64_t faults[FAULT_COUNT];
     uint64_t mark_count;
     bool detached;  /* the program asked for the collection to end */

@@ -53,9 +53,9 @@ struct place {
 struct regions {
     struct annotations *annotations;
     VECTOR(struct member *) members;
-    struct map indexes; /* by thread, counted from 1 */
-    struct map openers; /* by process and instance */
-    struct map places;  /* by the frame of the body or the call, counted from 1 */
+    struct id_table indexes; /* by thread, counted from 1 */
+    struct map openers;      /* by process and instance */
+    struct map places;       /* by the frame of the body or the call, counted from 1 */
     VECTOR(struct place) known_places;
     u64_vector frames;
 };
@@ -75,7 +75,7 @@ static void destroy(void *self) {
         free_member(*member);
     vector_deinit(&regions->members);
     vector_deinit(&regions->frames);
-    map_deinit(&regions->indexes);
+    id_table_deinit(&regions->indexes);
     map_deinit(&regions->openers);
     map_deinit(&regions->places);
     vector_deinit(&regions->known_places);
@@ -83,7 +83,7 @@ static void destroy(void *self) {
 }
 
 static struct member *find_member(const struct regions *regions, uint32_t thread) {
-    uint32_t index = map_get(&regions->indexes, thread);
+    uint32_t index = id_table_get(&regions->indexes, thread);
     return index ? regions->members.items[index - 1] : NULL;
 }
 
@@ -94,7 +94,7 @@ static struct member *member_of(struct regions *regions, const struct annotated_
     member = memory_allocate(1, sizeof *member);
     member->thread = thread;
     vector_push(&regions->members, member);
-    map_set(&regions->indexes, thread->id, (uint32_t)regions->members.count);
+    id_table_set(&regions->indexes, thread->id, (uint32_t)regions->members.count);
     return member;
 }
 
@@ -391,7 +391,7 @@ static void conclude(void *self, uint64_t time_ns) {
 
 static void stream_end(void *self, const struct annotated_thread *thread) {
     struct regions *regions = self;
-    uint32_t index = map_get(&regions->indexes, thread->id);
+    uint32_t index = id_table_get(&regions->indexes, thread->id);
     if (!index)
         return;
     struct member *member = regions->members.items[index - 1];
@@ -399,8 +399,8 @@ static void stream_end(void *self, const struct annotated_thread *thread) {
     region_rows_flush(&member->rows, regions->annotations);
     struct member *last = regions->members.items[--regions->members.count];
     regions->members.items[index - 1] = last;
-    map_set(&regions->indexes, last->thread->id, index);
-    map_remove(&regions->indexes, thread->id);
+    id_table_set(&regions->indexes, last->thread->id, index);
+    id_table_remove(&regions->indexes, thread->id);
     free_member(member);
 }
 

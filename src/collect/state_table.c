@@ -33,7 +33,7 @@ void state_table_deinit(struct state_table *table) {
     VECTOR_FOR_EACH (thread, &table->threads)
         free_thread(*thread);
     vector_deinit(&table->threads);
-    map_deinit(&table->indexes);
+    id_table_deinit(&table->indexes);
     state_slices_deinit(&table->concurrency);
     blocking_deinit(&table->blocking);
 }
@@ -43,12 +43,12 @@ void state_table_add(struct state_table *table, struct thread *thread) {
     *added = (struct state_thread){thread, table, .since_ns = thread->begin_ns,
                                    .slices = {write_state, added}};
     vector_push(&table->threads, added);
-    map_set(&table->indexes, thread->id, (uint32_t)table->threads.count);
+    id_table_set(&table->indexes, thread->id, (uint32_t)table->threads.count);
     table->method->begin_thread(added);
 }
 
 struct state_thread *state_table_find(const struct state_table *table, uint32_t id) {
-    uint32_t index = map_get(&table->indexes, id);
+    uint32_t index = id_table_get(&table->indexes, id);
     return index ? table->threads.items[index - 1] : NULL;
 }
 
@@ -60,11 +60,11 @@ static void flush_thread(struct state_thread *thread) {
 void state_table_remove(struct state_thread *thread) {
     struct state_table *table = thread->table;
     flush_thread(thread);
-    uint32_t index = map_get(&table->indexes, thread->thread->id);
+    uint32_t index = id_table_get(&table->indexes, thread->thread->id);
     struct state_thread *last = table->threads.items[--table->threads.count];
     table->threads.items[index - 1] = last;
-    map_set(&table->indexes, last->thread->id, index);
-    map_remove(&table->indexes, thread->thread->id);
+    id_table_set(&table->indexes, last->thread->id, index);
+    id_table_remove(&table->indexes, thread->thread->id);
     free_thread(thread);
 }
 

@@ -55,8 +55,8 @@ struct state_table {
     struct collector *collector;
     const struct state_method *method;
     VECTOR(struct state_thread *) threads;
-    struct map indexes; /* by the tracker's id, counted from 1 */
-    size_t next_thread; /* where the next drain goes on with reading /proc */
+    struct id_table indexes; /* by the tracker's id, counted from 1 */
+    size_t next_thread;      /* where the next drain goes on with reading /proc */
     struct blocking blocking;
     struct state_slices concurrency;
     uint64_t since_ns; /* of the concurrency */

@@ -41,8 +41,8 @@ struct waits {
     const struct runtime_host *host;
     struct wait_objects objects;
     VECTOR(struct waiter *) waiters;
-    struct map indexes;    /* by thread, counted from 1 */
-    struct map exit_times; /* by process, in milliseconds plus one */
+    struct id_table indexes; /* by thread, counted from 1 */
+    struct map exit_times;   /* by process, in milliseconds plus one */
     u64_vector frames;
 };
 
@@ -52,7 +52,7 @@ static void destroy(void *self) {
         free(*waiter);
     vector_deinit(&waits->waiters);
     vector_deinit(&waits->frames);
-    map_deinit(&waits->indexes);
+    id_table_deinit(&waits->indexes);
     map_deinit(&waits->exit_times);
     wait_objects_deinit(&waits->objects);
     free(waits);
@@ -63,7 +63,7 @@ static struct recorder *recorder_of(const struct waits *waits) {
 }
 
 static struct waiter *find_waiter(const struct waits *waits, uint32_t thread) {
-    uint32_t index = map_get(&waits->indexes, thread);
+    uint32_t index = id_table_get(&waits->indexes, thread);
     return index ? waits->waiters.items[index - 1] : NULL;
 }
 
@@ -74,7 +74,7 @@ static struct waiter *waiter_of(struct waits *waits, const struct annotated_thre
     waiter = memory_allocate(1, sizeof *waiter);
     waiter->thread = thread;
     vector_push(&waits->waiters, waiter);
-    map_set(&waits->indexes, thread->id, (uint32_t)waits->waiters.count);
+    id_table_set(&waits->indexes, thread->id, (uint32_t)waits->waiters.count);
     return waiter;
 }
 
@@ -301,7 +301,7 @@ static void conclude(void *self, uint64_t time_ns) {
 
 static void stream_end(void *self, const struct annotated_thread *thread) {
     struct waits *waits = self;
-    uint32_t index = map_get(&waits->indexes, thread->id);
+    uint32_t index = id_table_get(&waits->indexes, thread->id);
     if (!index)
         return;
     struct waiter *waiter = waits->waiters.items[index - 1];
@@ -314,8 +314,8 @@ static void stream_end(void *self, const struct annotated_thread *thread) {
         pool_give_back(&waits->host->streams, waiter->held_block, 1);
     struct waiter *last = waits->waiters.items[index - 1] =
         waits->waiters.items[--waits->waiters.count];
-    map_set(&waits->indexes, last->thread->id, index);
-    map_remove(&waits->indexes, thread->id);
+    id_table_set(&waits->indexes, last->thread->id, index);
+    id_table_remove(&waits->indexes, thread->id);
     free(waiter);
 }
 
