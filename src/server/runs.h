@@ -5,6 +5,12 @@
 
 struct runs;
 
+/* A row of the command line's table of knobs. The name is NULL past the last. */
+struct run_knob {
+    const char *name, *value_name, *summary;
+};
+typedef struct run_knob run_knob_at(size_t index);
+
 NEVER_NULL struct runs *runs_create(const char *data_directory);
 /* Stops the collections that are running, and waits for their results. Accepts NULL. */
 void runs_destroy(struct runs *runs);
