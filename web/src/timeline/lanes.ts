@@ -1,0 +1,87 @@
+// The vertical layout of the threads' tracks: a lane of activity, and below it lanes of spans.
+import type { Timeline, Track } from "../api/types";
+import { AXIS_HEIGHT } from "./axis";
+
+export const HEADER_HEIGHT = AXIS_HEIGHT + 34;
+export const ACTIVITY_HEIGHT = 18;
+export const TRACK_PADDING = 3;
+const PLAIN_HEIGHT = ACTIVITY_HEIGHT + 2 * TRACK_PADDING;
+
+/** From top to bottom. `height` is that of one level of nesting. */
+export const SPAN_KINDS = [
+  { key: "waits", title: "Wait", ink: "vermilion", height: 6 },
+  { key: "regions", title: "Region", ink: "green", height: 16 },
+  { key: "frames", title: "Frame", ink: "yellow", height: 16 },
+  { key: "tasks", title: "Task", ink: "purple", height: 16 },
+] as const;
+export type SpanKind = (typeof SPAN_KINDS)[number];
+
+export const STATES = [
+  { key: "running", title: "Running", ink: "blue", strength: 1 },
+  { key: "spinning", title: "Spinning", ink: "orange", strength: 1 },
+  { key: "preempted", title: "Preempted", ink: "sky", strength: 0.7 },
+  { key: "waiting", title: "Waiting", ink: "muted", strength: 0.2 },
+] as const;
+
+/** By track and then by kind, the most levels seen so far. A zoom thus never shrinks a track. */
+export type Levels = Map<number, number[]>;
+
+export function learnLevels(levels: Levels, first: number, tracks: Track[]): void {
+  tracks.forEach((track, index) => {
+    const known = levels.get(first + index);
+    const count = ({ key }: SpanKind, kind: number): number =>
+      (track[key]?.level ?? []).reduce(
+        (most, level) => Math.max(most, level + 1),
+        known?.[kind] ?? 0,
+      );
+    levels.set(first + index, SPAN_KINDS.map(count));
+  });
+}
+
+export interface Lane {
+  kind: SpanKind;
+  /** From the top of the track. */
+  top: number;
+  height: number;
+}
+
+export function lanesOf(levels: number[] = []): Lane[] {
+  let top = TRACK_PADDING + ACTIVITY_HEIGHT + 1;
+  return SPAN_KINDS.flatMap((kind, index) => {
+    const lane = { kind, top, height: (levels[index] ?? 0) * kind.height };
+    top += lane.height;
+    return lane.height > 0 ? [lane] : [];
+  });
+}
+
+/** Where each track begins, and last where they end. */
+export function topsOf(levels: Levels, count: number): number[] {
+  const tops = [0];
+  for (let track = 0, top = 0; track < count; track++) {
+    top += lanesOf(levels.get(track)).reduce((sum, lane) => sum + lane.height, PLAIN_HEIGHT);
+    tops.push(top);
+  }
+  return tops;
+}
+
+export function trackAt(tops: number[], y: number): number {
+  const next = tops.findIndex((top) => top > y);
+  return Math.max(0, (next < 0 ? tops.length : next) - 1);
+}
+
+/** A track that has been fetched, in its place among all. */
+export interface PlacedTrack {
+  track: Track;
+  index: number;
+  top: number;
+  height: number;
+  lanes: Lane[];
+}
+
+export function shareAt(shares: string, bin: number): number {
+  return (shares.charCodeAt(bin) - 40) / 50 || 0;
+}
+
+export function binSeconds(timeline: Timeline): number {
+  return (timeline.to_s - timeline.from_s) / timeline.busy_cpus.length;
+}

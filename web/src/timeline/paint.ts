@@ -1,0 +1,170 @@
+// Paints an answer under any scale, so that a zoom shows at once and sharpens with the next answer.
+import type { Timeline, Track } from "../api/types";
+import { clamp, type Surface } from "../canvas/canvas";
+import { fitLabel, shortForms } from "../canvas/label";
+import { hashOf, TINT } from "../canvas/palette";
+import { AXIS_HEIGHT, paintAxis, paintGrid } from "./axis";
+import {
+  ACTIVITY_HEIGHT,
+  binSeconds,
+  HEADER_HEIGHT,
+  type Lane,
+  type PlacedTrack,
+  STATES,
+  shareAt,
+  TRACK_PADDING,
+} from "./lanes";
+import type { Scale } from "./range";
+
+export interface Scene {
+  timeline: Timeline;
+  scale: Scale;
+  placed: PlacedTrack[];
+  scrollTop: number;
+  /** The filters of the selected tracks. */
+  chosen: string[];
+}
+
+/** The top of the chart of CPU use. */
+export function peakCpus(timeline: Timeline): number {
+  return Math.max(1, Math.ceil(Math.max(...timeline.busy_cpus) - 0.1));
+}
+
+/** Fills from `bottom` up to a height for each bin, as one shape so that no seams show. */
+function fillBins(
+  { context }: Surface,
+  { timeline, scale }: Scene,
+  bottom: number,
+  heightOf: (bin: number) => number,
+): void {
+  const bin_s = binSeconds(timeline);
+  const edge = (bin: number): number =>
+    clamp(scale.x(timeline.from_s + bin * bin_s), 0, scale.width);
+  let last = 0;
+  context.beginPath();
+  context.moveTo(edge(0), bottom);
+  for (let bin = 0; bin <= timeline.busy_cpus.length; bin++) {
+    const height = bin < timeline.busy_cpus.length ? heightOf(bin) : 0;
+    if (height === last) continue;
+    context.lineTo(edge(bin), bottom - last);
+    context.lineTo(edge(bin), bottom - height);
+    last = height;
+  }
+  context.fill();
+}
+
+function paintActivity(surface: Surface, scene: Scene, track: Track, top: number): void {
+  const { context, palette } = surface;
+  const bottom = top + ACTIVITY_HEIGHT;
+  const [begin = 0, end = 0] = [track.begin_s, track.end_s].map((time_s) =>
+    clamp(scene.scale.x(time_s), 0, surface.width),
+  );
+  context.fillStyle = palette.color("muted", 0.1);
+  context.fillRect(begin, top, end - begin, ACTIVITY_HEIGHT);
+  const { states } = track;
+  const layers = states ? STATES.map(({ key }) => states[key]) : [track.cpu];
+  // The stack is painted from its top down, each layer over the lower part of the last.
+  for (const { ink, strength } of STATES.slice(0, layers.length).reverse()) {
+    const stacked = (bin: number): number =>
+      layers.reduce((sum, shares) => sum + shareAt(shares, bin), 0);
+    context.fillStyle = palette.color(ink, strength);
+    fillBins(surface, scene, bottom, (bin) => Math.min(1, stacked(bin)) * ACTIVITY_HEIGHT);
+    layers.pop();
+  }
+}
+
+function paintSpans(
+  { context, palette, width }: Surface,
+  { timeline, scale }: Scene,
+  track: Track,
+  { kind, top }: Lane,
+): void {
+  const spans = track[kind.key];
+  spans?.begin_s.forEach((begin_s, index) => {
+    const left = Math.max(0, scale.x(begin_s));
+    const room = Math.min(width, scale.x(spans.end_s[index] ?? 0)) - left;
+    if (room < 0) return;
+    const y = top + (spans.level[index] ?? 0) * kind.height;
+    const label = timeline.labels[spans.label[index] ?? -1] ?? "";
+    const labelled = kind.key !== "waits";
+    context.fillStyle = palette.color(
+      kind.ink,
+      labelled ? TINT + ((hashOf(label) % 5) - 2) * 0.08 : 1,
+    );
+    context.fillRect(left, y, Math.max(0.75, room > 3 ? room - 1 : room), kind.height - 1);
+    if (!labelled || room < 30) return;
+    const count = spans.count[index] ?? 1;
+    const forms = count > 1 ? [`${label} (${count} merged)`, label] : shortForms(label);
+    context.fillStyle = palette.color("text");
+    context.fillText(fitLabel(context, forms, room - 8), left + 4, y + kind.height / 2);
+  });
+}
+
+function paintPauses(
+  { context, palette, width, height }: Surface,
+  { timeline, scale }: Scene,
+  top: number,
+): void {
+  context.save();
+  context.beginPath();
+  for (const { begin_s, end_s } of timeline.pauses) {
+    const left = clamp(scale.x(begin_s), 0, width);
+    context.rect(left, top, clamp(scale.x(end_s), 0, width) - left, height);
+  }
+  context.clip();
+  context.beginPath();
+  for (let x = -height; x < width; x += 7) {
+    context.moveTo(x, height);
+    context.lineTo(x + height, 0);
+  }
+  context.strokeStyle = palette.color("muted", 0.55);
+  context.stroke();
+  context.restore();
+}
+
+export function paintTracks(surface: Surface, scene: Scene): void {
+  const { context, palette, width, height } = surface;
+  paintGrid(surface, scene.scale);
+  for (const { track, top, height: room, lanes } of scene.placed) {
+    const y = Math.round(top - scene.scrollTop);
+    if (y + room < 0 || y > height) continue;
+    context.globalAlpha =
+      scene.chosen.length === 0 || scene.chosen.includes(track.filter) ? 1 : 0.35;
+    paintActivity(surface, scene, track, y + TRACK_PADDING);
+    for (const lane of lanes) paintSpans(surface, scene, track, { ...lane, top: y + lane.top });
+    context.globalAlpha = 1;
+    context.fillStyle = palette.color("border", 0.7);
+    context.fillRect(0, y + room - 1, width, 1);
+  }
+  if (scene.timeline.pauses.length > 0) paintPauses(surface, scene, 0);
+  context.fillStyle = palette.color("text", 0.45);
+  for (const { time_s } of scene.timeline.marks) {
+    context.fillRect(Math.round(scene.scale.x(time_s)), 0, 1, height);
+  }
+}
+
+export function paintHeader(surface: Surface, scene: Scene): void {
+  const { context, palette } = surface;
+  const { timeline, scale } = scene;
+  paintGrid(surface, scale);
+  paintAxis(surface, scale);
+  const peak = peakCpus(timeline);
+  const room = HEADER_HEIGHT - AXIS_HEIGHT - 4;
+  context.fillStyle = palette.color("accent", 0.6);
+  fillBins(
+    surface,
+    scene,
+    HEADER_HEIGHT,
+    (bin) => Math.min(1, (timeline.busy_cpus[bin] ?? 0) / peak) * room,
+  );
+  if (timeline.pauses.length > 0) paintPauses(surface, scene, AXIS_HEIGHT);
+  context.fillStyle = palette.color("text");
+  for (const { time_s } of timeline.marks) {
+    const x = Math.round(scale.x(time_s)) + 0.5;
+    context.beginPath();
+    context.moveTo(x - 5, AXIS_HEIGHT - 3);
+    context.lineTo(x + 5, AXIS_HEIGHT - 3);
+    context.lineTo(x, AXIS_HEIGHT + 5);
+    context.fill();
+  }
+}

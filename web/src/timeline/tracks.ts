@@ -1,0 +1,99 @@
+// Fetches the tracks that are scrolled into view, and places them.
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { get, type Parameters, toQuery } from "../api/client";
+import type { Timeline } from "../api/types";
+import { clamp } from "../canvas/canvas";
+import { useSettled } from "../canvas/settled";
+import { type Levels, lanesOf, learnLevels, type PlacedTrack, topsOf, trackAt } from "./lanes";
+import type { Range } from "./range";
+
+/** Requests begin and end at multiples of this, so that a short scroll needs none. */
+const PAGE = 8;
+const MOST_TRACKS = 64;
+const MOST_BINS = 2000;
+
+export interface Tracks {
+  timeline: Timeline | undefined;
+  error: string | undefined;
+  loading: boolean;
+  placed: PlacedTrack[];
+  /** Of all tracks. */
+  height: number;
+  /** The filters of the tracks from one index to another. */
+  filtersBetween(first: number, last: number): Promise<string[]>;
+}
+
+export interface Viewport {
+  range: Range;
+  width: number;
+  height: number;
+  scrollTop: number;
+}
+
+interface Fetched {
+  key?: string;
+  timeline?: Timeline;
+  error?: string;
+  offset: number;
+  levels: Levels;
+}
+
+export function useTracks(selection: Parameters, viewport: Viewport): Tracks {
+  const [fetched, setFetched] = useState<Fetched>({ offset: 0, levels: new Map() });
+  const { timeline, levels } = fetched;
+  const tops = useMemo(() => topsOf(levels, timeline?.track_count ?? MOST_TRACKS), [levels]);
+  const first = Math.max(0, trackAt(tops, viewport.scrollTop) - PAGE / 2);
+  const offset = first - (first % PAGE);
+  const wanted = trackAt(tops, viewport.scrollTop + viewport.height) + PAGE / 2 - offset;
+  const limit = clamp(Math.ceil(wanted / PAGE) * PAGE, PAGE, MOST_TRACKS);
+  const bins = clamp(Math.round(viewport.width), 1, MOST_BINS);
+  const { from_s, to_s } = viewport.range;
+  const base = { ...selection, "time-filter": undefined };
+  const query = { ...base, from: from_s.toFixed(9), to: to_s.toFixed(9), bins, offset, limit };
+  const key = viewport.width > 0 ? toQuery(query) : "";
+  const settled = useSettled(key, 30) === key;
+
+  useEffect(() => {
+    if (!key || !settled) return;
+    const control = new AbortController();
+    get<Timeline>("timeline", query, control.signal).then(
+      (answer) =>
+        setFetched((last) => {
+          const learnt = new Map(last.levels);
+          learnLevels(learnt, offset, answer.tracks);
+          return { key, timeline: answer, offset, levels: learnt };
+        }),
+      ({ message }: Error) =>
+        control.signal.aborted || setFetched((last) => ({ ...last, key, error: message })),
+    );
+    return () => control.abort();
+  }, [key, settled]);
+
+  const placed = useMemo(
+    () =>
+      (timeline?.tracks ?? []).map((track, at) => {
+        const index = fetched.offset + at;
+        const [top = 0, bottom = 0] = tops.slice(index, index + 2);
+        return { track, index, top, height: bottom - top, lanes: lanesOf(levels.get(index)) };
+      }),
+    [timeline, tops],
+  );
+
+  const filtersBetween = async (from: number, to: number): Promise<string[]> => {
+    const filters = [];
+    for (let next = from; next <= to; next += MOST_TRACKS) {
+      const page = { ...base, bins: 1, offset: next, limit: Math.min(MOST_TRACKS, to - next + 1) };
+      filters.push(...(await get<Timeline>("timeline", page)).tracks.map(({ filter }) => filter));
+    }
+    return filters;
+  };
+  const height = timeline ? (tops.at(-1) ?? 0) : 0;
+  return {
+    timeline,
+    error: fetched.error,
+    loading: fetched.key !== key,
+    placed,
+    height,
+    filtersBetween,
+  };
+}
