@@ -22,15 +22,15 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libzstd libdeflate zlib sqlite3 jansson
-                  libmicrohttpd gnutls libsodium)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libzstd libdeflate zlib sqlite3 jansson)
+pkg_check_modules(SERVER_LIBRARIES REQUIRED IMPORTED_TARGET libmicrohttpd gnutls libsodium)
 find_library(IBERTY iberty REQUIRED)
 find_library(ZYDIS Zydis REQUIRED)
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/(cli/main\\.c|runtime/[^/]*)$")
+list(FILTER core_sources EXCLUDE REGEX "/src/(cli/(server_)?main\\.c|runtime/[^/]*)$")
 add_library(sonde_core STATIC ${core_sources})
-target_include_directories(sonde_core PUBLIC src)
+target_include_directories(sonde_core PUBLIC src PRIVATE ${SERVER_LIBRARIES_INCLUDE_DIRS})
 target_link_libraries(sonde_core PUBLIC PkgConfig::LIBRARIES ${IBERTY} ${ZYDIS} Threads::Threads m)
 if(SONDE_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
@@ -49,6 +49,13 @@ endif()
 add_executable(sonde src/cli/main.c)
 target_link_libraries(sonde PRIVATE sonde_core)
 install(TARGETS sonde)
+
+# A program of its own, so that only `sonde serve` pays for loading the TLS libraries.
+add_executable(sonde-server src/cli/server_main.c)
+target_link_libraries(sonde-server PRIVATE sonde_core PkgConfig::SERVER_LIBRARIES)
+set_target_properties(sonde-server PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib/sonde)
+add_dependencies(sonde sonde-server)
+install(TARGETS sonde-server RUNTIME DESTINATION lib/sonde)
 
 # These live inside the profiled program: they link the C library alone, and are never built with a
 # sanitizer. They are always optimized, as some of their functions must end in a jump.
@@ -100,7 +107,7 @@ if(SONDE_TESTS)
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/unit)
-    target_link_libraries(${name} PRIVATE sonde_core PkgConfig::CMOCKA)
+    target_link_libraries(${name} PRIVATE sonde_core PkgConfig::SERVER_LIBRARIES PkgConfig::CMOCKA)
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
   file(GLOB tools CONFIGURE_DEPENDS tests/tools/*.c)

@@ -11,6 +11,9 @@ MUST_USE bool file_write_all(int descriptor, const void *bytes, size_t size);
 /* The number that a file starts with, or `fallback`. */
 long file_read_number(const char *path, long fallback);
 
+/* Makes a folder and its missing parents. It may exist already. */
+MUST_USE bool file_make_directories(const char *path, unsigned mode);
+
 /* CLEANUP(file_close) int descriptor = ...; accepts -1, and keeps errno. */
 void file_close(int *descriptor);
 

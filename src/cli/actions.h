@@ -10,6 +10,7 @@ action_function action_report;
 action_function action_export;
 action_function action_finalize;
 action_function action_command;
+action_function action_serve;
 action_function action_doctor;
 action_function action_help;
 action_function action_version;

@@ -33,7 +33,7 @@ static void occupy_closed_streams(void) {
             return;
 }
 
-int cli_run(char *const *words) {
+int cli_run_with(char *const *words, action_function *run) {
     occupy_closed_streams();
     if (!words[0]) {
         help_print_overview(stderr);
@@ -43,11 +43,15 @@ int cli_run(char *const *words) {
     int exit_status = 0;
     struct error *error = invocation_parse(&invocation, words);
     if (!error)
-        error = invocation.action->run(&invocation, &exit_status);
+        error = (run ? run : invocation.action->run)(&invocation, &exit_status);
     if (error) {
         notice("%s", error->message);
         exit_status = exit_status_of(error, invocation.action);
         error_destroy(error);
     }
     return exit_status;
+}
+
+int cli_run(char *const *words) {
+return cli_run_with(words, NULL);
 }

@@ -202,7 +202,7 @@ static struct error *check_complete(struct invocation *invocation) {
 }
 
 struct error *invocation_parse(struct invocation *invocation, char *const *words) {
-    *invocation = (struct invocation){0};
+    *invocation = (struct invocation){.words = words};
     struct parser parser = {invocation, {&invocation->arena, words}};
     TRY(find_action(&parser));
     TRY(apply_words(&parser));

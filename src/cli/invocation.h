@@ -4,6 +4,7 @@
 #include "collect/collect.h"
 #include "finalize/finalize.h"
 #include "report/report.h"
+#include "server/server.h"
 
 enum finalization_mode {
     FINALIZATION_FULL,
@@ -15,6 +16,7 @@ enum finalization_mode {
 /* Zero is the default of every field. Strings point into the arguments or into `arena`. */
 struct invocation {
     struct arena arena;
+char *const *words; /* as typed */
     const struct action *action; /* NULL only if the command line names none */
     const char *subject;         /* the word after the action, as its table spells it; or NULL */
     size_t subject_index;        /* its row in that table */
@@ -37,7 +39,8 @@ unsigned added_sources, removed_sources; /* sets of enum source */
     bool wait_children;
     enum finalization_mode finalization_mode;
 
-    struct finalize_options finalize;
+    struct server_options server;
+struct finalize_options finalize;
     struct report_request report; /* its selection serves exports too */
 };
 

@@ -112,7 +112,17 @@ const struct parameter options[] = {
     {"report-output", 'o', VIEWING, "FILE", value_path, FIELD(output_path),
      .summary = "Write to FILE instead of standard output"},
 
-    {"search-dir", 0, ACTION_COLLECT | READING, "DIR", value_paths,
+    {"open", 0, ACTION_SERVE, "RESULT", value_path, FIELD(server.open_result), .summary = "Show this one result, with no passphrase, and open the browser"},
+{"web-port", 0, ACTION_SERVE, "PORT", value_count, FIELD(server.port), .maximum = UINT16_MAX, .summary = "The port to listen on (default: any that is free)"},
+{"data-directory", 0, ACTION_SERVE, "DIR", value_path, FIELD(server.data_directory), .summary = "The folder of the results, the same as DIR"},
+{"enable-server-profiling", 0, ACTION_SERVE, NULL, value_switch, FIELD(server.enable_profiling), .summary = "Let the page start programs and attach to them, as you"},
+{"reset-passphrase", 0, ACTION_SERVE, NULL, value_switch, FIELD(server.reset_passphrase), .summary = "Forget the passphrase, so that the first visit sets a new one"},
+{"tls-certificate", 0, ACTION_SERVE, "FILE", value_path, FIELD(server.certificate_path), .summary = "A PEM certificate, in place of the self-signed one"},
+{"tls-certificate-key", 0, ACTION_SERVE, "FILE", value_path, FIELD(server.key_path), .summary = "Its PEM key, unless the certificate's file holds it"},
+{"allow-remote-access", 0, ACTION_SERVE, NULL, value_switch, FIELD(server.allow_remote_access), .summary = "Listen on every address of this machine, not only on loopback"},
+{"base-url", 0, ACTION_SERVE, "URL", value_text, FIELD(server.base_url), .summary = "The https address under which a proxy or an alias shows the server"},
+
+{"search-dir", 0, ACTION_COLLECT | READING, "DIR", value_paths,
      FIELD(finalize.search_directories),
      .summary = "When finalizing, also look here for binaries and debug files. May be repeated"},
     {"source-search-dir", 0, ACTION_COLLECT | READING, "DIR", value_paths,
