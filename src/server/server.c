@@ -69,7 +69,6 @@ static void server_deinit(struct server *server) {
     if (server->browser_page)
         unlink(server->browser_page);
     runs_destroy(server->routes.runs);
-    results_destroy(server->routes.results);
     site_deinit(&server->routes.site);
     certificate_deinit(&server->certificate);
     free(server->private_folder);
@@ -84,7 +83,8 @@ static struct error *find_open_result(struct server *server) {
         return error_failure("cannot open '%s' (%s); check its name", found, strerror(errno));
     const char *name = file_base_name(path);
     server->routes.open_result = arena_copy_string(&server->arena, name);
-    server->routes.data_directory = arena_copy(&server->arena, path, (size_t)MAX(name - path - 1, 1));
+    server->routes.data_directory =
+        arena_copy(&server->arena, path, (size_t)MAX(name - path - 1, 1));
     return NULL;
 }
 
@@ -106,7 +106,8 @@ static struct error *find_data_directory(struct server *server) {
 static struct error *choose_certificate(struct server *server) {
     const char *path = server->options->certificate_path, *key_path = server->options->key_path;
     if (path) {
-        struct error *fault = certificate_load(&server->certificate, path, key_path ? key_path : path);
+        struct error *fault =
+            certificate_load(&server->certificate, path, key_path ? key_path : path);
         if (!fault)
             return NULL;
         notice("warning: %s. Until then, a self-signed certificate is used", fault->message);
@@ -155,11 +156,13 @@ static void announce(struct server *server, const char *invitation) {
                   routes->runs ? ", where the page may start programs" : "");
     const struct passwd *user = getpwuid(geteuid());
     unsigned port = server->listener.port;
-    buffer_format(&text, "From another machine, first run:\n  ssh -L %u:127.0.0.1:%u %s%s%s\n", port,
-                  port, user ? user->pw_name : "", user ? "@" : "", routes->site.host);
-    buffer_format(&text, "If the browser warns, compare the certificate's SHA-256 fingerprint:\n  %s\n",
+    buffer_format(&text, "From another machine, first run:\n  ssh -L %u:127.0.0.1:%u %s%s%s\n",
+                  port, port, user ? user->pw_name : "", user ? "@" : "", routes->site.host);
+    buffer_format(&text,
+                  "If the browser warns, compare the certificate's SHA-256 fingerprint:\n  %s\n",
                   buffer_text(&server->certificate.fingerprint));
-    buffer_format(&text, "Open this address. %s\n  %s\n", describe_token(&routes->login), invitation);
+    buffer_format(&text, "Open this address. %s\n  %s\n", describe_token(&routes->login),
+                  invitation);
     fputs(buffer_text(&text), stdout);
     fflush(stdout);
 }
@@ -186,11 +189,11 @@ struct error *server_run(const struct server_options *options) {
     TRY(catch_signals());
     AUTO_FREE char *invitation = login_invite(&routes->login);
     if (options->open_result) {
-        server.browser_page = arena_format(&server.arena, "%s/open-%s-%u.html", server.private_folder,
-                                           routes->site.host, server.listener.port);
+        server.browser_page =
+            arena_format(&server.arena, "%s/open-%s-%u.html", server.private_folder,
+                         routes->site.host, server.listener.port);
         browser_open(invitation, server.browser_page);
     }
-    routes->results = results_create(routes->data_directory, routes->open_result);
     routes->runs = options->enable_profiling ? runs_create(routes->data_directory) : NULL;
     server.http = (struct http){routes, request_stop};
     TRY(http_start(&server.http, &server.certificate));
