@@ -35,7 +35,7 @@ test:
 	@$(call compile,build)
 	@$(call configure,build/sanitize,-DSONDE_TESTS=ON -DSONDE_SANITIZE=ON)
 	@$(call compile,build/sanitize)
-	@$(PYTHON) scripts/run_tests.py unit e2e unit-sanitized e2e-sanitized
+	@$(PYTHON) scripts/run_tests.py unit e2e browser unit-sanitized e2e-sanitized
 
 test-clients:
 	@scripts/packages.sh install build web peers test

@@ -55,9 +55,19 @@ def run_pytest(build: str, *arguments: str) -> Counter[str]:
         return count_outcomes(Path(reports), done.returncode)
 
 
+def run_browser(build: str) -> Counter[str]:
+    with tempfile.TemporaryDirectory() as reports:
+        done = subprocess.run(
+            ["node_modules/.bin/playwright", "test", "--reporter=list,junit"], cwd="web",
+            env={**os.environ, "SONDE_BUILD": build,
+                 "PLAYWRIGHT_JUNIT_OUTPUT_FILE": f"{reports}/all.xml"})
+        return count_outcomes(Path(reports), done.returncode)
+
+
 SUITES: dict[str, Callable[[], Counter[str]]] = {
     "unit": partial(run_units, "build"),
     "e2e": partial(run_pytest, "build", "tests/e2e"),
+    "browser": partial(run_browser, "build"),
     "unit-sanitized": partial(run_units, "build/sanitize"),
     "e2e-sanitized": partial(run_pytest, "build/sanitize", "tests/e2e", "-m", "not real_program"),
     "clients": partial(run_pytest, "build", "tests/clients"),
