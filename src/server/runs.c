@@ -166,13 +166,14 @@ static struct error *preview(const struct runs *runs, json_t *form, json_t **ans
     return NULL;
 }
 
-static struct error *find(const struct runs *runs, uint64_t id, const struct run **found) {
-    VECTOR_FOR_EACH (run, &runs->list) {
-        if (run->id == id) {
-            *found = run;
-            return NULL;
-        }
-    }
+static const struct run *find(const struct runs *runs, uint64_t id) {
+    VECTOR_FOR_EACH (run, &runs->list)
+        if (run->id == id)
+            return run;
+    return NULL;
+}
+
+static struct error *unknown_run(void) {
     return error_usage("the server knows no such run; it remembers the last %d since it started",
                        REMEMBERED_LIMIT);
 }
@@ -189,10 +190,11 @@ static struct error *read_number(const struct route_request *request, const char
 static struct error *follow(const struct runs *runs, const struct route_request *request,
                             json_t **answer) {
     uint64_t id = 0, offset = 0;
-    const struct run *run = NULL;
     TRY(read_number(request, "id", &id));
     TRY(read_number(request, "offset", &offset));
-    TRY(find(runs, id, &run));
+    const struct run *run = find(runs, id);
+    if (!run)
+        return unknown_run();
     /* In this order, a run that has ended comes with the last of its output. */
     *answer = describe(run);
     json_object_set_new(*answer, "output", job_read_output(run->job, offset));
@@ -201,8 +203,9 @@ static struct error *follow(const struct runs *runs, const struct route_request 
 
 static struct error *control(const struct runs *runs, json_t *body, enum control_verb verb,
                              json_t **answer) {
-    const struct run *run = NULL;
-    TRY(find(runs, (uint64_t)json_integer_value(json_object_get(body, "id")), &run));
+    const struct run *run = find(runs, (uint64_t)json_integer_value(json_object_get(body, "id")));
+    if (!run)
+        return unknown_run();
     AUTO_FREE char *reply = NULL;
     if (verb == CONTROL_STOP)
         job_stop(run->job);
