@@ -17,12 +17,19 @@ static struct error *check_combination(const struct server_options *wanted) {
     return NULL;
 }
 
+static struct run_knob knob_at(size_t index) {
+    if (index >= knob_count)
+        return (struct run_knob){0};
+    return (struct run_knob){knobs[index].name, knobs[index].value_name, knobs[index].summary};
+}
+
 static struct error *serve(const struct invocation *invocation, int *exit_status) {
     (void)exit_status;
     if (invocation->action->bit != ACTION_SERVE)
         return error_usage("this program only serves; run 'sonde %s'", invocation->action->name);
     CLEANUP(arena_deinit) struct arena arena = {0};
     struct server_options wanted = invocation->server;
+    wanted.knob_at = knob_at;
     if (invocation->subject && wanted.data_directory)
         return error_usage("the data directory is given twice, as '%s' and '%s'; keep one",
                            invocation->subject, wanted.data_directory);

@@ -4,10 +4,11 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "collect/control.h"
-#include "server/runs_choices.h"
+
 #include "server/runs_job.h"
 #include "store/result_directory.h"
 
+#include <libgen.h>
 #include <pthread.h>
 #include <string.h>
 #include <unistd.h>
@@ -34,22 +35,18 @@ struct runs {
     uint64_t last_id;
 };
 
+/* The server is lib/sonde/sonde-server. */
 static char *find_sonde(void) {
     AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-    const char *name = self ? file_base_name(self) : "";
-    if (!self || strcmp(name, "sonde") == 0)
-        return memory_copy_string(self ? self : "sonde");
-    AUTO_FREE char *beside = memory_format("%.*s../../bin/sonde", (int)(name - self), self);
-    char *path = realpath(beside, NULL);
-    return path ? path : memory_copy_string(self);
+    return memory_format("%s/bin/sonde", self ? dirname(dirname(dirname(self))) : "..");
 }
 
-struct runs *runs_create(const char *data_directory) {
+struct runs *runs_create(const char *data_directory, run_knob_at *knob_at) {
     AUTO_FREE char *absolute = realpath(data_directory, NULL);
     const char *directory = absolute ? absolute : data_directory;
     struct runs *runs = memory_allocate(1, sizeof *runs);
     *runs = (struct runs){memory_format("%s/" RESULT_DEFAULT_TEMPLATE, directory),
-                          memory_copy_string(directory), find_sonde(), NULL,
+                          memory_copy_string(directory), find_sonde(), knob_at,
                           PTHREAD_RWLOCK_INITIALIZER};
     return runs;
 }

@@ -2,16 +2,11 @@
 #pragma once
 
 #include "server/route.h"
+#include "server/runs_choices.h"
 
 struct runs;
 
-/* A row of the command line's table of knobs. The name is NULL past the last. */
-struct run_knob {
-    const char *name, *value_name, *summary;
-};
-typedef struct run_knob run_knob_at(size_t index);
-
-NEVER_NULL struct runs *runs_create(const char *data_directory);
+NEVER_NULL struct runs *runs_create(const char *data_directory, run_knob_at *knob_at);
 /* Stops the collections that are running, and waits for their results. Accepts NULL. */
 void runs_destroy(struct runs *runs);
 

@@ -20,7 +20,7 @@ json_t *run_choices_list(run_knob_at *knob_at) {
         json_array_append_new(
             kinds, json_pack("{ss ss}", "name", each->name, "description", each->question));
     struct run_knob knob;
-    for (size_t i = 0; knob_at && (knob = knob_at(i)).name; i++)
+    for (size_t i = 0; (knob = knob_at(i)).name; i++)
         json_array_append_new(settings, json_pack("{ss ss ss}", "name", knob.name, "value",
                                                   knob.value_name, "description", knob.summary));
     return json_pack("{so so}", "analyses", kinds, "knobs", settings);

@@ -194,7 +194,8 @@ struct error *server_run(const struct server_options *options) {
                          routes->site.host, server.listener.port);
         browser_open(invitation, server.browser_page);
     }
-    routes->runs = options->enable_profiling ? runs_create(routes->data_directory) : NULL;
+    routes->runs =
+        options->enable_profiling ? runs_create(routes->data_directory, options->knob_at) : NULL;
     server.http = (struct http){routes, request_stop};
     TRY(http_start(&server.http, &server.certificate));
     announce(&server, invitation);

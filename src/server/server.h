@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "server/runs_choices.h"
 
 /* Zero is the default of every field. */
 struct server_options {
@@ -14,6 +15,7 @@ struct server_options {
     bool allow_remote_access;
     bool enable_profiling;
     bool reset_passphrase;
+    run_knob_at *knob_at; /* needed with enable_profiling */
 };
 
 /* Serves until the page's Exit, or a signal. */

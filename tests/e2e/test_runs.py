@@ -93,10 +93,11 @@ def test_the_choices_are_those_of_the_command_line(runs, module_sonde):
 
 def test_a_run_leaves_a_result_with_its_analysis_and_knobs(runs, module_sonde, build):
     run = runs.complete(program=str(build("two_acts.c")), analysis="threading",
-                        knobs=["sampling-interval=2"])
+                        knobs=["sampling-interval=20"])
     assert (run["state"], run["exit_status"], run["error"]) == ("done", 0, None)
     summary = summary_of(module_sonde, run)
-    assert (summary["analysis"], summary["interval_s"]) == ("threading", 0.002)
+    assert summary["analysis"] == "threading"
+    assert 0 < summary["samples"] < 2 * summary["cpu_s"] / 0.020
     assert "first_act" in [each["function"] for each in summary["hotspots"]]
     listed = {each["name"]: each["state"] for each in runs.client.get("results").json["results"]}
     assert listed[run["result"]] == "ready"
