@@ -88,6 +88,43 @@ export interface Summary {
   hotspots: { function: string; module: string; cpu_s: number }[];
   notes: string[];
   advice: { finding: string; evidence: string; next: string }[];
+  /** From here to `blocked`, only in a result with waits. */
+  wait_s?: number;
+  wait_count?: number;
+  contention_s?: number;
+  idle_wait_s?: number;
+  spin_s?: number;
+  waits?: (Wait & { count: number; holder: string })[];
+  blocked?: (Wait & { thread: string; tid: number; deadlock: number | null; holds: string[] })[];
+  concurrency?: Concurrency;
+  openmp?: OpenMpCosts & { serial_s: number; regions: (OpenMpCosts & { region: string })[] };
+}
+
+export interface Wait {
+  sync_object: string;
+  kind: string;
+  role: string;
+  function: string;
+  wait_s: number;
+}
+
+export interface Concurrency {
+  estimated: boolean;
+  average: number;
+  utilization: number;
+  serial_s: number;
+  oversubscribed_s: number;
+  preempted_s: number;
+  /** Elapsed time, by the number of threads at work. */
+  histogram_s: number[];
+}
+
+export interface OpenMpCosts {
+  instances: number;
+  elapsed_s: number;
+  imbalance_s: number;
+  lock_wait_s: number;
+  potential_gain_s: number;
 }
 
 export interface Column {

@@ -1,0 +1,143 @@
+// A report's table. It knows nothing of the server or the URL.
+import { useMemo, useState } from "preact/hooks";
+import type { Cell, Column, Row, Table } from "../api/types";
+import { asSentence, formatDuration } from "../format";
+import { barColumn, FunctionName, largest, Text, timeColumn, widthFor } from "./cells";
+import { Grid, type GridColumn, type GridProps } from "./grid";
+import { EmptyState } from "./states";
+import "./table.css";
+
+const INDENT_PX = 10;
+const DEEPEST_INDENT = 36;
+
+export interface Sorting {
+  title: string;
+  descending: boolean;
+}
+
+interface DataTableProps
+  extends Partial<Pick<GridProps<Row>, "selected" | "onSelect" | "onOpen" | "keys">> {
+  table: Table;
+  label: string;
+  /** Also the columns that are meant for programs. */
+  details?: boolean;
+  sorting?: Sorting | undefined;
+  /** Without it, the headers do not sort. */
+  onSort?: ((sorting: Sorting) => void) | undefined;
+}
+
+export function DataTable({ table, details, sorting, onSort, ...grid }: DataTableProps) {
+  const [selected, setSelected] = useState(-1);
+  if (!table.rows.length) {
+    return (
+      <EmptyState title="No rows">
+        {table.notes.map(asSentence).join(" ") || "Nothing was recorded that the filters keep."}
+      </EmptyState>
+    );
+  }
+  const columns = table.columns.flatMap((column, index) => {
+    if (column.detail && !details) return [];
+    const sorted = sorting?.title === column.title;
+    const descending = sorted ? !sorting.descending : isNumeric(column);
+    const order = sorting?.descending ? "descending" : "ascending";
+    return {
+      ...layOut(column, index, table.rows),
+      sorted: sorted ? order : undefined,
+      onSort: onSort && (() => onSort({ title: column.title, descending })),
+    } satisfies GridColumn<Row>;
+  });
+  return (
+    <>
+      <Grid
+        selected={selected}
+        onSelect={setSelected}
+        {...grid}
+        columns={columns}
+        rows={table.rows}
+        attributes={(row) => ({ class: row.stressed ? "stressed" : undefined })}
+      />
+      <Notes notes={table.notes} />
+    </>
+  );
+}
+
+/** For a table that has all its rows. One with a tree keeps its order. */
+export function SortableTable({ table, label }: { table: Table; label: string }) {
+  const [sorting, setSorting] = useState<Sorting>();
+  const sorted = useMemo(() => {
+    if (!sorting) return table;
+    const index = table.columns.findIndex((column) => column.title === sorting.title);
+    const sign = sorting.descending ? -1 : 1;
+    const rows = [...table.rows].sort((a, b) => sign * compare(a.cells[index], b.cells[index]));
+    return { ...table, rows };
+  }, [table, sorting]);
+  const onSort = table.columns.some((column) => column.tree) ? undefined : setSorting;
+  return <DataTable table={sorted} label={label} sorting={sorting} onSort={onSort} />;
+}
+
+export function Notes({ notes }: { notes: string[] }) {
+  if (!notes.length) return null;
+  return (
+    <div class="notes" role="note">
+      {notes.map((note) => (
+        <p key={note}>{asSentence(note)}</p>
+      ))}
+    </div>
+  );
+}
+
+/** Null if the table has no such column. */
+export function cellOf(table: Table, row: Row, title: string): Cell {
+  return row.cells[table.columns.findIndex((column) => column.title === title)] ?? null;
+}
+
+export function formatAddress(cell: Cell): string {
+  return typeof cell === "number" ? `0x${cell.toString(16)}` : (cell ?? "");
+}
+
+function compare(a: Cell | undefined, b: Cell | undefined): number {
+  if (typeof a === "string" && typeof b === "string") return a.localeCompare(b);
+  return Number(a ?? 0) - Number(b ?? 0);
+}
+
+function isNumeric(column: Column): boolean {
+  return ["integer", "time", "duration", "real"].includes(column.type);
+}
+
+function textOf(column: Column, cell: Cell): string {
+  if (column.type === "address") return formatAddress(cell);
+  if (typeof cell !== "number") return column.tree ? (cell ?? "").trimStart() : (cell ?? "");
+  if (column.type === "duration") return formatDuration(cell);
+  return String(column.type === "real" ? Number(cell.toPrecision(9)) : cell);
+}
+
+function layOut(column: Column, index: number, rows: Row[]): GridColumn<Row> {
+  const { title, type } = column;
+  const value = (row: Row) => Number(row.cells[index] ?? 0);
+  const text = (row: Row) => textOf(column, row.cells[index] ?? null);
+  if (type === "time") {
+    const { cell, ...rest } =
+      column.bar && column.whole_s
+        ? barColumn(title, rows, value, column.whole_s)
+        : timeColumn(title, value);
+    return { ...rest, cell: (row) => row.cells[index] !== null && cell(row) };
+  }
+  const length = largest(rows, (row) => text(row).length);
+  if (isNumeric(column)) return { title, width: widthFor(title, length), number: true, cell: text };
+  const content = (row: Row) => {
+    if (type === "function") return <FunctionName name={text(row)} />;
+    if (type === "code" || type === "address") return <span class="code">{text(row)}</span>;
+    return <Text text={text(row)} muted={column.optional || column.detail} />;
+  };
+  const indented = (row: Row) => (
+    <span style={{ paddingLeft: `${Math.min(row.depth, DEEPEST_INDENT) * INDENT_PX}px` }}>
+      {content(row)}
+    </span>
+  );
+  // Text columns share the spare room by their lengths.
+  const weight = column.tree
+    ? 120
+    : Math.max(title.length, Math.min(length, column.optional ? 24 : 80));
+  const least = widthFor(title, Math.min(length, column.optional ? 12 : 22));
+  return { title, width: `minmax(${least}, ${weight}fr)`, cell: column.tree ? indented : content };
+}

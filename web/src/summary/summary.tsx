@@ -1,0 +1,195 @@
+// The run in brief. It knows nothing of the server or the URL.
+import type { Summary } from "../api/types";
+import { barColumn, Text } from "../components/cells";
+import { Command } from "../components/command";
+import { CardGrid } from "../components/grid";
+import { Icon } from "../components/icon";
+import {
+  asSentence,
+  countOf,
+  formatCount,
+  formatDuration,
+  formatPercent,
+  formatSeconds,
+  shareOf,
+} from "../format";
+import { Card, Facts, Figure, FunctionLink, follow, type SourceLink } from "./parts";
+import { Blocked, ConcurrencyCard, OpenMp, Waits } from "./threads";
+import "./summary.css";
+
+interface SummaryProps {
+  summary: Summary;
+  sourceLink?: SourceLink;
+  /** Filters were applied, which only some of the figures follow. */
+  filtered?: boolean;
+}
+
+export function SummaryPage({ summary, sourceLink, filtered }: SummaryProps) {
+  return (
+    <div class="page summary">
+      <KeyFigures summary={summary} />
+      {filtered && (
+        <p class="muted">
+          The tables cover the selection, with {formatSeconds(summary.selected_s)} of CPU time.
+          Elapsed time, CPU time and data quality are those of the whole run.
+        </p>
+      )}
+      <div class="summary-columns">
+        <div>
+          <Blocked summary={summary} />
+          <Hotspots summary={summary} sourceLink={sourceLink} />
+          <Waits summary={summary} link={sourceLink} />
+          <OpenMp summary={summary} />
+          <Collection summary={summary} />
+        </div>
+        <div>
+          <Advice summary={summary} />
+          <Quality summary={summary} />
+          <ConcurrencyCard summary={summary} />
+        </div>
+      </div>
+    </div>
+  );
+}
+
+function KeyFigures({ summary }: SummaryProps) {
+  const { elapsed_s, cpu_s, paused_s, wait_s, spin_s, exit_status } = summary;
+  const ending = exit_status === null ? "wall clock" : `exit status ${exit_status}`;
+  return (
+    <dl class="card figures">
+      <Figure
+        label="Elapsed time"
+        value={formatSeconds(elapsed_s)}
+        detail={paused_s ? `${formatSeconds(paused_s)} paused` : ending}
+      />
+      <Figure
+        label="CPU time"
+        value={formatSeconds(cpu_s)}
+        detail={`${formatSeconds(summary.user_s)} user, ${formatSeconds(summary.system_s)} system`}
+      />
+      {wait_s !== undefined && (
+        <Figure
+          label="Wait time"
+          value={formatSeconds(wait_s)}
+          detail={`${formatSeconds(summary.contention_s ?? 0)} for locks`}
+        />
+      )}
+      {spin_s !== undefined && (
+        <Figure
+          label="Spin time"
+          value={formatSeconds(spin_s)}
+          detail={`${formatPercent(shareOf(spin_s, summary.selected_s))} of the CPU time`}
+        />
+      )}
+      <Figure
+        label="Threads"
+        value={formatCount(summary.threads)}
+        detail={`in ${countOf(summary.processes, "process", "processes")}`}
+      />
+      <Figure
+        label="Samples"
+        value={formatCount(summary.samples)}
+        detail={`every ${formatDuration(summary.interval_s)}`}
+      />
+    </dl>
+  );
+}
+
+function Hotspots({ summary, sourceLink }: SummaryProps) {
+  const rows = summary.hotspots;
+  return (
+    <Card title="Top hotspots">
+      {rows.length ? (
+        <CardGrid
+          label="Top hotspots"
+          rows={rows}
+          onOpen={(row) => follow(sourceLink, row.function)}
+          columns={[
+            {
+              title: "Function",
+              width: "minmax(160px, 3fr)",
+              cell: (row) => <FunctionLink name={row.function} link={sourceLink} />,
+            },
+            {
+              title: "Module",
+              width: "minmax(80px, 1.2fr)",
+              cell: (row) => <Text text={row.module} muted />,
+            },
+            barColumn("CPU Time", rows, (row) => row.cpu_s, summary.selected_s),
+          ]}
+        />
+      ) : (
+        <p class="muted">No CPU time was sampled here.</p>
+      )}
+    </Card>
+  );
+}
+
+function Advice({ summary }: SummaryProps) {
+  if (!summary.advice.length) return null;
+  return (
+    <Card title="Advice">
+      {summary.advice.map(({ finding, evidence, next }) => (
+        <article class="advice" key={finding}>
+          <h3>{finding}</h3>
+          <p>{asSentence(evidence)}</p>
+          {next.startsWith("sonde ") ? <Command text={next} /> : <p>{asSentence(next)}</p>}
+        </article>
+      ))}
+    </Card>
+  );
+}
+
+function Quality({ summary }: SummaryProps) {
+  const { quality } = summary;
+  const warnings = [...quality.warnings, ...summary.notes];
+  return (
+    <Card title="Data quality">
+      <ul class="checks">
+        {warnings.map((text) => (
+          <li key={text}>
+            <span class="warning">
+              <Icon name="warning" />
+            </span>
+            {asSentence(text)}
+          </li>
+        ))}
+        {!warnings.length && (
+          <li>
+            <span class="good">
+              <Icon name="check" />
+            </span>
+            All checks passed.
+          </li>
+        )}
+      </ul>
+      <Facts
+        facts={[
+          ["CPU time that samples account for", formatPercent(quality.attributed_cpu_fraction)],
+          ["Complete stacks", formatPercent(quality.complete_stack_fraction)],
+          ["Lost samples", formatCount(quality.lost_samples)],
+        ]}
+      />
+    </Card>
+  );
+}
+
+function Collection({ summary }: SummaryProps) {
+  return (
+    <Card title="Collection">
+      {summary.command && <Command text={summary.command} />}
+      <Facts
+        facts={[
+          ["Analysis", summary.analysis],
+          ["Sampler", summary.sampler],
+          ["Host", summary.host],
+          [
+            "Processor",
+            [summary.cpu_model, countOf(summary.cpus, "CPU")].filter(Boolean).join(", "),
+          ],
+          ["Result", summary.result],
+        ]}
+      />
+    </Card>
+  );
+}
