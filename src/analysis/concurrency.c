@@ -1,6 +1,6 @@
 #include "analysis/concurrency.h"
 
-#include "analysis/span_scan.h"
+#include "profile/scan.h"
 
 static void add_span(struct concurrency *concurrency, uint32_t working, uint32_t ready,
                      uint64_t duration_ns) {
@@ -17,33 +17,29 @@ static void add_span(struct concurrency *concurrency, uint32_t working, uint32_t
 
 static struct error *read_histogram(struct concurrency *concurrency,
                                     const struct profile *profile) {
-    CLEANUP(span_scan_end) struct span_scan spans;
-    span_scan_begin(&spans, profile, SERIES_CONCURRENCY,
-                    SCAN_COLUMN(SAMPLE_VALUE) | SCAN_COLUMN(SAMPLE_COUNT));
-    uint32_t *const *columns = spans.scan.columns;
-    while (!scan_is_done(&spans.scan)) {
-        TRY(scan_next(&spans.scan));
-        for (size_t i = 0; i < spans.scan.count; i++) {
-            struct time_span span = span_scan_get(&spans, i);
-            if (span.end_ns > span.begin_ns)
-                add_span(concurrency, MIN(columns[SAMPLE_VALUE][i], CPU_UNKNOWN),
-                         columns[SAMPLE_COUNT][i], span.end_ns - span.begin_ns);
+    CLEANUP(scan_end)
+    struct scan scan = scan_begin_series(profile, SERIES_CONCURRENCY,
+                                         SCAN_COLUMN(SAMPLE_VALUE) | SCAN_COLUMN(SAMPLE_COUNT));
+    while (!scan_is_done(&scan)) {
+        TRY(scan_next(&scan));
+        for (size_t i = 0; i < scan.count; i++) {
+            struct sample row = scan_row(&scan, i);
+            if (row.weight_ns)
+                add_span(concurrency, MIN(row.value, CPU_UNKNOWN), row.count, row.weight_ns);
         }
     }
     return NULL;
 }
 
 static struct error *read_states(struct concurrency *concurrency, const struct profile *profile) {
-    CLEANUP(span_scan_end) struct span_scan spans;
-    span_scan_begin(&spans, profile, SERIES_STATES,
-                    SCAN_COLUMN(SAMPLE_THREAD) | SCAN_COLUMN(SAMPLE_VALUE));
-    while (!scan_is_done(&spans.scan)) {
-        TRY(scan_next(&spans.scan));
-        for (size_t i = 0; i < spans.scan.count; i++) {
-            struct time_span span = span_scan_get(&spans, i);
-            uint32_t state = spans.scan.columns[SAMPLE_VALUE][i];
+    CLEANUP(scan_end)
+    struct scan scan = scan_begin_series(profile, SERIES_STATES, SCAN_COLUMN(SAMPLE_VALUE));
+    while (!scan_is_done(&scan)) {
+        TRY(scan_next(&scan));
+        for (size_t i = 0; i < scan.count; i++) {
+            uint32_t state = scan.columns[SAMPLE_VALUE][i];
             if (state < STATE_COUNT)
-                concurrency->state_ns[state] += span.end_ns - span.begin_ns;
+                concurrency->state_ns[state] += scan.columns[SAMPLE_WEIGHT][i];
         }
     }
     return NULL;

@@ -1,8 +1,7 @@
 #include "analysis/openmp.h"
 
-#include "base/clock.h"
-#include "base/interner.h"
-#include "base/map.h"
+#include "analysis/pauses.h"
+
 #include "profile/scan.h"
 
 #include <string.h>
@@ -21,8 +20,7 @@ struct tally {
 struct survey {
     const struct profile *profile;
     uint64_t from_ns, to_ns;
-    uint32_t *namesakes;   /* by object: the first region of the same name, or 0 */
-    struct tally *tallies; /* by that */
+    struct tally *tallies; /* by the first object of each name */
     bool *has_regions;     /* by process */
     uint64_t outermost_ns;
     VECTOR(struct stretch) stretches;
@@ -31,70 +29,34 @@ struct survey {
 typedef void row_reader(struct survey *survey, const struct sample *row);
 
 static void survey_deinit(struct survey *survey) {
-    free(survey->namesakes);
+
     free(survey->tallies);
     free(survey->has_regions);
     vector_deinit(&survey->stretches);
 }
 
-/* Each process, and each inlined copy of a function, has objects of its own. */
-static bool find_namesakes(struct survey *survey) {
-    const struct result *result = survey->profile->result;
-    CLEANUP(interner_deinit) struct interner names = {0};
-    CLEANUP(map_deinit) struct map firsts = {0};
-    survey->namesakes = memory_allocate(result->objects.count, sizeof(uint32_t));
-    for (uint32_t id = 1; id < result->objects.count; id++)
-        if (result->objects.items[id].role == ROLE_REGION)
-            survey->namesakes[id] =
-                map_intern(&firsts, interner_add(&names, result->objects.items[id].name), id);
-    return firsts.count;
+static bool has_regions(const struct result *result) {
+    VECTOR_FOR_EACH (object, &result->objects)
+        if (object->role == ROLE_REGION)
+            return true;
+    return false;
 }
 
-/* Cuts a span to the selected time. False if it lies outside. */
-static bool clip(const struct survey *survey, struct sample *row) {
-    uint64_t end_ns = row->time_ns + row->weight_ns;
-    if (row->time_ns >= survey->to_ns ||
-        (row->time_ns < survey->from_ns && end_ns <= survey->from_ns))
-        return false;
-    if (row->time_ns < survey->from_ns) {
-        row->time_ns = survey->from_ns;
-        row->count = 0;
-    }
-    row->weight_ns = (uint32_t)(MIN(end_ns, survey->to_ns) - row->time_ns);
-    return true;
-}
-
-/* `filters` is the set of the columns whose filters apply. */
-static struct error *read_rows(struct survey *survey, enum series series, unsigned filters,
+/* `ignored` is the set of the columns whose filters do not apply. */
+static struct error *read_rows(struct survey *survey, enum series series, unsigned ignored,
                                row_reader *read) {
-    struct profile view = *survey->profile;
-    struct selection selection = *view.selection;
-    bool of_spans = series != SERIES_SAMPLES;
-    if (of_spans)
-        selection.from_ns -= MIN(selection.from_ns, SPAN_LIMIT_NS);
-    view.selection = &selection;
-    view.series = series;
-    for (size_t column = 0; column < SAMPLE_COLUMN_COUNT; column++)
-        if (!(filters & SCAN_COLUMN(column)))
-            view.passes[column] = NULL;
     CLEANUP(scan_end)
-    struct scan scan =
-        scan_begin(&view, SCAN_COLUMN(SAMPLE_TIME) | SCAN_COLUMN(SAMPLE_THREAD) |
-                              SCAN_COLUMN(SAMPLE_REGION) | SCAN_COLUMN(SAMPLE_OBJECT) |
-                              SCAN_COLUMN(SAMPLE_COUNT) | SCAN_COLUMN(SAMPLE_VALUE));
+    struct scan scan = scan_begin_series(
+        survey->profile, series,
+        SCAN_COLUMN(SAMPLE_TIME) | SCAN_COLUMN(SAMPLE_THREAD) | SCAN_COLUMN(SAMPLE_REGION) |
+            SCAN_COLUMN(SAMPLE_OBJECT) | SCAN_COLUMN(SAMPLE_COUNT) | SCAN_COLUMN(SAMPLE_VALUE));
+    scan.filtered &= ~ignored;
     while (!scan_is_done(&scan)) {
-        uint64_t begin_ns = scan.blocks->items[scan.next_block].begin_ns;
         TRY(scan_next(&scan));
-        uint32_t *const *columns = scan.columns;
         for (size_t i = 0; i < scan.count; i++) {
-            struct sample row = {begin_ns + columns[SAMPLE_TIME][i] * NS_PER_US,
-                                 columns[SAMPLE_WEIGHT][i],
-                                 columns[SAMPLE_THREAD][i],
-                                 .region = survey->namesakes[columns[SAMPLE_REGION][i]],
-                                 .object = columns[SAMPLE_OBJECT][i],
-                                 .count = columns[SAMPLE_COUNT][i],
-                                 .value = columns[SAMPLE_VALUE][i]};
-            if (row.region && (!of_spans || clip(survey, &row)))
+            struct sample row = scan_row(&scan, i);
+            row.region = survey->profile->object_namesakes[row.region];
+            if (row.region)
                 read(survey, &row);
         }
     }
@@ -166,21 +128,6 @@ static uint64_t measure_parallel_time(struct survey *survey) {
     return parallel_ns;
 }
 
-static uint64_t unpaused_ns(const struct result *result, uint64_t begin_ns, uint64_t end_ns) {
-    uint64_t total_ns = 0;
-    bool paused = false;
-    for (size_t i = 1; i < result->marks.count && result->marks.items[i].time_ns < end_ns; i++) {
-        const struct result_mark *mark = &result->marks.items[i];
-        if (mark->kind != MARK_PAUSE && mark->kind != MARK_RESUME)
-            continue;
-        if (!paused && mark->time_ns > begin_ns)
-            total_ns += mark->time_ns - begin_ns;
-        begin_ns = MAX(begin_ns, mark->time_ns);
-        paused = mark->kind == MARK_PAUSE;
-    }
-    return total_ns + (!paused && end_ns > begin_ns ? end_ns - begin_ns : 0);
-}
-
 static void measure_processes(struct openmp *openmp, struct survey *survey) {
     const struct result *result = survey->profile->result;
     AUTO_FREE struct life {
@@ -196,8 +143,8 @@ static void measure_processes(struct openmp *openmp, struct survey *survey) {
         if (!survey->has_regions[process])
             continue;
         openmp->processes++;
-        recorded_ns += unpaused_ns(result, MAX(lives[process].begin_ns, survey->from_ns),
-                                   MIN(lives[process].end_ns, survey->to_ns));
+        recorded_ns += pauses_recorded_ns(result, MAX(lives[process].begin_ns, survey->from_ns),
+                                          MIN(lives[process].end_ns, survey->to_ns));
     }
     if (!openmp->processes)
         return;
@@ -242,18 +189,15 @@ struct error *openmp_init(struct openmp *openmp, const struct profile *profile) 
     CLEANUP(survey_deinit)
     struct survey survey = {profile, selection->from_ns,
                             selection->to_ns ? selection->to_ns : UINT64_MAX};
-    if (!find_namesakes(&survey))
+    if (!has_regions(result))
         return NULL;
     survey.tallies = memory_allocate(result->objects.count, sizeof *survey.tallies);
     survey.has_regions = memory_allocate(result->processes.count, sizeof(bool));
-    unsigned all = ~0U, of_spans = all & ~SCAN_COLUMN(SAMPLE_CPU);
-    TRY(read_rows(&survey, SERIES_REGIONS,
-                  of_spans & ~SCAN_COLUMN(SAMPLE_OBJECT) & ~SCAN_COLUMN(SAMPLE_HOLDER),
-                  read_instance));
+    TRY(read_rows(&survey, SERIES_REGIONS, 0, read_instance));
     /* A region that the filters leave out is not serial time. */
-    TRY(read_rows(&survey, SERIES_REGIONS, 0, read_stretch));
-    TRY(read_rows(&survey, SERIES_WAITS, of_spans, read_wait));
-    TRY(read_rows(&survey, SERIES_SAMPLES, all, read_sample));
+    TRY(read_rows(&survey, SERIES_REGIONS, ~SCAN_COLUMN(SAMPLE_TIME), read_stretch));
+    TRY(read_rows(&survey, SERIES_WAITS, 0, read_wait));
+    TRY(read_rows(&survey, SERIES_SAMPLES, 0, read_sample));
     for (size_t id = 1; id < result->objects.count; id++)
         add_region(openmp, result, id, &survey.tallies[id]);
     vector_sort(&openmp->regions, compare_regions);

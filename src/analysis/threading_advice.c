@@ -2,8 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-
-#include <string.h>
+#include "store/own_code.h"
 
 /* Of the recorded time: */
 #define CONTENTION_SHARE 0.1
@@ -152,18 +151,10 @@ void threading_advise_on_waiting(struct advice *advice, const struct overview *o
                    : collect_command(advice, overview->result));
 }
 
-static bool is_openmp_runtime(const struct result_module *module) {
-    static const char *const prefixes[] = {"libgomp", "libomp", "libiomp5"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (strncmp(module->name, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
-}
-
 void threading_advise_on_runtime(struct advice *advice, const struct overview *overview) {
     uint64_t time_ns = 0;
     VECTOR_FOR_EACH (entry, &overview->functions)
-        if (is_openmp_runtime(&overview->result->modules.items[entry->function->module]))
+        if (own_code_is_openmp(overview->result->modules.items[entry->function->module].name))
             time_ns += entry->self_ns;
     double share = overview_share(overview, time_ns);
     if (share >= RUNTIME_SHARE && !overview->threading.has_waits &&

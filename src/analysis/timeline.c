@@ -1,6 +1,10 @@
 #include "analysis/timeline.h"
 
-#include "analysis/span_scan.h"
+#include "profile/scan.h"
+
+struct time_span {
+    uint64_t begin_ns, end_ns;
+};
 
 /* Time past the end, which rounding can give, joins the last bin. */
 static void spread(const struct timeline *timeline, struct timeline_bin *row, uint32_t state,
@@ -20,17 +24,22 @@ static void spread(const struct timeline *timeline, struct timeline_bin *row, ui
 /* `rows` is by thread, and counts from 1. */
 static struct error *add_states(struct timeline *timeline, const struct profile *profile,
                                 const uint32_t *rows) {
-    CLEANUP(span_scan_end) struct span_scan spans;
-    span_scan_begin(&spans, profile, SERIES_STATES,
-                    SCAN_COLUMN(SAMPLE_THREAD) | SCAN_COLUMN(SAMPLE_VALUE));
-    while (!scan_is_done(&spans.scan)) {
-        TRY(scan_next(&spans.scan));
-        const uint32_t *threads = spans.scan.columns[SAMPLE_THREAD],
-                       *states = spans.scan.columns[SAMPLE_VALUE];
-        for (size_t i = 0; i < spans.scan.count; i++)
+    CLEANUP(scan_end)
+    struct scan scan = scan_begin_series(profile, SERIES_STATES,
+                                         SCAN_COLUMN(SAMPLE_TIME) | SCAN_COLUMN(SAMPLE_THREAD) |
+                                             SCAN_COLUMN(SAMPLE_VALUE));
+    while (!scan_is_done(&scan)) {
+        TRY(scan_next(&scan));
+        const uint32_t *threads = scan.columns[SAMPLE_THREAD], *states = scan.columns[SAMPLE_VALUE];
+        for (size_t i = 0; i < scan.count; i++) {
+            /* The scan rounds the time of a span that it cuts up to a microsecond. */
+            uint64_t begin_ns = scan_time_ns(&scan, i);
+            if (begin_ns - timeline->from_ns < NS_PER_US)
+                begin_ns = timeline->from_ns;
             if (rows[threads[i]] && states[i] < STATE_COUNT)
                 spread(timeline, timeline_row(timeline, rows[threads[i]] - 1), states[i],
-                       span_scan_get(&spans, i));
+                       (struct time_span){begin_ns, begin_ns + scan.columns[SAMPLE_WEIGHT][i]});
+        }
     }
     return NULL;
 }
@@ -45,7 +54,7 @@ static struct error *add_samples(struct timeline *timeline, const struct profile
         for (size_t i = 0; i < scan.count; i++) {
             uint32_t row = rows[scan.columns[SAMPLE_THREAD][i]];
             uint64_t weight_ns = scan.columns[SAMPLE_WEIGHT][i];
-            uint64_t end_ns = MAX(span_scan_time_ns(&scan, i), timeline->from_ns + weight_ns);
+            uint64_t end_ns = MAX(scan_time_ns(&scan, i), timeline->from_ns + weight_ns);
             if (row)
                 spread(timeline, timeline_row(timeline, row - 1), STATE_RUNNING,
                        (struct time_span){end_ns - weight_ns, end_ns});

@@ -17,6 +17,11 @@ struct debug_family {
     VECTOR(struct debug_branch) branches;
 };
 
+struct debug_definition {
+    Dwarf_Die entry;
+    uint64_t file, line;
+};
+
 struct ancestry {
     Dwarf_Die entries[ANCESTOR_LIMIT]; /* outermost first, without the unit's root */
     size_t count;
@@ -27,6 +32,7 @@ void debug_names_deinit(struct debug_names *names) {
         vector_deinit(&family->branches);
     vector_deinit(&names->families);
     vector_deinit(&names->functions);
+    vector_deinit(&names->definitions);
     map_deinit(&names->family_ids);
     map_deinit(&names->function_ids);
 }
@@ -160,8 +166,65 @@ static bool is_outlined(Dwarf_Die *entry) {
     return name && strstr(name, "._omp_");
 }
 
+static bool is_outlined_by_clang(Dwarf_Die *entry) {
+    const char *name = debug_entry_string(entry, DW_AT_name);
+    return name && strstr(name, ".omp_outlined");
+}
+
+static struct debug_definition definition_of(Dwarf_Die *entry) {
+    return (struct debug_definition){*entry, debug_entry_number(entry, DW_AT_decl_file),
+                                     debug_entry_number(entry, DW_AT_decl_line)};
+}
+
+/* A lambda is left out, since the function around it goes on after it. */
+static bool may_hold_regions(Dwarf_Die *entry) {
+    if (dwarf_tag(entry) != DW_TAG_subprogram || dwarf_hasattr(entry, DW_AT_declaration) ||
+        dwarf_hasattr(entry, DW_AT_abstract_origin) || !debug_entry_string(entry, DW_AT_name))
+        return false;
+    const char *mangled = mangled_name(entry);
+    return !is_outlined_by_clang(entry) && !(mangled && strncmp(mangled, "_ZZ", 3) == 0);
+}
+
+static void list_definitions(struct debug_names *names, Dwarf_Die root) {
+    names->listed_unit = root.addr;
+    names->definitions.count = 0;
+    VECTOR(Dwarf_Die) scopes = {0};
+    vector_push(&scopes, root);
+    while (scopes.count) {
+        Dwarf_Die scope = scopes.items[--scopes.count];
+        for (Dwarf_Die child = {0}; debug_entry_next_child(&scope, &child);) {
+            if (dwarf_tag(&child) == DW_TAG_namespace)
+                vector_push(&scopes, child);
+            else if (may_hold_regions(&child))
+                vector_push(&names->definitions, definition_of(&child));
+        }
+    }
+    vector_deinit(&scopes);
+}
+
+/* clang gives the body of an OpenMP region only its line. It belongs to the last function to begin
+ * before that. Nothing tells to which of a template's instances, so there it keeps its own name. */
+static Dwarf_Die function_around(struct debug_names *names, Dwarf_Die entry) {
+    Dwarf_Die root;
+    if (!dwarf_diecu(&entry, &root, NULL, NULL))
+        return entry;
+    if (names->listed_unit != root.addr)
+        list_definitions(names, root);
+    struct debug_definition body = definition_of(&entry), best = {entry};
+    bool is_tied = false;
+    VECTOR_FOR_EACH (other, &names->definitions) {
+        if (other->file != body.file || other->line > body.line || other->line < best.line)
+            continue;
+        is_tied = other->line == best.line;
+        best = *other;
+    }
+    return is_tied ? entry : best.entry;
+}
+
 /* gcc describes the body of an OpenMP region as a function within the one it was written in. */
 static Dwarf_Die source_entry(struct debug_names *names, Dwarf_Die entry) {
+    if (is_outlined_by_clang(&entry))
+        return function_around(names, entry);
     if (!is_outlined(&entry))
         return entry;
     struct ancestry ancestry;

@@ -10,6 +10,8 @@ struct debug_names {
     VECTOR(const struct debug_function *) functions;
     struct map family_ids; /* the address of an entry -> index + 1 */
     VECTOR(struct debug_family) families;
+    const void *listed_unit; /* the root whose functions are in `definitions` */
+    VECTOR(struct debug_definition) definitions;
 };
 
 void debug_names_deinit(struct debug_names *names);

@@ -12,8 +12,10 @@
 #define DEMANGLED_LENGTH_LIMIT 32768
 
 static const char *const clone_words[] = {
-    "cold", "isra",   "constprop", "part",       "_omp_fn",   "_omp_cpyfn",  "lto_priv",
-    "llvm", "__uniq", "clone",     "localalias", "simdclone", "specialized", "_loopfn",
+    "cold",        "isra",       "constprop",    "part",
+    "_omp_fn",     "_omp_cpyfn", "lto_priv",     "llvm",
+    "__uniq",      "clone",      "localalias",   "simdclone",
+    "specialized", "_loopfn",    "omp_outlined", "omp_outlined_debug__",
 };
 
 /* Rust writes "::" as "..", so a dot beside another starts no suffix. */

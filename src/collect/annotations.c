@@ -230,6 +230,20 @@ static void update_counter(struct annotations *annotations, const struct annotat
                     !annotations->tracker->recorder->paused);
 }
 
+static void apply_pause(struct annotations *annotations, struct recorder *recorder,
+                        const struct annotation *event) {
+    annotations->detached |= event->kind == STREAM_DETACH;
+    bool paused = event->kind == STREAM_PAUSE || annotations->detached;
+    if (recorder->held || paused == recorder->paused)
+        return;
+    recorder_set_paused(recorder, paused, event->time_ns);
+    if (recorder->pause_count <= MARKED_PAUSE_LIMIT)
+        journal_write_mark(recorder->journal,
+                           &(struct journal_mark){recorder_elapsed_ns(recorder, event->time_ns),
+                                                  paused ? MARK_PAUSE : MARK_RESUME,
+                                                  "by the program"});
+}
+
 void annotations_apply(struct annotations *annotations, struct annotated_thread *thread,
                        const struct annotation *event) {
     struct tracker *tracker = annotations->tracker;
@@ -249,11 +263,7 @@ void annotations_apply(struct annotations *annotations, struct annotated_thread 
     case STREAM_DETACH:
     case STREAM_PAUSE:
     case STREAM_RESUME:
-        annotations->detached |= event->kind == STREAM_DETACH;
-        if (!tracker->recorder->held)
-            recorder_set_paused(tracker->recorder,
-                                event->kind == STREAM_PAUSE || annotations->detached,
-                                event->time_ns);
+        apply_pause(annotations, tracker->recorder, event);
         break;
     case STREAM_MARK:
         add_mark(annotations, event);

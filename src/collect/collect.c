@@ -1,6 +1,8 @@
 /* The collector's one thread: it sleeps until a timer, a ring, a signal or a command wakes it,
  * drains the samplers, and writes a chunk a few times a second. */
 #include "collect/collect.h"
+#include "collect/cpu_quota.h"
+#include "collect/proc_files.h"
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -62,6 +64,15 @@ static uint32_t count_cpus(pid_t pid) {
                                                                  : 1;
 }
 
+/* A quota leaves the program all its CPUs, but only the time of so many. */
+static uint32_t count_usable_cores(const struct collector *collector) {
+    CLEANUP(buffer_deinit) struct buffer groups = {0};
+    if (!proc_read((uint32_t)collector->target.pid, "cgroup", &groups))
+        return collector->cpu_count;
+    uint32_t quota = cpu_quota_cores(buffer_text(&groups), "/sys/fs/cgroup");
+    return MIN(collector->cpu_count, quota);
+}
+
 /* Leaves a launched program waiting to start. */
 static struct error *acquire_target(struct collector *collector) {
     const struct collect_options *options = collector->options;
@@ -115,7 +126,8 @@ static struct error *start(struct collector *collector) {
     observers_start(collector);
     run_facts_write_machine(recorder->journal);
     journal_write_fact(recorder->journal, FACT_ANALYSIS, "%s", options->analysis->name);
-    journal_write_fact(recorder->journal, FACT_CPU_COUNT, "%" PRIu32, collector->cpu_count);
+    journal_write_fact(recorder->journal, FACT_CPU_COUNT, "%" PRIu32,
+                       count_usable_cores(collector));
     if (recorder->paused)
         collector_mark(collector, MARK_PAUSE, "");
     TRY(journal_flush(recorder->journal, &recorder->flushed));

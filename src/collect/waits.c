@@ -4,6 +4,7 @@
  * A release is appended only after the lock is free, so it may arrive after the end that it caused.
  * A long wait that saw no release therefore stays `unexplained` for a while. */
 #include "collect/waits.h"
+#include "collect/proc_files.h"
 
 #include "base/clock.h"
 #include "collect/wait_objects.h"
@@ -326,6 +327,15 @@ static void pause_waits(void *self, bool paused, uint64_t time_ns) {
             write_piece(self, *waiter, time_ns);
 }
 
+/* Input or output that has not returned may be at work, or preempted. Its end will tell. */
+static bool may_be_no_wait(const struct waiter *waiter) {
+    struct proc_schedule schedule;
+    return (waiter->kind == WAIT_INPUT || waiter->kind == WAIT_OUTPUT) && waiter->piece.count &&
+           proc_read_schedule(waiter->thread->task_id.pid, waiter->thread->task_id.tid,
+                              &schedule) &&
+           !schedule.is_asleep;
+}
+
 static void flush(void *self, uint64_t time_ns, bool final) {
     (void) final;
     struct waits *waits = self;
@@ -335,7 +345,8 @@ static void flush(void *self, uint64_t time_ns, bool final) {
         if (waiter->late_end_ns + LATEST_RELEASE_NS < time_ns)
             settle_late(waits, waiter, 0);
         if (waiter->object &&
-            waiter->piece.time_ns + (is_lock ? OLDEST_LOCK_PIECE_NS : OLDEST_PIECE_NS) < time_ns) {
+            waiter->piece.time_ns + (is_lock ? OLDEST_LOCK_PIECE_NS : OLDEST_PIECE_NS) < time_ns &&
+            !may_be_no_wait(waiter)) {
             if (is_lock)
                 look_for_holder(waits, waiter);
             write_piece(waits, waiter, time_ns);

@@ -61,6 +61,11 @@ static void take_stack(void *context, uint32_t id, uint32_t parent, uint32_t loc
     bool is_whole = parent ? intake->stack_is_whole.items[parent]
                            : frame != frame_make(0, MARKER_INCOMPLETE) &&
                                  frame != frame_make(0, MARKER_DAMAGED);
+    /* Sonde's calls within itself are one frame. */
+    struct result_stack caller = intake->result->stacks.items[parent];
+    if (parent && namer_is_sonde(intake->namer, frame) &&
+        namer_is_sonde(intake->namer, intake->frames.items[caller.location]))
+        parent = caller.parent;
     vector_push(&intake->result->stacks, (struct result_stack){parent, location});
     vector_push(&intake->stack_is_whole, is_whole);
     vector_push(&intake->stack_ns, 0);

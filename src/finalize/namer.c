@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "store/own_code.h"
 
 #include <inttypes.h>
 
@@ -134,7 +135,7 @@ static void learn_from_piece(struct namer *namer, uint32_t id, const struct piec
     if (piece->kind != PIECE_SYMBOL)
         return;
     const char *symbol = piece->symbol->name;
-    bool is_clone = symbol[demangle_stem_length(symbol)] == '.';
+    bool is_clone = *symbol == '.' || symbol[demangle_stem_length(symbol)] == '.';
     enum name_origin origin = is_clone ? NAMED_BY_CLONE : NAMED_BY_SYMBOL;
     if (origin <= namer->name_origins.items[id])
         return;
@@ -170,14 +171,17 @@ static uint32_t named_site(struct namer *namer, struct result_function row, cons
     return intern_site(namer, (struct result_site){.function = function});
 }
 
-/* The one site for all of a module's addresses that have no name, or for a marker. */
+/* The one site for all of a module's addresses that have no name, or for a marker. Sonde's own
+ * libraries have no other: their functions would pass for the program's. */
 static uint32_t frameless_site(struct namer *namer, uint32_t module, enum marker marker) {
     uint32_t site = map_get(&namer->frameless_sites, map_pair(module, marker));
     if (site)
         return site;
     const struct result_module *row = &namer->result->modules.items[module];
     const char *name = module ? row->name : marker_name(marker);
-    if (module && row->kind != MODULE_ANONYMOUS && row->kind != MODULE_KERNEL)
+    if (module && own_code_is_sonde(name))
+        name = "[sonde]";
+    else if (module && row->kind != MODULE_ANONYMOUS && row->kind != MODULE_KERNEL)
         name = arena_format(&namer->arena, "[unknown in %s]", name);
     site = named_site(namer, (struct result_function){.module = module, .marker = marker}, name);
     map_set(&namer->frameless_sites, map_pair(module, marker), site);
@@ -276,6 +280,10 @@ const struct binary *namer_open_module(struct namer *namer, uint32_t id) {
     return binary;
 }
 
+bool namer_is_sonde(const struct namer *namer, frame_code frame) {
+    return own_code_is_sonde(namer->result->modules.items[frame_module(frame)].name);
+}
+
 struct result_location namer_locate(struct namer *namer, frame_code frame) {
     uint32_t module = frame_module(frame);
     uint64_t offset = frame_offset(frame);
@@ -290,7 +298,8 @@ struct result_location namer_locate(struct namer *namer, frame_code frame) {
     uint64_t end_address = 0;
     if (record->kind == MODULE_KERNEL)
         location.site = kernel_site(namer, module, location.address);
-    else if (binary && elf_image_address_of(binary->image, offset, &location.address))
+    else if (binary && !namer_is_sonde(namer, frame) &&
+             elf_image_address_of(binary->image, offset, &location.address))
         location.site = namer_site(namer, module, location.address, &end_address);
     else
         location.site = frameless_site(namer, module, 0);

@@ -44,3 +44,6 @@ uint32_t namer_site(struct namer *namer, uint32_t module, uint64_t address, uint
 uint32_t namer_owner(const struct namer *namer, uint32_t site);
 /* The site of a function in generated code. */
 uint32_t namer_generated_site(struct namer *namer, uint32_t module, const char *name);
+
+/* Whether the frame is in one of Sonde's own libraries. */
+bool namer_is_sonde(const struct namer *namer, frame_code frame);

@@ -201,8 +201,7 @@ struct error *scan_next(struct scan *scan) {
 struct sample scan_row(const struct scan *scan, size_t index) {
     struct sample row = {0};
     if (scan->wanted & BY_TIME)
-        row.time_ns = scan->blocks->items[scan->next_block - 1].begin_ns +
-                      scan->columns[SAMPLE_TIME][index] * NS_PER_US;
+        row.time_ns = scan_time_ns(scan, index);
     for (enum sample_column column = SAMPLE_WEIGHT; column < SAMPLE_COLUMN_COUNT; column++)
         if (scan->wanted & SCAN_COLUMN(column))
             sample_set(&row, column, scan->columns[column][index]);

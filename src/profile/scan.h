@@ -4,6 +4,7 @@
  * wait or an instance of a region is counted where it began. */
 #pragma once
 
+#include "base/clock.h"
 #include "base/notice.h"
 #include "profile/profile.h"
 #include "store/sample_block.h"
@@ -44,3 +45,9 @@ MUST_USE struct error *scan_next(struct scan *scan);
 
 /* A row of the current block. The columns that were not asked for are 0. */
 struct sample scan_row(const struct scan *scan, size_t index);
+
+/* Its time alone, which must have been asked for. */
+static inline uint64_t scan_time_ns(const struct scan *scan, size_t index) {
+    return scan->blocks->items[scan->next_block - 1].begin_ns +
+           scan->columns[SAMPLE_TIME][index] * NS_PER_US;
+}

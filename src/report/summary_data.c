@@ -67,6 +67,8 @@ static json_t *describe_marks(const struct result *result) {
     json_t *list = json_array();
     for (size_t id = 1; id < result->marks.count; id++) {
         const struct result_mark *mark = &result->marks.items[id];
+        if (result_mark_is_own_pause(mark))
+            continue;
         json_t *object = json_object();
         json_object_set_new(object, "time_s", seconds(mark->time_ns));
         json_object_set_new(object, "kind", string(summary_mark_kind(mark)));

@@ -35,10 +35,12 @@ static void add_samplers(struct sheet *sheet, const struct overview *overview) {
 }
 
 static void add_marks(struct sheet *sheet, const struct result *result) {
-    size_t count = result->marks.count - 1;
-    for (size_t id = 1; id <= MIN(count, LISTED_MARK_LIMIT); id++) {
+    size_t count = 0;
+    for (size_t id = 1; id < result->marks.count; id++) {
         const struct result_mark *mark = &result->marks.items[id];
-        sheet_add_fact(sheet, id == 1 ? "Marks" : "", "%.3f s %s%s%s",
+        if (result_mark_is_own_pause(mark) || ++count > LISTED_MARK_LIMIT)
+            continue;
+        sheet_add_fact(sheet, count == 1 ? "Marks" : "", "%.3f s %s%s%s",
                        (double)mark->time_ns / NS_PER_S, summary_mark_kind(mark),
                        *mark->label ? ": " : "", mark->label);
     }

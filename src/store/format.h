@@ -52,6 +52,9 @@ enum mark_kind {
     MARK_RESUME,
 };
 
+/* A program may pause millions of times. Only so many of its pauses have marks. */
+#define MARKED_PAUSE_LIMIT 1000
+
 #define CPU_UNKNOWN UINT16_MAX
 
 /* A result has several series of rows, which all have the fields of a sample. Fields that a series
@@ -69,8 +72,9 @@ enum series {
      * ready but had no CPU. It has no thread. */
     SERIES_CONCURRENCY,
     /* A thread was in `region` for `weight_ns` from `time_ns` on. `count` is the number of
-     * instances that it opened, with teams of `value` threads. In other threads' rows both are 0. `stack` opened
-     * the region, and an opener's `object` is the region in which this one is nested. */
+     * instances that it opened, with teams of `value` threads. In other threads' rows both are 0.
+     * `stack` opened the region, and an opener's `object` is the region in which this one is
+     * nested. */
     SERIES_REGIONS,
     /* When the run ended, a thread was still waiting at `stack` for `object`, since `time_ns`. */
     SERIES_BLOCKED,

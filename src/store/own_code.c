@@ -3,10 +3,11 @@
 #include <string.h>
 
 static const char *const system_modules[] = {
-    "libc.so",  "libc-2.", "libpthread", "ld-linux", "libstdc++", "libc++",
-    "libgcc_s", "libgomp", "libomp",     "libiomp5", "libsonde-", "libgfortran.",
-    "libtbb.",  "libstd-", "[vdso]",     "[kernel",
+    "libc.so",  "libc-2.",      "libpthread", "ld-linux", "libstdc++", "libc++",
+    "libgcc_s", "libgfortran.", "libtbb.",    "libstd-",  "[vdso]",    "[kernel",
 };
+static const char *const sonde_modules[] = {"libsonde-"};
+static const char *const openmp_modules[] = {"libgomp", "libomp", "libiomp5"};
 
 /* Of code that headers and static libraries put into the program's modules. */
 static const char *const system_names[] = {
@@ -26,11 +27,19 @@ static const char *or_empty(const char *text) {
     return text ? text : "";
 }
 
+bool own_code_is_sonde(const char *module_name) {
+    return starts_with_any(or_empty(module_name), sonde_modules, COUNT_OF(sonde_modules));
+}
+
+bool own_code_is_openmp(const char *module_name) {
+    return starts_with_any(or_empty(module_name), openmp_modules, COUNT_OF(openmp_modules));
+}
+
 bool own_function(const struct result *result, uint32_t function) {
     const struct result_function *row = &result->functions.items[function];
-    return !row->marker &&
-           !starts_with_any(or_empty(result->modules.items[row->module].name), system_modules,
-                            COUNT_OF(system_modules)) &&
+    const char *module = or_empty(result->modules.items[row->module].name);
+    return !row->marker && !own_code_is_sonde(module) && !own_code_is_openmp(module) &&
+           !starts_with_any(module, system_modules, COUNT_OF(system_modules)) &&
            !starts_with_any(or_empty(row->name), system_names, COUNT_OF(system_names)) &&
            strncmp(or_empty(result->files.items[row->file].path), "/usr/include/",
                    strlen("/usr/include/")) != 0;
@@ -44,8 +53,10 @@ uint32_t own_site(const struct result *result, uint32_t stack) {
             uint32_t function = result->sites.items[site].function;
             if (own_function(result, function))
                 return site;
-            uint32_t *first = result->functions.items[function].marker ? &marker : &in_code;
-            *first = *first ? *first : site;
+            const struct result_function *row = &result->functions.items[function];
+            uint32_t *chosen = row->marker ? &marker : &in_code;
+            if (!*chosen || own_code_is_openmp(result->modules.items[row->module].name))
+                *chosen = site;
         }
     }
     return in_code ? in_code : marker;

@@ -210,3 +210,8 @@ const char *result_fact(const struct result *result, const char *key);
 uint64_t result_number(const struct result *result, const char *key);
 /* A note that is there already is not added again. */
 void result_add_note(struct result *result, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Whether it is a pause or a resume by the program. The user's have no label. */
+static inline bool result_mark_is_own_pause(const struct result_mark *mark) {
+    return mark->kind != MARK_PLAIN && *mark->label;
+}

@@ -1,5 +1,6 @@
 """OpenMP's regions and waits, with libgomp and libomp, against what the same run measured."""
 
+import json
 import os
 import re
 import shutil
@@ -99,6 +100,20 @@ def test_all_members_have_the_stack_that_opened_the_region(basic):
     assert not re.search(r"gomp|kmp|run_|wrap_|func@", " ".join(way[way.index("main"):]), re.I)
 
 
+def test_a_body_has_the_name_of_its_function(basic):
+    for name in ("skewed", "balanced"):
+        stacks = basic.folded("--filter", f"region={regions(basic)[name]['Region']}")
+        frames = {frame.split("::")[-1] for stack in stacks for frame in stack}
+        assert frames & {"skewed", "balanced"} == {name}
+        assert not [frame for frame in frames if "outlined" in frame]
+
+
+def test_idle_workers_spin_where_they_wait(basic):
+    rows = basic.report("waits")
+    assert len({row["Function"] for row in rows
+                if row["Kind"] == "OpenMP Idle" and row["Function"].startswith("func@")}) <= 1
+
+
 def test_time_filters_add_up(basic):
     middle = basic.summary()["elapsed_s"] - basic.truth["skewed"] / 2
     halves = [regions(basic, "--time-filter", window).get("skewed", {})
@@ -182,9 +197,36 @@ def test_nested_regions_are_parallel_time_once(constructs):
         pytest.approx(sum(float(row["Elapsed Time"]) for row in outermost), abs=0.003)
 
 
+def test_the_programs_own_pause_is_not_serial_time(sonde, build):
+    run = collect(sonde, build("omp_paused.c", "-fopenmp", compiler="gcc"),
+                  options=["--start-paused"])
+    summary = run.summary()
+    _, recorded = serial_and_recorded(run)
+    assert summary["paused_s"] > 0.2
+    assert run.truth["recorded"] - 0.002 <= recorded <= \
+        summary["elapsed_s"] - summary["paused_s"] + 0.002
+    sonde.run("export", "trace-json", "-r", run.directory, "-o", "trace.json")
+    events = json.loads((sonde.cwd / "trace.json").read_text())["traceEvents"]
+    assert sum(event["dur"] for event in events if event.get("cat") == "pause") / 1e6 == \
+        pytest.approx(summary["paused_s"], abs=0.002)
+
+
 def collect(sonde, *command, **options):
     return sonde.collect(*command, analysis="threading", deny_perf=bool(sonde.perf_denial),
                          **options)
+
+
+def test_clangs_bodies_go_to_no_wrong_function(sonde, build):
+    run = collect(sonde, build("omp_scopes.cpp", "-fopenmp", compiler="clang++"))
+    rows = run.report("openmp")
+    assert len(rows) == 3
+    for row in rows:
+        stacks = run.folded("--filter", f"region={row['Region']}")
+        frames = {frame for stack in stacks for frame in stack}
+        assert {frame for frame in frames if frame.startswith("grid::") and "$" not in frame} == \
+            {row["Function"]}
+        if "relax" in row["Function"]:
+            assert not [frame for frame in frames if "outlined" in frame]
 
 
 def test_the_knob_switches_it_off(sonde, build):

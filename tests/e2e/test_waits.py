@@ -80,3 +80,18 @@ def test_a_child_without_fork_handlers_stays_out_of_its_parents_record(sonde, bu
     [parent] = [row for row in rows if row["Function"] == "parent_naps"]
     assert int(parent["Wait Count"]) == run.truth["naps"]
     assert "child_naps" not in [row["Function"] for row in rows if row["PID"] == parent["PID"]]
+
+
+def test_sondes_own_code_is_one_frame(sonde, build):
+    run = sonde.collect(build("free_locks.c", "-pthread"), analysis="threading",
+                        deny_perf=bool(sonde.perf_denial))
+    assert {row["Function"] for row in run.report("hotspots")
+            if row["Module"].startswith("libsonde-")} == {"[sonde]"}
+    assert not [stack for stack in run.folded() if "[sonde];[sonde]" in ";".join(stack)]
+
+
+def test_a_call_that_is_only_preempted_is_no_wait(sonde, build):
+    run = sonde.collect(build("starved_writer.c", "-pthread"), analysis="threading",
+                        deny_perf=bool(sonde.perf_denial))
+    assert total(run.report("waits"), "Wait Count", Kind="Output", Function="write_on") <= \
+        run.truth["sleeps"]

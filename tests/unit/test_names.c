@@ -16,6 +16,7 @@ static void test_symbols_become_source_names(void **state) {
         {"solve.isra.0.cold", "solve"},
         {"solve.constprop.12", "solve"},
         {"solve._omp_fn.0", "solve"},
+        {"solve.omp_outlined_debug__.2", "solve"},
         {"solve.llvm.1234567", "solve"},
         {"solve.lto_priv.0", "solve"},
         {"inner.3", "inner"},
