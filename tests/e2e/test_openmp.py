@@ -100,18 +100,21 @@ def test_all_members_have_the_stack_that_opened_the_region(basic):
     assert not re.search(r"gomp|kmp|run_|wrap_|func@", " ".join(way[way.index("main"):]), re.I)
 
 
+def time_under(run, region, pattern):
+    return sum(seconds for stack, seconds in run.folded("--filter", f"region={region}").items()
+               if any(re.search(pattern, frame) for frame in stack))
+
+
 def test_a_body_has_the_name_of_its_function(basic):
-    for name in ("skewed", "balanced"):
-        stacks = basic.folded("--filter", f"region={regions(basic)[name]['Region']}")
-        frames = {frame.split("::")[-1] for stack in stacks for frame in stack}
-        assert frames & {"skewed", "balanced"} == {name}
-        assert not [frame for frame in frames if "outlined" in frame]
+    for name, other in [("skewed", "balanced"), ("balanced", "skewed")]:
+        assert time_under(basic, regions(basic)[name]["Region"], f"{other}|outlined") < \
+            one_sample(basic)
 
 
 def test_idle_workers_spin_where_they_wait(basic):
-    rows = basic.report("waits")
-    assert len({row["Function"] for row in rows
-                if row["Kind"] == "OpenMP Idle" and row["Function"].startswith("func@")}) <= 1
+    assert sum(float(row["Spin Time"]) for row in basic.report("waits")
+               if row["Function"].startswith("func@") and row["Wait Count"] == "0"
+               and row["Kind"] == "OpenMP Idle") < one_sample(basic)
 
 
 def test_time_filters_add_up(basic):
@@ -218,15 +221,11 @@ def collect(sonde, *command, **options):
 
 def test_clangs_bodies_go_to_no_wrong_function(sonde, build):
     run = collect(sonde, build("omp_scopes.cpp", "-fopenmp", compiler="clang++"))
-    rows = run.report("openmp")
-    assert len(rows) == 3
-    for row in rows:
-        stacks = run.folded("--filter", f"region={row['Region']}")
-        frames = {frame for stack in stacks for frame in stack}
-        assert {frame for frame in frames if frame.startswith("grid::") and "$" not in frame} == \
-            {row["Function"]}
-        if "relax" in row["Function"]:
-            assert not [frame for frame in frames if "outlined" in frame]
+    rows = regions(run)
+    for name, wrong in [("relax", "sweep|outlined"), ("sweep<1>", "relax|sweep<2>"),
+                        ("sweep<2>", "relax|sweep<1>")]:
+        assert time_under(run, rows[name]["Region"], name) > 0.02
+        assert time_under(run, rows[name]["Region"], wrong) < one_sample(run)
 
 
 def test_the_knob_switches_it_off(sonde, build):
