@@ -1,0 +1,76 @@
+// One result: its tabs, its filters and the chosen view.
+import { useRef } from "preact/hooks";
+import { type Parameters, useQuery } from "../api/client";
+import type { Catalog } from "../api/types";
+import { ErrorState, Loading } from "../components/states";
+import { navigate, selectionOf } from "../location";
+import { TimelinePane } from "../views/timeline";
+import { VIEWS, type View } from "../views/views";
+import { FilterBar } from "./filter-bar";
+import { useShortcuts } from "./shortcuts";
+
+export function ResultPage({ state }: { state: URLSearchParams }) {
+  const selection = selectionOf(state);
+  const { data: catalog, error } = useQuery<Catalog>("catalog", { result: selection.result });
+  const view = VIEWS.find(({ name }) => name === state.get("view")) ?? VIEWS[0];
+  if (error) {
+    return (
+      <ErrorState error={error}>
+        <a href="#view=results">Back to the results</a>
+      </ErrorState>
+    );
+  }
+  if (!catalog) return <Loading />;
+  const props = { catalog, selection, state };
+  return (
+    <>
+      <Tabs current={view} state={state} />
+      <FilterBar catalog={catalog} state={state} />
+      <div class="panel" id="panel" role="tabpanel" aria-labelledby={`tab-${view.name}`}>
+        <view.component key={view.name} {...props} />
+      </div>
+      {view.withTimeline && <TimelinePane {...props} />}
+    </>
+  );
+}
+
+function Tabs({ current, state }: { current: View; state: URLSearchParams }) {
+  // A tab is found again as it was left, though the URL holds only the present one's state.
+  const left = useRef(new Map<View, Parameters>()).current;
+  left.set(
+    current,
+    Object.fromEntries((current.own ?? []).map((name) => [name, state.getAll(name)])),
+  );
+  const go = (view: View): void => {
+    const cleared = Object.fromEntries(
+      VIEWS.flatMap(({ own }) => own ?? []).map((name) => [name, ""]),
+    );
+    if (view !== current) navigate({ view: view.name, ...cleared, ...left.get(view) });
+    document.getElementById(`tab-${view.name}`)?.focus();
+  };
+  useShortcuts(Object.fromEntries(VIEWS.map((view, index) => [index + 1, () => go(view)])));
+  const move = (event: KeyboardEvent): void => {
+    const place = VIEWS.indexOf(current);
+    const target = { ArrowLeft: place - 1, ArrowRight: place + 1, Home: 0, End: -1 }[event.key];
+    const view = target === undefined || event.altKey ? undefined : VIEWS.at(target % VIEWS.length);
+    if (view) go(view);
+  };
+  return (
+    <div class="tabs" role="tablist" aria-label="Views" onKeyDown={move}>
+      {VIEWS.map((view) => (
+        <button
+          key={view.name}
+          type="button"
+          role="tab"
+          id={`tab-${view.name}`}
+          aria-controls="panel"
+          aria-selected={view === current}
+          tabIndex={view === current ? 0 : -1}
+          onClick={() => go(view)}
+        >
+          {view.title}
+        </button>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,133 @@
+// One function, between those that call it and those that it calls.
+import { useState } from "preact/hooks";
+import { useQuery } from "../api/client";
+import type { Calls, TreeNode } from "../api/types";
+import { FunctionName, Text, TimeBar, timeColumn } from "../components/cells";
+import { chosenMeasure, type Measure, MeasureChoice } from "../components/controls";
+import { Grid } from "../components/grid";
+import { EmptyState, Loaded } from "../components/states";
+import { formatPercent, formatSeconds, shareOf } from "../format";
+import { FunctionActions, filterWithin, showCalls, showSource } from "./function-actions";
+import { FunctionList } from "./function-list";
+import type { ViewProps } from "./view";
+import "./calls.css";
+
+export function CallsView(props: ViewProps) {
+  const { catalog, selection, state } = props;
+  const measure = chosenMeasure(catalog, state);
+  const query = { ...selection, function: state.get("function") ?? undefined };
+  const answer = useQuery<Calls>("calls", query);
+  const focus = answer.data?.function ?? undefined;
+  return (
+    <div class="split">
+      <FunctionList {...props} current={focus?.id} />
+      <div class="view">
+        <div class="toolbar">
+          <MeasureChoice catalog={catalog} state={state} />
+          <span class="spacer muted">Double-click a caller or a callee to move to it.</span>
+          <FunctionActions node={focus} />
+        </div>
+        <Loaded answer={answer}>
+          {(calls) =>
+            focus ? (
+              <>
+                <Relatives
+                  title="Callers"
+                  nodes={calls.callers}
+                  focus={focus}
+                  calls={calls}
+                  measure={measure}
+                />
+                <Focus node={focus} whole={calls.whole_s[measure.index] ?? 0} measure={measure} />
+                <Relatives
+                  title="Callees"
+                  nodes={calls.callees}
+                  focus={focus}
+                  calls={calls}
+                  measure={measure}
+                />
+              </>
+            ) : (
+              <EmptyState title="No time in this function">
+                Choose another, widen the time range, or remove a filter.
+              </EmptyState>
+            )
+          }
+        </Loaded>
+      </div>
+    </div>
+  );
+}
+
+function Focus({ node, whole, measure }: { node: TreeNode; whole: number; measure: Measure }) {
+  const figure = (title: string, times: number[]) => {
+    const value = times[measure.index] ?? 0;
+    return (
+      <span>
+        <span class="muted">{title}</span> {formatSeconds(value)} (
+        {formatPercent(shareOf(value, whole))})
+      </span>
+    );
+  };
+  return (
+    <div class="calls-focus">
+      <h2 class="ellipsis">
+        <FunctionName name={node.name} />
+      </h2>
+      <div>
+        {figure(measure.totalTitle, node.total_s)}
+        {figure(measure.selfTitle, node.self_s)}
+        <span class="muted ellipsis">{node.module}</span>
+      </div>
+    </div>
+  );
+}
+
+interface RelativesProps {
+  title: "Callers" | "Callees";
+  nodes: TreeNode[];
+  focus: TreeNode;
+  calls: Calls;
+  measure: Measure;
+}
+
+function Relatives({ title, nodes, focus, calls, measure }: RelativesProps) {
+  const [cursor, setCursor] = useState<number>();
+  const total = (node: TreeNode) => node.total_s[measure.index] ?? 0;
+  const whole = calls.whole_s[measure.index] ?? 0;
+  const rows = [...nodes].sort((a, b) => total(b) - total(a));
+  return (
+    <section class={title === "Callers" ? "calls-callers" : "view"}>
+      <Grid
+        label={title}
+        rows={rows}
+        selected={rows.findIndex((node) => node.id === cursor)}
+        onSelect={(index) => setCursor(rows[index]?.id)}
+        onOpen={showCalls}
+        keys={{ s: showSource, f: filterWithin }}
+        columns={[
+          { title, width: "minmax(200px, 1fr)", cell: (node) => <FunctionName name={node.name} /> },
+          {
+            title: measure.totalTitle,
+            width: "200px",
+            number: true,
+            cell: (node) => <TimeBar value={total(node)} whole={whole} longest={total(focus)} />,
+          },
+          timeColumn(measure.selfTitle, (node) => node.self_s[measure.index] ?? 0),
+          {
+            title: "Module",
+            width: "minmax(100px, 18%)",
+            cell: (node) => <Text text={node.module} muted />,
+          },
+        ]}
+      />
+      {!rows.length && (
+        <p class="calls-none muted">
+          {title === "Callers"
+            ? "Stacks begin here."
+            : "No sample fell in a function that it calls."}
+        </p>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,248 @@
+// A function's source beside its instructions. Choosing a line in one marks its like in the other.
+import { useMemo, useState } from "preact/hooks";
+import { type Answer, useQuery } from "../../api/client";
+import type { Table, Tree } from "../../api/types";
+import { FunctionName, largest, Seconds, Text, TimeBar, widthFor } from "../../components/cells";
+import { chosenMeasure, MeasureChoice, useSettled } from "../../components/controls";
+import { Grid, type GridColumn, type GridProps } from "../../components/grid";
+import { EmptyState, Loaded } from "../../components/states";
+import { Notes } from "../../components/table";
+import { functionOf } from "../../filters";
+import { asSentence } from "../../format";
+import { navigate } from "../../location";
+import type { ViewProps } from "../view";
+import { Instruction, SourceText } from "./code";
+import { byHeat, type Line, linesOf, useListing } from "./listing";
+import "./source.css";
+
+const CANDIDATES = 50;
+const ASSEMBLY_TITLES = { text: "Assembly", self: "CPU Time", total: "Total Time" };
+
+/** Without a chosen function, it shows the hottest that has code. */
+export function SourceView(props: ViewProps) {
+  const chosen = props.state.get("source-object");
+  const answer = useQuery<Tree>(chosen ? null : "tree", {
+    ...props.selection,
+    direction: "bottom-up",
+    sort: "self",
+    limit: CANDIDATES,
+  });
+  if (chosen) return <Listings {...props} key={chosen} sourceObject={chosen} />;
+  return (
+    <Loaded answer={answer}>
+      {({ nodes }) => {
+        const hottest = nodes.find((node) => node.source_object)?.source_object;
+        if (hottest) return <Listings {...props} key={hottest} sourceObject={hottest} />;
+        return (
+          <EmptyState title="No code to show">
+            No function with code has time in this selection.
+          </EmptyState>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function Listings({
+  catalog,
+  selection,
+  state,
+  sourceObject,
+}: ViewProps & { sourceObject: string }) {
+  const { selfTitle, totalTitle } = chosenMeasure(catalog, state);
+  const query = { ...selection, "source-object": sourceObject };
+  const source = useListing({ ...query, report: "source" });
+  const assembly = useListing({ ...query, report: "assembly" });
+  const lines = useMemo(
+    () =>
+      source.data
+        ? linesOf(source.data, { text: "Source", self: selfTitle, total: totalTitle })
+        : [],
+    [source.data, selfTitle, totalTitle],
+  );
+  const code = useMemo(
+    () => (assembly.data ? linesOf(assembly.data, ASSEMBLY_TITLES) : []),
+    [assembly.data],
+  );
+  const hotLines = useMemo(() => byHeat(lines), [lines]);
+
+  const [chosenPlace, setPlace] = useSettled(state, "line");
+  const [address, setAddress] = useState("");
+  const picked = code.find((each) => each.address === address);
+  const place = chosenPlace || (picked ?? hotLines.find((line) => line.place))?.place || "";
+  const linked = code.filter((each) => each.place === place);
+  const instruction = picked ?? byHeat(linked)[0] ?? linked[0];
+  const chooseLine = (line?: Line): void => {
+    setPlace(line?.place);
+    setAddress("");
+  };
+  const step = (by: number) => () => {
+    const stops = hotLines.filter((line) => line.place);
+    chooseLine(
+      stops[Math.max(0, stops.findIndex((line) => line.place === place) + by) % stops.length],
+    );
+  };
+  const keys = { n: step(1), p: step(-1) };
+  const hasSource = !source.data || lines.some((line) => line.place);
+  const showsAssembly = state.get("assembly") !== "off" || !hasSource;
+  return (
+    <div class="view">
+      <div class="toolbar">
+        <h2 class="source-title ellipsis">
+          <FunctionName name={functionOf(sourceObject)} />
+        </h2>
+        <span class="muted">{place}</span>
+        <MeasureChoice catalog={catalog} state={state} />
+        <label>
+          <input
+            type="checkbox"
+            checked={showsAssembly}
+            disabled={!hasSource}
+            onChange={(event) =>
+              navigate({ assembly: event.currentTarget.checked ? "" : "off" }, true)
+            }
+          />
+          Show assembly
+        </label>
+        <div class="actions">
+          <button
+            type="button"
+            disabled={!hasSource}
+            onClick={() => chooseLine(hotLines.find((line) => line.place))}
+          >
+            Hottest line
+          </button>
+          <button
+            type="button"
+            title="The next hottest (N); P goes back"
+            disabled={!hasSource}
+            onClick={keys.n}
+          >
+            Next hot line
+          </button>
+        </div>
+      </div>
+      <div class="split">
+        {hasSource && (
+          <Pane
+            label="Source"
+            answer={source}
+            rows={lines}
+            columns={sourceColumns(lines, source.data, selfTitle, totalTitle)}
+            selected={lines.findIndex((line) => line.place === place)}
+            onSelect={(index) => chooseLine(lines[index])}
+            keys={keys}
+          />
+        )}
+        {showsAssembly && !source.error && (
+          <Pane
+            label="Assembly"
+            answer={assembly}
+            rows={code}
+            columns={assemblyColumns(code, assembly.data)}
+            selected={instruction ? code.indexOf(instruction) : -1}
+            onSelect={(index) => {
+              setAddress(code[index]?.address ?? "");
+              setPlace(code[index]?.place);
+            }}
+            keys={keys}
+            attributes={(each) => ({ class: place && each.place === place ? "linked" : undefined })}
+          />
+        )}
+      </div>
+      {!hasSource && <Notes notes={source.data?.notes ?? []} />}
+    </div>
+  );
+}
+
+function Pane({ answer, ...grid }: GridProps<Line> & { answer: Answer<Table> }) {
+  return (
+    <div class={`view ${grid.label.toLowerCase()}-pane`}>
+      <Loaded answer={answer}>
+        {({ notes }) =>
+          grid.rows.length ? (
+            <>
+              <Grid {...grid} />
+              <Notes notes={notes} />
+            </>
+          ) : (
+            <EmptyState title={`No ${grid.label.toLowerCase()}`}>
+              {notes.map(asSentence).join(" ")}
+            </EmptyState>
+          )
+        }
+      </Loaded>
+    </div>
+  );
+}
+
+function heatColumn(title: string, lines: Line[], table: Table | undefined): GridColumn<Line> {
+  const whole = table?.columns.find((column) => column.title === title)?.whole_s ?? 0;
+  const longest = largest(lines, (line) => line.self_s);
+  const cell = ({ self_s }: Line) =>
+    self_s > 0 && <TimeBar value={self_s} whole={whole} longest={longest} />;
+  return { title, width: "146px", number: true, cell };
+}
+
+function sourceColumns(
+  lines: Line[],
+  table: Table | undefined,
+  selfTitle: string,
+  totalTitle: string,
+): GridColumn<Line>[] {
+  const files = new Set(lines.map((line) => line.file).filter(Boolean));
+  const file: GridColumn<Line> = {
+    title: "File",
+    width: "130px",
+    cell: (line) => <Text text={line.file} muted />,
+  };
+  const total: GridColumn<Line> = {
+    title: totalTitle,
+    width: widthFor(totalTitle, 8),
+    number: true,
+    cell: (line) => line.total_s > 0 && <Seconds value={line.total_s} />,
+  };
+  return [
+    heatColumn(selfTitle, lines, table),
+    ...(lines.some((line) => line.total_s > line.self_s) ? [total] : []),
+    ...(files.size > 1 ? [file] : []),
+    {
+      title: "Line",
+      width: "60px",
+      number: true,
+      cell: (line) => <span class="code muted">{line.number}</span>,
+    },
+    {
+      title: "Source",
+      width: "minmax(240px, 1fr)",
+      cell: (line) => <SourceText text={line.text} />,
+    },
+  ];
+}
+
+function assemblyColumns(code: Line[], table: Table | undefined): GridColumn<Line>[] {
+  const digits = largest(code, (each) => each.address.length);
+  return [
+    heatColumn(ASSEMBLY_TITLES.self, code, table),
+    {
+      title: "Address",
+      width: widthFor("Address", digits),
+      cell: (each) => <span class="code muted">{each.address}</span>,
+    },
+    {
+      title: "Assembly",
+      width: "minmax(200px, 1fr)",
+      cell: (each) => <Instruction text={each.text} />,
+    },
+    {
+      title: "Line",
+      width: "60px",
+      number: true,
+      cell: (each) => (
+        <span class="code muted" title={each.place}>
+          {each.number}
+        </span>
+      ),
+    },
+  ];
+}

@@ -1,0 +1,64 @@
+// The tabs of a result. A new view is a file and a row here.
+import type { FunctionComponent } from "preact";
+import { CallsView } from "./calls";
+import { FlameView } from "./flame";
+import { ReportsView } from "./reports";
+import { SourceView } from "./source/source";
+import { SummaryView } from "./summary";
+import { TimelineView } from "./timeline";
+import { BottomUpView, TopDownView } from "./tree/tree";
+import type { ViewProps } from "./view";
+
+export interface View {
+  /** The value of `view` in the URL. */
+  name: string;
+  title: string;
+  component: FunctionComponent<ViewProps>;
+  /** The timeline's strip stands below it. */
+  withTimeline?: boolean;
+  /** The names in the URL that mean nothing, or something else, to other views. */
+  own?: string[];
+}
+
+const TREE_NAMES = ["open", "row", "sort", "search"];
+const REPORT_NAMES = ["report", "group-by", "sort-desc", "sort-asc", "offset", "columns"];
+
+export const VIEWS: [View, ...View[]] = [
+  { name: "summary", title: "Summary", component: SummaryView },
+  {
+    name: "bottom-up",
+    title: "Bottom-up",
+    component: BottomUpView,
+    withTimeline: true,
+    own: TREE_NAMES,
+  },
+  {
+    name: "top-down",
+    title: "Top-down",
+    component: TopDownView,
+    withTimeline: true,
+    own: TREE_NAMES,
+  },
+  {
+    name: "calls",
+    title: "Callers and callees",
+    component: CallsView,
+    own: ["function", "search"],
+  },
+  {
+    name: "flame",
+    title: "Flame graph",
+    component: FlameView,
+    withTimeline: true,
+    own: ["path", "search"],
+  },
+  { name: "timeline", title: "Timeline", component: TimelineView },
+  { name: "source", title: "Source", component: SourceView, own: ["source-object", "line"] },
+  {
+    name: "reports",
+    title: "Reports",
+    component: ReportsView,
+    withTimeline: true,
+    own: REPORT_NAMES,
+  },
+];
