@@ -113,7 +113,7 @@ function Relatives({ title, nodes, focus, calls, measure }: RelativesProps) {
             number: true,
             cell: (node) => <TimeBar value={total(node)} whole={whole} longest={total(focus)} />,
           },
-          timeColumn(measure.selfTitle, (node) => node.self_s[measure.index] ?? 0),
+          timeColumn(measure.selfTitle, (node: TreeNode) => node.self_s[measure.index] ?? 0),
           {
             title: "Module",
             width: "minmax(100px, 18%)",
