@@ -22,6 +22,14 @@ struct timeline {
 MUST_USE struct error *timeline_init(struct timeline *timeline, const struct profile *profile,
                                      const uint32_t *threads, size_t thread_count,
                                      size_t bin_count);
+/* Several threads may share a row. */
+struct timeline_rows {
+const uint32_t *by_thread; /* counted from 1; 0 for none */
+size_t count;
+};
+/* Likewise from SERIES_SAMPLES or SERIES_STATES, for drawing: a sample whose time lies across an
+ * edge of the selection is cut there, and not moved inside. */
+MUST_USE struct error *timeline_init_rows(struct timeline *timeline, const struct profile *profile, enum series series, struct timeline_rows rows, size_t bin_count);
 void timeline_deinit(struct timeline *timeline);
 
 static inline struct timeline_bin *timeline_row(const struct timeline *timeline, size_t row) {

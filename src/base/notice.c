@@ -11,6 +11,14 @@
 
 static atomic_bool progress_on_screen;
 
+static _Thread_local struct buffer *diverted;
+
+struct buffer *notice_divert(struct buffer *lines) {
+    struct buffer *earlier = diverted;
+    diverted = lines;
+    return earlier;
+}
+
 static void erase_progress(void) {
     if (atomic_exchange(&progress_on_screen, false))
         (void)fputs(ERASE_LINE, stderr);
@@ -21,7 +29,12 @@ void notice(const char *format, ...) {
     va_start(arguments, format);
     AUTO_FREE char *message = memory_format_list(format, arguments);
     va_end(arguments);
-    CLEANUP(buffer_deinit) struct buffer line = {0};
+    if (diverted) {
+text_append_printable(diverted, message);
+buffer_append_text(diverted, "\n");
+return;
+}
+CLEANUP(buffer_deinit) struct buffer line = {0};
     buffer_append_text(&line, "sonde: ");
     text_append_printable(&line, message);
     buffer_append_text(&line, "\n");
@@ -38,7 +51,7 @@ void progress_update(struct progress *progress, uint64_t done, uint64_t total) {
     if (now_ns < progress->next_draw_ns)
         return;
     progress->next_draw_ns = now_ns + 100 * NS_PER_MS;
-    if (!isatty(STDERR_FILENO))
+    if (diverted || !isatty(STDERR_FILENO))
         return;
     double share = total ? (double)MIN(done, total) / (double)total : 0;
     (void)fprintf(stderr, ERASE_LINE "sonde: %s %3.0f%%", progress->label, 100 * share);

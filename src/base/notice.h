@@ -6,6 +6,11 @@
 /* Prints "sonde: MESSAGE" and a newline, with control characters made printable. */
 void notice(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* From now on, this thread's notices are appended to `lines`, each with a newline and without the
+ * prefix, and it shows no progress. NULL ends that. Returns the earlier value. */
+struct buffer;
+struct buffer *notice_divert(struct buffer *lines);
+
 /* Shows how far long work has come, on a terminal and only once the work has lasted a second.
  * An update is cheap enough to call a few thousand times a second. */
 struct progress {

@@ -1,7 +1,7 @@
 #include "cli/grammar.h"
 
 #include "base/text.h"
-#include "cli/spelling.h"
+#include "base/spelling.h"
 
 #include <string.h>
 #include <strings.h>

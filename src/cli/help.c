@@ -4,7 +4,7 @@
 #include "cli/actions.h"
 #include "cli/grammar.h"
 #include "cli/output.h"
-#include "cli/spelling.h"
+#include "base/spelling.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -93,7 +93,6 @@ const struct parameter options[] = {
     {"filter", 0, VIEWING, "KEY=VALUE", value_filters, FIELD(report.selection.filters),
      .summary = "Keep the samples that match, or with KEY!=VALUE drop them. May be repeated"},
     {"time-filter", 0, VIEWING, "FROM:TO", value_time_range, FIELD(report.selection),
-     .maximum = 1e9, .unit = NS_PER_S,
      .summary = "Keep the samples between these seconds from the launch. Either may be left out"},
     {"inline-mode", 0, VIEWING, "MODE", value_is_off, FIELD(report.selection.fold_inlined),
      &inline_modes, .summary = "How an inlined function is shown"},

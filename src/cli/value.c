@@ -1,7 +1,7 @@
 #include "cli/value.h"
 
 #include "base/clock.h"
-#include "cli/spelling.h"
+#include "base/spelling.h"
 
 #include <math.h>
 #include <string.h>
@@ -93,17 +93,7 @@ struct error *value_paths(const struct parameter *parameter, const char *typed,
 
 static struct error *read_number(const struct parameter *parameter, const char *typed,
                                  struct arena *arena, double *number) {
-    enum number_form form = spelling_number(arena, typed, number);
-    if (form == NUMBER_AMBIGUOUS)
-        return error_usage("the comma in '%s' is ambiguous; write a decimal point, or no separator",
-                           typed);
-    if (form == NUMBER_MALFORMED)
-        return error_usage("'%s' is not a number; give one from %.10g to %.10g, without a unit",
-                           typed, parameter->minimum, parameter->maximum);
-    if (*number < parameter->minimum || *number > parameter->maximum)
-        return error_usage("'%s' is out of range; give a number from %.10g to %.10g", typed,
-                           parameter->minimum, parameter->maximum);
-    return NULL;
+return spelling_number_within(arena, typed, parameter->minimum, parameter->maximum, number);
 }
 
 static struct error *read_duration(const struct parameter *parameter, const char *typed,
@@ -164,23 +154,7 @@ struct error *value_row_limit(const struct parameter *parameter, const char *typ
 
 struct error *value_time_range(const struct parameter *parameter, const char *typed,
                                struct invocation *invocation) {
-    struct arena *arena = &invocation->arena;
-    const char *colon = strchr(typed, ':');
-    if (!colon || strchr(colon + 1, ':'))
-        return error_usage("'%s' is not a range; give FROM:TO in seconds, such as 1.5:4", typed);
-    const char *from = spelling_plain(arena, arena_copy(arena, typed, (size_t)(colon - typed)));
-    const char *to = spelling_plain(arena, colon + 1);
-    struct selection *selection = field_of(parameter, invocation);
-    selection->from_ns = 0;
-    selection->to_ns = 0;
-    if (*from)
-        TRY(read_duration(parameter, from, arena, &selection->from_ns));
-    if (*to)
-        TRY(read_duration(parameter, to, arena, &selection->to_ns));
-    if (*to && selection->to_ns <= selection->from_ns)
-        return error_usage("'%s' is empty; TO must be after FROM, and both count from the launch",
-                           typed);
-    return NULL;
+return selection_parse_time_range(typed, field_of(parameter, invocation));
 }
 
 static struct error *set_sort(struct report_request *request, const char *column, bool ascending) {

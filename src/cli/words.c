@@ -1,6 +1,6 @@
 #include "cli/words.h"
 
-#include "cli/spelling.h"
+#include "base/spelling.h"
 
 #include <string.h>
 

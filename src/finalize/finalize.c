@@ -40,6 +40,7 @@ struct error *finalizer_create(const char *directory, const struct finalize_opti
     TRY(result_create(directory, &result));
     struct finalizer *created = memory_allocate(1, sizeof *created);
     created->result = result;
+    created->source.omits_text = options->omits_source;
     namer_init(&created->namer, result, options);
     created->visitor = intake_init(&created->intake, &created->namer);
     struct error *error = journal_reader_create(directory, &created->visitor, &created->reader);

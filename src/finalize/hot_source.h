@@ -4,9 +4,10 @@
 #include "finalize/allowance.h"
 #include "finalize/namer.h"
 
-/* Zeroed before the first round. */
+/* Nothing is spent before the first round. */
 struct hot_source {
     uint64_t spent_bytes;
+bool omits_text; /* no file is read */
 };
 
 /* Adds to what earlier rounds saved. After the last round, every file has its text or a note. */

@@ -100,7 +100,9 @@ static void split(struct climb *climb, uint32_t first, uint32_t count, uint32_t 
         branch->row.total_ns += climber->total_ns;
         for (size_t id = 0; climb->amounts && id < MEASURE_COUNT; id++)
             amounts_add(&branch->row.amounts.of[id], climb->amounts[climber->origin].of[id]);
-        branch->count++;
+        if (climber->self_ns && !branch->row.has_children)
+branch->row.has_children = climb->tree->links.items[climber->node].parent;
+branch->count++;
     }
     if (climb->pending.count > base + 1)
         gather(climb, base, first, count);
@@ -146,7 +148,8 @@ void bottom_up_walk(const struct call_tree *tree, const struct call_walk *walk) 
         struct branch branch = climb.pending.items[--climb.pending.count];
         if (!walk->visit(&branch.row, walk->context))
             break;
-        expand(&climb, &branch);
+        if (!walk->enters || walk->enters(&branch.row, walk->context))
+expand(&climb, &branch);
     }
     free(climb.slots);
     free(climb.amounts);

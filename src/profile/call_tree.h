@@ -34,7 +34,9 @@ struct call_row {
     uint32_t depth;    /* 0 at a root */
     uint64_t self_ns, total_ns;
     struct amount_set amounts; /* only with several measures */
+    bool has_children;
 };
+#define CALL_ROW_UNFOLLOWED "[deeper callers]" /* the name of function 0 */
 
 /* A walk hands out a node, and then all below it. */
 struct call_walk {
@@ -44,6 +46,8 @@ struct call_walk {
     /* False ends the walk. */
     bool (*visit)(const struct call_row *row, void *context);
     void *context;
+    /* Asked after `visit`: whether to go below the row. NULL for always. */
+    bool (*enters)(const struct call_row *row, void *context);
 };
 
 /* From the roots to their callees. `least_ns` applies to total time. */

@@ -7,6 +7,11 @@
 MUST_USE struct error *lookup_name(const char *kind, const char *typed, const char *const *names,
                                    size_t count, size_t *index);
 
+/* "#12" is the function or thread in row 12 of the result, whatever shares its name. */
+#define LOOKUP_ID_SIGN '#'
+/* The row, or 0 if the text has another form. */
+uint32_t lookup_id(const char *typed);
+
 enum lookup_match {
     MATCH_NONE,
     MATCH_LOOSE, /* a C++ name without its template arguments or its leading scopes */

@@ -3,11 +3,11 @@
 #include "store/sample_block.h"
 
 const struct measure measure_table[MEASURE_COUNT] = {
-    [MEASURE_CPU] = {"CPU Time", "Total Time", SERIES_SAMPLES, SAMPLE_TIME, MEASURE_CPU,
+    [MEASURE_CPU] = {"cpu", "CPU Time", "Total Time", SERIES_SAMPLES, SAMPLE_TIME, MEASURE_CPU,
                      SERIES_SAMPLES},
-    [MEASURE_WAIT] = {"Wait Time", "Total Wait Time", SERIES_WAITS, SAMPLE_TIME, MEASURE_WAIT,
+    [MEASURE_WAIT] = {"wait", "Wait Time", "Total Wait Time", SERIES_WAITS, SAMPLE_TIME, MEASURE_WAIT,
                       SERIES_WAITS},
-    [MEASURE_SPIN] = {"Spin Time", "Total Spin Time", SERIES_SAMPLES, SAMPLE_OBJECT, MEASURE_CPU,
+    [MEASURE_SPIN] = {"spin", "Spin Time", "Total Spin Time", SERIES_SAMPLES, SAMPLE_OBJECT, MEASURE_CPU,
                       SERIES_WAITS},
 };
 

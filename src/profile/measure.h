@@ -11,7 +11,7 @@ enum measure_id {
 };
 
 struct measure {
-    const char *self_title, *total_title;
+    const char *name, *self_title, *total_title;
     enum series series;
     enum sample_column needs; /* only rows with a value in this column count; SAMPLE_TIME for all */
     enum measure_id whole;    /* the measure that it is a part of, or itself */

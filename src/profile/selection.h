@@ -2,6 +2,7 @@
  * profile, with inlined functions shown. */
 #pragma once
 
+#include "base/error.h"
 #include "base/vector.h"
 
 struct selection {
@@ -14,3 +15,8 @@ struct selection {
 static inline bool selection_is_partial(const struct selection *selection) {
     return selection->filters.count || selection->from_ns || selection->to_ns;
 }
+
+/* Seconds from the launch. */
+MUST_USE struct error *selection_parse_time(const char *typed, uint64_t *time_ns);
+/* "FROM:TO", of which either may be left out. */
+MUST_USE struct error *selection_parse_time_range(const char *typed, struct selection *selection);

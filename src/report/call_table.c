@@ -51,7 +51,7 @@ static union cell read_cell(const struct call_table *calls, const struct call_ro
     case CALL_COLUMN_MODULE:
         return cell_text(calls->result->modules.items[function->module].name);
     default:
-        return cell_text(row->function ? function->name : "[deeper callers]");
+        return cell_text(row->function ? function->name : CALL_ROW_UNFOLLOWED);
     }
 }
 

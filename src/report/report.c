@@ -6,58 +6,82 @@
 #include "profile/lookup.h"
 #include "report/definitions.h"
 #include "report/focus.h"
-
-enum report_option {
-    TAKES_GROUP_BY = 1 << 0,
-    TAKES_SORT = 1 << 1,
-    TAKES_SOURCE_OBJECT = 1 << 2,
-};
+#include "store/sample_block.h"
 
 struct report {
     struct report_topic topic;
     report_function *run;
-    unsigned options;
+    unsigned traits;
+bool (*applies)(const struct result *result); /* NULL for always */
 };
+
+static bool has_blocked(const struct result *result) {
+return sample_block_has_series(result, SERIES_BLOCKED);
+}
+
+static bool has_tasks(const struct result *result) {
+return result_number(result, FACT_TASK_RUNS);
+}
+
+static bool has_frames(const struct result *result) {
+return result_number(result, FACT_FRAME_RUNS);
+}
+
+static bool has_regions(const struct result *result) {
+return sample_block_has_series(result, SERIES_REGIONS);
+}
+
+static bool has_counters(const struct result *result) {
+return result->counters.count > 1;
+}
 
 static const struct report reports[] = {
     {{"summary", "The run in brief: times, top hotspots, data quality and advice"}, summary_report},
     {{"hotspots", "CPU time by function, or by the keys of --group-by"},
      hotspots_report,
-     TAKES_GROUP_BY | TAKES_SORT},
+     REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_RANKS_ROWS},
     {{"top-down", "The call tree, from each thread's entry to its callees"},
      top_down_report,
-     TAKES_SORT},
+     REPORT_TAKES_SORT},
     {{"callstacks", "Each hot function, and the chains of its callers"},
      callstacks_report,
-     TAKES_SORT},
+     REPORT_TAKES_SORT},
     {{"gprof-cc", "Each function between its callers and its callees"},
      gprof_cc_report,
-     TAKES_SORT | TAKES_SOURCE_OBJECT},
+     REPORT_TAKES_SORT | REPORT_TAKES_SOURCE_OBJECT},
     {{"source", "A function's source, with the time of each line"},
      source_report,
-     TAKES_SORT | TAKES_SOURCE_OBJECT},
+     REPORT_TAKES_SORT | REPORT_TAKES_SOURCE_OBJECT},
     {{"assembly", "A function's instructions, interleaved with its source"},
      assembly_report,
-     TAKES_SORT | TAKES_SOURCE_OBJECT},
+     REPORT_TAKES_SORT | REPORT_TAKES_SOURCE_OBJECT},
     {{"waits", "Who waited, for what, and who held it meanwhile"},
      waits_report,
-     TAKES_GROUP_BY | TAKES_SORT},
+     REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT, threading_has_waits},
     {{"blocked", "The threads still waiting at the end, their locks, and deadlocks"},
      blocked_report,
-     TAKES_SORT},
+     REPORT_TAKES_SORT, has_blocked},
     {{"tasks", "The program's own tasks: counts, durations and CPU time"},
      tasks_report,
-     TAKES_GROUP_BY | TAKES_SORT},
+     REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT, has_tasks},
     {{"frames", "The program's events or iterations, the slowest first"},
      frames_report,
-     TAKES_SORT},
+     REPORT_TAKES_SORT | REPORT_RANKS_ROWS, has_frames},
     {{"timeline", "Each thread's state in time, as a chart"}, timeline_report},
-    {{"openmp", "OpenMP's parallel regions: elapsed time, imbalance and potential gain"}, openmp_report, TAKES_SORT},
-    {{"counters", "The values of the program's ITT counters"}, counters_report},
+    {{"openmp", "OpenMP's parallel regions: elapsed time, imbalance and potential gain"}, openmp_report, REPORT_TAKES_SORT, has_regions},
+    {{"counters", "The values of the program's ITT counters"}, counters_report, 0, has_counters},
 };
 
 struct report_topic report_describe(size_t index) {
     return index < COUNT_OF(reports) ? reports[index].topic : (struct report_topic){0};
+}
+
+unsigned report_traits(size_t index) {
+return reports[index].traits;
+}
+
+bool report_applies(size_t index, const struct result *result) {
+return !reports[index].applies || reports[index].applies(result);
 }
 
 struct report_topic report_describe_key(size_t index) {
@@ -71,32 +95,36 @@ struct report_topic report_describe_key(size_t index) {
     return (struct report_topic){0};
 }
 
-static struct error *check_option(const struct report *report, enum report_option option,
+static struct error *check_option(const struct report *report, enum report_trait option,
                                   const char *name, const char *value) {
-    if (!value || report->options & option)
+    if (!value || report->traits & option)
         return NULL;
     CLEANUP(buffer_deinit) struct buffer takers = {0};
     for (size_t i = 0; i < COUNT_OF(reports); i++)
-        if (reports[i].options & option)
+        if (reports[i].traits & option)
             buffer_format(&takers, "%s%s", takers.size ? ", " : "", reports[i].topic.name);
     return error_usage("the %s report does not take %s; it is for: %s", report->topic.name, name,
                        buffer_text(&takers));
 }
 
-static struct error *check_request(const struct report_request *request, size_t *index) {
+struct error *report_find(const char *name, size_t *index) {
     const char *names[COUNT_OF(reports)];
     for (size_t i = 0; i < COUNT_OF(reports); i++)
         names[i] = reports[i].topic.name;
-    if (request->report)
-        TRY(lookup_name("report", request->report, names, COUNT_OF(reports), index));
+    *index = 0;
+return name ? lookup_name("report", name, names, COUNT_OF(reports), index) : NULL;
+}
+
+static struct error *check_request(const struct report_request *request, size_t *index) {
+TRY(report_find(request->report, index));
     struct key_list keys;
     if (request->group_by)
         TRY(key_list_parse(request->group_by, &keys));
     const struct report *report = &reports[*index];
-    TRY(check_option(report, TAKES_GROUP_BY, "--group-by", request->group_by));
-    TRY(check_option(report, TAKES_SORT, request->sort_ascending ? "--sort-asc" : "--sort-desc",
+    TRY(check_option(report, REPORT_TAKES_GROUP_BY, "--group-by", request->group_by));
+    TRY(check_option(report, REPORT_TAKES_SORT, request->sort_ascending ? "--sort-asc" : "--sort-desc",
                      request->sort_column));
-    TRY(check_option(report, TAKES_SOURCE_OBJECT, "--source-object", request->source_object));
+    TRY(check_option(report, REPORT_TAKES_SOURCE_OBJECT, "--source-object", request->source_object));
     const char *function_name = NULL;
     TRY(focus_parse(request->source_object, &function_name));
     char delimiter = 0;
@@ -109,15 +137,18 @@ struct error *report_check(const struct report_request *request) {
     return check_request(request, &index);
 }
 
-struct error *report_run(const struct result *result, const struct report_request *request,
-                         FILE *out) {
+struct error *report_fill(const struct result *result, const struct report_request *request, struct table *table) {
     size_t index = 0;
     TRY(check_request(request, &index));
     CLEANUP(profile_deinit) struct profile profile = {0};
     TRY(profile_init(&profile, result, &request->selection));
-    CLEANUP(table_deinit) struct table table = {0};
+    return reports[index].run(&profile, request, table);
+}
+
+struct error *report_run(const struct result *result, const struct report_request *request, FILE *out) {
+CLEANUP(table_deinit) struct table table = {0};
     TRY(table_init(&table, request, out));
-    return reports[index].run(&profile, request, &table);
+    return report_fill(result, request, &table);
 }
 
 void report_begin(struct table *table, const struct profile *profile, uint64_t whole_ns) {

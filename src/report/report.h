@@ -47,9 +47,26 @@ MUST_USE struct error *report_check(const struct report_request *request);
 MUST_USE struct error *report_run(const struct result *result, const struct report_request *request,
                                   FILE *out);
 
+/* Likewise, into a table that has the caller's own renderer. */
+struct table;
+MUST_USE struct error *report_fill(const struct result *result, const struct report_request *request, struct table *table);
+
 /* For help. Each gives the entry at `index`, or one whose name is NULL past the last. */
 struct report_topic {
     const char *name, *description;
 };
 struct report_topic report_describe(size_t index);
 struct report_topic report_describe_key(size_t index);
+
+enum report_trait {
+    REPORT_TAKES_GROUP_BY = 1 << 0,
+    REPORT_TAKES_SORT = 1 << 1,
+    REPORT_TAKES_SOURCE_OBJECT = 1 << 2,
+    REPORT_RANKS_ROWS = 1 << 3, /* a limit of N gives its first N rows, and saves work */
+};
+
+/* NULL names the summary. */
+MUST_USE struct error *report_find(const char *name, size_t *index);
+unsigned report_traits(size_t index);
+/* Whether the result has the kind of data that the report is about. */
+bool report_applies(size_t index, const struct result *result);

@@ -77,7 +77,7 @@ bool table_add(struct table *table, const struct row *row) {
         table->renderer->row(table, row);
         table->row_count += row->cells != NULL;
     }
-    return !ferror(table->out);
+    return !table->is_full && !(table->out && ferror(table->out));
 }
 
 void table_remark(struct table *table, uint32_t depth, const char *format, ...) {

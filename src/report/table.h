@@ -17,11 +17,17 @@ enum row_kind {
     ROW_SECTION, /* likewise, at the left margin */
 };
 
+/* The code that a row is about, as far as it is known; a page links rows by it. */
+struct row_place {
+uint32_t function, file, line;
+};
+
 struct row {
     enum row_kind kind;
     uint32_t depth;
     const union cell *cells; /* one for each column */
     const char *words;
+struct row_place place;
 };
 
 struct table;
@@ -36,7 +42,7 @@ extern const struct renderer text_renderer, csv_renderer, json_renderer;
 
 struct table {
     const struct renderer *renderer;
-    FILE *out;
+    FILE *out; /* NULL for a renderer that needs none */
     struct report_style style;
     char delimiter;
     bool for_people; /* so it should be brief, and may have remarks */
@@ -48,7 +54,9 @@ struct table {
     size_t row_count;
     struct buffer title, notes; /* lines for people, above and below */
     struct buffer appendix;     /* finished text for people, after the notes */
-    bool begun;
+    uint32_t focus; /* the one function that the report is about, or 0 */
+bool begun;
+bool is_full; /* the renderer takes no more rows */
     struct buffer line, scratch; /* for the renderer, like `state` */
     void *state;
 };
@@ -66,7 +74,7 @@ void table_add_column(struct table *table, struct column column);
 size_t table_find_column(const struct table *table, const char *title);
 
 void table_begin(struct table *table, uint64_t whole_ns);
-/* False once the output fails, so that a long report can stop. */
+/* False once the output fails or is full, so that a long report can stop. */
 bool table_add(struct table *table, const struct row *row);
 void table_remark(struct table *table, uint32_t depth, const char *format, ...) PRINTF_LIKE(3, 4);
 

@@ -1,5 +1,6 @@
 #include "store/result.h"
 
+#include "store/column_cache.h"
 #include "store/result_database.h"
 #include "store/result_directory.h"
 #include "store/result_table.h"
@@ -23,7 +24,17 @@ static struct error *load_tables(struct result *result) {
     return NULL;
 }
 
-static struct error *start(const char *directory, bool load, struct result **result) {
+static struct error *load_facts(struct result *result) {
+FOR_EACH_TABLE() {
+if (result_rows(result, table) == (void *)&result->facts)
+TRY(result_table_load(result, table));
+}
+result_seal(result);
+return NULL;
+}
+
+/* Without `load`, the result is a new one. */
+static struct error *start(const char *directory, struct error *(*load)(struct result *), struct result **result) {
     struct result *fresh = memory_allocate(1, sizeof *fresh);
     fresh->directory = arena_copy_string(&fresh->arena, directory);
     FOR_EACH_TABLE() {
@@ -32,7 +43,7 @@ static struct error *start(const char *directory, bool load, struct result **res
     AUTO_FREE char *path = memory_format("%s/" RESULT_DATABASE_NAME, directory);
     struct error *error = (load ? database_open : database_create)(path, &fresh->database);
     if (!error && load)
-        error = load_tables(fresh);
+        error = load(fresh);
     if (error)
         result_destroy(fresh);
     else
@@ -41,11 +52,15 @@ static struct error *start(const char *directory, bool load, struct result **res
 }
 
 struct error *result_create(const char *directory, struct result **result) {
-    return start(directory, false, result);
+    return start(directory, NULL, result);
 }
 
 struct error *result_load(const char *directory, struct result **result) {
-    return start(directory, true, result);
+    return start(directory, load_tables, result);
+}
+
+struct error *result_load_facts(const char *directory, struct result **result) {
+return start(directory, load_facts, result);
 }
 
 void result_destroy(struct result *result) {
@@ -54,7 +69,8 @@ void result_destroy(struct result *result) {
     FOR_EACH_TABLE() {
         vector_deinit(result_rows(result, table));
     }
-    database_destroy(result->database);
+    column_cache_destroy(result->column_cache);
+database_destroy(result->database);
     arena_deinit(&result->arena);
     free(result);
 }

@@ -162,6 +162,7 @@ typedef VECTOR(struct result_block) block_vector;
 struct result {
     struct arena arena;
     struct result_database *database;
+    struct column_cache *column_cache; /* or NULL */
     const char *directory;
 
     VECTOR(struct result_fact) facts;
@@ -188,6 +189,8 @@ struct result {
 MUST_USE struct error *result_create(const char *directory, struct result **result);
 /* Opens a directory's result.db. The error is ERROR_DAMAGED if the file is missing or corrupt. */
 MUST_USE struct error *result_load(const char *directory, struct result **result);
+/* Likewise, but quick: all tables but the facts stay empty. */
+MUST_USE struct error *result_load_facts(const char *directory, struct result **result);
 /* Accepts NULL. */
 void result_destroy(struct result *result);
 

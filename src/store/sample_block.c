@@ -2,6 +2,7 @@
 #include "store/sample_block.h"
 
 #include "base/clock.h"
+#include "store/column_cache.h"
 #include "store/packed_column.h"
 #include "store/result_database.h"
 
@@ -123,8 +124,13 @@ struct error *sample_block_read(const struct result *result, const struct result
         memset(values, 0, block->count * sizeof *values);
         return NULL;
     }
-    CLEANUP(buffer_deinit) struct buffer packed = {0};
-    TRY(result_read_blob(result, block->columns[column], &packed));
+    const uint32_t *cached = column_cache_find(result, block, column);
+if (cached) {
+memcpy(values, cached, block->count * sizeof *values);
+return NULL;
+}
+CLEANUP(buffer_deinit) struct buffer packed = {0};
+TRY(result_read_blob(result, block->columns[column], &packed));
     bool valid = packed_column_decode(buffer_span(&packed), dense_view(values, block->count));
     if (valid && column == SAMPLE_TIME) {
         for (uint32_t i = 0, time_us = 0; i < block->count; i++)
@@ -132,5 +138,8 @@ struct error *sample_block_read(const struct result *result, const struct result
     } else if (valid && column != SAMPLE_WEIGHT) {
         valid = all_below(values, block->count, sample_column_limit(result, column));
     }
-    return valid ? NULL : database_error(result->database, "a block of samples is malformed");
+    if (!valid)
+return database_error(result->database, "a block of samples is malformed");
+column_cache_offer(result, block, column, values);
+return NULL;
 }

@@ -1,6 +1,6 @@
 #include "base/clock.h"
 #include "cli/grammar.h"
-#include "cli/spelling.h"
+#include "base/spelling.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

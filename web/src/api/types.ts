@@ -155,6 +155,11 @@ export interface Row {
   cells: Cell[];
   depth: number;
   stressed: boolean;
+  /** In a row about one function: its id, and the `source-object` that means just it. */
+  function?: number;
+  source_object?: string | null;
+  /** In `source` and `assembly`: equal for a line of the function and for its instructions. */
+  place?: string;
 }
 
 /**
@@ -167,6 +172,10 @@ export interface Table {
   notes: string[];
   /** There are further rows, past the limit or past the size of a response. */
   has_more: boolean;
+  /** The one function that the report is about. */
+  function?: { id: number; name: string; module: string; source_object: string | null };
+  /** With `function`: the row with the most time, counted from the first of all pages. */
+  hottest_row?: number;
 }
 
 export interface TreeNode {
@@ -205,6 +214,9 @@ export interface Calls {
   function: TreeNode | null;
   callers: TreeNode[];
   callees: TreeNode[];
+  /** How many did not fit the size of a response. */
+  more_callers?: number;
+  more_callees?: number;
 }
 
 /**

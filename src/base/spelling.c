@@ -1,4 +1,4 @@
-#include "cli/spelling.h"
+#include "base/spelling.h"
 
 #include "base/text.h"
 
@@ -94,4 +94,18 @@ enum number_form spelling_number(struct arena *arena, const char *typed, double 
         return NUMBER_AMBIGUOUS;
     *number = strtod(text, NULL);
     return NUMBER_VALID;
+}
+
+struct error *spelling_number_within(struct arena *arena, const char *typed, double minimum, double maximum, double *number) {
+    enum number_form form = spelling_number(arena, typed, number);
+    if (form == NUMBER_AMBIGUOUS)
+        return error_usage("the comma in '%s' is ambiguous; write a decimal point, or no separator",
+                           typed);
+    if (form == NUMBER_MALFORMED)
+        return error_usage("'%s' is not a number; give one from %.10g to %.10g, without a unit",
+                           typed, minimum, maximum);
+    if (*number < minimum || *number > maximum)
+        return error_usage("'%s' is out of range; give a number from %.10g to %.10g", typed,
+                           minimum, maximum);
+    return NULL;
 }

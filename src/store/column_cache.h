@@ -1,0 +1,18 @@
+/* Decoded columns of a result that is queried again and again. Any thread may use the cache.
+ *
+ * Queries read all blocks in turn, so evicting the oldest would never hit: once the cache is full,
+ * what it has stays, and the rest is decoded each time. */
+#pragma once
+
+#include "store/result.h"
+
+/* Call it before threads share the result, which then owns the cache and gets no more blocks. */
+void column_cache_enable(struct result *result, size_t byte_limit);
+/* Accepts NULL. */
+void column_cache_destroy(struct column_cache *cache);
+
+/* The values last as long as the result. NULL if they are not kept, or there is no cache. */
+const uint32_t *column_cache_find(const struct result *result, const struct result_block *block,
+                                  enum sample_column column);
+void column_cache_offer(const struct result *result, const struct result_block *block,
+                        enum sample_column column, const uint32_t *values);

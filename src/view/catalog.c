@@ -1,0 +1,56 @@
+#include "profile/key.h"
+#include "report/report.h"
+#include "store/sample_block.h"
+#include "view/query.h"
+
+static void open_topic(struct buffer *json, const char *name, const char *description) {
+    json_open(json, NULL, '{');
+    json_put_text(json, "name", name);
+    json_put_text(json, "description", description);
+}
+
+static void put_reports(struct buffer *json, const struct result *result) {
+    json_open(json, "reports", '[');
+    for (size_t i = 0; report_describe(i).name; i++) {
+        if (!report_applies(i, result))
+            continue;
+        open_topic(json, report_describe(i).name, report_describe(i).description);
+        json_put_flag(json, "takes_group_by", report_traits(i) & REPORT_TAKES_GROUP_BY);
+        json_put_flag(json, "takes_sort", report_traits(i) & REPORT_TAKES_SORT);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static bool key_applies(const struct key *key, const struct result *result) {
+    if (key->column == SAMPLE_STACK || key->column == SAMPLE_THREAD || key->column == SAMPLE_CPU)
+        return true;
+    VECTOR_FOR_EACH (block, &result->blocks)
+        if (block->columns[key->column])
+            return true;
+    return false;
+}
+
+struct error *catalog_view(struct query *query, struct buffer *json) {
+    json_open(json, NULL, '{');
+    json_put_seconds(json, "elapsed_s", result_number(query->result, FACT_ELAPSED_NS));
+    put_reports(json, query->result);
+    json_open(json, "keys", '[');
+    for (const struct key *key = key_table; key < key_table + KEY_COUNT; key++) {
+        if (!key_applies(key, query->result))
+            continue;
+        open_topic(json, key->name, key->description);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    json_open(json, "measures", '[');
+    struct measure_list measures = measure_list_of(query->result);
+    for (size_t i = 0; i < measures.count; i++) {
+        const struct measure *measure = &measure_table[measures.ids[i]];
+        open_topic(json, measure->name, measure->self_title);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    json_close(json, '}');
+    return NULL;
+}

@@ -1,0 +1,96 @@
+#include "view/query.h"
+
+#include "base/clock.h"
+#include "profile/lookup.h"
+
+#include <string.h>
+
+#define USUAL_PAGE_ROWS 200
+#define PAGE_LIMIT 1000000000
+
+const char *query_text(const struct query *query, const char *name) {
+    const char *value = view_parameter(query->parameters, name);
+    return value && *value ? value : NULL;
+}
+
+/* Returns what follows the digits, or NULL if there are none or too many. */
+static const char *read_count(const char *text, size_t *count) {
+    size_t digits = strspn(text, "0123456789");
+    *count = strtoull(text, NULL, 10);
+    return digits && digits < 19 ? text + digits : NULL;
+}
+
+struct error *query_count(const struct query *query, const char *name, size_t least, size_t most,
+                          size_t *count) {
+    const char *text = query_text(query, name);
+    if (!text)
+        return NULL;
+    const char *end = read_count(text, count);
+    if (!end || *end || *count < least || *count > most)
+        return error_usage("%s takes a whole number from %zu to %zu, not '%s'", name, least, most,
+                           text);
+    return NULL;
+}
+
+struct error *query_seconds(const struct query *query, const char *name, uint64_t *time_ns) {
+    const char *text = query_text(query, name);
+    return text ? selection_parse_time(text, time_ns) : NULL;
+}
+
+struct error *query_choice(const struct query *query, const char *name, const char *const *choices,
+                           size_t count, size_t *index) {
+    const char *text = query_text(query, name);
+    return text ? lookup_name(name, text, choices, count, index) : NULL;
+}
+
+struct error *query_measure(const struct query *query, enum measure_id *measure) {
+    struct measure_list measures = measure_list_of(query->result);
+    const char *names[MEASURE_COUNT];
+    for (size_t i = 0; i < measures.count; i++)
+        names[i] = measure_table[measures.ids[i]].name;
+    size_t index = 0;
+    TRY(query_choice(query, "measure", names, measures.count, &index));
+    *measure = measures.ids[index];
+    return NULL;
+}
+
+struct error *query_path(const struct query *query, u32_vector *path) {
+    for (const char *next = query_text(query, "path"); next; next = *next ? next + 1 : NULL) {
+        size_t function = 0;
+        next = read_count(next, &function);
+        if (!next || (*next && *next != ',') || function >= query->result->functions.count)
+            return error_usage("path takes the ids of this result's functions, joined by commas");
+        if (path->count == QUERY_PATH_LIMIT)
+            return error_usage("a path has at most %d functions", QUERY_PATH_LIMIT);
+        vector_push(path, (uint32_t)function);
+    }
+    return NULL;
+}
+
+struct error *query_selection(const struct query *query, struct selection *selection) {
+    VECTOR_FOR_EACH (parameter, query->parameters)
+        if (strcmp(parameter->name, "filter") == 0 && *parameter->value)
+            vector_push(&selection->filters, parameter->value);
+    static const char *const modes[] = {"on", "off"};
+    size_t mode = 0;
+    TRY(query_choice(query, "inline-mode", modes, COUNT_OF(modes), &mode));
+    selection->fold_inlined = mode == 1;
+    const char *range = query_text(query, "time-filter");
+    return range ? selection_parse_time_range(range, selection) : NULL;
+}
+
+struct error *query_page(const struct query *query, struct page *page) {
+    *page = (struct page){.limit = USUAL_PAGE_ROWS};
+    TRY(query_count(query, "offset", 0, PAGE_LIMIT, &page->offset));
+    return query_count(query, "limit", 1, PAGE_LIMIT, &page->limit);
+}
+
+bool *query_search(const struct query *query) {
+    const char *text = query_text(query, "search");
+    if (!text)
+        return NULL;
+    bool *matches = memory_allocate(query->result->functions.count, sizeof(bool));
+    for (size_t id = 1; id < query->result->functions.count; id++)
+        matches[id] = strcasestr(query->result->functions.items[id].name, text);
+    return matches;
+}
