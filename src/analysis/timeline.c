@@ -2,10 +2,6 @@
 
 #include "profile/scan.h"
 
-struct time_span {
-    uint64_t begin_ns, end_ns;
-};
-
 /* Time past the end, which rounding can give, joins the last bin. */
 static void spread(const struct timeline *timeline, struct timeline_bin *row, uint32_t state,
                    struct time_span span) {
@@ -63,38 +59,43 @@ static struct error *add_samples(struct timeline *timeline, const struct profile
     return NULL;
 }
 
-static struct error *add_cut_samples(struct timeline *timeline, const struct profile *profile, const uint32_t *rows) {
-struct selection wider = {.from_ns = timeline->from_ns, .to_ns = timeline->to_ns + UINT32_MAX};
-struct profile reaching = *profile;
-reaching.selection = &wider;
-CLEANUP(scan_end)
-struct scan scan = scan_begin(&reaching, SCAN_COLUMN(SAMPLE_TIME) | SCAN_COLUMN(SAMPLE_THREAD));
-/* Samples are nearly in order, so most lie within the same bin as the one before. */
-struct time_span edges = {0};
-size_t bin = 0;
-while (!scan_is_done(&scan)) {
-TRY(scan_next(&scan));
-const uint32_t *threads = scan.columns[SAMPLE_THREAD], *weights_ns = scan.columns[SAMPLE_WEIGHT], *times_us = scan.columns[SAMPLE_TIME];
-uint64_t block_ns = scan.blocks->items[scan.next_block - 1].begin_ns;
-for (size_t i = 0, count = scan.count; i < count; i++) {
-if (!rows[threads[i]])
-continue;
-struct timeline_bin *row = timeline_row(timeline, rows[threads[i]] - 1);
-uint64_t end_ns = block_ns + times_us[i] * NS_PER_US;
-uint64_t begin_ns = end_ns - MIN(end_ns, weights_ns[i]);
-if (begin_ns >= edges.begin_ns && end_ns <= edges.end_ns) {
-row[bin].state_ns[STATE_RUNNING] += end_ns - begin_ns;
-continue;
-}
-struct time_span span = {MAX(begin_ns, timeline->from_ns), MIN(end_ns, timeline->to_ns)};
-if (span.begin_ns >= span.end_ns)
-continue;
-spread(timeline, row, STATE_RUNNING, span);
-bin = (span.end_ns - 1 - timeline->from_ns) / timeline->bin_ns;
-edges = (struct time_span){timeline_bin_begin_ns(timeline, bin), timeline_bin_begin_ns(timeline, bin + 1)};
-}
-}
-return NULL;
+static struct error *add_cut_samples(struct timeline *timeline, const struct profile *profile,
+                                     const uint32_t *rows) {
+    struct selection wider = {.from_ns = timeline->from_ns, .to_ns = timeline->to_ns + UINT32_MAX};
+    struct profile reaching = *profile;
+    reaching.selection = &wider;
+    CLEANUP(scan_end)
+    struct scan scan = scan_begin(&reaching, SCAN_COLUMN(SAMPLE_TIME) | SCAN_COLUMN(SAMPLE_THREAD));
+    /* Samples are nearly in order, so most lie within the same bin as the one before. */
+    struct time_span edges = {0};
+    size_t bin = 0;
+    while (!scan_is_done(&scan)) {
+        TRY(scan_next(&scan));
+        const uint32_t *threads = scan.columns[SAMPLE_THREAD],
+                       *weights_ns = scan.columns[SAMPLE_WEIGHT],
+                       *times_us = scan.columns[SAMPLE_TIME];
+        uint64_t block_ns = scan.blocks->items[scan.next_block - 1].begin_ns;
+        for (size_t i = 0, count = scan.count; i < count; i++) {
+            if (!rows[threads[i]])
+                continue;
+            struct timeline_bin *row = timeline_row(timeline, rows[threads[i]] - 1);
+            uint64_t end_ns = block_ns + times_us[i] * NS_PER_US;
+            uint64_t begin_ns = end_ns - MIN(end_ns, weights_ns[i]);
+            if (begin_ns >= edges.begin_ns && end_ns <= edges.end_ns) {
+                row[bin].state_ns[STATE_RUNNING] += end_ns - begin_ns;
+                continue;
+            }
+            struct time_span span = {MAX(begin_ns, timeline->from_ns),
+                                     MIN(end_ns, timeline->to_ns)};
+            if (span.begin_ns >= span.end_ns)
+                continue;
+            spread(timeline, row, STATE_RUNNING, span);
+            bin = (span.end_ns - 1 - timeline->from_ns) / timeline->bin_ns;
+            edges = (struct time_span){timeline_bin_begin_ns(timeline, bin),
+                                       timeline_bin_begin_ns(timeline, bin + 1)};
+        }
+    }
+    return NULL;
 }
 
 static bool needs_samples(const struct profile *profile) {
@@ -104,7 +105,8 @@ static bool needs_samples(const struct profile *profile) {
     return !sample_block_has_series(profile->result, SERIES_STATES);
 }
 
-static void make_bins(struct timeline *timeline, const struct profile *profile, size_t row_count, size_t bin_count) {
+static void make_bins(struct timeline *timeline, const struct profile *profile, size_t row_count,
+                      size_t bin_count) {
     const struct selection *selection = profile->selection;
     uint64_t elapsed_ns = result_number(profile->result, FACT_ELAPSED_NS);
     uint64_t to_ns = selection->to_ns ? MIN(selection->to_ns, elapsed_ns) : elapsed_ns;
@@ -115,15 +117,18 @@ static void make_bins(struct timeline *timeline, const struct profile *profile, 
     timeline->bins = memory_allocate(row_count * timeline->bin_count, sizeof *timeline->bins);
 }
 
-struct error *timeline_init_rows(struct timeline *timeline, const struct profile *profile, enum series series, struct timeline_rows rows, size_t bin_count) {
-make_bins(timeline, profile, rows.count, bin_count);
-timeline->of_samples = series == SERIES_SAMPLES;
-return timeline->of_samples ? add_cut_samples(timeline, profile, rows.by_thread) : add_states(timeline, profile, rows.by_thread);
+struct error *timeline_init_rows(struct timeline *timeline, const struct profile *profile,
+                                 enum series series, struct timeline_rows rows, size_t bin_count) {
+    make_bins(timeline, profile, rows.count, bin_count);
+    timeline->of_samples = series == SERIES_SAMPLES;
+    return timeline->of_samples ? add_cut_samples(timeline, profile, rows.by_thread)
+                                : add_states(timeline, profile, rows.by_thread);
 }
 
-struct error *timeline_init(struct timeline *timeline, const struct profile *profile, const uint32_t *threads, size_t thread_count, size_t bin_count) {
-make_bins(timeline, profile, thread_count, bin_count);
-timeline->of_samples = needs_samples(profile);
+struct error *timeline_init(struct timeline *timeline, const struct profile *profile,
+                            const uint32_t *threads, size_t thread_count, size_t bin_count) {
+    make_bins(timeline, profile, thread_count, bin_count);
+    timeline->of_samples = needs_samples(profile);
     AUTO_FREE uint32_t *rows = memory_allocate(profile->result->threads.count, sizeof *rows);
     for (size_t row = 0; row < thread_count; row++)
         rows[threads[row]] = (uint32_t)row + 1;

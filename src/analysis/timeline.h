@@ -3,6 +3,10 @@
 
 #include "profile/profile.h"
 
+struct time_span {
+    uint64_t begin_ns, end_ns;
+};
+
 struct timeline_bin {
     uint64_t state_ns[STATE_COUNT];
 };
@@ -24,12 +28,14 @@ MUST_USE struct error *timeline_init(struct timeline *timeline, const struct pro
                                      size_t bin_count);
 /* Several threads may share a row. */
 struct timeline_rows {
-const uint32_t *by_thread; /* counted from 1; 0 for none */
-size_t count;
+    const uint32_t *by_thread; /* counted from 1; 0 for none */
+    size_t count;
 };
 /* Likewise from SERIES_SAMPLES or SERIES_STATES, for drawing: a sample whose time lies across an
  * edge of the selection is cut there, and not moved inside. */
-MUST_USE struct error *timeline_init_rows(struct timeline *timeline, const struct profile *profile, enum series series, struct timeline_rows rows, size_t bin_count);
+MUST_USE struct error *timeline_init_rows(struct timeline *timeline, const struct profile *profile,
+                                          enum series series, struct timeline_rows rows,
+                                          size_t bin_count);
 void timeline_deinit(struct timeline *timeline);
 
 static inline struct timeline_bin *timeline_row(const struct timeline *timeline, size_t row) {

@@ -68,6 +68,14 @@ static void delegate(const struct call *call, route_handler *handler, void *cont
     exchange_check(call->exchange, handler(context, &call->request, &call->exchange->answer));
 }
 
+static void get_results(const struct call *call) {
+    delegate(call, results_list, call->routes->results);
+}
+
+static void get_view(const struct call *call) {
+    delegate(call, results_view, call->routes->results);
+}
+
 static bool is_about_runs(const char *name) {
     return strncmp(name, RUNS_ROUTE_PREFIX, strlen(RUNS_ROUTE_PREFIX)) == 0;
 }
@@ -93,6 +101,8 @@ static const struct route {
     {"POST", "passphrase", LOGIN_NEW_PASSPHRASE, post_passphrase},
     {"POST", "logout", LOGIN_NEW_PASSPHRASE, post_logout},
     {"POST", "exit", LOGIN_DONE, post_exit},
+    {"GET", "results", LOGIN_DONE, get_results},
+    {"GET", NULL, LOGIN_DONE, get_view, view_exists},
     {"GET", NULL, LOGIN_DONE, answer_runs, is_about_runs},
     {"POST", NULL, LOGIN_DONE, answer_runs, is_about_runs},
 };

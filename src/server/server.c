@@ -69,6 +69,7 @@ static void server_deinit(struct server *server) {
     if (server->browser_page)
         unlink(server->browser_page);
     runs_destroy(server->routes.runs);
+    results_destroy(server->routes.results);
     site_deinit(&server->routes.site);
     certificate_deinit(&server->certificate);
     free(server->private_folder);
@@ -194,6 +195,7 @@ struct error *server_run(const struct server_options *options) {
                          routes->site.host, server.listener.port);
         browser_open(invitation, server.browser_page);
     }
+    routes->results = results_create(routes->data_directory, routes->open_result);
     routes->runs =
         options->enable_profiling ? runs_create(routes->data_directory, options->knob_at) : NULL;
     server.http = (struct http){routes, request_stop};

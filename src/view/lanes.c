@@ -1,5 +1,7 @@
 #include "view/lanes.h"
 
+#include "profile/scan.h"
+
 static uint32_t grain_of(const struct lanes *lanes, const struct lane_span *span) {
     return (uint32_t)((span->begin_ns - lanes->range.begin_ns) / lanes->grain_ns);
 }
@@ -42,19 +44,20 @@ static struct error *add_series(struct lanes *lanes, const struct profile *profi
                                 enum lane_kind kind) {
     bool of_regions = kind == LANE_REGIONS;
     AUTO_FREE uint32_t *levels = memory_allocate(profile->result->objects.count, sizeof *levels);
-    CLEANUP(span_scan_end) struct span_scan spans;
-    span_scan_begin(&spans, profile, of_regions ? SERIES_REGIONS : SERIES_WAITS,
-                    SCAN_COLUMN(SAMPLE_THREAD) | SCAN_COLUMN(SAMPLE_OBJECT) |
-                        SCAN_COLUMN(SAMPLE_COUNT) | (of_regions ? SCAN_COLUMN(SAMPLE_REGION) : 0));
-    while (!scan_is_done(&spans.scan)) {
-        TRY(scan_next(&spans.scan));
-        uint32_t *const *columns = spans.scan.columns;
-        for (size_t i = 0; i < spans.scan.count; i++) {
+    CLEANUP(scan_end)
+    struct scan scan = scan_begin_series(
+        profile, of_regions ? SERIES_REGIONS : SERIES_WAITS,
+        SCAN_COLUMN(SAMPLE_TIME) | SCAN_COLUMN(SAMPLE_THREAD) | SCAN_COLUMN(SAMPLE_OBJECT) |
+            SCAN_COLUMN(SAMPLE_COUNT) | (of_regions ? SCAN_COLUMN(SAMPLE_REGION) : 0));
+    while (!scan_is_done(&scan)) {
+        TRY(scan_next(&scan));
+        uint32_t *const *columns = scan.columns;
+        for (size_t i = 0; i < scan.count; i++) {
             uint32_t object = columns[SAMPLE_OBJECT][i];
             uint32_t subject = of_regions ? columns[SAMPLE_REGION][i] : object;
             if (of_regions)
                 levels[subject] = object ? MIN(levels[object] + 1, LANE_LEVEL_LIMIT - 1) : 0;
-            uint64_t begin_ns = span_scan_time_ns(&spans.scan, i);
+            uint64_t begin_ns = scan_time_ns(&scan, i);
             add(lanes, columns[SAMPLE_THREAD][i], kind, levels[subject],
                 (struct lane_span){0, subject, begin_ns, begin_ns + columns[SAMPLE_WEIGHT][i],
                                    .count = columns[SAMPLE_COUNT][i]});
@@ -79,7 +82,7 @@ static struct error *add_runs(struct lanes *lanes, const struct result *result) 
         TRY(scan_next(&scan));
         for (size_t i = 0; i < scan.count; i++) {
             uint32_t task = scan.columns[SAMPLE_TASK][i];
-            uint64_t begin_ns = span_scan_time_ns(&scan, i);
+            uint64_t begin_ns = scan_time_ns(&scan, i);
             uint64_t duration_ns = (uint64_t)scan.columns[RUN_DURATION_HIGH][i] << 32 |
                                    scan.columns[RUN_DURATION_LOW][i];
             add(lanes, scan.columns[SAMPLE_THREAD][i], task ? LANE_TASKS : LANE_FRAMES,
@@ -111,10 +114,12 @@ static void join_pieces(struct lanes *lanes) {
     lanes->spans.count = kept;
 }
 
-struct error *lanes_gather(struct lanes *lanes, const struct profile *profile) {
-    TRY(add_series(lanes, profile, LANE_WAITS));
-    TRY(add_series(lanes, profile, LANE_REGIONS));
-    TRY(add_runs(lanes, profile->result));
+struct error *lanes_gather(struct lanes *lanes, const struct result *result) {
+    struct selection selection = {.from_ns = lanes->range.begin_ns, .to_ns = lanes->range.end_ns};
+    struct profile in_range = {result, &selection};
+    TRY(add_series(lanes, &in_range, LANE_WAITS));
+    TRY(add_series(lanes, &in_range, LANE_REGIONS));
+    TRY(add_runs(lanes, result));
     vector_sort(&lanes->spans, compare_spans);
     join_pieces(lanes);
     return NULL;

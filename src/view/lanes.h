@@ -2,7 +2,7 @@
  * lane is one level of one kind in one track. */
 #pragma once
 
-#include "analysis/span_scan.h"
+#include "analysis/timeline.h"
 #include "base/map.h"
 
 #define LANE_LEVEL_LIMIT 12 /* deeper spans are left out */
@@ -24,13 +24,13 @@ struct lane_span {
 /* Set the first three, and zero the rest. */
 struct lanes {
     struct time_span range;
-    uint64_t grain_ns;      /* shorter spans that begin in the same grain are merged */
-    const uint32_t *tracks; /* by thread: its track plus 1, or 0 */
+    uint64_t grain_ns;              /* shorter spans that begin in the same grain are merged */
+    const uint32_t *tracks;         /* by thread: its track plus 1, or 0 */
     VECTOR(struct lane_span) spans; /* by lane, then time */
     struct map grains;              /* by lane and grain: the index of its span, plus 1 */
 };
 
-MUST_USE struct error *lanes_gather(struct lanes *lanes, const struct profile *profile);
+MUST_USE struct error *lanes_gather(struct lanes *lanes, const struct result *result);
 /* Doubles the grain. */
 void lanes_coarsen(struct lanes *lanes);
 void lanes_deinit(struct lanes *lanes);

@@ -2,6 +2,7 @@
 #include "analysis/timeline.h"
 
 #include "profile/lookup.h"
+#include "store/sample_block.h"
 #include "view/lanes.h"
 #include "view/query.h"
 
@@ -21,9 +22,9 @@ struct tracks {
     struct profile profile;
     uint32_t first_thread;
     size_t count;
-    uint32_t *rows;          /* by thread: its track plus 1, or 0 */
-    struct timeline cpu;     /* a row for each track, and one for all other threads */
-    struct timeline states;  /* without bins if the result has none */
+    uint32_t *rows;         /* by thread: its track plus 1, or 0 */
+    struct timeline cpu;    /* a row for each track, and one for all other threads */
+    struct timeline states; /* without bins if the result has none */
     struct lanes lanes;
     struct map label_places; /* by kind and subject: its index in `labels`, plus 1 */
     u64_vector labels;
@@ -272,7 +273,7 @@ static struct error *fill(struct tracks *tracks, const struct result *result, si
                                (struct timeline_rows){tracks->rows, tracks->count}, bins));
     tracks->lanes =
         (struct lanes){{tracks->cpu.from_ns, tracks->cpu.to_ns}, tracks->cpu.bin_ns, tracks->rows};
-    return lanes_gather(&tracks->lanes, profile);
+    return lanes_gather(&tracks->lanes, result);
 }
 
 struct error *timeline_view(struct query *query, struct buffer *json) {
