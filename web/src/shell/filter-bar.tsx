@@ -1,10 +1,11 @@
 // The filters that every view obeys, as chips that remove them.
 import { useState } from "preact/hooks";
-import type { Catalog } from "../api/types";
+import { useQuery } from "../api/client";
+import type { Calls, Catalog, Table } from "../api/types";
 import { Icon } from "../components/icon";
 import { addFilters, removeFilters } from "../filters";
 import { formatSeconds } from "../format";
-import { navigate } from "../location";
+import { currentLocation, navigate } from "../location";
 import { CloseButton, Dialog } from "./dialog";
 import { useShortcuts } from "./shortcuts";
 
@@ -93,7 +94,33 @@ export function FilterBar({ catalog, state }: { catalog: Catalog; state: URLSear
   );
 }
 
-function Chip({ label, value, onRemove }: { label: string; value: string; onRemove: () => void }) {
+/** A filter names a function or a thread exactly as #ID, which means nothing to people. */
+function useName(label: string, value: string): string {
+  const id = /^#(\d+)$/.exec(value)?.[1];
+  const result = currentLocation().get("result") ?? "";
+  const ofFunction = id && /^(function|within)\b/.test(label);
+  const ofThread = id && /^thread\b/.test(label);
+  const calls = useQuery<Calls>(ofFunction ? "calls" : null, { result, function: id });
+  const threads = useQuery<Table>(ofThread ? "report" : null, {
+    result,
+    report: "hotspots",
+    "group-by": "thread",
+    filter: `thread=${value}`,
+  });
+  const [name, tid] = threads.data?.rows[0]?.cells ?? [];
+  return calls.data?.function?.name ?? (tid ? `${name} (${tid})` : value);
+}
+
+function Chip({
+  label,
+  value: given,
+  onRemove,
+}: {
+  label: string;
+  value: string;
+  onRemove: () => void;
+}) {
+  const value = useName(label, given);
   return (
     <span class="chip">
       <span class="muted">{label}</span>{" "}

@@ -6,7 +6,8 @@ import { FunctionName, Text, TimeBar, timeColumn } from "../components/cells";
 import { chosenMeasure, type Measure, MeasureChoice } from "../components/controls";
 import { Grid } from "../components/grid";
 import { EmptyState, Loaded } from "../components/states";
-import { formatPercent, formatSeconds, shareOf } from "../format";
+import { Notes } from "../components/table";
+import { formatCount, formatPercent, formatSeconds, shareOf } from "../format";
 import { FunctionActions, filterWithin, showCalls, showSource } from "./function-actions";
 import { FunctionList } from "./function-list";
 import type { ViewProps } from "./view";
@@ -15,7 +16,11 @@ import "./calls.css";
 export function CallsView(props: ViewProps) {
   const { catalog, selection, state } = props;
   const measure = chosenMeasure(catalog, state);
-  const query = { ...selection, function: state.get("function") ?? undefined };
+  const query = {
+    ...selection,
+    measure: measure.name,
+    function: state.get("function") ?? undefined,
+  };
   const answer = useQuery<Calls>("calls", query);
   const focus = answer.data?.function ?? undefined;
   return (
@@ -91,11 +96,11 @@ interface RelativesProps {
   measure: Measure;
 }
 
-function Relatives({ title, nodes, focus, calls, measure }: RelativesProps) {
+function Relatives({ title, nodes: rows, focus, calls, measure }: RelativesProps) {
   const [cursor, setCursor] = useState<number>();
   const total = (node: TreeNode) => node.total_s[measure.index] ?? 0;
   const whole = calls.whole_s[measure.index] ?? 0;
-  const rows = [...nodes].sort((a, b) => total(b) - total(a));
+  const more = title === "Callers" ? calls.more_callers : calls.more_callees;
   return (
     <section class={title === "Callers" ? "calls-callers" : "view"}>
       <Grid
@@ -121,6 +126,7 @@ function Relatives({ title, nodes, focus, calls, measure }: RelativesProps) {
           },
         ]}
       />
+      <Notes notes={more ? [`the ${formatCount(more)} smallest are not listed`] : []} />
       {!rows.length && (
         <p class="calls-none muted">
           {title === "Callers"

@@ -2,13 +2,12 @@
 import { useEffect, useState } from "preact/hooks";
 import { type Parameters, useQuery } from "../api/client";
 import type { Catalog, Row, Table } from "../api/types";
-import { isMarker } from "../components/cells";
 import { Loaded } from "../components/states";
 import { DataTable, type Sorting } from "../components/table";
 import { addFilters } from "../filters";
 import { formatCount } from "../format";
 import { navigate, openSource } from "../location";
-import { keyValue, rowFilters } from "./row-filters";
+import { rowFilters } from "./row-filters";
 import type { ViewProps } from "./view";
 
 const PAGE_ROWS = 200;
@@ -43,11 +42,7 @@ export function ReportsView({ catalog, selection, state }: ViewProps) {
   useEffect(() => setSelected(0), [table]);
 
   const filtersOf = (row?: Row) => (table && row ? rowFilters(table, row, grouping) : []);
-  const functionOf = (row?: Row) => {
-    const found = table && row && keyValue(table, row, "function");
-    return found && !isMarker(found) ? found : undefined;
-  };
-  const open = (row?: Row) => functionOf(row) && openSource(`function=${functionOf(row)}`);
+  const open = (row?: Row) => row?.source_object && openSource(row.source_object);
   const keep = (row?: Row) => addFilters(filtersOf(row));
   // Filters on several keys must all hold, so their opposites would drop more than this row.
   const drop = (row?: Row) =>
@@ -74,7 +69,7 @@ export function ReportsView({ catalog, selection, state }: ViewProps) {
           <button
             type="button"
             title="Open at the hottest line (Enter)"
-            disabled={!functionOf(current)}
+            disabled={!current?.source_object}
             onClick={() => open(current)}
           >
             Open source
@@ -111,7 +106,7 @@ export function ReportsView({ catalog, selection, state }: ViewProps) {
             }
             selected={selected}
             onSelect={setSelected}
-            onOpen={(row) => (functionOf(row) ? open(row) : keep(row))}
+            onOpen={(row) => (row.source_object ? open(row) : keep(row))}
             keys={{ f: keep, x: drop }}
           />
         )}

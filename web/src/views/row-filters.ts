@@ -1,6 +1,7 @@
 // Turns a row of a report into the filters that keep just its time.
 import type { Row, Table } from "../api/types";
 import { cellOf, formatAddress } from "../components/table";
+import { functionOf } from "../filters";
 
 /** For each key, the columns that can give a filter's value, the most exact first. */
 const COLUMNS: Record<string, string[]> = {
@@ -21,7 +22,8 @@ const COLUMNS: Record<string, string[]> = {
   holder: ["Holder"],
 };
 
-export function keyValue(table: Table, row: Row, key: string): string | undefined {
+function keyValue(table: Table, row: Row, key: string): string | undefined {
+  if (key === "function" && row.source_object) return functionOf(row.source_object);
   const cells = (COLUMNS[key] ?? []).map((title) => cellOf(table, row, title));
   const cell = cells.find((each) => each !== null && each !== "") ?? null;
   if (cell === null) return undefined;

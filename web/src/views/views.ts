@@ -50,7 +50,6 @@ export const VIEWS: [View, ...View[]] = [
     title: "Flame graph",
     component: FlameView,
     withTimeline: true,
-    own: ["path", "search"],
   },
   { name: "timeline", title: "Timeline", component: TimelineView },
   { name: "source", title: "Source", component: SourceView, own: ["source-object", "line"] },

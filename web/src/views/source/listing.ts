@@ -12,7 +12,7 @@ const ROW_LIMIT = 50_000;
 const LEAST_OWN_SHARE = 0.05;
 
 export interface Line {
-  /** FILE:LINE, or empty. It links a source line and its instructions. */
+  /** Links a source line and its instructions. Empty without line numbers. */
   place: string;
   file: string;
   number: number | null;
@@ -31,7 +31,7 @@ export function linesOf(
     const number = Number(cell("Source Line")) || null;
     const file = String(cell("Source File") ?? "");
     return {
-      place: number ? `${file}:${number}` : "",
+      place: row.place ?? "",
       file,
       number,
       address: formatAddress(cell("Address")),

@@ -1,13 +1,12 @@
 // A function's source beside its instructions. Choosing a line in one marks its like in the other.
 import { useMemo, useState } from "preact/hooks";
-import { type Answer, useQuery } from "../../api/client";
-import type { Table, Tree } from "../../api/types";
+import type { Answer } from "../../api/client";
+import type { Table } from "../../api/types";
 import { FunctionName, largest, Seconds, Text, TimeBar, widthFor } from "../../components/cells";
 import { chosenMeasure, MeasureChoice, useSettled } from "../../components/controls";
 import { Grid, type GridColumn, type GridProps } from "../../components/grid";
 import { EmptyState, Loaded } from "../../components/states";
 import { Notes } from "../../components/table";
-import { functionOf } from "../../filters";
 import { asSentence } from "../../format";
 import { navigate } from "../../location";
 import type { ViewProps } from "../view";
@@ -15,32 +14,12 @@ import { Instruction, SourceText } from "./code";
 import { byHeat, type Line, linesOf, useListing } from "./listing";
 import "./source.css";
 
-const CANDIDATES = 50;
 const ASSEMBLY_TITLES = { text: "Assembly", self: "CPU Time", total: "Total Time" };
 
-/** Without a chosen function, it shows the hottest that has code. */
+/** Without a chosen function, it shows the hottest. */
 export function SourceView(props: ViewProps) {
-  const chosen = props.state.get("source-object");
-  const answer = useQuery<Tree>(chosen ? null : "tree", {
-    ...props.selection,
-    direction: "bottom-up",
-    sort: "self",
-    limit: CANDIDATES,
-  });
-  if (chosen) return <Listings {...props} key={chosen} sourceObject={chosen} />;
-  return (
-    <Loaded answer={answer}>
-      {({ nodes }) => {
-        const hottest = nodes.find((node) => node.source_object)?.source_object;
-        if (hottest) return <Listings {...props} key={hottest} sourceObject={hottest} />;
-        return (
-          <EmptyState title="No code to show">
-            No function with code has time in this selection.
-          </EmptyState>
-        );
-      }}
-    </Loaded>
-  );
+  const chosen = props.state.get("source-object") ?? "";
+  return <Listings {...props} key={chosen} sourceObject={chosen} />;
 }
 
 function Listings({
@@ -70,6 +49,7 @@ function Listings({
   const [address, setAddress] = useState("");
   const picked = code.find((each) => each.address === address);
   const place = chosenPlace || (picked ?? hotLines.find((line) => line.place))?.place || "";
+  const selected = place ? lines.findIndex((line) => line.place === place) : -1;
   const linked = code.filter((each) => each.place === place);
   const instruction = picked ?? byHeat(linked)[0] ?? linked[0];
   const chooseLine = (line?: Line): void => {
@@ -89,9 +69,11 @@ function Listings({
     <div class="view">
       <div class="toolbar">
         <h2 class="source-title ellipsis">
-          <FunctionName name={functionOf(sourceObject)} />
+          <FunctionName name={source.data?.function?.name ?? ""} />
         </h2>
-        <span class="muted">{place}</span>
+        <span class="muted">
+          {lines[selected] && `${lines[selected].file}:${lines[selected].number}`}
+        </span>
         <MeasureChoice catalog={catalog} state={state} />
         <label>
           <input
@@ -129,7 +111,7 @@ function Listings({
             answer={source}
             rows={lines}
             columns={sourceColumns(lines, source.data, selfTitle, totalTitle)}
-            selected={lines.findIndex((line) => line.place === place)}
+            selected={selected}
             onSelect={(index) => chooseLine(lines[index])}
             keys={keys}
           />
@@ -150,7 +132,7 @@ function Listings({
           />
         )}
       </div>
-      {!hasSource && <Notes notes={source.data?.notes ?? []} />}
+      {!hasSource && source.data?.function && <Notes notes={source.data.notes} />}
     </div>
   );
 }
@@ -239,7 +221,7 @@ function assemblyColumns(code: Line[], table: Table | undefined): GridColumn<Lin
       width: "60px",
       number: true,
       cell: (each) => (
-        <span class="code muted" title={each.place}>
+        <span class="code muted" title={each.file}>
           {each.number}
         </span>
       ),
