@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "collect/doctor.h"
 #include "report/terminal.h"
+#include "view/assets.h"
 
 #include <string.h>
 
@@ -41,6 +42,12 @@ static void add_finding(struct buffer *page, const struct report_style *style,
     add_detail(page, style, "Remedy: ", finding->remedy);
 }
 
+static struct doctor_finding check_browser_ui(void) {
+if (asset_find("index.html").name)
+return (struct doctor_finding){"Browser UI", "built in"};
+return (struct doctor_finding){"Browser UI", ASSETS_MISSING, .cost = "`sonde serve` has no page, and --format html does not work"};
+}
+
 struct error *action_doctor(const struct invocation *invocation, int *exit_status) {
     (void)invocation;
     (void)exit_status;
@@ -48,6 +55,7 @@ struct error *action_doctor(const struct invocation *invocation, int *exit_statu
     TRY(output_open(&output, NULL));
     CLEANUP(doctor_deinit) struct doctor doctor;
     doctor_init(&doctor);
+vector_push(&doctor.findings, check_browser_ui());
     struct report_style style = report_style_detect(output.stream);
     CLEANUP(buffer_deinit) struct buffer page = {0};
     VECTOR_FOR_EACH (finding, &doctor.findings)

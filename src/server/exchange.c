@@ -12,6 +12,12 @@ free(exchange->cookie);
     free(exchange->set_cookie);
 }
 
+void exchange_append_string(struct exchange *exchange, const char *text) {
+CLEANUP(buffer_deinit) struct buffer printable = {0};
+text_append_printable(&printable, text);
+text_append_json(&exchange->answer, buffer_text(&printable));
+}
+
 bool exchange_refuse(struct exchange *exchange, enum http_status status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -20,7 +26,7 @@ bool exchange_refuse(struct exchange *exchange, enum http_status status, const c
     exchange->status = status;
     exchange->answer.size = 0;
     buffer_append_text(&exchange->answer, "{\"error\":");
-    text_append_json(&exchange->answer, message);
+    exchange_append_string(exchange, message);
     buffer_append_text(&exchange->answer, "}");
     return false;
 }

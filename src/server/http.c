@@ -36,6 +36,19 @@ static const char *header(struct MHD_Connection *connection, const char *name) {
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
+static int socket_of(struct MHD_Connection *connection) {
+return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
+static void note_connection(void *context, struct MHD_Connection *connection, void **state, enum MHD_ConnectionNotificationCode event) {
+(void)state;
+struct http *http = context;
+if (event == MHD_CONNECTION_NOTIFY_STARTED)
+strangers_add(&http->strangers, socket_of(connection));
+else
+strangers_remove(&http->strangers, socket_of(connection));
+}
+
 static void *begin_transfer(void *context, const char *target, struct MHD_Connection *connection) {
     (void)context;
     (void)connection;
@@ -138,7 +151,7 @@ static enum MHD_Result advance(void *context, struct MHD_Connection *connection,
                                const char *method, const char *version, const char *piece,
                                size_t *piece_size, void **state) {
     (void)version;
-    const struct http *http = context;
+struct http *http = context;
     struct transfer *transfer = *state;
     struct exchange *exchange = &transfer->exchange;
     if (!transfer->has_begun) {
@@ -153,7 +166,9 @@ static enum MHD_Result advance(void *context, struct MHD_Connection *connection,
     exchange->method = method;
     exchange->path = path;
     read_head(http, connection, exchange);
-    routes_answer(http->routes, exchange);
+    if (login_step(&http->routes->login, exchange) >= LOGIN_NEW_PASSPHRASE)
+strangers_remove(&http->strangers, socket_of(connection));
+routes_answer(http->routes, exchange);
     return respond(connection, exchange);
 }
 
@@ -162,7 +177,8 @@ static struct MHD_Daemon *start_daemon(struct http *http, unsigned flags,
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)begin_transfer},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)end_transfer, http},
-        {MHD_OPTION_CONNECTION_LIMIT, CONNECTION_LIMIT},
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)note_connection, http},
+{MHD_OPTION_CONNECTION_LIMIT, CONNECTION_LIMIT},
         {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_LIMIT_S},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, HEAD_LIMIT},
         {MHD_OPTION_END},
@@ -180,7 +196,8 @@ struct error *http_start(struct http *http, struct certificate *certificate) {
         {MHD_OPTION_END},
     };
     struct MHD_OptionItem none[] = {{MHD_OPTION_END}};
-    http->encrypted = start_daemon(http, MHD_USE_TLS | MHD_USE_THREAD_PER_CONNECTION, tls);
+    strangers_init(&http->strangers);
+http->encrypted = start_daemon(http, MHD_USE_TLS | MHD_USE_THREAD_PER_CONNECTION, tls);
     http->plain = start_daemon(http, 0, none);
     if (http->encrypted && http->plain)
         return NULL;

@@ -4,12 +4,14 @@
 
 #include "server/certificate.h"
 #include "server/routes.h"
+#include "server/strangers.h"
 
 /* Set the first two, and zero the rest. */
 struct http {
     struct routes *routes;
     void (*stop)(void); /* called once an exchange that stops the server has been answered */
     struct MHD_Daemon *encrypted, *plain;
+struct strangers strangers;
 };
 
 MUST_USE struct error *http_start(struct http *http, struct certificate *certificate);

@@ -1,6 +1,5 @@
 #include "server/routes.h"
 
-#include "base/text.h"
 #include "server/results.h"
 #include "server/runs.h"
 #include "view/assets.h"
@@ -16,10 +15,11 @@ struct call {
     struct route_request request;
 };
 
-static void add_text(struct buffer *json, const char *key, const char *text) {
+static void add_text(struct exchange *exchange, const char *key, const char *text) {
+struct buffer *json = &exchange->answer;
     buffer_format(json, ",\"%s\":", key);
     if (text)
-        text_append_json(json, text);
+        exchange_append_string(exchange, text);
     else
         buffer_append_text(json, "null");
 }
@@ -34,10 +34,10 @@ static void get_session(const struct call *call) {
     enum login_step step = login_step(&routes->login, call->exchange);
     buffer_format(json, "{\"step\":\"%s\"", step_names[step]);
     if (step >= LOGIN_NEW_PASSPHRASE) {
-        add_text(json, "host", routes->site.host);
-        add_text(json, "version", SONDE_VERSION);
-        add_text(json, "data_directory", routes->data_directory);
-        add_text(json, "open", routes->open_result);
+        add_text(call->exchange, "host", routes->site.host);
+        add_text(call->exchange, "version", SONDE_VERSION);
+        add_text(call->exchange, "data_directory", routes->data_directory);
+        add_text(call->exchange, "open", routes->open_result);
         buffer_format(json, ",\"profiling_enabled\":%s", routes->runs ? "true" : "false");
     }
     buffer_append_text(json, "}");

@@ -16,7 +16,7 @@ import pytest
 
 import harness
 
-ACTIONS = ["collect", "report", "export", "command", "finalize", "doctor", "help", "version"]
+ACTIONS = ["collect", "report", "export", "serve", "command", "finalize", "doctor", "help", "version"]
 
 
 @pytest.fixture(scope="module")
