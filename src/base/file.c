@@ -58,13 +58,13 @@ long file_read_number(const char *path, long fallback) {
 }
 
 bool file_make_directories(const char *path, unsigned mode) {
-AUTO_FREE char *parent = memory_copy_string(path);
-for (char *slash = strchr(parent, '/'); slash; slash = strchr(slash + 1, '/')) {
-*slash = '\0';
-mkdir(parent, mode); /* if this matters, the last one fails too */
-*slash = '/';
-}
-return mkdir(path, mode) == 0 || errno == EEXIST;
+    AUTO_FREE char *parent = memory_copy_string(path);
+    for (char *slash = strchr(parent, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(parent, mode); /* if this matters, the last one fails too */
+        *slash = '/';
+    }
+    return mkdir(path, mode) == 0 || errno == EEXIST;
 }
 
 void file_close(int *descriptor) {

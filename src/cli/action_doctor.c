@@ -43,9 +43,11 @@ static void add_finding(struct buffer *page, const struct report_style *style,
 }
 
 static struct doctor_finding check_browser_ui(void) {
-if (asset_find("index.html").name)
-return (struct doctor_finding){"Browser UI", "built in"};
-return (struct doctor_finding){"Browser UI", ASSETS_MISSING, .cost = "`sonde serve` has no page, and --format html does not work"};
+    if (asset_find("index.html").name)
+        return (struct doctor_finding){"Browser UI", "built in"};
+    return (struct doctor_finding){
+        "Browser UI", ASSETS_MISSING,
+        .cost = "`sonde serve` has no page, and --format html does not work"};
 }
 
 struct error *action_doctor(const struct invocation *invocation, int *exit_status) {
@@ -55,7 +57,7 @@ struct error *action_doctor(const struct invocation *invocation, int *exit_statu
     TRY(output_open(&output, NULL));
     CLEANUP(doctor_deinit) struct doctor doctor;
     doctor_init(&doctor);
-vector_push(&doctor.findings, check_browser_ui());
+    vector_push(&doctor.findings, check_browser_ui());
     struct report_style style = report_style_detect(output.stream);
     CLEANUP(buffer_deinit) struct buffer page = {0};
     VECTOR_FOR_EACH (finding, &doctor.findings)

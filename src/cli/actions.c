@@ -89,17 +89,20 @@ const struct action actions[] = {
         .examples = {"sonde export folded -o stacks.folded"},
     },
     {
-.name = "serve",
-.bit = ACTION_SERVE,
-.subject_rule = SUBJECT_OPTIONAL,
-.run = action_serve,
-.synopsis = "[DIR] [OPTIONS]",
-.summary = "Explore results in a browser, here or through an SSH tunnel",
-.description = "Serves the results below DIR, or the current directory, over HTTPS on this machine's loopback address. It prints the address to open, with a token that works once; the first visit sets a passphrase.",
-.examples = {"sonde serve --open r000hs", "sonde serve ~/runs --web-port 8443 --enable-server-profiling"},
-},
-{
-.name = "command",
+        .name = "serve",
+        .bit = ACTION_SERVE,
+        .subject_rule = SUBJECT_OPTIONAL,
+        .run = action_serve,
+        .synopsis = "[DIR] [OPTIONS]",
+        .summary = "Explore results in a browser, here or through an SSH tunnel",
+        .description = "Serves the results below DIR, or the current directory, over HTTPS on this "
+                       "machine's loopback address. It prints the address to open, with a token "
+                       "that works once; the first visit sets a passphrase.",
+        .examples = {"sonde serve --open r000hs",
+                     "sonde serve ~/runs --web-port 8443 --enable-server-profiling"},
+    },
+    {
+        .name = "command",
         .letter = 'C',
         .bit = ACTION_COMMAND,
         .subject_rule = SUBJECT_REQUIRED,

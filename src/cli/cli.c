@@ -53,5 +53,5 @@ int cli_run_with(char *const *words, action_function *run) {
 }
 
 int cli_run(char *const *words) {
-return cli_run_with(words, NULL);
+    return cli_run_with(words, NULL);
 }

@@ -30,7 +30,7 @@ enum action_bit {
     ACTION_VERSION = 1 << 5,
     ACTION_COMMAND = 1 << 6,
     ACTION_DOCTOR = 1 << 7,
-ACTION_SERVE = 1 << 8,
+    ACTION_SERVE = 1 << 8,
 };
 
 enum subject_rule {

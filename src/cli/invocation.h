@@ -16,7 +16,7 @@ enum finalization_mode {
 /* Zero is the default of every field. Strings point into the arguments or into `arena`. */
 struct invocation {
     struct arena arena;
-char *const *words; /* as typed */
+    char *const *words;          /* as typed */
     const struct action *action; /* NULL only if the command line names none */
     const char *subject;         /* the word after the action, as its table spells it; or NULL */
     size_t subject_index;        /* its row in that table */
@@ -34,13 +34,13 @@ char *const *words; /* as typed */
     struct collect_selection selection;
     const char *label;
     uint64_t interval_ns;
-unsigned added_sources, removed_sources; /* sets of enum source */
+    unsigned added_sources, removed_sources; /* sets of enum source */
     bool no_follow_child;
     bool wait_children;
     enum finalization_mode finalization_mode;
 
     struct server_options server;
-struct finalize_options finalize;
+    struct finalize_options finalize;
     struct report_request report; /* its selection serves exports too */
 };
 

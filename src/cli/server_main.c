@@ -1,7 +1,7 @@
 /* The program that `sonde serve` becomes. See action_serve.c. */
+#include "base/spelling.h"
 #include "cli/cli.h"
 #include "cli/grammar.h"
-#include "base/spelling.h"
 
 static struct error *check_combination(const struct server_options *wanted) {
     if (wanted->key_path && !wanted->certificate_path)

@@ -38,8 +38,8 @@ void browser_open(const char *url, const char *page_path) {
     const char *chosen = variable("BROWSER");
     if (!chosen && !variable("DISPLAY") && !variable("WAYLAND_DISPLAY"))
         return;
-    AUTO_FREE char *program =
-        chosen ? memory_format("%.*s", (int)strcspn(chosen, ":"), chosen) : memory_copy_string("xdg-open");
+    AUTO_FREE char *program = chosen ? memory_format("%.*s", (int)strcspn(chosen, ":"), chosen)
+                                     : memory_copy_string("xdg-open");
     AUTO_FREE char *page = memory_format("<!doctype html>\n<title>Sonde</title>\n"
                                          "<meta http-equiv=\"refresh\" content=\"0;url=%s\">\n",
                                          url);

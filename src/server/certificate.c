@@ -118,8 +118,9 @@ static struct error *set_names(gnutls_x509_crt_t certificate, const char *host) 
     TRY_GNUTLS(gnutls_x509_crt_set_dn_by_oid(certificate, GNUTLS_OID_X520_COMMON_NAME, 0, title,
                                              strlen(title)));
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        TRY_GNUTLS(gnutls_x509_crt_set_subject_alt_name(
-            certificate, names[i].type, names[i].bytes, (unsigned)names[i].size, GNUTLS_FSAN_APPEND));
+        TRY_GNUTLS(gnutls_x509_crt_set_subject_alt_name(certificate, names[i].type, names[i].bytes,
+                                                        (unsigned)names[i].size,
+                                                        GNUTLS_FSAN_APPEND));
     return NULL;
 }
 
@@ -135,7 +136,8 @@ static struct error *sign_new(struct parts *parts, const char *host) {
     TRY_GNUTLS(gnutls_x509_crt_set_version(certificate, 3));
     TRY_GNUTLS(gnutls_x509_crt_set_serial(certificate, serial, sizeof(serial)));
     TRY_GNUTLS(gnutls_x509_crt_set_activation_time(certificate, now - DAY_S));
-    TRY_GNUTLS(gnutls_x509_crt_set_expiration_time(certificate, now + (time_t)LIFETIME_DAYS * DAY_S));
+    TRY_GNUTLS(
+        gnutls_x509_crt_set_expiration_time(certificate, now + (time_t)LIFETIME_DAYS * DAY_S));
     TRY_GNUTLS(gnutls_x509_crt_set_key(certificate, parts->key));
     TRY_GNUTLS(gnutls_x509_crt_set_basic_constraints(certificate, 0, -1));
     TRY_GNUTLS(gnutls_x509_crt_set_key_usage(certificate, GNUTLS_KEY_DIGITAL_SIGNATURE));

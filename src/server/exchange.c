@@ -4,7 +4,7 @@
 
 void exchange_deinit(struct exchange *exchange) {
     free(exchange->target);
-free(exchange->cookie);
+    free(exchange->cookie);
     vector_deinit(&exchange->parameters);
     buffer_deinit(&exchange->body);
     buffer_deinit(&exchange->answer);
@@ -13,9 +13,9 @@ free(exchange->cookie);
 }
 
 void exchange_append_string(struct exchange *exchange, const char *text) {
-CLEANUP(buffer_deinit) struct buffer printable = {0};
-text_append_printable(&printable, text);
-text_append_json(&exchange->answer, buffer_text(&printable));
+    CLEANUP(buffer_deinit) struct buffer printable = {0};
+    text_append_printable(&printable, text);
+    text_append_json(&exchange->answer, buffer_text(&printable));
 }
 
 bool exchange_refuse(struct exchange *exchange, enum http_status status, const char *format, ...) {

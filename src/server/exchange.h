@@ -23,7 +23,7 @@ struct exchange {
     char *target; /* the path and query, as sent */
     const char *method, *path;
     const char *host, *origin, *fetch_site, *content_type; /* NULL if absent */
-char *cookie; /* the session's secret, or NULL; a login replaces it */
+    char *cookie; /* the session's secret, or NULL; a login replaces it */
     view_parameters parameters;
     struct buffer body;
 

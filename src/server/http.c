@@ -37,16 +37,17 @@ static const char *header(struct MHD_Connection *connection, const char *name) {
 }
 
 static int socket_of(struct MHD_Connection *connection) {
-return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
-static void note_connection(void *context, struct MHD_Connection *connection, void **state, enum MHD_ConnectionNotificationCode event) {
-(void)state;
-struct http *http = context;
-if (event == MHD_CONNECTION_NOTIFY_STARTED)
-strangers_add(&http->strangers, socket_of(connection));
-else
-strangers_remove(&http->strangers, socket_of(connection));
+static void note_connection(void *context, struct MHD_Connection *connection, void **state,
+                            enum MHD_ConnectionNotificationCode event) {
+    (void)state;
+    struct http *http = context;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED)
+        strangers_add(&http->strangers, socket_of(connection));
+    else
+        strangers_remove(&http->strangers, socket_of(connection));
 }
 
 static void *begin_transfer(void *context, const char *target, struct MHD_Connection *connection) {
@@ -151,7 +152,7 @@ static enum MHD_Result advance(void *context, struct MHD_Connection *connection,
                                const char *method, const char *version, const char *piece,
                                size_t *piece_size, void **state) {
     (void)version;
-struct http *http = context;
+    struct http *http = context;
     struct transfer *transfer = *state;
     struct exchange *exchange = &transfer->exchange;
     if (!transfer->has_begun) {
@@ -167,8 +168,8 @@ struct http *http = context;
     exchange->path = path;
     read_head(http, connection, exchange);
     if (login_step(&http->routes->login, exchange) >= LOGIN_NEW_PASSPHRASE)
-strangers_remove(&http->strangers, socket_of(connection));
-routes_answer(http->routes, exchange);
+        strangers_remove(&http->strangers, socket_of(connection));
+    routes_answer(http->routes, exchange);
     return respond(connection, exchange);
 }
 
@@ -178,7 +179,7 @@ static struct MHD_Daemon *start_daemon(struct http *http, unsigned flags,
         {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)begin_transfer},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)end_transfer, http},
         {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)note_connection, http},
-{MHD_OPTION_CONNECTION_LIMIT, CONNECTION_LIMIT},
+        {MHD_OPTION_CONNECTION_LIMIT, CONNECTION_LIMIT},
         {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_LIMIT_S},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, HEAD_LIMIT},
         {MHD_OPTION_END},
@@ -197,7 +198,7 @@ struct error *http_start(struct http *http, struct certificate *certificate) {
     };
     struct MHD_OptionItem none[] = {{MHD_OPTION_END}};
     strangers_init(&http->strangers);
-http->encrypted = start_daemon(http, MHD_USE_TLS | MHD_USE_THREAD_PER_CONNECTION, tls);
+    http->encrypted = start_daemon(http, MHD_USE_TLS | MHD_USE_THREAD_PER_CONNECTION, tls);
     http->plain = start_daemon(http, 0, none);
     if (http->encrypted && http->plain)
         return NULL;

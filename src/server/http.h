@@ -11,7 +11,7 @@ struct http {
     struct routes *routes;
     void (*stop)(void); /* called once an exchange that stops the server has been answered */
     struct MHD_Daemon *encrypted, *plain;
-struct strangers strangers;
+    struct strangers strangers;
 };
 
 MUST_USE struct error *http_start(struct http *http, struct certificate *certificate);

@@ -43,7 +43,8 @@ static bool try_port(struct listener *listener, unsigned port, bool is_remote) {
         return false;
     set_option(listener->socket, SOL_SOCKET, SO_REUSEADDR, true);
     socklen_t size = sizeof(address);
-    if (bind(listener->socket, &address.any, size) != 0 || listen(listener->socket, SOMAXCONN) != 0 ||
+    if (bind(listener->socket, &address.any, size) != 0 ||
+        listen(listener->socket, SOMAXCONN) != 0 ||
         getsockname(listener->socket, &address.any, &size) != 0) {
         file_close(&listener->socket);
         return false;

@@ -16,7 +16,7 @@ struct call {
 };
 
 static void add_text(struct exchange *exchange, const char *key, const char *text) {
-struct buffer *json = &exchange->answer;
+    struct buffer *json = &exchange->answer;
     buffer_format(json, ",\"%s\":", key);
     if (text)
         exchange_append_string(exchange, text);

@@ -16,7 +16,8 @@ import pytest
 
 import harness
 
-ACTIONS = ["collect", "report", "export", "serve", "command", "finalize", "doctor", "help", "version"]
+ACTIONS = ["collect", "report", "export", "serve", "command", "finalize", "doctor", "help",
+           "version"]
 
 
 @pytest.fixture(scope="module")

@@ -48,7 +48,8 @@ static void test_refused_guesses_do_not_lengthen_the_wait(void **state) {
     for (int i = 0; i < 1000; i++)
         assert_int_equal(sessions_take_guess(&sessions, START_NS), GUESS_INTERVAL_NS);
     assert_int_equal(sessions_take_guess(&sessions, START_NS + GUESS_INTERVAL_NS), 0);
-    assert_int_equal(sessions_take_guess(&sessions, START_NS + GUESS_INTERVAL_NS), GUESS_INTERVAL_NS);
+    assert_int_equal(sessions_take_guess(&sessions, START_NS + GUESS_INTERVAL_NS),
+                     GUESS_INTERVAL_NS);
 }
 
 static void test_right_guesses_are_free(void **state) {
