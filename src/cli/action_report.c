@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "export/export.h"
 #include "store/result_directory.h"
+#include "view/html.h"
 
 struct view {
     char *directory;
@@ -36,12 +37,13 @@ struct error *action_report(const struct invocation *invocation, int *exit_statu
     (void)exit_status;
     struct report_request request = invocation->report;
     request.report = invocation->subject;
-    TRY(report_check(&request));
+    bool html = request.format == REPORT_HTML;
+ TRY(html ? html_check(&request) : report_check(&request));
 
     CLEANUP(view_deinit) struct view view = {0};
     TRY(view_init(&view, invocation));
     request.style = report_style_detect(view.output.stream);
-    TRY(report_run(view.result, &request, view.output.stream));
+    TRY((html ? html_write : report_run)(view.result, &request, view.output.stream));
     TRY(output_commit(&view.output));
     if (request.format != REPORT_TEXT)
         print_notes(view.result);

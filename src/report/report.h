@@ -10,6 +10,7 @@ enum report_format {
     REPORT_TEXT,
     REPORT_CSV,
     REPORT_JSON,
+    REPORT_HTML, /* written by view/html.h, not by report_run */
 };
 
 /* How text may look where it is going. */

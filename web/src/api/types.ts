@@ -291,5 +291,9 @@ export interface Snapshot {
   catalog: Catalog;
   flame: Flame;
   /** The first is the one that was asked for, or hotspots. */
-  tables: { report: string; table: Table }[];
+  tables: { report: string; group_by: string | null; table: Table }[];
+  /** A report other than the summary was asked for. */
+  asked: boolean;
+  /** The options that chose a part of the run, such as "--filter thread=main". */
+  selection: string[];
 }

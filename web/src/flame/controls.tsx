@@ -1,6 +1,6 @@
-import { duration, share } from "../canvas/figures";
 import { shortForms } from "../canvas/label";
-import { type Frame, nameOf, stackOf } from "./layout";
+import { SearchBox } from "../components/controls";
+import { type Frame, nameOf, stackOf, timeAndShare } from "./layout";
 
 const NEAREST_CRUMBS = 4;
 
@@ -29,38 +29,26 @@ export function Breadcrumb({ root, whole_s, onZoom }: BreadcrumbProps) {
           </button>
         </>
       ))}
-      <span class="flame-share">
-        {duration(total_s)} ({share(total_s, whole_s)})
-      </span>
+      <span class="flame-share">{timeAndShare(total_s, whole_s)}</span>
     </nav>
   );
 }
 
 interface SearchProps {
-  search: string;
-  onSearch: (search: string) => void;
+  state: URLSearchParams;
   /** Absent until it is known. With `least`, frames too narrow to be here may match too. */
   found?: { matched_s: number; whole_s: number; least?: boolean } | undefined;
 }
 
-export function FlameSearch({ search, onSearch, found }: SearchProps) {
-  const figures =
-    found && `${duration(found.matched_s)} (${share(found.matched_s, found.whole_s)})`;
+export function FlameSearch({ state, found }: SearchProps) {
+  const figures = found && timeAndShare(found.matched_s, found.whole_s);
   const outcome = found?.matched_s
     ? `Matched ${found.least ? "at least " : ""}${figures}`
     : "No match";
   return (
     <>
-      <input
-        class="flame-search"
-        type="search"
-        aria-label="Search functions"
-        placeholder="Search functions"
-        spellcheck={false}
-        value={search}
-        onInput={(event) => onSearch(event.currentTarget.value)}
-      />
-      <output aria-label="Matched">{search && found && outcome}</output>
+      <SearchBox state={state} label="Search functions" />
+      <output aria-label="Matched">{state.get("search") && found && outcome}</output>
     </>
   );
 }

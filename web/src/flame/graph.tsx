@@ -2,7 +2,6 @@
 import { useCallback, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Flame } from "../api/types";
 import { Canvas, clamp, type Point, pointIn, type Surface, useSize } from "../canvas/canvas";
-import { duration, share } from "../canvas/figures";
 import { Legend, type LegendEntry } from "../canvas/legend";
 import { type Ink, TINT } from "../canvas/palette";
 import { type Tip, Tooltip } from "../canvas/tooltip";
@@ -17,6 +16,7 @@ import {
   neighbour,
   pathOf,
   ROW_HEIGHT,
+  timeAndShare,
 } from "./layout";
 import { OTHER_STRENGTH, paintFlame } from "./paint";
 import "./flame.css";
@@ -30,7 +30,7 @@ interface Props {
 
 function describe(frame: Frame, whole_s: number): Tip {
   const facts: Tip["facts"] = [];
-  const figure = (seconds: number): string => `${duration(seconds)} (${share(seconds, whole_s)})`;
+  const figure = (seconds: number): string => timeAndShare(seconds, whole_s);
   if (frame.time) facts.push(["Total", figure(frame.time.total_s)]);
   if (frame.time && frame.function) facts.push(["Self", figure(frame.time.self_s)]);
   if (frame.function?.module) facts.push(["Module", frame.function.module]);
@@ -155,7 +155,7 @@ export function FlameGraph({ flame, search, onZoom, onOpen }: Props) {
         <p class="flame-status" role="status" aria-label="Current frame">
           {spoken(describe(cursor, flame.whole_s))}
         </p>
-        <span id="flame-keys" class="canvas-hint">
+        <span id="flame-keys" class="flame-keys">
           Arrows move · Enter zooms · Esc resets{onOpen && " · Shift+Enter opens the source"}
         </span>
       </div>

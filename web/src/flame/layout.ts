@@ -1,6 +1,7 @@
 // Where each frame of a flame graph lies. The root is on top.
 import type { Flame } from "../api/types";
 import { type Ink, SERIES } from "../canvas/palette";
+import { formatPercent, formatSeconds, shareOf } from "../format";
 
 export const ROW_HEIGHT = 20;
 
@@ -100,4 +101,8 @@ export function moduleInks(layout: Layout, before: Map<string, Ink>): Map<string
   return new Map(
     largest.map(([module]) => [module, before.get(module) ?? free.shift() ?? "muted"]),
   );
+}
+
+export function timeAndShare(part_s: number, whole_s: number): string {
+  return `${formatSeconds(part_s)} (${formatPercent(shareOf(part_s, whole_s))})`;
 }

@@ -23,6 +23,17 @@ const SHORTCUTS: Record<string, [keys: string, effect: string][]> = {
     ["S", "Open its source"],
   ],
   Source: [["N P", "Next and previous hot line"]],
+  "Flame graph": [
+    ["↑ ↓ ← →", "Move between frames"],
+    ["Enter", "Zoom in"],
+    ["Backspace Esc", "Zoom out, reset"],
+    ["Shift+Enter", "Open the source"],
+  ],
+  Timeline: [
+    ["+ − 0", "Zoom in, out, whole run"],
+    ["← →", "Pan"],
+    ["Enter Esc", "Select what is shown, clear"],
+  ],
 };
 
 /** Keys that work wherever nothing is being typed. */

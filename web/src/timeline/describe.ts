@@ -1,10 +1,10 @@
 // Says in words what the timeline shows: its tooltips and its legend.
 import type { Timeline, Track } from "../api/types";
 import type { Point } from "../canvas/canvas";
-import { duration } from "../canvas/figures";
 import type { LegendEntry } from "../canvas/legend";
 import { TINT } from "../canvas/palette";
 import type { Tip } from "../canvas/tooltip";
+import { formatDuration } from "../format";
 import { binSeconds, HEADER_HEIGHT, type Lane, SPAN_KINDS, STATES, shareAt } from "./lanes";
 import type { Scene } from "./paint";
 import { decimalsFor } from "./range";
@@ -27,7 +27,7 @@ function describeAll(scene: Scene, x: number): Tip {
   const mark = timeline.marks.find((each) => Math.abs(scale.x(each.time_s) - x) <= 5);
   if (mark) facts.push(["Mark", `${mark.label} at ${moment(scene, mark.time_s)}`]);
   const pause = timeline.pauses.find(({ begin_s, end_s }) => begin_s <= time_s && time_s < end_s);
-  if (pause) facts.push(["Paused", `for ${duration(pause.end_s - pause.begin_s)}`]);
+  if (pause) facts.push(["Paused", `for ${formatDuration(pause.end_s - pause.begin_s)}`]);
   return { title: moment(scene, time_s), facts, hint: HINT };
 }
 
@@ -68,12 +68,18 @@ function describeSpan(scene: Scene, track: Track, lane: Lane, { x, y }: Point): 
     spans.count[index],
   ];
   if (begin_s === undefined || end_s === undefined) return undefined;
+  // The server cuts spans at the ends of what it was asked for.
+  const cutBefore = begin_s <= scene.timeline.from_s;
+  const cut = cutBefore || end_s >= scene.timeline.to_s;
   return {
     title: `${lane.kind.title}: ${scene.timeline.labels[spans.label[index] ?? -1] ?? ""}`,
     facts: [
       ["Thread", `${track.name} (${track.tid})`],
-      ["Begins", moment(scene, begin_s)],
-      [count > 1 ? "Stretch" : "Lasts", duration(end_s - begin_s)],
+      ["Begins", `${moment(scene, begin_s)}${cutBefore ? " or earlier" : ""}`],
+      [
+        count > 1 ? "Stretch" : "Lasts",
+        `${cut ? "at least " : ""}${formatDuration(end_s - begin_s)}`,
+      ],
     ],
     hint: count > 1 ? `${count} short ones are merged here. Zoom in to part them.` : undefined,
   };

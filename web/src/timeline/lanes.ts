@@ -82,6 +82,8 @@ export function shareAt(shares: string, bin: number): number {
   return (shares.charCodeAt(bin) - 40) / 50 || 0;
 }
 
+/** Bins are whole nanoseconds long, so the last may be shorter. */
 export function binSeconds(timeline: Timeline): number {
-  return (timeline.to_s - timeline.from_s) / timeline.busy_cpus.length;
+  const length_ns = Math.round((timeline.to_s - timeline.from_s) * 1e9);
+  return Math.ceil(length_ns / timeline.busy_cpus.length) / 1e9;
 }

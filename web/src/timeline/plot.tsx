@@ -1,8 +1,8 @@
 // The layer over a plot in time that takes the pointer: it selects, pans, zooms and shows tooltips.
 import { useState } from "preact/hooks";
 import { clamp, type Point, pointIn } from "../canvas/canvas";
-import { duration } from "../canvas/figures";
 import { type Tip, Tooltip } from "../canvas/tooltip";
+import { formatDuration } from "../format";
 import { lengthOf, type Range, type Scale } from "./range";
 import { selectRange } from "./selection";
 import { type Zoom, zoomByWheel } from "./zoom";
@@ -23,7 +23,7 @@ function Shade({ scale, range }: { scale: Scale; range: Range }) {
   const width = clamp(scale.x(range.to_s), -2, scale.width + 2) - left;
   return (
     <div class="timeline-shade" style={{ left, width }}>
-      {width > 70 && <span>{duration(lengthOf(range))}</span>}
+      {width > 70 && <span>{formatDuration(lengthOf(range))}</span>}
     </div>
   );
 }

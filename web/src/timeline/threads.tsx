@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { Canvas, useSize } from "../canvas/canvas";
 import { Legend } from "../canvas/legend";
+import { ErrorState, Loading } from "../components/states";
 import { currentLocation, navigate } from "../location";
 import type { ViewProps } from "../views/view";
 import { describePoint, legendOf } from "./describe";
@@ -100,17 +101,13 @@ export function ThreadTimeline({
 
   return (
     <>
-      <div class="canvas-toolbar">
+      <div class="toolbar">
         {children}
         <RangeInputs state={state} elapsed_s={catalog.elapsed_s} />
         <ZoomButtons zoom={zoom} selected={selected} />
         {timeline && <Legend entries={legendOf(timeline)} />}
       </div>
-      {tracks.error && (
-        <p class="canvas-message" role="alert">
-          {tracks.error}
-        </p>
-      )}
+      {tracks.error && <ErrorState error={tracks.error} />}
       <div
         ref={scroller}
         class="timeline-scroller"
@@ -123,7 +120,7 @@ export function ThreadTimeline({
         onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
         onKeyDown={onKeyDown}
       >
-        {!scene && !tracks.error && <p class="canvas-message">Loading…</p>}
+        {!scene && !tracks.error && <Loading />}
         {scene && (
           <div class="timeline-rows" style={{ height: HEADER_HEIGHT + tracks.height }}>
             <div class="timeline-fixed">

@@ -3,13 +3,14 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import { get, type Parameters, toQuery } from "../api/client";
 import type { Timeline } from "../api/types";
 import { clamp } from "../canvas/canvas";
-import { useSettled } from "../canvas/settled";
 import { type Levels, lanesOf, learnLevels, type PlacedTrack, topsOf, trackAt } from "./lanes";
 import type { Range } from "./range";
 
 /** Requests begin and end at multiples of this, so that a short scroll needs none. */
 const PAGE = 8;
 const MOST_TRACKS = 64;
+/** So that a scroll or a resize does not flood the server. */
+const SETTLE_MS = 30;
 const MOST_BINS = 2000;
 
 export interface Tracks {
@@ -51,23 +52,27 @@ export function useTracks(selection: Parameters, viewport: Viewport): Tracks {
   const base = { ...selection, "time-filter": undefined };
   const query = { ...base, from: from_s.toFixed(9), to: to_s.toFixed(9), bins, offset, limit };
   const key = viewport.width > 0 ? toQuery(query) : "";
-  const settled = useSettled(key, 30) === key;
 
   useEffect(() => {
-    if (!key || !settled) return;
+    if (!key) return;
     const control = new AbortController();
-    get<Timeline>("timeline", query, control.signal).then(
-      (answer) =>
-        setFetched((last) => {
-          const learnt = new Map(last.levels);
-          learnLevels(learnt, offset, answer.tracks);
-          return { key, timeline: answer, offset, levels: learnt };
-        }),
-      ({ message }: Error) =>
-        control.signal.aborted || setFetched((last) => ({ ...last, key, error: message })),
-    );
-    return () => control.abort();
-  }, [key, settled]);
+    const ask = () =>
+      get<Timeline>("timeline", query, control.signal).then(
+        (answer) =>
+          setFetched((last) => {
+            const learnt = new Map(last.levels);
+            learnLevels(learnt, offset, answer.tracks);
+            return { key, timeline: answer, offset, levels: learnt };
+          }),
+        ({ message }: Error) =>
+          control.signal.aborted || setFetched((last) => ({ ...last, key, error: message })),
+      );
+    const timer = setTimeout(ask, fetched.timeline ? SETTLE_MS : 0);
+    return () => {
+      clearTimeout(timer);
+      control.abort();
+    };
+  }, [key]);
 
   const placed = useMemo(
     () =>

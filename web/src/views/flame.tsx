@@ -1,66 +1,40 @@
 import { useQuery } from "../api/client";
 import type { Flame } from "../api/types";
-import { useSettled } from "../canvas/settled";
+import { chosenMeasure, MeasureChoice } from "../components/controls";
+import { EmptyState, Loaded } from "../components/states";
 import { FlameSearch } from "../flame/controls";
 import { FlameGraph } from "../flame/graph";
 import { navigate, openSource } from "../location";
 import type { ViewProps } from "./view";
 
 export function FlameView({ catalog, selection, state }: ViewProps) {
-  const path = state.get("flame-path") ?? "";
-  const search = state.get("flame-search") ?? "";
-  const measure =
-    catalog.measures.find(({ name }) => name === state.get("measure")) ?? catalog.measures[0];
-  const asked = useSettled(search, 150);
-  const query = { ...selection, path, measure: measure?.name, search: asked };
-  const { data, error, loading } = useQuery<Flame>("flame", query);
-  const zoom = (ids: number[]): void => navigate({ "flame-path": ids.join(",") });
-  const empty = data && !data.total_s[0];
-
+  const path = state.get("path") ?? "";
+  const search = state.get("search") ?? "";
+  const measure = chosenMeasure(catalog, state);
+  const answer = useQuery<Flame>("flame", { ...selection, path, measure: measure.name, search });
+  const zoom = (ids: number[]): void => navigate({ "path": ids.join(",") });
+  const remedy = path
+    ? "Reset the zoom, or widen the selection."
+    : "Widen the selection, or collect a longer run.";
   return (
-    <section class="flame-view" aria-busy={loading}>
-      <div class="canvas-toolbar">
-        {catalog.measures.length > 1 && (
-          <label>
-            Measure
-            <select
-              value={measure?.name}
-              onChange={(event) => navigate({ measure: event.currentTarget.value })}
-            >
-              {catalog.measures.map(({ name, description }) => (
-                <option key={name} value={name}>
-                  {description}
-                </option>
-              ))}
-            </select>
-          </label>
-        )}
-        <FlameSearch
-          search={search}
-          onSearch={(text) => navigate({ "flame-search": text }, true)}
-          found={loading || asked !== search ? undefined : data}
-        />
-        {path && (
-          <button type="button" onClick={() => zoom([])}>
-            Reset zoom
-          </button>
-        )}
+    <section class="view" aria-busy={answer.loading}>
+      <div class="toolbar">
+        <MeasureChoice catalog={catalog} state={state} />
+        <FlameSearch state={state} found={answer.loading ? undefined : answer.data} />
+        <span class="spacer" />
+        <button type="button" disabled={!path} onClick={() => zoom([])}>
+          Reset zoom
+        </button>
       </div>
-      {error && (
-        <p class="canvas-message" role="alert">
-          {error}
-        </p>
-      )}
-      {!data && !error && <p class="canvas-message">Loading…</p>}
-      {empty && (
-        <p class="canvas-message">
-          There is no {measure?.description} here.{" "}
-          {path ? "Reset the zoom" : "Choose another measure"}, or widen the selection.
-        </p>
-      )}
-      {data && !empty && (
-        <FlameGraph flame={data} search={search} onZoom={zoom} onOpen={openSource} />
-      )}
+      <Loaded answer={answer}>
+        {(flame) =>
+          flame.total_s[0] ? (
+            <FlameGraph flame={flame} search={search} onZoom={zoom} onOpen={openSource} />
+          ) : (
+            <EmptyState title={`No ${measure.selfTitle} here`}>{remedy}</EmptyState>
+          )
+        }
+      </Loaded>
     </section>
   );
 }

@@ -4,7 +4,7 @@ import type { ViewProps } from "./view";
 
 export function TimelineView(props: ViewProps) {
   return (
-    <section class="timeline timeline-view" aria-label="Timeline">
+    <section class="timeline view" aria-label="Timeline">
       <ThreadTimeline key={props.selection.result} {...props} />
       <p class="timeline-help">
         Drag to select a time range, and click threads to select them: both filter every view.
@@ -39,7 +39,7 @@ export function TimelinePane(props: ViewProps) {
           {toggle}
         </ThreadTimeline>
       ) : (
-        <div class="canvas-toolbar">{toggle}</div>
+        <div class="toolbar">{toggle}</div>
       )}
     </section>
   );

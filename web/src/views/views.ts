@@ -49,6 +49,7 @@ export const VIEWS: [View, ...View[]] = [
     name: "flame",
     title: "Flame graph",
     component: FlameView,
+    own: ["path", "search"],
     withTimeline: true,
   },
   { name: "timeline", title: "Timeline", component: TimelineView },

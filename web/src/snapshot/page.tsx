@@ -1,0 +1,118 @@
+import type { ComponentChildren } from "preact";
+import type { Snapshot } from "../api/types";
+import { SortableTable } from "../components/table";
+import { countOf } from "../format";
+import { navigate, useLocation } from "../location";
+import { Brand } from "../shell/header";
+import { SummaryPage } from "../summary/summary";
+import { SnapshotFlame } from "./flame";
+import "../shell/shell.css";
+
+interface Tab {
+  name: string;
+  title: string;
+  content: ComponentChildren;
+}
+
+function tableTab({ report, group_by, table }: Snapshot["tables"][number]): Tab {
+  const subject =
+    report === "openmp" ? "OpenMP" : report.replace(/^./, (first) => first.toUpperCase());
+  const title = group_by ? `${subject} by ${group_by}` : subject;
+  const cut = `Rows were cut: this file has only the first ${countOf(table.rows.length, "row")}. Raise --limit, or use --format csv, for more.`;
+  const notes = table.has_more ? [cut, ...table.notes] : table.notes;
+  return {
+    name: group_by ? `${report}-by-${group_by}` : report,
+    title,
+    content: (
+      <div class="view">
+        <SortableTable table={{ ...table, notes }} label={title} />
+      </div>
+    ),
+  };
+}
+
+function Tabs({ tabs, current }: { tabs: Tab[]; current: Tab | undefined }) {
+  const go = (tab: Tab | undefined): void => {
+    if (!tab) return;
+    navigate({ view: tab.name });
+    document.getElementById(`tab-${tab.name}`)?.focus();
+  };
+  const step = (from: number, event: KeyboardEvent): void => {
+    const to = { ArrowLeft: from - 1, ArrowRight: from + 1, Home: 0, End: -1 }[event.key];
+    if (to !== undefined && !event.altKey) go(tabs.at(to % tabs.length));
+  };
+  return (
+    <div class="tabs" role="tablist" aria-label="Views">
+      {tabs.map((tab, index) => (
+        <button
+          key={tab.name}
+          type="button"
+          role="tab"
+          id={`tab-${tab.name}`}
+          aria-controls="panel"
+          aria-selected={tab === current}
+          tabIndex={tab === current ? 0 : -1}
+          onClick={() => go(tab)}
+          onKeyDown={(event) => step(index, event)}
+        >
+          {tab.title}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+export function SnapshotPage({ snapshot }: { snapshot: Snapshot }) {
+  const state = useLocation();
+  const { summary, selection } = snapshot;
+  const tables = snapshot.tables.map(tableTab);
+  const filtered = selection.some((option) => !option.startsWith("--inline-mode"));
+  const tabs: Tab[] = [
+    {
+      name: "summary",
+      title: "Summary",
+      content: <SummaryPage summary={summary} filtered={filtered} />,
+    },
+    {
+      name: "flame",
+      title: "Flame graph",
+      content: <SnapshotFlame whole={snapshot.flame} state={state} />,
+    },
+    ...tables,
+  ];
+  const current =
+    tabs.find(({ name }) => name === state.get("view")) ?? (snapshot.asked ? tables : tabs)[0];
+  return (
+    <>
+      <header class="header">
+        <Brand />
+        <div class="trail">
+          <h1 class="ellipsis">{summary.command}</h1>
+        </div>
+        <span class="header-host muted">{summary.host}</span>
+      </header>
+      <main class="main">
+        <Tabs tabs={tabs} current={current} />
+        {selection.length > 0 && (
+          <div class="filter-bar" role="note" aria-label="Selection">
+            <span class="muted">Made with</span>
+            {selection.map((option) => (
+              <code key={option} class="badge">
+                {option}
+              </code>
+            ))}
+          </div>
+        )}
+        <div
+          key={current?.name}
+          id="panel"
+          class="panel"
+          role="tabpanel"
+          aria-labelledby={`tab-${current?.name}`}
+        >
+          {current?.content}
+        </div>
+      </main>
+    </>
+  );
+}
