@@ -119,8 +119,8 @@ static char *name_descriptor(uint64_t descriptor) {
 uint32_t wait_objects_store(struct wait_objects *objects, struct wait_object *object,
                             const struct annotated_thread *thread) {
     /* A thread other than the first that waits to be notified, outside any task, has no work. */
-    bool idles = object->kind == WAIT_CONDITION && thread->task_id.tid != thread->task_id.pid &&
-                 !thread->open.count;
+    bool idles = (object->kind == WAIT_CONDITION || object->kind == WAIT_POLL) &&
+                 thread->task_id.tid != thread->task_id.pid && !thread->open.count;
     if (object->ids[idles])
         return object->ids[idles];
     struct tracker *tracker = objects->annotations->tracker;

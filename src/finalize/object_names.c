@@ -5,6 +5,7 @@
 #include "store/own_code.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 struct variables {
     struct symbol_table table;
@@ -44,11 +45,12 @@ static uint32_t leaf_location(const struct result *result, uint32_t stack) {
 static void append_place(const struct result *result, const struct result_object *object,
                          struct buffer *name) {
     const struct result_site *site = &result->sites.items[object->site];
-    buffer_append_text(name, result->functions.items[site->function].name);
+    const char *function = result->functions.items[site->function].name;
+    buffer_append_text(name, function);
     if (site->line)
         buffer_format(name, " at %s:%" PRIu32, file_base_name(result->files.items[site->file].path),
                       site->line);
-    else if (object->role == ROLE_REGION)
+    else if (object->role == ROLE_REGION && !strstr(function, "@0x"))
         buffer_format(name, " at 0x%" PRIx64,
                       result->locations.items[leaf_location(result, object->origin)].address);
 }
