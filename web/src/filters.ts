@@ -2,6 +2,7 @@ import { currentLocation, navigate } from "./location";
 
 /** Each is KEY=VALUE or KEY!=VALUE, as for --filter. */
 export function addFilters(filters: string[]): void {
+  if (!filters.length) return;
   const filter = [...new Set([...currentLocation().getAll("filter"), ...filters])];
   navigate({ filter, offset: undefined });
 }

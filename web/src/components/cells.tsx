@@ -4,13 +4,15 @@ import type { GridColumn } from "./grid";
 import "./cells.css";
 
 const LONG_NAME = 72;
+export const BAR_WIDTH = "260px";
+export const NARROW_BAR_WIDTH = "196px";
 
 /** Zeros recede, so that the eye finds the rest. */
 export function Seconds({ value }: { value: number }) {
   return <span class={value ? undefined : "zero"}>{formatSeconds(value)}</span>;
 }
 
-/** A time and its share of `whole`, over a bar that is full at `longest`. */
+/** A time and its share of `whole`, beside a bar that is full at `longest`. */
 export function TimeBar(props: { value: number; whole: number; longest: number }) {
   const { value, whole, longest } = props;
   return (
@@ -33,7 +35,7 @@ export function barColumn<T>(
 ): GridColumn<T> {
   const longest = largest(rows, value);
   const cell = (row: T) => <TimeBar value={value(row)} whole={whole} longest={longest} />;
-  return { title, width: "200px", number: true, cell };
+  return { title, width: BAR_WIDTH, number: true, cell };
 }
 
 export function timeColumn<T>(title: string, value: (row: T) => number): GridColumn<T> {

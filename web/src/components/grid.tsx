@@ -34,12 +34,19 @@ export interface GridProps<T> {
   attributes?: (row: T) => JSX.HTMLAttributes<HTMLTableRowElement>;
   /** Fills its place in a card, and does not scroll. */
   inCard?: boolean;
+  /** Leaves the focus to another grid of its view. */
+  passive?: boolean;
 }
 
 export function Grid<T>(props: GridProps<T>) {
   const { columns, rows, selected } = props;
   const id = useId();
   const { frame, first, end, measure } = useRowsInSight(rows.length, selected);
+  // A key that opened this view took the focus away with the last one.
+  useLayoutEffect(() => {
+    if (props.inCard || props.passive || document.activeElement !== document.body) return;
+    frame.current?.querySelector("table")?.focus({ preventScroll: true });
+  }, []);
   const inSight = selected >= first && selected < end;
   const role = props.tree ? "treegrid" : "grid";
   const focusable = {

@@ -1,4 +1,5 @@
 // A report's table. It knows nothing of the server or the URL.
+import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Cell, Column, Row, Table } from "../api/types";
 import { asSentence, formatDuration } from "../format";
@@ -21,17 +22,20 @@ interface DataTableProps
   label: string;
   /** Also the columns that are meant for programs. */
   details?: boolean;
+  /** Stands beside the notes. */
+  footer?: ComponentChildren;
   sorting?: Sorting | undefined;
   /** Without it, the headers do not sort. */
   onSort?: ((sorting: Sorting) => void) | undefined;
 }
 
-export function DataTable({ table, details, sorting, onSort, ...grid }: DataTableProps) {
+export function DataTable({ table, details, footer, sorting, onSort, ...grid }: DataTableProps) {
   const [selected, setSelected] = useState(-1);
   if (!table.rows.length) {
     return (
       <EmptyState title="No rows">
         {table.notes.map(asSentence).join(" ") || "Nothing was recorded that the filters keep."}
+        {footer}
       </EmptyState>
     );
   }
@@ -56,7 +60,7 @@ export function DataTable({ table, details, sorting, onSort, ...grid }: DataTabl
         rows={table.rows}
         attributes={(row) => ({ class: row.stressed ? "stressed" : undefined })}
       />
-      <Notes notes={table.notes} />
+      <Notes notes={table.notes}>{footer}</Notes>
     </>
   );
 }
@@ -75,13 +79,16 @@ export function SortableTable({ table, label }: { table: Table; label: string })
   return <DataTable table={sorted} label={label} sorting={sorting} onSort={onSort} />;
 }
 
-export function Notes({ notes }: { notes: string[] }) {
-  if (!notes.length) return null;
+export function Notes({ notes, children }: { notes: string[]; children?: ComponentChildren }) {
+  if (!notes.length && !children) return null;
   return (
-    <div class="notes" role="note">
-      {notes.map((note) => (
-        <p key={note}>{asSentence(note)}</p>
-      ))}
+    <div class="notes">
+      <div role="note">
+        {notes.map((note) => (
+          <p key={note}>{asSentence(note)}</p>
+        ))}
+      </div>
+      {children}
     </div>
   );
 }

@@ -22,7 +22,7 @@ export function SnapshotFlame({ whole, state }: { whole: Flame; state: URLSearch
       <FlameGraph
         flame={flame}
         search={search}
-        onZoom={(ids) => navigate({ "path": ids.join(",") })}
+        onZoom={(ids) => navigate({ path: ids.join(",") })}
       />
     </section>
   );

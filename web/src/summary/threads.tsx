@@ -31,7 +31,7 @@ export function Waits({ summary, link }: { summary: Summary; link: SourceLink })
           },
           {
             title: "Kind",
-            width: "minmax(60px, 1.3fr)",
+            width: "minmax(60px, 1.6fr)",
             cell: (row) => <Text text={row.kind} muted />,
           },
           {
@@ -169,7 +169,7 @@ export function ConcurrencyCard({ summary }: { summary: Summary }) {
           { title: "Threads at Work", width: "130px", cell: (bar) => bar.label },
           {
             ...barColumn("Elapsed Time", bars, (bar) => bar.seconds, whole),
-            width: "minmax(160px, 1fr)",
+            width: "minmax(180px, 1fr)",
           },
         ]}
       />

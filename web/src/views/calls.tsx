@@ -2,7 +2,7 @@
 import { useState } from "preact/hooks";
 import { useQuery } from "../api/client";
 import type { Calls, TreeNode } from "../api/types";
-import { FunctionName, Text, TimeBar, timeColumn } from "../components/cells";
+import { FunctionName, NARROW_BAR_WIDTH, Text, TimeBar, timeColumn } from "../components/cells";
 import { chosenMeasure, type Measure, MeasureChoice } from "../components/controls";
 import { Grid } from "../components/grid";
 import { EmptyState, Loaded } from "../components/states";
@@ -104,6 +104,7 @@ function Relatives({ title, nodes: rows, focus, calls, measure }: RelativesProps
   return (
     <section class={title === "Callers" ? "calls-callers" : "view"}>
       <Grid
+        passive
         label={title}
         rows={rows}
         selected={rows.findIndex((node) => node.id === cursor)}
@@ -114,7 +115,7 @@ function Relatives({ title, nodes: rows, focus, calls, measure }: RelativesProps
           { title, width: "minmax(200px, 1fr)", cell: (node) => <FunctionName name={node.name} /> },
           {
             title: measure.totalTitle,
-            width: "200px",
+            width: NARROW_BAR_WIDTH,
             number: true,
             cell: (node) => <TimeBar value={total(node)} whole={whole} longest={total(focus)} />,
           },

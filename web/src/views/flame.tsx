@@ -12,7 +12,7 @@ export function FlameView({ catalog, selection, state }: ViewProps) {
   const search = state.get("search") ?? "";
   const measure = chosenMeasure(catalog, state);
   const answer = useQuery<Flame>("flame", { ...selection, path, measure: measure.name, search });
-  const zoom = (ids: number[]): void => navigate({ "path": ids.join(",") });
+  const zoom = (ids: number[]): void => navigate({ path: ids.join(",") });
   const remedy = path
     ? "Reset the zoom, or widen the selection."
     : "Widen the selection, or collect a longer run.";

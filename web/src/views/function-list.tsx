@@ -1,14 +1,18 @@
 // The functions by their total time, from which the view of callers and callees takes its own.
 import { useQuery } from "../api/client";
-import type { Tree, TreeNode } from "../api/types";
-import { barColumn, FunctionName } from "../components/cells";
+import type { Row, Table } from "../api/types";
+import { barColumn, FunctionName, NARROW_BAR_WIDTH } from "../components/cells";
 import { chosenMeasure, SearchBox, useSettled } from "../components/controls";
 import { Grid } from "../components/grid";
 import { EmptyState, Loaded } from "../components/states";
-import { Notes } from "../components/table";
+import { cellOf, Notes } from "../components/table";
 import { formatCount } from "../format";
-import { filterWithin, showSource } from "./function-actions";
+import { openSource } from "../location";
+import { matches } from "./tree/model";
 import type { ViewProps } from "./view";
+
+const LISTED_ROWS = 200;
+const SEARCHED_ROWS = 10_000;
 
 export function FunctionList({
   catalog,
@@ -16,54 +20,52 @@ export function FunctionList({
   state,
   current,
 }: ViewProps & { current: number | undefined }) {
-  const measure = chosenMeasure(catalog, state);
+  const { totalTitle } = chosenMeasure(catalog, state);
   const search = state.get("search") ?? "";
-  const answer = useQuery<Tree>("tree", {
+  const answer = useQuery<Table>("report", {
     ...selection,
-    direction: "bottom-up",
-    sort: "total",
-    measure: measure.name,
-    search,
+    report: "hotspots",
+    "sort-desc": totalTitle,
+    limit: search ? SEARCHED_ROWS : LISTED_ROWS,
   });
   const [cursor, setCursor] = useSettled(state, "function");
-  const total = (node: TreeNode) => node.total_s[measure.index] ?? 0;
+  const list = (table: Table) => {
+    const name = (row: Row) => String(cellOf(table, row, "Function"));
+    const total = (row: Row) => Number(cellOf(table, row, totalTitle));
+    const whole = table.columns.find(({ title }) => title === totalTitle)?.whole_s ?? 0;
+    const rows = table.rows.filter((row) => !search || matches(name(row), search));
+    const scope = `these are the ${search ? "matches among the " : ""}top ${formatCount(table.rows.length)}`;
+    return (
+      <>
+        {rows.length ? (
+          <Grid
+            label="Functions"
+            rows={rows}
+            selected={rows.findIndex((row) => row.function === (Number(cursor) || current))}
+            onSelect={(index) => setCursor(rows[index]?.function?.toString())}
+            onOpen={(row) => row.source_object && openSource(row.source_object)}
+            columns={[
+              {
+                title: "Function",
+                width: "minmax(140px, 1fr)",
+                cell: (row) => <FunctionName name={name(row)} />,
+              },
+              { ...barColumn(totalTitle, rows, total, whole), width: NARROW_BAR_WIDTH },
+            ]}
+          />
+        ) : (
+          <EmptyState title="No function matches" />
+        )}
+        <Notes notes={table.has_more ? [search ? scope : `${scope}; search finds others`] : []} />
+      </>
+    );
+  };
   return (
     <div class="view function-list">
       <div class="toolbar">
         <SearchBox state={state} label="Search functions" />
       </div>
-      <Loaded answer={answer}>
-        {({ nodes, whole_s, more }) =>
-          nodes.length ? (
-            <>
-              <Grid
-                label="Functions"
-                rows={nodes}
-                selected={nodes.findIndex(
-                  (node) => node.id === (cursor ? Number(cursor) : current),
-                )}
-                onSelect={(index) => setCursor(nodes[index]?.id.toString())}
-                onOpen={showSource}
-                keys={{ f: filterWithin }}
-                columns={[
-                  {
-                    title: "Function",
-                    width: "minmax(140px, 1fr)",
-                    cell: (node) => <FunctionName name={node.name} />,
-                  },
-                  {
-                    ...barColumn(measure.totalTitle, nodes, total, whole_s[measure.index] ?? 0),
-                    width: "160px",
-                  },
-                ]}
-              />
-              <Notes notes={more ? [`search finds the other ${formatCount(more)}`] : []} />
-            </>
-          ) : (
-            <EmptyState title="No function matches" />
-          )
-        }
-      </Loaded>
+      <Loaded answer={answer}>{list}</Loaded>
     </div>
   );
 }

@@ -99,6 +99,7 @@ export function ReportsView({ catalog, selection, state }: ViewProps) {
             label={`Report ${name}`}
             details={state.has("columns")}
             sorting={sorting}
+            footer={(offset > 0 || shown.has_more) && <Pager table={shown} offset={offset} />}
             onSort={
               report?.takes_sort
                 ? (next) => navigate({ ...UNSORTED, ...sortParameter(next) })
@@ -111,7 +112,6 @@ export function ReportsView({ catalog, selection, state }: ViewProps) {
           />
         )}
       </Loaded>
-      {table && <Pager table={table} offset={offset} />}
     </div>
   );
 }
@@ -161,10 +161,9 @@ function Grouping({ catalog, keys }: { catalog: Catalog; keys: string[] }) {
 }
 
 function Pager({ table, offset }: { table: Table; offset: number }) {
-  if (!offset && !table.has_more) return null;
   const end = offset + table.rows.length;
   return (
-    <nav class="notes actions" aria-label="Pages">
+    <nav class="actions" aria-label="Pages">
       <span class="spacer">
         {table.rows.length > 0 && `Rows ${formatCount(offset + 1)} to ${formatCount(end)}`}
       </span>

@@ -1,9 +1,17 @@
 // A function's source beside its instructions. Choosing a line in one marks its like in the other.
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import type { Answer } from "../../api/client";
 import type { Table } from "../../api/types";
-import { FunctionName, largest, Seconds, Text, TimeBar, widthFor } from "../../components/cells";
-import { chosenMeasure, MeasureChoice, useSettled } from "../../components/controls";
+import {
+  FunctionName,
+  largest,
+  NARROW_BAR_WIDTH,
+  Seconds,
+  Text,
+  TimeBar,
+  widthFor,
+} from "../../components/cells";
+import { chosenMeasure, MeasureChoice } from "../../components/controls";
 import { Grid, type GridColumn, type GridProps } from "../../components/grid";
 import { EmptyState, Loaded } from "../../components/states";
 import { Notes } from "../../components/table";
@@ -11,7 +19,8 @@ import { asSentence } from "../../format";
 import { navigate } from "../../location";
 import type { ViewProps } from "../view";
 import { Instruction, SourceText } from "./code";
-import { byHeat, type Line, linesOf, useListing } from "./listing";
+import { useCursor } from "./cursor";
+import { type Line, linesOf, useListing } from "./listing";
 import "./source.css";
 
 const ASSEMBLY_TITLES = { text: "Assembly", self: "CPU Time", total: "Total Time" };
@@ -43,27 +52,10 @@ function Listings({
     () => (assembly.data ? linesOf(assembly.data, ASSEMBLY_TITLES) : []),
     [assembly.data],
   );
-  const hotLines = useMemo(() => byHeat(lines), [lines]);
-
-  const [chosenPlace, setPlace] = useSettled(state, "line");
-  const [address, setAddress] = useState("");
-  const picked = code.find((each) => each.address === address);
-  const place = chosenPlace || (picked ?? hotLines.find((line) => line.place))?.place || "";
-  const selected = place ? lines.findIndex((line) => line.place === place) : -1;
-  const linked = code.filter((each) => each.place === place);
-  const instruction = picked ?? byHeat(linked)[0] ?? linked[0];
-  const chooseLine = (line?: Line): void => {
-    setPlace(line?.place);
-    setAddress("");
-  };
-  const step = (by: number) => () => {
-    const stops = hotLines.filter((line) => line.place);
-    chooseLine(
-      stops[Math.max(0, stops.findIndex((line) => line.place === place) + by) % stops.length],
-    );
-  };
-  const keys = { n: step(1), p: step(-1) };
   const hasSource = !source.data || lines.some((line) => line.place);
+  const cursor = useCursor(lines, code, state);
+  const { line, instruction, choose } = cursor;
+  const keys = { n: () => cursor.step(1), p: () => cursor.step(-1) };
   const showsAssembly = state.get("assembly") !== "off" || !hasSource;
   return (
     <div class="view">
@@ -71,9 +63,7 @@ function Listings({
         <h2 class="source-title ellipsis">
           <FunctionName name={source.data?.function?.name ?? ""} />
         </h2>
-        <span class="muted">
-          {lines[selected] && `${lines[selected].file}:${lines[selected].number}`}
-        </span>
+        <span class="muted">{line && `${line.file}:${line.number}`}</span>
         <MeasureChoice catalog={catalog} state={state} />
         <label>
           <input
@@ -87,19 +77,10 @@ function Listings({
           Show assembly
         </label>
         <div class="actions">
-          <button
-            type="button"
-            disabled={!hasSource}
-            onClick={() => chooseLine(hotLines.find((line) => line.place))}
-          >
+          <button type="button" onClick={cursor.toHottest}>
             Hottest line
           </button>
-          <button
-            type="button"
-            title="The next hottest (N); P goes back"
-            disabled={!hasSource}
-            onClick={keys.n}
-          >
+          <button type="button" title="The next hottest (N); P goes back" onClick={keys.n}>
             Next hot line
           </button>
         </div>
@@ -111,24 +92,22 @@ function Listings({
             answer={source}
             rows={lines}
             columns={sourceColumns(lines, source.data, selfTitle, totalTitle)}
-            selected={selected}
-            onSelect={(index) => chooseLine(lines[index])}
+            selected={line ? lines.indexOf(line) : -1}
+            onSelect={(index) => choose(lines[index])}
             keys={keys}
           />
         )}
         {showsAssembly && !source.error && (
           <Pane
             label="Assembly"
+            passive={hasSource}
             answer={assembly}
             rows={code}
             columns={assemblyColumns(code, assembly.data)}
             selected={instruction ? code.indexOf(instruction) : -1}
-            onSelect={(index) => {
-              setAddress(code[index]?.address ?? "");
-              setPlace(code[index]?.place);
-            }}
+            onSelect={(index) => choose(code[index])}
             keys={keys}
-            attributes={(each) => ({ class: place && each.place === place ? "linked" : undefined })}
+            attributes={(each) => ({ class: each.place === line?.place ? "linked" : undefined })}
           />
         )}
       </div>
@@ -163,7 +142,7 @@ function heatColumn(title: string, lines: Line[], table: Table | undefined): Gri
   const longest = largest(lines, (line) => line.self_s);
   const cell = ({ self_s }: Line) =>
     self_s > 0 && <TimeBar value={self_s} whole={whole} longest={longest} />;
-  return { title, width: "146px", number: true, cell };
+  return { title, width: NARROW_BAR_WIDTH, number: true, cell };
 }
 
 function sourceColumns(
@@ -204,6 +183,16 @@ function sourceColumns(
 
 function assemblyColumns(code: Line[], table: Table | undefined): GridColumn<Line>[] {
   const digits = largest(code, (each) => each.address.length);
+  const line: GridColumn<Line> = {
+    title: "Line",
+    width: "60px",
+    number: true,
+    cell: (each) => (
+      <span class="code muted" title={each.file}>
+        {each.number}
+      </span>
+    ),
+  };
   return [
     heatColumn(ASSEMBLY_TITLES.self, code, table),
     {
@@ -216,15 +205,6 @@ function assemblyColumns(code: Line[], table: Table | undefined): GridColumn<Lin
       width: "minmax(200px, 1fr)",
       cell: (each) => <Instruction text={each.text} />,
     },
-    {
-      title: "Line",
-      width: "60px",
-      number: true,
-      cell: (each) => (
-        <span class="code muted" title={each.file}>
-          {each.number}
-        </span>
-      ),
-    },
+    ...(code.some((each) => each.number) ? [line] : []),
   ];
 }

@@ -1,5 +1,13 @@
 import type { Catalog, TreeNode } from "../../api/types";
-import { FunctionName, largest, Seconds, Text, TimeBar, widthFor } from "../../components/cells";
+import {
+  BAR_WIDTH,
+  FunctionName,
+  largest,
+  Seconds,
+  Text,
+  TimeBar,
+  widthFor,
+} from "../../components/cells";
 import { type Measure, measuresOf } from "../../components/controls";
 import type { GridColumn } from "../../components/grid";
 import { Icon } from "../../components/icon";
@@ -59,7 +67,7 @@ function timeOf(
   return {
     title,
     number: true,
-    width: sorted ? "200px" : widthFor(title, 9),
+    width: sorted ? BAR_WIDTH : widthFor(title, 9),
     sorted: sorted ? "descending" : undefined,
     onSort: () => navigate({ sort: part, measure: measure.name }),
     cell: ({ node }) =>

@@ -44,6 +44,12 @@ function TreeView({ catalog, selection, state, topDown }: ViewProps & { topDown:
     else if (row.open) closePath(row.path);
     else if (row.node.has_children) openPaths([row.path]);
   };
+  const open = (row: TreeRow): void => {
+    // Going back finds the cursor here, even if it had not settled yet.
+    navigate({ row: row.path }, true);
+    if (row.node?.source_object) showSource(row.node);
+    else toggle(row);
+  };
   const keys: Record<string, (row: TreeRow) => void> = {
     ArrowRight: (row) => (row.open ? setCursor(rows[selected + 1]?.path) : toggle(row)),
     ArrowLeft: (row) => (row.open ? toggle(row) : setCursor(parentPath(row.path) || row.path)),
@@ -98,7 +104,7 @@ function TreeView({ catalog, selection, state, topDown }: ViewProps & { topDown:
               rows={rows}
               selected={selected}
               onSelect={(index) => setCursor(rows[index]?.path)}
-              onOpen={(row) => (row.node?.source_object ? showSource(row.node) : toggle(row))}
+              onOpen={open}
               keys={keys}
               attributes={(row) => ({
                 "aria-level": row.depth + 1,
