@@ -44,5 +44,5 @@ export function fitLabel(
   if (whole !== undefined) return whole;
   const letters = [...(forms.at(-1) ?? "").slice(0, width / 5)];
   while (letters.length > 0 && !fits(`${letters.join("")}…`)) letters.pop();
-  return letters.length > 1 ? `${letters.join("")}…` : "";
+  return letters.length > 2 ? `${letters.join("")}…` : "";
 }

@@ -2,20 +2,30 @@
 
 /** The inks that tell things apart, the most distinct first. */
 export const SERIES = ["orange", "sky", "green", "purple", "yellow", "blue", "vermilion"] as const;
-const INKS = [...SERIES, "surface", "raised", "border", "text", "muted", "accent"] as const;
+const INKS = [
+  ...SERIES,
+  "surface",
+  "raised",
+  "border",
+  "text",
+  "muted",
+  "accent",
+  "pastel",
+  "on-pastel",
+] as const;
 export type Ink = (typeof INKS)[number];
 
 export interface Palette {
   font: string;
-  /** With a strength below 1, the ink is thinned with the background. */
-  color(ink: Ink, strength?: number): string;
+  /** With a strength below 1, the ink is thinned with the ground, by default the background. */
+  color(ink: Ink, strength?: number, ground?: Ink): string;
 }
 
-/** Of a fill that carries text. */
+/** The strength of a fill that carries text. Its ground is "pastel". */
 export const TINT = 0.55;
 
-export function cssColor(ink: Ink, strength = 1): string {
-  return `color-mix(in srgb, var(--${ink}) ${strength * 100}%, var(--surface))`;
+export function cssColor(ink: Ink, strength = 1, ground: Ink = "surface"): string {
+  return `color-mix(in srgb, var(--${ink}) ${strength * 100}%, var(--${ground}))`;
 }
 
 export function readPalette(): Palette {
@@ -29,13 +39,12 @@ export function readPalette(): Palette {
     channels.set(ink, (getComputedStyle(probe).color.match(/[\d.]+/g) ?? []).map(Number));
   }
   probe.remove();
-  const ground = channels.get("surface") ?? [];
-  // Light text needs darker fills than dark text does, above all of yellow.
-  const damping = (ground[0] ?? 255) < 128 ? 0.8 : 1;
-  const color = (ink: Ink, strength = 1): string => {
-    const share = strength < 1 ? strength * damping : 1;
+  const color = (ink: Ink, strength = 1, ground: Ink = "surface"): string => {
     const mix = (at: number): number =>
-      Math.round((channels.get(ink)?.[at] ?? 0) * share + (ground[at] ?? 0) * (1 - share));
+      Math.round(
+        (channels.get(ink)?.[at] ?? 0) * strength +
+          (channels.get(ground)?.[at] ?? 0) * (1 - strength),
+      );
     return `rgb(${mix(0)} ${mix(1)} ${mix(2)})`;
   };
   return { font, color };

@@ -42,12 +42,13 @@ function spoken({ title, facts }: Tip): string {
 }
 
 function legendOf(layout: Layout, inks: Map<string, Ink>): LegendEntry[] {
-  const entries = [...inks].map(([label, ink]) => ({ label, ink, strength: TINT }));
+  const ground: Ink = "pastel";
+  const entries = [...inks].map(([label, ink]) => ({ label, ink, strength: TINT, ground }));
   const others = layout.rows
     .flat()
     .some((each) => each.function && !inks.has(each.function.module));
   return others
-    ? [...entries, { label: "Other", ink: "muted", strength: OTHER_STRENGTH }]
+    ? [...entries, { label: "Other", ink: "muted", strength: OTHER_STRENGTH, ground }]
     : entries;
 }
 
@@ -70,7 +71,8 @@ export function FlameGraph({ flame, search, onZoom, onOpen }: Props) {
   const [hover, setHover] = useState<{ frame: Frame; at: Point }>();
   const clicked = useRef<Frame>();
   const paint = useCallback(
-    (surface: Surface) => paintFlame(surface, { layout, inks, search, scrollTop }),
+    (surface: Surface) =>
+      paintFlame(surface, { layout, inks, search, scrollTop, whole_s: flame.whole_s }),
     [layout, inks, search, scrollTop],
   );
 

@@ -1,6 +1,7 @@
 import type { Surface } from "../canvas/canvas";
 import { fitLabel, shortForms } from "../canvas/label";
 import { hashOf, type Ink, TINT } from "../canvas/palette";
+import { formatPercent, shareOf } from "../format";
 import { type Frame, type Layout, matches, nameOf, ROW_HEIGHT } from "./layout";
 
 export const OTHER_STRENGTH = 0.3;
@@ -9,6 +10,7 @@ export interface Scene {
   layout: Layout;
   inks: Map<string, Ink>;
   search: string;
+  whole_s: number;
   scrollTop: number;
 }
 
@@ -20,7 +22,20 @@ function colorsOf({ palette }: Surface, { inks, search }: Scene, frame: Frame): 
   if (search || !frame.time) return [palette.color(ink ?? "muted", 0.18), palette.color("muted")];
   // A little variation sets neighbours of one module apart.
   const strength = ink ? TINT + ((hashOf(nameOf(frame)) % 5) - 2) * 0.035 : OTHER_STRENGTH;
-  return [palette.color(ink ?? "muted", strength), palette.color("text")];
+  return [palette.color(ink ?? "muted", strength, "pastel"), palette.color("on-pastel")];
+}
+
+function paintShare(
+  context: CanvasRenderingContext2D,
+  share: number,
+  right: number,
+  y: number,
+): void {
+  context.save();
+  context.globalAlpha = 0.7;
+  context.textAlign = "right";
+  context.fillText(formatPercent(share), right, y + ROW_HEIGHT / 2);
+  context.restore();
 }
 
 export function paintFlame(surface: Surface, scene: Scene): void {
@@ -50,6 +65,9 @@ export function paintFlame(surface: Surface, scene: Scene): void {
       context.fillStyle = text;
       const label = fitLabel(context, shortForms(nameOf(frame)), room - 9);
       context.fillText(label, Math.round(x) + 5, y + ROW_HEIGHT / 2);
+      if (frame.time && label === nameOf(frame) && context.measureText(label).width + 70 < room) {
+        paintShare(context, shareOf(frame.time.total_s, scene.whole_s), x + room - 6, y);
+      }
     }
   }
 }

@@ -5,7 +5,7 @@ import type { LegendEntry } from "../canvas/legend";
 import { TINT } from "../canvas/palette";
 import type { Tip } from "../canvas/tooltip";
 import { formatDuration } from "../format";
-import { binSeconds, HEADER_HEIGHT, type Lane, SPAN_KINDS, STATES, shareAt } from "./lanes";
+import { binSeconds, type Lane, SPAN_KINDS, STATES, shareAt } from "./lanes";
 import type { Scene } from "./paint";
 import { decimalsFor } from "./range";
 
@@ -22,7 +22,11 @@ function binAt(timeline: Timeline, time_s: number): number {
 function describeAll(scene: Scene, x: number): Tip {
   const { timeline, scale } = scene;
   const time_s = scale.time(x);
-  const busy = timeline.busy_cpus[binAt(timeline, time_s)] ?? 0;
+  const busy = Math.min(
+    timeline.busy_cpus[binAt(timeline, time_s)] ?? 0,
+    timeline.cpus || Infinity,
+    timeline.track_count,
+  );
   const facts: Tip["facts"] = [["Busy CPUs", `${busy.toFixed(2)} of ${timeline.cpus}`]];
   const mark = timeline.marks.find((each) => Math.abs(scale.x(each.time_s) - x) <= 5);
   if (mark) facts.push(["Mark", `${mark.label} at ${moment(scene, mark.time_s)}`]);
@@ -86,9 +90,9 @@ function describeSpan(scene: Scene, track: Track, lane: Lane, { x, y }: Point): 
 }
 
 export function describePoint(scene: Scene, { x, y }: Point): Tip {
-  const down = y - HEADER_HEIGHT + scene.scrollTop;
+  const down = y - scene.heights.header + scene.scrollTop;
   const place = scene.placed.find(({ top, height }) => top <= down && down < top + height);
-  if (y < HEADER_HEIGHT || !place) return describeAll(scene, x);
+  if (y < scene.heights.header || !place) return describeAll(scene, x);
   const inside = down - place.top;
   const lane = place.lanes.find(({ top, height }) => top <= inside && inside < top + height);
   const span = lane && describeSpan(scene, place.track, lane, { x, y: inside });
@@ -99,13 +103,14 @@ export function describePoint(scene: Scene, { x, y }: Point): Tip {
 export function legendOf({ tracks, marks, pauses }: Timeline): LegendEntry[] {
   const entries: LegendEntry[] = [];
   if (!tracks.some(({ states }) => states)) entries.push({ label: "CPU", ink: STATES[0].ink });
-  for (const { key, title, ink, strength } of STATES) {
+  for (const { key, title, ink, strength, ground } of STATES) {
     const seen = tracks.some(({ states }) => /[^(]/.test(states?.[key] ?? ""));
-    if (seen) entries.push({ label: title, ink, strength });
+    if (seen) entries.push({ label: title, ink, strength, ground });
   }
   for (const { key, title, ink } of SPAN_KINDS) {
     if (!tracks.some((track) => track[key]?.begin_s.length)) continue;
-    const look = key === "waits" ? { shape: "line" as const } : { strength: TINT };
+    const look =
+      key === "waits" ? { shape: "line" as const } : { strength: TINT, ground: "pastel" as const };
     entries.push({ label: title, ink, ...look });
   }
   if (marks.length > 0) entries.push({ label: "Mark", ink: "text", shape: "pin" });

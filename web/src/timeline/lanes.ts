@@ -2,14 +2,23 @@
 import type { Timeline, Track } from "../api/types";
 import { AXIS_HEIGHT } from "./axis";
 
-export const HEADER_HEIGHT = AXIS_HEIGHT + 34;
-export const ACTIVITY_HEIGHT = 18;
+export interface Heights {
+  /** The axis and the chart of all CPUs. */
+  header: number;
+  activity: number;
+}
+
+/** A whole page with few threads has room for taller charts. */
+export function heightsFor(wholePage: boolean, trackCount: number): Heights {
+  if (!wholePage) return { header: AXIS_HEIGHT + 30, activity: 18 };
+  return { header: AXIS_HEIGHT + 64, activity: trackCount <= 4 ? 56 : trackCount <= 10 ? 36 : 18 };
+}
+
 export const TRACK_PADDING = 3;
-const PLAIN_HEIGHT = ACTIVITY_HEIGHT + 2 * TRACK_PADDING;
 
 /** From top to bottom. `height` is that of one level of nesting. */
 export const SPAN_KINDS = [
-  { key: "waits", title: "Wait", ink: "vermilion", height: 6 },
+  { key: "waits", title: "Wait call", ink: "vermilion", height: 6 },
   { key: "regions", title: "Region", ink: "green", height: 16 },
   { key: "frames", title: "Frame", ink: "yellow", height: 16 },
   { key: "tasks", title: "Task", ink: "purple", height: 16 },
@@ -17,10 +26,10 @@ export const SPAN_KINDS = [
 export type SpanKind = (typeof SPAN_KINDS)[number];
 
 export const STATES = [
-  { key: "running", title: "Running", ink: "blue", strength: 1 },
-  { key: "spinning", title: "Spinning", ink: "orange", strength: 1 },
-  { key: "preempted", title: "Preempted", ink: "sky", strength: 0.7 },
-  { key: "waiting", title: "Waiting", ink: "muted", strength: 0.2 },
+  { key: "running", title: "Running", ink: "blue", strength: 1, ground: "surface" },
+  { key: "spinning", title: "Spinning", ink: "orange", strength: 1, ground: "surface" },
+  { key: "preempted", title: "Preempted", ink: "sky", strength: 0.6, ground: "pastel" },
+  { key: "waiting", title: "Waiting", ink: "muted", strength: 0.2, ground: "surface" },
 ] as const;
 
 /** By track and then by kind, the most levels seen so far. A zoom thus never shrinks a track. */
@@ -45,8 +54,8 @@ export interface Lane {
   height: number;
 }
 
-export function lanesOf(levels: number[] = []): Lane[] {
-  let top = TRACK_PADDING + ACTIVITY_HEIGHT + 1;
+export function lanesOf(heights: Heights, levels: number[] = []): Lane[] {
+  let top = TRACK_PADDING + heights.activity + 1;
   return SPAN_KINDS.flatMap((kind, index) => {
     const lane = { kind, top, height: (levels[index] ?? 0) * kind.height };
     top += lane.height;
@@ -55,10 +64,13 @@ export function lanesOf(levels: number[] = []): Lane[] {
 }
 
 /** Where each track begins, and last where they end. */
-export function topsOf(levels: Levels, count: number): number[] {
+export function topsOf(heights: Heights, levels: Levels, count: number): number[] {
   const tops = [0];
   for (let track = 0, top = 0; track < count; track++) {
-    top += lanesOf(levels.get(track)).reduce((sum, lane) => sum + lane.height, PLAIN_HEIGHT);
+    top += lanesOf(heights, levels.get(track)).reduce(
+      (sum, lane) => sum + lane.height,
+      heights.activity + 2 * TRACK_PADDING,
+    );
     tops.push(top);
   }
   return tops;

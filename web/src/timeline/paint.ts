@@ -5,9 +5,8 @@ import { fitLabel, shortForms } from "../canvas/label";
 import { hashOf, TINT } from "../canvas/palette";
 import { AXIS_HEIGHT, paintAxis, paintGrid } from "./axis";
 import {
-  ACTIVITY_HEIGHT,
   binSeconds,
-  HEADER_HEIGHT,
+  type Heights,
   type Lane,
   type PlacedTrack,
   STATES,
@@ -21,13 +20,18 @@ export interface Scene {
   scale: Scale;
   placed: PlacedTrack[];
   scrollTop: number;
+  heights: Heights;
   /** The filters of the selected tracks. */
   chosen: string[];
 }
 
-/** The top of the chart of CPU use. */
+/** The top of the chart of CPU use. A bin with a sample too many may exceed what is possible. */
 export function peakCpus(timeline: Timeline): number {
-  return Math.max(1, Math.ceil(Math.max(...timeline.busy_cpus) - 0.1));
+  return clamp(
+    Math.ceil(Math.max(...timeline.busy_cpus) - 0.1),
+    1,
+    Math.min(timeline.cpus || Infinity, timeline.track_count),
+  );
 }
 
 /** Fills from `bottom` up to a height for each bin, as one shape so that no seams show. */
@@ -55,20 +59,20 @@ function fillBins(
 
 function paintActivity(surface: Surface, scene: Scene, track: Track, top: number): void {
   const { context, palette } = surface;
-  const bottom = top + ACTIVITY_HEIGHT;
+  const bottom = top + scene.heights.activity;
   const [begin = 0, end = 0] = [track.begin_s, track.end_s].map((time_s) =>
     clamp(scene.scale.x(time_s), 0, surface.width),
   );
   context.fillStyle = palette.color("muted", 0.1);
-  context.fillRect(begin, top, end - begin, ACTIVITY_HEIGHT);
+  context.fillRect(begin, top, end - begin, scene.heights.activity);
   const { states } = track;
   const layers = states ? STATES.map(({ key }) => states[key]) : [track.cpu];
   // The stack is painted from its top down, each layer over the lower part of the last.
-  for (const { ink, strength } of STATES.slice(0, layers.length).reverse()) {
+  for (const { ink, strength, ground } of STATES.slice(0, layers.length).reverse()) {
     const stacked = (bin: number): number =>
       layers.reduce((sum, shares) => sum + shareAt(shares, bin), 0);
-    context.fillStyle = palette.color(ink, strength);
-    fillBins(surface, scene, bottom, (bin) => Math.min(1, stacked(bin)) * ACTIVITY_HEIGHT);
+    context.fillStyle = palette.color(ink, strength, ground);
+    fillBins(surface, scene, bottom, (bin) => Math.min(1, stacked(bin)) * scene.heights.activity);
     layers.pop();
   }
 }
@@ -90,12 +94,13 @@ function paintSpans(
     context.fillStyle = palette.color(
       kind.ink,
       labelled ? TINT + ((hashOf(label) % 5) - 2) * 0.08 : 1,
+      "pastel",
     );
     context.fillRect(left, y, Math.max(0.75, room > 3 ? room - 1 : room), kind.height - 1);
     if (!labelled || room < 30) return;
     const count = spans.count[index] ?? 1;
     const forms = count > 1 ? [`${label} (${count} merged)`, label] : shortForms(label);
-    context.fillStyle = palette.color("text");
+    context.fillStyle = palette.color("on-pastel");
     context.fillText(fitLabel(context, forms, room - 8), left + 4, y + kind.height / 2);
   });
 }
@@ -149,12 +154,12 @@ export function paintHeader(surface: Surface, scene: Scene): void {
   paintGrid(surface, scale);
   paintAxis(surface, scale);
   const peak = peakCpus(timeline);
-  const room = HEADER_HEIGHT - AXIS_HEIGHT - 4;
-  context.fillStyle = palette.color("accent", 0.6);
+  const room = scene.heights.header - AXIS_HEIGHT - 4;
+  context.fillStyle = palette.color("muted", 0.7);
   fillBins(
     surface,
     scene,
-    HEADER_HEIGHT,
+    scene.heights.header,
     (bin) => Math.min(1, (timeline.busy_cpus[bin] ?? 0) / peak) * room,
   );
   if (timeline.pauses.length > 0) paintPauses(surface, scene, AXIS_HEIGHT);

@@ -10,7 +10,7 @@ export function selectedRange(state: URLSearchParams, elapsed_s: number): Range 
 /** The ends are rounded to about `step_s`. */
 export function selectRange(range: Range | undefined, step_s = 1e-9): void {
   const empty = !range || lengthOf(range) < step_s;
-  navigate({ "time-filter": empty ? "" : formatRange(range, step_s) });
+  navigate({ "time-filter": empty ? "" : formatRange(range, step_s), offset: undefined });
 }
 
 /** Whether two filters choose by the same key, as those of two threads do. */

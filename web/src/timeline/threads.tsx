@@ -1,13 +1,13 @@
 // The timeline of threads: a toolbar, the axis with the use of all CPUs, and the scrolling tracks.
 import type { ComponentChildren } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
-import { Canvas, useSize } from "../canvas/canvas";
+import { Canvas, clamp, useSize } from "../canvas/canvas";
 import { Legend } from "../canvas/legend";
 import { ErrorState, Loading } from "../components/states";
 import { currentLocation, navigate } from "../location";
 import type { ViewProps } from "../views/view";
 import { describePoint, legendOf } from "./describe";
-import { HEADER_HEIGHT, type PlacedTrack } from "./lanes";
+import type { PlacedTrack } from "./lanes";
 import { paintHeader, paintTracks, peakCpus, type Scene } from "./paint";
 import { PlotOverlay } from "./plot";
 import { scaleOf } from "./range";
@@ -27,7 +27,10 @@ function TrackLabels({ tracks, chosen }: { tracks: Tracks; chosen: string[] }) {
     // If the server is gone, the query that the click causes says so.
     const stretch = first < last ? await tracks.filtersBetween(first, last).catch(() => []) : [];
     const filters = currentLocation().getAll("filter");
-    navigate({ filter: filtersAfterClick(filters, track.filter, stretch, event) });
+    navigate({
+      filter: filtersAfterClick(filters, track.filter, stretch, event),
+      offset: undefined,
+    });
   };
   return (
     <>
@@ -36,7 +39,7 @@ function TrackLabels({ tracks, chosen }: { tracks: Tracks; chosen: string[] }) {
           key={place.index}
           type="button"
           class="timeline-label"
-          style={{ top: HEADER_HEIGHT + place.top, height: place.height }}
+          style={{ top: tracks.heights.header + place.top, height: place.height }}
           aria-label={`Thread ${place.track.name} ${place.track.tid}`}
           aria-pressed={chosen.includes(place.track.filter)}
           title={`${place.track.name} of ${place.track.process}\nClick to filter; with Ctrl or Shift for several`}
@@ -64,31 +67,36 @@ function Corner({ timeline }: Scene) {
   );
 }
 
-/** The children begin its toolbar. */
-export function ThreadTimeline({
-  catalog,
-  selection,
-  state,
-  children,
-}: ViewProps & { children?: ComponentChildren }) {
+interface Props extends ViewProps {
+  wholePage?: boolean;
+  /** They begin the toolbar. */
+  children?: ComponentChildren;
+}
+
+export function ThreadTimeline({ catalog, selection, state, children, wholePage = false }: Props) {
   const scroller = useRef<HTMLDivElement>(null);
   const size = useSize(scroller);
   const [scrollTop, setScrollTop] = useState(0);
   const width = Math.max(0, size.width - LABEL_WIDTH);
-  const height = Math.max(0, size.height - HEADER_HEIGHT);
   const zoom = useZoom(state, catalog.elapsed_s);
   const selected = selectedRange(state, catalog.elapsed_s);
-  const tracks = useTracks(selection, { range: zoom.settled, width, height, scrollTop });
-  const { timeline, placed } = tracks;
+  const tracks = useTracks(selection, {
+    range: zoom.settled,
+    width,
+    height: size.height,
+    scrollTop,
+    wholePage,
+  });
+  const { timeline, placed, heights } = tracks;
   const scale = scaleOf(zoom.visible, width);
   const chosen = state
     .getAll("filter")
     .filter((each) => sameKey(each, placed[0]?.track.filter ?? ""));
   const scene = useMemo(
-    () => timeline && { timeline, scale, placed, scrollTop, chosen },
+    () => timeline && { timeline, scale, placed, heights, scrollTop, chosen },
     [timeline, placed, zoom.visible, width, scrollTop, chosen.join("\n")],
   );
-  const drawnHeight = Math.min(height, tracks.height);
+  const drawnHeight = clamp(size.height - heights.header, 0, tracks.height);
 
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.altKey || event.ctrlKey || event.metaKey) return;
@@ -111,6 +119,7 @@ export function ThreadTimeline({
       <div
         ref={scroller}
         class="timeline-scroller"
+        style={{ scrollPaddingTop: heights.header }}
         role="application"
         aria-label="Thread tracks"
         aria-description="Plus and minus zoom, left and right pan, 0 shows the whole run, Enter selects what is shown, and Escape clears the range."
@@ -122,7 +131,7 @@ export function ThreadTimeline({
       >
         {!scene && !tracks.error && <Loading />}
         {scene && (
-          <div class="timeline-rows" style={{ height: HEADER_HEIGHT + tracks.height }}>
+          <div class="timeline-rows" style={{ height: heights.header + tracks.height }}>
             <div class="timeline-fixed">
               <div class="timeline-header">
                 <div class="timeline-corner">
@@ -130,7 +139,7 @@ export function ThreadTimeline({
                 </div>
                 <Canvas
                   width={width}
-                  height={HEADER_HEIGHT}
+                  height={heights.header}
                   paint={(surface) => paintHeader(surface, scene)}
                 />
               </div>
@@ -143,7 +152,7 @@ export function ThreadTimeline({
                 scale={scale}
                 zoom={zoom}
                 selected={selected}
-                height={HEADER_HEIGHT + drawnHeight}
+                height={heights.header + drawnHeight}
                 describe={(point) => describePoint(scene, point)}
               />
             </div>

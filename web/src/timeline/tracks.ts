@@ -3,7 +3,16 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import { get, type Parameters, toQuery } from "../api/client";
 import type { Timeline } from "../api/types";
 import { clamp } from "../canvas/canvas";
-import { type Levels, lanesOf, learnLevels, type PlacedTrack, topsOf, trackAt } from "./lanes";
+import {
+  type Heights,
+  heightsFor,
+  type Levels,
+  lanesOf,
+  learnLevels,
+  type PlacedTrack,
+  topsOf,
+  trackAt,
+} from "./lanes";
 import type { Range } from "./range";
 
 /** Requests begin and end at multiples of this, so that a short scroll needs none. */
@@ -18,6 +27,7 @@ export interface Tracks {
   error: string | undefined;
   loading: boolean;
   placed: PlacedTrack[];
+  heights: Heights;
   /** Of all tracks. */
   height: number;
   /** The filters of the tracks from one index to another. */
@@ -29,6 +39,7 @@ export interface Viewport {
   width: number;
   height: number;
   scrollTop: number;
+  wholePage: boolean;
 }
 
 interface Fetched {
@@ -42,7 +53,9 @@ interface Fetched {
 export function useTracks(selection: Parameters, viewport: Viewport): Tracks {
   const [fetched, setFetched] = useState<Fetched>({ offset: 0, levels: new Map() });
   const { timeline, levels } = fetched;
-  const tops = useMemo(() => topsOf(levels, timeline?.track_count ?? MOST_TRACKS), [levels]);
+  const count = timeline?.track_count ?? MOST_TRACKS;
+  const heights = heightsFor(viewport.wholePage, count);
+  const tops = useMemo(() => topsOf(heights, levels, count), [levels]);
   const first = Math.max(0, trackAt(tops, viewport.scrollTop) - PAGE / 2);
   const offset = first - (first % PAGE);
   const wanted = trackAt(tops, viewport.scrollTop + viewport.height) + PAGE / 2 - offset;
@@ -79,7 +92,13 @@ export function useTracks(selection: Parameters, viewport: Viewport): Tracks {
       (timeline?.tracks ?? []).map((track, at) => {
         const index = fetched.offset + at;
         const [top = 0, bottom = 0] = tops.slice(index, index + 2);
-        return { track, index, top, height: bottom - top, lanes: lanesOf(levels.get(index)) };
+        return {
+          track,
+          index,
+          top,
+          height: bottom - top,
+          lanes: lanesOf(heights, levels.get(index)),
+        };
       }),
     [timeline, tops],
   );
@@ -98,6 +117,7 @@ export function useTracks(selection: Parameters, viewport: Viewport): Tracks {
     error: fetched.error,
     loading: fetched.key !== key,
     placed,
+    heights,
     height,
     filtersBetween,
   };

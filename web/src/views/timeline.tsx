@@ -5,7 +5,7 @@ import type { ViewProps } from "./view";
 export function TimelineView(props: ViewProps) {
   return (
     <section class="timeline view" aria-label="Timeline">
-      <ThreadTimeline key={props.selection.result} {...props} />
+      <ThreadTimeline key={props.selection.result} {...props} wholePage />
       <p class="timeline-help">
         Drag to select a time range, and click threads to select them: both filter every view.
         Ctrl+wheel or + and − zoom; Shift+drag or ← and → pan.
