@@ -80,13 +80,18 @@ def read_invitation(stream):
     return text
 
 
+def heed_hangup():
+    """The tests may run under nohup, whose choice the server respects."""
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
 class Server:
     """A context manager. On leaving it, the server must stop cleanly, which under ASan means with
     no leak; `stderr` then holds what it said."""
 
     def __init__(self, sonde, *options, env=None):
         self.sonde = sonde
-        self.process = sonde.start(sonde.binary, "serve", *options, env=env)
+        self.process = sonde.start(sonde.binary, "serve", *options, env=env, preexec_fn=heed_hangup)
         self.stderr = None
         self.banner = read_invitation(self.process.stdout)
         if not INVITATION.search(self.banner):
