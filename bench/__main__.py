@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import astuple
 from pathlib import Path
 
-from bench import (collector, locks, loss, openmp, overhead, reports, startup, table, tasks,
-                   turnaround)
+from bench import (collector, locks, loss, openmp, overhead, reports, server, startup, table,
+                   tasks, turnaround)
 from bench.lab import CommandFailed, Lab
 
 BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
@@ -21,6 +21,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
     "collector": collector.run,
     "startup": startup.run,
     "reports": reports.run,
+    "server": server.run,
     "tasks": tasks.run,
     "openmp": openmp.run,
     "locks": locks.run,
