@@ -3,6 +3,8 @@
  * range by function. */
 #include "profile/bottom_up.h"
 
+#include "profile/large_array.h"
+
 #include <string.h>
 
 struct climber {
@@ -29,7 +31,7 @@ struct climb {
 /* By node: its total, less the time within further calls of the same function. `amounts`, unless
  * NULL, is a copy of the tree's that is reduced likewise. */
 static uint64_t *innermost_totals(const struct call_tree *tree, struct amount_set *amounts) {
-    uint64_t *totals_ns = memory_allocate(tree->nodes.count, sizeof(uint64_t));
+    uint64_t *totals_ns = large_array_allocate(tree->nodes.count, sizeof(uint64_t));
     AUTO_FREE uint32_t *innermost = memory_allocate(tree->function_count, sizeof(uint32_t));
     CLEANUP(vector_deinit) u32_vector shadowed = {0};
     for (struct tree_step step = {0}; tree_advance(tree->links.items, &step);) {
@@ -56,9 +58,11 @@ static void place_climbers(struct climb *climb) {
     VECTOR_FOR_EACH (node, &tree->nodes)
         function_ns[node->function] += node->self_ns;
     AUTO_FREE uint64_t *totals_ns = innermost_totals(tree, climb->amounts);
-    for (uint32_t id = 1; id < tree->nodes.count; id++) {
+    climb->climbers.items = large_array_allocate(tree->nodes.count, sizeof(struct climber));
+climb->climbers.capacity = tree->nodes.count;
+for (uint32_t id = 1; id < tree->nodes.count; id++) {
         const struct call_node *node = &tree->nodes.items[id];
-        if (totals_ns[id] && function_ns[node->function] >= MAX(climb->walk->least_ns, 1))
+        if (totals_ns[id] && (!climb->walk->root || node->function == climb->walk->root) && function_ns[node->function] >= MAX(climb->walk->least_ns, 1))
             vector_push(&climb->climbers,
                         (struct climber){id, node->function, id, node->self_ns, totals_ns[id]});
     }
@@ -104,8 +108,7 @@ static void split(struct climb *climb, uint32_t first, uint32_t count, uint32_t 
 branch->row.has_children = climb->tree->links.items[climber->node].parent;
 branch->count++;
     }
-    if (climb->pending.count > base + 1)
-        gather(climb, base, first, count);
+    if (climb->pending.count > base + 1 && depth + 1 != climb->walk->depth_limit) gather(climb, base, first, count);
     size_t kept = base;
     for (size_t i = base; i < climb->pending.count; i++) {
         const struct branch *branch = &climb->pending.items[i];
@@ -148,7 +151,7 @@ void bottom_up_walk(const struct call_tree *tree, const struct call_walk *walk) 
         struct branch branch = climb.pending.items[--climb.pending.count];
         if (!walk->visit(&branch.row, walk->context))
             break;
-        if (!walk->enters || walk->enters(&branch.row, walk->context))
+        if (branch.row.depth + 1 != walk->depth_limit && (!walk->enters || walk->enters(&branch.row, walk->context)))
 expand(&climb, &branch);
     }
     free(climb.slots);

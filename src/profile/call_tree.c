@@ -1,83 +1,18 @@
 #include "profile/call_tree.h"
 
-#include "base/map.h"
+#include "profile/call_shape.h"
 
 #include <string.h>
-
-/* Most nodes have a few children, which are searched in turn. Later ones go into a map. */
-#define LISTED_CHILDREN 4
-
-struct builder {
-    struct call_tree *tree;
-    const struct profile *profile;
-    const uint32_t *aliases;
-    struct map children;
-    u32_vector functions;
-};
-
-static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t function) {
-    struct call_tree *tree = builder->tree;
-    uint32_t fresh = (uint32_t)tree->nodes.count;
-    uint32_t last_listed = 0;
-    size_t listed = 0;
-    for (uint32_t child = tree->links.items[parent].first_child; child && listed < LISTED_CHILDREN;
-         child = tree->links.items[child].next_sibling, listed++) {
-        if (tree->nodes.items[child].function == function)
-            return child;
-        last_listed = child;
-    }
-    if (listed == LISTED_CHILDREN) {
-        uint32_t child = map_intern(&builder->children, map_pair(parent, function), fresh);
-        if (child != fresh)
-            return child;
-    }
-    uint32_t *place = last_listed ? &tree->links.items[last_listed].next_sibling
-                                  : &tree->links.items[parent].first_child;
-    struct tree_links links = {.parent = parent, .next_sibling = *place};
-    *place = fresh;
-    vector_push(&tree->links, links);
-    vector_push(&tree->nodes, (struct call_node){.function = function});
-    return fresh;
-}
-
-static uint32_t descend(struct builder *builder, uint32_t node, uint32_t location) {
-    const struct result_site *sites = builder->profile->result->sites.items;
-    u32_vector *functions = &builder->functions;
-    for (uint32_t site = profile_leaf_site(builder->profile, location); site;
-         site = sites[site].host)
-        vector_push(functions, sites[site].function);
-    while (functions->count) {
-        uint32_t function = functions->items[--functions->count];
-        node = child_of(builder, node, builder->aliases ? builder->aliases[function] : function);
-    }
-    return node;
-}
 
 /* Returns the node of each stack that has time, which the caller frees. */
 static uint32_t *grow(struct call_tree *tree, const struct profile *profile,
                       const uint64_t *stack_ns, const uint32_t *aliases) {
     const struct result *result = profile->result;
-    const struct result_stack *stacks = result->stacks.items;
-    vector_resize(&tree->nodes, 1);
-    vector_resize(&tree->links, 1);
-
-    AUTO_FREE bool *used = memory_allocate(result->stacks.count, sizeof(bool));
-    for (size_t stack = result->stacks.count - 1; stack; stack--) {
-        used[stack] |= stack_ns[stack] != 0;
-        used[stacks[stack].parent] |= used[stack];
-    }
-    struct builder builder = {tree, profile, aliases};
-    uint32_t *node_of = memory_allocate(result->stacks.count, sizeof(uint32_t));
-    for (size_t stack = 1; stack < result->stacks.count; stack++) {
-        if (!used[stack])
-            continue;
-        node_of[stack] = descend(&builder, node_of[stacks[stack].parent], stacks[stack].location);
-        tree->nodes.items[node_of[stack]].self_ns += stack_ns[stack];
-    }
-    map_deinit(&builder.children);
-    vector_deinit(&builder.functions);
-
+    uint32_t *node_of = call_shape_build(tree, profile, stack_ns, aliases);
     struct call_node *nodes = tree->nodes.items;
+    for (size_t stack = 1; stack < result->stacks.count; stack++)
+        if (stack_ns[stack])
+            nodes[node_of[stack]].self_ns += stack_ns[stack];
     for (size_t node = tree->nodes.count - 1; node; node--) {
         nodes[node].total_ns += nodes[node].self_ns;
         nodes[tree->links.items[node].parent].total_ns += nodes[node].total_ns;

@@ -1,9 +1,12 @@
 #include "profile/scan.h"
 
 #include "base/clock.h"
+#include "store/column_cache.h"
 #include "store/sample_block.h"
 
 #include <string.h>
+
+#define RUN 64 /* compilers vectorize loops of a fixed length */
 
 #define BY_THREAD SCAN_COLUMN(SAMPLE_THREAD)
 #define BY_TIME SCAN_COLUMN(SAMPLE_TIME)
@@ -37,6 +40,7 @@ static struct scan begin(const struct profile *profile, const block_vector *bloc
     VECTOR_FOR_EACH (block, blocks)
         scan.capacity = MAX(scan.capacity, block->count);
     scan.keep = memory_allocate(scan.capacity, sizeof(bool));
+scan.kept = memory_resize(NULL, scan.capacity, sizeof(uint32_t));
     return scan;
 }
 
@@ -72,7 +76,8 @@ struct scan scan_begin_runs(const struct profile *profile, unsigned wanted) {
 void scan_end(struct scan *scan) {
     progress_end(&scan->progress);
     for (size_t column = 0; column < SAMPLE_COLUMN_COUNT; column++)
-        free(scan->columns[column]);
+        free(scan->own[column]);
+free(scan->kept);
     free(scan->keep);
 }
 
@@ -82,9 +87,14 @@ bool scan_is_done(const struct scan *scan) {
 
 static struct error *decode(struct scan *scan, const struct result_block *block,
                             enum sample_column column) {
-    if (!scan->columns[column])
-        scan->columns[column] = memory_allocate(scan->capacity, sizeof(uint32_t));
-    uint32_t *values = scan->columns[column];
+    if (!scan->own[column])
+scan->own[column] = memory_allocate(scan->capacity, sizeof(uint32_t));
+bool gets_changed = column == SAMPLE_CPU || series_traits[scan->series].of_spans;
+scan->columns[column] = gets_changed ? NULL : column_cache_find(scan->profile->result, block, column);
+if (scan->columns[column])
+return NULL;
+uint32_t *values = scan->own[column];
+scan->columns[column] = values;
     TRY(sample_block_read(scan->profile->result, block, column, values));
     if (column == SAMPLE_CPU)
         for (size_t i = 0; i < block->count; i++)
@@ -95,7 +105,7 @@ static struct error *decode(struct scan *scan, const struct result_block *block,
 /* The times, weights and wanted counts are decoded. */
 static void cut_spans(struct scan *scan, const struct result_block *block, uint64_t from_ns,
                       uint64_t to_ns) {
-    uint32_t *times_us = scan->columns[SAMPLE_TIME], *weights_ns = scan->columns[SAMPLE_WEIGHT];
+    uint32_t *times_us = scan->own[SAMPLE_TIME], *weights_ns = scan->own[SAMPLE_WEIGHT];
     bool recounts =
         series_traits[scan->series].counts_beginnings && scan->wanted & SCAN_COLUMN(SAMPLE_COUNT);
     for (size_t i = 0; i < block->count; i++) {
@@ -105,7 +115,7 @@ static void cut_spans(struct scan *scan, const struct result_block *block, uint6
             begin_ns = from_ns;
             times_us[i] = (uint32_t)((from_ns - block->begin_ns + NS_PER_US - 1) / NS_PER_US);
             if (recounts)
-                scan->columns[SAMPLE_COUNT][i] = 0;
+                scan->own[SAMPLE_COUNT][i] = 0;
         }
         scan->keep[i] &= begin_ns >= from_ns && begin_ns < to_ns;
         weights_ns[i] = (uint32_t)(end_ns - MIN(begin_ns, end_ns));
@@ -128,17 +138,34 @@ static struct error *keep_by_time(struct scan *scan, const struct result_block *
 }
 
 static void drop_unkept(struct scan *scan, size_t count) {
-    for (size_t column = 0; column < SAMPLE_COLUMN_COUNT; column++) {
-        if (!(scan->wanted & SCAN_COLUMN(column)))
-            continue;
-        uint32_t *values = scan->columns[column];
-        size_t kept = 0;
-        for (size_t i = 0; i < count; i++) {
-            values[kept] = values[i];
-            kept += scan->keep[i];
-        }
-        scan->count = kept;
-    }
+const bool *keep = scan->keep;
+uint32_t *kept = scan->kept;
+size_t kept_count = 0;
+for (uint32_t i = 0; i < count; i++) {
+kept[kept_count] = i;
+kept_count += keep[i];
+}
+scan->count = kept_count;
+for (size_t column = 0; kept_count < count && column < SAMPLE_COLUMN_COUNT; column++) {
+if (!(scan->wanted & SCAN_COLUMN(column)))
+continue;
+const uint32_t *all = scan->columns[column];
+uint32_t *values = scan->own[column];
+for (size_t i = 0; i < kept_count; i++)
+values[i] = all[kept[i]];
+scan->columns[column] = values;
+}
+}
+
+static uint64_t sum_of(const uint32_t *values, size_t count) {
+uint64_t sum = 0;
+size_t done = 0;
+for (; done + RUN <= count; done += RUN)
+for (size_t i = 0; i < RUN; i++)
+sum += values[done + i];
+for (; done < count; done++)
+sum += values[done];
+return sum;
 }
 
 static const bool *passes_of(const struct scan *scan, enum sample_column column) {
@@ -159,10 +186,12 @@ static struct error *keep_by_columns(struct scan *scan, const struct result_bloc
         if (passes || needed || scan->wanted & SCAN_COLUMN(column))
             TRY(decode(scan, block, column));
         *filtered |= passes || needed;
-        for (size_t i = 0; passes && i < block->count; i++)
-            scan->keep[i] &= passes[scan->columns[column][i]];
-        for (size_t i = 0; needed && i < block->count; i++)
-            scan->keep[i] &= scan->columns[column][i] != 0;
+        const uint32_t *values = scan->columns[column];
+bool *keep = scan->keep;
+for (size_t i = 0, count = passes ? block->count : 0; i < count; i++)
+keep[i] &= passes[values[i]];
+for (size_t i = 0, count = needed ? block->count : 0; i < count; i++)
+keep[i] &= values[i] != 0;
     }
     return NULL;
 }
@@ -191,10 +220,8 @@ struct error *scan_next(struct scan *scan) {
     if (filtered)
         drop_unkept(scan, block->count);
     bool of_runs = scan->blocks == &scan->profile->result->run_blocks;
-    uint64_t block_ns = 0;
-    for (size_t i = 0; !of_runs && i < scan->count; i++)
-        block_ns += scan->columns[SAMPLE_WEIGHT][i];
-    scan->total_ns += block_ns;
+    if (!of_runs)
+scan->total_ns += sum_of(scan->columns[SAMPLE_WEIGHT], scan->count);
     return NULL;
 }
 

@@ -14,7 +14,7 @@
 
 struct scan {
     /* The current block's selected samples: their weights, and the columns that were asked for. */
-    uint32_t *columns[SAMPLE_COLUMN_COUNT];
+    const uint32_t *columns[SAMPLE_COLUMN_COUNT];
     size_t count;
     uint64_t total_ns; /* of all selected samples so far */
 
@@ -24,7 +24,9 @@ struct scan {
     enum sample_column needs;  /* as in a measure */
     unsigned wanted, filtered; /* sets of columns */
     size_t next_block, capacity;
-    bool *keep;
+    uint32_t *own[SAMPLE_COLUMN_COUNT]; /* where a column is, unless it is in the result's cache */
+bool *keep;
+uint32_t *kept; /* the indexes of the rows to keep */
     struct progress progress;
 };
 

@@ -1,11 +1,14 @@
 #include "store/column_cache.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
 struct column_cache {
     _Atomic int64_t bytes_left;
-    size_t slot_count;
+    pthread_mutex_t deriving;
+void *derived[DERIVED_COUNT];
+size_t slot_count;
     uint32_t *_Atomic slots[]; /* by block, then run block, and column; each is set once */
 };
 
@@ -14,11 +17,17 @@ void column_cache_enable(struct result *result, size_t byte_limit) {
     struct column_cache *cache = memory_allocate(1, sizeof *cache + count * sizeof *cache->slots);
     cache->bytes_left = (int64_t)byte_limit;
     cache->slot_count = count;
+pthread_mutex_init(&cache->deriving, NULL);
     result->column_cache = cache;
 }
 
 void column_cache_destroy(struct column_cache *cache) {
-    for (size_t i = 0; cache && i < cache->slot_count; i++)
+    if (!cache)
+return;
+for (size_t i = 0; i < DERIVED_COUNT; i++)
+free(cache->derived[i]);
+pthread_mutex_destroy(&cache->deriving);
+for (size_t i = 0; i < cache->slot_count; i++)
         free(cache->slots[i]);
     free(cache);
 }
@@ -50,4 +59,14 @@ void column_cache_offer(const struct result *result, const struct result_block *
         free(copy);
     }
     cache->bytes_left += size;
+}
+
+const void *column_cache_derive(const struct result *result, enum derived_column column,
+                                void *(*make)(const void *context), const void *context) {
+    struct column_cache *cache = result->column_cache;
+    pthread_mutex_lock(&cache->deriving);
+    if (!cache->derived[column])
+        cache->derived[column] = make(context);
+    pthread_mutex_unlock(&cache->deriving);
+    return cache->derived[column];
 }

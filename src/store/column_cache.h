@@ -1,4 +1,5 @@
-/* Decoded columns of a result that is queried again and again. Any thread may use the cache.
+/* Decoded columns of a result that is queried again and again, and a few that are derived from its
+ * tables. Any thread may use the cache.
  *
  * Queries read all blocks in turn, so evicting the oldest would never hit: once the cache is full,
  * what it has stays, and the rest is decoded each time. */
@@ -16,3 +17,14 @@ const uint32_t *column_cache_find(const struct result *result, const struct resu
                                   enum sample_column column);
 void column_cache_offer(const struct result *result, const struct result_block *block,
                         enum sample_column column, const uint32_t *values);
+
+enum derived_column {
+    DERIVED_CALL_SHAPE,
+    DERIVED_FOLDED_CALL_SHAPE,
+    DERIVED_COUNT,
+};
+
+/* The first caller makes it, as one allocation, while others wait. It lasts as long as the result,
+ * which must have a cache. */
+const void *column_cache_derive(const struct result *result, enum derived_column column,
+                                void *(*make)(const void *context), const void *context);

@@ -51,7 +51,7 @@ static struct error *add_series(struct lanes *lanes, const struct profile *profi
             SCAN_COLUMN(SAMPLE_COUNT) | (of_regions ? SCAN_COLUMN(SAMPLE_REGION) : 0));
     while (!scan_is_done(&scan)) {
         TRY(scan_next(&scan));
-        uint32_t *const *columns = scan.columns;
+        const uint32_t *const *columns = scan.columns;
         for (size_t i = 0; i < scan.count; i++) {
             uint32_t object = columns[SAMPLE_OBJECT][i];
             uint32_t subject = of_regions ? columns[SAMPLE_REGION][i] : object;
