@@ -104,10 +104,10 @@ static void add_subfolders(struct search *search, struct folder parent) {
                                      search->entries++ < ENTRY_LIMIT &&
                                      (entry = readdir(listing));) {
         struct stat status;
-        bool is_folder = entry->d_type == DT_DIR ||
-                         (entry->d_type == DT_UNKNOWN &&
-                          fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-                          S_ISDIR(status.st_mode));
+        bool is_folder = entry->d_type == DT_DIR || (entry->d_type == DT_UNKNOWN &&
+                                                     fstatat(dirfd(listing), entry->d_name, &status,
+                                                             AT_SYMLINK_NOFOLLOW) == 0 &&
+                                                     S_ISDIR(status.st_mode));
         if (!is_folder || entry->d_name[0] == '.')
             continue;
         char *name = parent.depth ? memory_format("%s/%s", parent.name, entry->d_name)
@@ -125,7 +125,7 @@ static bool is_result(const struct search *search, struct folder *folder) {
         AUTO_FREE char *path =
             memory_format("%s/%s/%s", search->data_directory, folder->name, names[i]);
         struct stat status;
-        bool present = lstat(path, &status) == 0;
+        bool present = lstat(path, &status) == 0 && !S_ISDIR(status.st_mode);
         if (i ? present : !present)
             return present;
         if (!i)
@@ -147,7 +147,7 @@ static struct error *put_facts(struct buffer *json, const char *path) {
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         json_put_text(json, texts[i], result_fact(result, texts[i]));
     json_put_seconds(json, "start_unix_s", result_number(result, FACT_START_UNIX_NS));
-json_put_seconds(json, "elapsed_s", result_number(result, FACT_ELAPSED_NS));
+    json_put_seconds(json, "elapsed_s", result_number(result, FACT_ELAPSED_NS));
     json_put_seconds(json, "cpu_s", result_number(result, FACT_CPU_NS));
     json_put_text(json, "state", "ready");
     result_destroy(result);
@@ -185,9 +185,9 @@ static void put_entry(struct buffer *json, const char *data_directory,
         json_put_text(json, "state", "unreadable");
         json_put_text(json, "error", error->message);
     }
- if (error || !files.database.st_mode)
- json_put_seconds(json, "start_unix_s", folder->start_ns);
- error_destroy(error);
+    if (error || !files.database.st_mode)
+        json_put_seconds(json, "start_unix_s", folder->start_ns);
+    error_destroy(error);
     json_put_integer(json, "size_bytes",
                      files.manifest.st_size + files.database.st_size + files.journal.st_size);
     json_close(json, '}');

@@ -145,8 +145,8 @@ def test_a_tree_has_the_reports_figures_along_its_hottest_chain(api, direction, 
         names = [node["name"] for node in path]
         assert printed_figures(printed_children(rows, names)) == figures(nodes)
         ids = ",".join(str(node["id"]) for node in path)
-        assert [node["total_s"] for node in nodes] == [
-            node["total_s"] for node in api.get("tree", "small", {**parameters, "path": ids})["nodes"]]
+        by_path = api.get("tree", "small", {**parameters, "path": ids})["nodes"]
+        assert [node["total_s"] for node in nodes] == [node["total_s"] for node in by_path]
         for node in nodes:
             assert node["has_children"] == bool(printed_children(rows, names + [node["name"]]))
         path.append(nodes[0])
