@@ -35,10 +35,10 @@ function watchForFaults(page: Page, faults: string[]): Promise<void> {
   });
   page.on("request", (request) => {
     const url = new URL(request.url());
-    const isOwn =
-      request.isNavigationRequest() ||
-      url.protocol === "data:" ||
-      (url.protocol === "https:" && url.origin === new URL(page.url()).origin);
+    const isOwn = request.isNavigationRequest()
+      ? ["localhost", "127.0.0.1", ""].includes(url.hostname)
+      : url.protocol === "data:" ||
+        (url.protocol === "https:" && url.origin === new URL(page.url()).origin);
     if (!isOwn) faults.push(`outside request: ${url}`);
   });
   return page.addInitScript(() =>
@@ -133,13 +133,26 @@ export function rowOf(table: Locator, text: string): Locator {
     .first();
 }
 
+/** Goes down the flame graph's widest frames by key, and returns what describes the one it found. */
+export async function walkFlameTo(page: Page, name: string): Promise<Locator> {
+  const frame = page.getByRole("status", { name: "Current frame" });
+  await page.getByRole("application", { name: "Flame graph" }).focus();
+  for (let text = await frame.innerText(); !text.startsWith(name); text = await frame.innerText()) {
+    await page.keyboard.press("ArrowDown");
+    await expect(frame).not.toHaveText(text);
+  }
+  return frame;
+}
+
 export function stateOf(page: Page): URLSearchParams {
   return new URLSearchParams(new URL(page.url()).hash.slice(1));
 }
 
-export function seconds(value: unknown): string {
+/** A report's time as the page shows it. The report has rounded it already, so a tie goes both ways. */
+export function seconds(value: unknown, before = ""): RegExp {
   if (typeof value !== "number") throw new Error(`The report has no such time: ${value}`);
-  return `${value.toFixed(3)} s`;
+  const roundings = [Math.max(0, value - 1e-6), value + 1e-6].map((each) => each.toFixed(3));
+  return new RegExp(`${before}(${roundings.join("|").replaceAll(".", "\\.")}) s`);
 }
 
 /** Each of the report's rows is the table's row at the same place, with the same times. */
@@ -153,7 +166,7 @@ export async function expectRows(table: Locator, rows: Record<string, unknown>[]
   await expect(shown).toHaveCount(rows.length);
   await expect(await column("Function")).toHaveText(rows.map((row) => String(row.Function)));
   for (const title of ["CPU Time", "Total Time"]) {
-    const times = rows.map((row) => new RegExp(`^${seconds(row[title])}`));
+    const times = rows.map((row) => seconds(row[title], "^"));
     await expect(await column(title)).toHaveText(times);
   }
 }

@@ -47,8 +47,8 @@ test("from the printed token to a hot line, and back in", async ({ page, sonde, 
 
   await test.step("the summary has the command line's figures", async () => {
     const figures = page.locator(".figures");
-    await expect(figures).toContainText(`Elapsed time${seconds(summary().elapsed_s)}`);
-    await expect(figures).toContainText(`CPU time${seconds(summary().cpu_s)}`);
+    await expect(figures).toContainText(seconds(summary().elapsed_s, "Elapsed time"));
+    await expect(figures).toContainText(seconds(summary().cpu_s, "CPU time"));
   });
 
   await test.step("the top-down tree expands to main", async () => {
@@ -69,7 +69,9 @@ test("from the printed token to a hot line, and back in", async ({ page, sonde, 
   await test.step("a double-click has opened the hottest source line", async () => {
     const lines = report("source", "--source-object", "function=first_act");
     const [hottest] = lines.sort((a, b) => Number(b["CPU Time"]) - Number(a["CPU Time"]));
-    const text = readFileSync(sonde.source, "utf8").split("\n")[Number(hottest?.Line) - 1];
+    const text = readFileSync(sonde.source, "utf8").split("\n")[
+      Number(hottest?.["Source Line"]) - 1
+    ];
     const chosen = page.getByRole("grid", { name: "Source" }).getByRole("row", { selected: true });
     await expect(chosen).toContainText(text?.trim() ?? "no such line");
     await expect(chosen).toContainText(seconds(hottest?.["CPU Time"]));

@@ -3,7 +3,8 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, type Locator } from "@playwright/test";
-import { openTab, rowOf, seconds, test } from "./fixtures";
+import type { Timeline } from "../src/api/types";
+import { openTab, rowOf, seconds, test, walkFlameTo } from "./fixtures";
 import { MARKUP } from "./sonde";
 
 async function expectAsText(place: Locator): Promise<void> {
@@ -11,7 +12,7 @@ async function expectAsText(place: Locator): Promise<void> {
   await expect(place.page().locator("img")).toHaveCount(0);
 }
 
-test("names are text in every view", async ({ page, visit }) => {
+test("names are text in every view", async ({ page, visit, site }) => {
   const panel = page.getByRole("tabpanel");
   const search = page.getByRole("searchbox", { name: "Search functions" });
   await visit({ result: "acts" });
@@ -40,21 +41,22 @@ test("names are text in every view", async ({ page, visit }) => {
 
   await visit({ result: "acts", view: "flame", filter: `function=${MARKUP}` });
   await expectAsText(page.getByRole("region", { name: "Filters" }));
-  await page.getByRole("application", { name: "Flame graph" }).focus();
-  await walkFlameTo(page.getByRole("status", { name: "Current frame" }));
+  await expectAsText(await walkFlameTo(page, MARKUP));
 
   await visit({ result: "acts", view: "timeline" });
   const thread = page.getByRole("button", { name: `Thread ${MARKUP}` });
   await expectAsText(thread);
+  const answer = await page.request.get(`${site.origin}/api/timeline?result=acts`);
+  const { tracks, to_s }: Timeline = await answer.json();
+  const task = tracks.find(({ name }) => name === MARKUP)?.tasks;
+  const middle_s = (Number(task?.begin_s[0]) + Number(task?.end_s[0])) / 2;
+  const track = await thread.boundingBox();
+  const plot = await page.locator(".timeline-overlay").boundingBox();
+  if (!track || !plot) throw new Error("The timeline is not drawn");
+  await page.mouse.move(plot.x + (plot.width * middle_s) / to_s, track.y + track.height - 8);
+  await expect(page.getByRole("tooltip")).toContainText("Task");
+  await expectAsText(page.getByRole("tooltip").locator("strong"));
 });
-
-async function walkFlameTo(frame: Locator): Promise<void> {
-  for (let text = await frame.innerText(); !text.includes(MARKUP); text = await frame.innerText()) {
-    await frame.page().keyboard.press("ArrowDown");
-    await expect(frame).not.toHaveText(text);
-  }
-  await expectAsText(frame);
-}
 
 test("the HTML file needs no server, and names are text in it", async ({ page, sonde, site }) => {
   const file = join(site.folder, "report.html");
@@ -64,4 +66,12 @@ test("the HTML file needs no server, and names are text in it", async ({ page, s
   const hotspots = page.getByRole("grid", { name: "Top hotspots" });
   await expectAsText(hotspots);
   await expect(rowOf(hotspots, "first_act")).toContainText(seconds(hottest?.["CPU Time"]));
+  for (const tab of ["Hotspots by thread", "Tasks"]) {
+    await openTab(page, tab);
+    await expectAsText(page.getByRole("grid", { name: tab }));
+  }
+  await openTab(page, "Flame graph");
+  await page.getByRole("searchbox").fill(MARKUP);
+  await expect(page.getByLabel("Matched")).toContainText("Matched");
+  await expect(page.locator("img")).toHaveCount(0);
 });

@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { expectRows, openTab, rowOf, seconds, stateOf, test } from "./fixtures";
+import { expectRows, openTab, rowOf, seconds, stateOf, test, walkFlameTo } from "./fixtures";
 import { MARKUP } from "./sonde";
 
 test("a corrupt result is marked, and the good one opens", async ({ page, visit, refusals }) => {
@@ -22,14 +22,7 @@ test("the flame graph searches and zooms", async ({ page, visit, sonde, site }) 
   await search.fill("no such function");
   await expect(page.getByLabel("Matched")).toHaveText("No match");
 
-  const frame = page.getByRole("status", { name: "Current frame" });
-  await page.getByRole("application", { name: "Flame graph" }).focus();
-  for (let before = ""; !before.startsWith("first_act"); ) {
-    before = await frame.innerText();
-    await page.keyboard.press("ArrowDown");
-    await expect(frame).not.toHaveText(before);
-    before = await frame.innerText();
-  }
+  await walkFlameTo(page, "first_act");
   const place = await page.locator(".flame-outline.cursor").boundingBox();
   if (!place) throw new Error("The current frame has no outline");
   await page.mouse.click(place.x + place.width / 2, place.y + place.height / 2);
@@ -49,7 +42,7 @@ test("the keyboard alone leads from the summary to a source line", async ({ page
   await expect(cursor).toContainText("first_act");
   await page.keyboard.press("g");
   await page.keyboard.press("ArrowRight");
-  await expect(rowOf(tree, "main")).toBeVisible();
+  await expect(tree.locator('[aria-level="2"]').first()).toContainText("main");
   await page.keyboard.press("ArrowDown");
   await expect(cursor).toContainText("main");
   await page.keyboard.press("Enter");
@@ -70,7 +63,7 @@ test("the view's state is in the URL", async ({ page, visit, sonde, site }) => {
   await openTab(page, "Reports");
   await table.getByRole("button", { name: "Function" }).click();
   await expectRows(table, report());
-  const thread = page.getByRole("button", { name: `Thread ${MARKUP}` });
+  const thread = page.getByRole("application").getByRole("button", { name: `Thread ${MARKUP}` });
   await thread.click();
   await expect(rowOf(table, "first_act")).toBeHidden();
   const ofThread = report("--filter", stateOf(page).get("filter") ?? "");
