@@ -157,7 +157,7 @@ export function LiveRun({ id }: { id: number }) {
         <span class="spacer" />
         <Controls run={run} onError={setRefusal} />
       </div>
-      <div class="facts">
+      <div class="run-facts">
         <Command text={run.command} />
         {trouble && (
           <p class="danger" role="alert">
