@@ -16,7 +16,13 @@ export function Seconds({ value }: { value: number }) {
 export function TimeBar(props: { value: number; whole: number; longest: number }) {
   const { value, whole, longest } = props;
   return (
-    <span class="time-bar" style={{ "--share": Math.min(1, shareOf(value, longest)) }}>
+    <span
+      class="time-bar"
+      style={{
+        "--share": Math.min(1, shareOf(value, longest)),
+        "--digits": formatSeconds(longest).length,
+      }}
+    >
       <Seconds value={value} />{" "}
       <span class={value ? "muted" : "zero"}>{formatPercent(shareOf(value, whole))}</span>
     </span>
@@ -38,14 +44,18 @@ export function barColumn<T>(
   return { title, width: BAR_WIDTH, number: true, cell };
 }
 
-export function timeColumn<T>(title: string, value: (row: T) => number): GridColumn<T> {
+export function timeColumn<T>(title: string, rows: T[], value: (row: T) => number): GridColumn<T> {
   const cell = (row: T) => <Seconds value={value(row)} />;
-  return { title, width: widthFor(title, 9), number: true, cell };
+  return { title, width: widthForTime(title, largest(rows, value)), number: true, cell };
 }
 
 /** Wide enough for the title with its sort mark, and for this many digits. */
 export function widthFor(title: string, digits: number): string {
-  return `${Math.ceil(Math.max(6.8 * title.length + 14, 8 * digits)) + 20}px`;
+  return `${Math.ceil(Math.max(6.8 * title.length + 14, 8.4 * digits)) + 20}px`;
+}
+
+export function widthForTime(title: string, longest: number): string {
+  return widthFor(title, formatSeconds(longest).length);
 }
 
 export function Text({ text, muted }: { text: string; muted?: boolean }) {

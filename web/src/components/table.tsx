@@ -20,7 +20,7 @@ interface DataTableProps
   extends Partial<Pick<GridProps<Row>, "selected" | "onSelect" | "onOpen" | "keys">> {
   table: Table;
   label: string;
-  /** Also the columns that are meant for programs. */
+  /** Also the columns that are blank, or meant for programs. */
   details?: boolean;
   /** Stands beside the notes. */
   footer?: ComponentChildren;
@@ -40,7 +40,8 @@ export function DataTable({ table, details, footer, sorting, onSort, ...grid }: 
     );
   }
   const columns = table.columns.flatMap((column, index) => {
-    if (column.detail && !details) return [];
+    const blank = table.rows.every((row) => (row.cells[index] ?? "") === "");
+    if ((column.detail || blank) && !details) return [];
     const sorted = sorting?.title === column.title;
     const descending = sorted ? !sorting.descending : isNumeric(column);
     const order = sorting?.descending ? "descending" : "ascending";
@@ -126,7 +127,7 @@ function layOut(column: Column, index: number, rows: Row[]): GridColumn<Row> {
     const { cell, ...rest } =
       column.bar && column.whole_s
         ? barColumn(title, rows, value, column.whole_s)
-        : timeColumn(title, value);
+        : timeColumn(title, rows, value);
     return { ...rest, cell: (row) => row.cells[index] !== null && cell(row) };
   }
   const length = largest(rows, (row) => text(row).length);

@@ -5,9 +5,6 @@ import { CardGrid } from "../components/grid";
 import { formatCount, formatPercent, formatSeconds, shareOf } from "../format";
 import { Card, Facts, FunctionLink, follow, type SourceLink } from "./parts";
 
-type BlockedThread = NonNullable<Summary["blocked"]>[number];
-type Region = NonNullable<Summary["openmp"]>["regions"][number];
-
 const HISTOGRAM_BAR_LIMIT = 12;
 
 function timeWithShare(part: number, whole: number): string {
@@ -87,7 +84,7 @@ export function Blocked({ summary }: { summary: Summary }) {
             cell: (row) => <Text text={row.holds.join(", ")} />,
           },
           { title: "Cycle", width: "60px", number: true, cell: (row) => row.deadlock },
-          timeColumn("Wait Time", (row: BlockedThread) => row.wait_s),
+          timeColumn("Wait Time", rows, (row) => row.wait_s),
         ]}
       />
     </Card>
@@ -123,9 +120,9 @@ export function OpenMp({ summary }: { summary: Summary }) {
             number: true,
             cell: (row) => formatCount(row.instances),
           },
-          timeColumn("Elapsed Time", (row: Region) => row.elapsed_s),
-          timeColumn("Imbalance", (row: Region) => row.imbalance_s),
-          timeColumn("Potential Gain", (row: Region) => row.potential_gain_s),
+          timeColumn("Elapsed Time", rows, (row) => row.elapsed_s),
+          timeColumn("Imbalance", rows, (row) => row.imbalance_s),
+          timeColumn("Potential Gain", rows, (row) => row.potential_gain_s),
         ]}
       />
     </Card>

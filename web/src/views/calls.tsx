@@ -119,7 +119,7 @@ function Relatives({ title, nodes: rows, focus, calls, measure }: RelativesProps
             number: true,
             cell: (node) => <TimeBar value={total(node)} whole={whole} longest={total(focus)} />,
           },
-          timeColumn(measure.selfTitle, (node: TreeNode) => node.self_s[measure.index] ?? 0),
+          timeColumn(measure.selfTitle, rows, (node) => node.self_s[measure.index] ?? 0),
           {
             title: "Module",
             width: "minmax(100px, 18%)",

@@ -1,6 +1,6 @@
 // What can be done with the function under the cursor, by button or by key.
 import type { TreeNode } from "../api/types";
-import { addFilters, functionOf } from "../filters";
+import { functionOf, narrowTo } from "../filters";
 import { navigate, openSource } from "../location";
 
 export function showSource(node: TreeNode): void {
@@ -12,7 +12,7 @@ export function showCalls(node: TreeNode): void {
 }
 
 export function filterWithin(node: TreeNode): void {
-  addFilters([`within=${node.source_object ? functionOf(node.source_object) : node.name}`]);
+  narrowTo([`within=${node.source_object ? functionOf(node.source_object) : node.name}`]);
 }
 
 export function FunctionActions({ node, calls }: { node: TreeNode | undefined; calls?: boolean }) {

@@ -4,10 +4,10 @@ import { type Parameters, useQuery } from "../api/client";
 import type { Catalog, Row, Table } from "../api/types";
 import { Loaded } from "../components/states";
 import { DataTable, type Sorting } from "../components/table";
-import { addFilters } from "../filters";
+import { addFilters, narrowTo } from "../filters";
 import { formatCount } from "../format";
 import { navigate, openSource } from "../location";
-import { rowFilters } from "./row-filters";
+import { rowFilters, sourceObjectOf } from "./row-filters";
 import type { ViewProps } from "./view";
 
 const PAGE_ROWS = 200;
@@ -42,8 +42,12 @@ export function ReportsView({ catalog, selection, state }: ViewProps) {
   useEffect(() => setSelected(0), [table]);
 
   const filtersOf = (row?: Row) => (table && row ? rowFilters(table, row, grouping) : []);
-  const open = (row?: Row) => row?.source_object && openSource(row.source_object);
-  const keep = (row?: Row) => addFilters(filtersOf(row));
+  const sourceOf = (row?: Row) => table && row && sourceObjectOf(table, row);
+  const open = (row?: Row): void => {
+    const object = sourceOf(row);
+    if (object) openSource(object);
+  };
+  const keep = (row?: Row) => narrowTo(filtersOf(row));
   // Filters on several keys must all hold, so their opposites would drop more than this row.
   const drop = (row?: Row) =>
     filtersOf(row).length === 1 &&
@@ -69,7 +73,7 @@ export function ReportsView({ catalog, selection, state }: ViewProps) {
           <button
             type="button"
             title="Open at the hottest line (Enter)"
-            disabled={!current?.source_object}
+            disabled={!sourceOf(current)}
             onClick={() => open(current)}
           >
             Open source
@@ -107,7 +111,7 @@ export function ReportsView({ catalog, selection, state }: ViewProps) {
             }
             selected={selected}
             onSelect={setSelected}
-            onOpen={(row) => (row.source_object ? open(row) : keep(row))}
+            onOpen={(row) => (sourceOf(row) ? open(row) : keep(row))}
             keys={{ f: keep, x: drop }}
           />
         )}

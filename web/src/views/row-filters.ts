@@ -1,5 +1,6 @@
 // Turns a row of a report into the filters that keep just its time.
 import type { Row, Table } from "../api/types";
+import { isMarker } from "../components/cells";
 import { cellOf, formatAddress } from "../components/table";
 import { functionOf } from "../filters";
 
@@ -44,4 +45,9 @@ export function rowFilters(table: Table, row: Row, grouping: string[]): string[]
     const value = keyValue(table, row, key);
     return value === undefined ? [] : `${key}=${value}`;
   });
+}
+
+export function sourceObjectOf(table: Table, row: Row): string | undefined {
+  const name = keyValue(table, row, "function");
+  return name && !isMarker(name) ? `function=${name}` : undefined;
 }

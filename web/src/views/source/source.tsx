@@ -10,6 +10,7 @@ import {
   Text,
   TimeBar,
   widthFor,
+  widthForTime,
 } from "../../components/cells";
 import { chosenMeasure, MeasureChoice } from "../../components/controls";
 import { Grid, type GridColumn, type GridProps } from "../../components/grid";
@@ -23,6 +24,8 @@ import { useCursor } from "./cursor";
 import { type Line, linesOf, useListing } from "./listing";
 import "./source.css";
 
+const WIDEST_CODE = 200;
+const MNEMONIC_PADDING = 6;
 const ASSEMBLY_TITLES = { text: "Assembly", self: "CPU Time", total: "Total Time" };
 
 /** Without a chosen function, it shows the hottest. */
@@ -137,6 +140,12 @@ function Pane({ answer, ...grid }: GridProps<Line> & { answer: Answer<Table> }) 
   );
 }
 
+/** Code scrolls sideways rather than lose its end. */
+function codeWidth(lines: Line[], padding: number): string {
+  const length = Math.min(WIDEST_CODE, largest(lines, (line) => line.text.length) + padding);
+  return `minmax(${Math.ceil(7.3 * length) + 20}px, 1fr)`;
+}
+
 function heatColumn(title: string, lines: Line[], table: Table | undefined): GridColumn<Line> {
   const whole = table?.columns.find((column) => column.title === title)?.whole_s ?? 0;
   const longest = largest(lines, (line) => line.self_s);
@@ -159,7 +168,10 @@ function sourceColumns(
   };
   const total: GridColumn<Line> = {
     title: totalTitle,
-    width: widthFor(totalTitle, 8),
+    width: widthForTime(
+      totalTitle,
+      largest(lines, (line) => line.total_s),
+    ),
     number: true,
     cell: (line) => line.total_s > 0 && <Seconds value={line.total_s} />,
   };
@@ -175,7 +187,7 @@ function sourceColumns(
     },
     {
       title: "Source",
-      width: "minmax(240px, 1fr)",
+      width: codeWidth(lines, 0),
       cell: (line) => <SourceText text={line.text} />,
     },
   ];
@@ -195,6 +207,7 @@ function assemblyColumns(code: Line[], table: Table | undefined): GridColumn<Lin
   };
   return [
     heatColumn(ASSEMBLY_TITLES.self, code, table),
+    ...(code.some((each) => each.number) ? [line] : []),
     {
       title: "Address",
       width: widthFor("Address", digits),
@@ -202,9 +215,8 @@ function assemblyColumns(code: Line[], table: Table | undefined): GridColumn<Lin
     },
     {
       title: "Assembly",
-      width: "minmax(200px, 1fr)",
+      width: codeWidth(code, MNEMONIC_PADDING),
       cell: (each) => <Instruction text={each.text} />,
     },
-    ...(code.some((each) => each.number) ? [line] : []),
   ];
 }

@@ -6,7 +6,7 @@ import {
   Seconds,
   Text,
   TimeBar,
-  widthFor,
+  widthForTime,
 } from "../../components/cells";
 import { type Measure, measuresOf } from "../../components/controls";
 import type { GridColumn } from "../../components/grid";
@@ -67,7 +67,7 @@ function timeOf(
   return {
     title,
     number: true,
-    width: sorted ? BAR_WIDTH : widthFor(title, 9),
+    width: sorted ? BAR_WIDTH : widthForTime(title, longest),
     sorted: sorted ? "descending" : undefined,
     onSort: () => navigate({ sort: part, measure: measure.name }),
     cell: ({ node }) =>

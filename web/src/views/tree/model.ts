@@ -5,6 +5,8 @@ import type { Flame, Tree, TreeNode } from "../../api/types";
 
 export const PAGE_ROWS = 200;
 const REVEALED_MATCHES = 12;
+/** Of the time with which a hot path begins. */
+const HOT_SHARE = 0.1;
 
 export interface Branches {
   whole_s: number[];
@@ -77,15 +79,18 @@ export async function fill(
   await visit("");
 }
 
-/** The path to the end of the hottest chain below `path`. */
-export async function findHotPath(query: Parameters, path: string): Promise<string> {
+/** Follows the hottest chain below `path` until its time has scattered. */
+export async function findHotPath(
+  query: Parameters,
+  path: string,
+  heat: (node: TreeNode) => number,
+): Promise<string> {
   const tree = await get<Tree>("tree", { ...query, path, expand: "hot" });
+  const hottest = (nodes: TreeNode[] = []) => [...nodes].sort((a, b) => heat(b) - heat(a))[0];
+  let node = hottest(tree.nodes);
+  const least = node ? HOT_SHARE * heat(node) : 0;
   let end = path;
-  for (let nodes: TreeNode[] | undefined = tree.nodes; nodes?.[0]; ) {
-    const next: TreeNode = nodes.find((node) => node.children) ?? nodes[0];
-    end = childPath(end, next.id);
-    nodes = next.children;
-  }
+  for (; node && heat(node) >= least; node = hottest(node.children)) end = childPath(end, node.id);
   return end;
 }
 

@@ -26,7 +26,11 @@ function TreeView({ catalog, selection, state, topDown }: ViewProps & { topDown:
   const search = state.get("search") ?? "";
   const measured = { ...selection, measure: measure.name };
   const direction = topDown ? "top-down" : "bottom-up";
-  const tree = useTree({ ...measured, direction, sort, search: topDown ? "" : search }, state);
+  const tree = useTree(
+    { ...measured, direction, sort, search: topDown ? "" : search },
+    state,
+    (node) => node[`${main}_s`][measure.index] ?? 0,
+  );
   const { data } = tree.answer;
   const rows = useMemo(() => (data ? rowsOf(data, tree.open) : []), [data, tree.open]);
   const [cursor, setCursor] = useSettled(state, "row");

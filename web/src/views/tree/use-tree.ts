@@ -1,5 +1,6 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { type Answer, type Parameters, toQuery } from "../../api/client";
+import type { TreeNode } from "../../api/types";
 import { currentLocation, navigate } from "../../location";
 import {
   type Branches,
@@ -23,7 +24,11 @@ export function closePath(path: string): void {
 }
 
 /** Keeps the open paths of the URL fetched. The old tree stays until all of the new one is there. */
-export function useTree(query: Parameters, state: URLSearchParams) {
+export function useTree(
+  query: Parameters,
+  state: URLSearchParams,
+  heat: (node: TreeNode) => number,
+) {
   const queryKey = toQuery(query);
   const openKey = state.getAll("open").join(" ");
   const open = useMemo(() => withAncestors(openKey.split(" ")), [openKey]);
@@ -53,7 +58,7 @@ export function useTree(query: Parameters, state: URLSearchParams) {
   };
   const fail = (error: Error): void => setLast({ request, error: error.message });
   const expandHot = (path: string): void => {
-    findHotPath(query, path).then((row) => {
+    findHotPath(query, path, heat).then((row) => {
       if (!shown.current) return;
       openPaths([parentPath(row)]);
       navigate({ row }, true);
