@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "collect/control.h"
 
 #include "server/runs_job.h"
 #include "store/result_directory.h"
@@ -21,9 +20,8 @@ enum {
 
 struct run {
     uint64_t id;
-    char *result; /* its path */
+    struct run_place place;
     char *command;
-    bool is_wrapped;
     struct job *job;
 };
 
@@ -53,7 +51,7 @@ struct runs *runs_create(const char *data_directory, run_knob_at *knob_at) {
 
 static void run_deinit(struct run *run) {
     job_destroy(run->job);
-    free(run->result);
+    free(run->place.directory);
     free(run->command);
 }
 
@@ -71,23 +69,18 @@ void runs_destroy(struct runs *runs) {
     free(runs);
 }
 
-static bool has_result(const struct run *run) {
-    AUTO_FREE char *journal = memory_format("%s/" RESULT_JOURNAL_NAME, run->result);
-    return access(journal, F_OK) == 0;
-}
-
 /* The collector is asked, since the program and `sonde command` can pause it too. */
-static const char *state_of(const struct run *run, struct job_status status) {
+static const char *state_of(const struct run *run, struct job_status status, bool has_result) {
     if (status.has_ended)
-        return has_result(run) ? "done" : "failed";
+        return has_result ? "done" : "failed";
     if (status.is_stopping)
         return "finishing";
-    if (!has_result(run))
+    if (!has_result)
         return "starting";
     AUTO_FREE char *answer = NULL;
-    error_destroy(control_send(run->result, CONTROL_STATUS, NULL, &answer));
+    error_destroy(run_place_control(&run->place, CONTROL_STATUS, &answer));
     if (!answer)
-        return run->is_wrapped ? "running" : "finishing";
+        return run->place.is_wrapped ? "running" : "finishing";
     return strncmp(answer, "recording", strlen("recording")) == 0 ? "recording" : "paused";
 }
 
@@ -98,19 +91,23 @@ static char *explain_failure(const struct run *run, struct job_status status) {
     if (notice)
         return notice;
     return memory_format("%s ended with status %d before anything was recorded; see its output",
-                         run->is_wrapped ? "the wrapper script" : "Sonde", status.exit_status);
+                         run->place.is_wrapped ? "the wrapper script" : "Sonde",
+                         status.exit_status);
 }
 
 static json_t *describe(const struct run *run) {
     struct job_status status = job_status(run->job);
-    const char *state = state_of(run, status);
+    AUTO_FREE char *result = run_place_first_result(&run->place);
+    const char *directory = run->place.directory;
+    const char *name = (result ? result : directory) + (file_base_name(directory) - directory);
+    const char *state = state_of(run, status, result != NULL);
     AUTO_FREE char *error = strcmp(state, "failed") == 0 ? explain_failure(run, status) : NULL;
     return json_pack("{sI ss so so sf sb so? so?}", "id", (json_int_t)run->id, "state", state,
-                     "result", run_output_text(file_base_name(run->result)), "command",
-                     run_output_text(run->command), "elapsed_s",
-                     (double)status.elapsed_ns / NS_PER_S, "stopped", status.is_stopping,
-                     "exit_status", status.has_ended ? json_integer(status.exit_status) : NULL,
-                     "error", error ? run_output_text(error) : NULL);
+                     "result", run_output_text(name), "command", run_output_text(run->command),
+                     "elapsed_s", (double)status.elapsed_ns / NS_PER_S, "stopped",
+                     status.is_stopping, "exit_status",
+                     status.has_ended ? json_integer(status.exit_status) : NULL, "error",
+                     error ? run_output_text(error) : NULL);
 }
 
 /* Forgets the oldest run that has ended, if there are too many. */
@@ -143,14 +140,15 @@ static struct error *start(struct runs *runs, json_t *form, json_t **answer) {
     TRY(result_directory_create(runs->result_template, plan.analysis->suffix, &result));
     AUTO_FREE char *manifest = memory_format("%s/" RESULT_MANIFEST_NAME, result);
     unlink(manifest);
-    struct job *job;
-    TRY(job_start(&plan, runs->sonde, result, &job));
-    AUTO_FREE char *command = run_plan_describe(&plan, result);
-    vector_push(&runs->list,
-                (struct run){++runs->last_id, memory_copy_string(result),
-                             memory_format("%.*s%s", LISTED_COMMAND_LIMIT, command,
-                                           strlen(command) > LISTED_COMMAND_LIMIT ? "..." : ""),
-                             plan.wrapper != NULL, job});
+    struct run run = {runs->last_id + 1, {result, plan.wrapper != NULL}};
+    TRY(job_start(&plan, runs->sonde, &run.place, &run.job));
+    AUTO_FREE char *template = run_place_template(&run.place);
+    AUTO_FREE char *command = run_plan_describe(&plan, template);
+    run.command = memory_format("%.*s%s", LISTED_COMMAND_LIMIT, command,
+                                strlen(command) > LISTED_COMMAND_LIMIT ? "..." : "");
+    run.place.directory = memory_copy_string(result);
+    runs->last_id = run.id;
+    vector_push(&runs->list, run);
     *answer = describe(vector_last(&runs->list));
     return NULL;
 }
@@ -206,10 +204,8 @@ static struct error *control(const struct runs *runs, json_t *body, enum control
     AUTO_FREE char *reply = NULL;
     if (verb == CONTROL_STOP)
         job_stop(run->job);
-    else if (!has_result(run))
-        return error_failure("this run is not collecting, so it can only be stopped");
     else
-        TRY(control_send(run->result, verb, NULL, &reply));
+        TRY(run_place_control(&run->place, verb, &reply));
     *answer = describe(run);
     return NULL;
 }

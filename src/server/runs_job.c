@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "collect/control.h"
 #include "collect/proc_files.h"
 
 #include <errno.h>
@@ -33,8 +32,7 @@ enum {
 struct job {
     pid_t pid;
     int terminal;
-    bool is_wrapped;
-    char *result;
+    struct run_place place;
     struct stat sonde;
     pthread_t watcher;
     uint64_t started_ns;
@@ -157,7 +155,7 @@ static void *watch(void *context) {
             source.fd = -1;
         if (ended) {
             waitpid(job->pid, NULL, 0);
-            rmdir(job->result);
+            rmdir(job->place.directory);
             job->ended_ns = clock_now_ns();
         }
         pthread_mutex_unlock(&job->lock);
@@ -178,7 +176,8 @@ static struct error *launch(struct job *job, struct run_plan *plan, const char *
     fcntl(job->terminal, F_SETFL, O_NONBLOCK);
     CLEANUP(vector_deinit) string_vector command = {0};
     CLEANUP(vector_deinit) string_vector environment = {0};
-    run_plan_command(plan, sonde, job->result, &command);
+    AUTO_FREE char *template = run_place_template(&job->place);
+    run_plan_command(plan, sonde, template, &command);
     run_plan_environment(plan, &environment);
     int failure =
         spawn(command.items, environment.items, plan->working_directory, ends[1], &job->pid);
@@ -196,21 +195,20 @@ static struct error *launch(struct job *job, struct run_plan *plan, const char *
 static void release(struct job *job) {
     file_close(&job->terminal);
     run_output_deinit(&job->output);
-    free(job->result);
+    free(job->place.directory);
     free(job);
 }
 
-struct error *job_start(struct run_plan *plan, const char *sonde, const char *result,
+struct error *job_start(struct run_plan *plan, const char *sonde, const struct run_place *place,
                         struct job **job) {
     struct job *made = memory_allocate(1, sizeof *made);
     *made = (struct job){.terminal = -1,
-                         .is_wrapped = plan->wrapper != NULL,
-                         .result = memory_copy_string(result),
+                         .place = {memory_copy_string(place->directory), place->is_wrapped},
                          .started_ns = clock_now_ns(),
                          .lock = PTHREAD_MUTEX_INITIALIZER};
     struct error *error = launch(made, plan, sonde);
     if (error) {
-        rmdir(result);
+        rmdir(place->directory);
         release(made);
         return error;
     }
@@ -233,9 +231,9 @@ void job_stop(struct job *job) {
         return;
     /* A collector that takes the command ends its program itself, but knows of no wrapper. */
     AUTO_FREE char *answer = NULL;
-    error_destroy(control_send(job->result, CONTROL_STOP, NULL, &answer));
+    error_destroy(run_place_control(&job->place, CONTROL_STOP, &answer));
     pthread_mutex_lock(&job->lock);
-    if (!job->ended_ns && (!answer || job->is_wrapped))
+    if (!job->ended_ns && (!answer || job->place.is_wrapped))
         terminate(job);
     pthread_mutex_unlock(&job->lock);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/runs_output.h"
+#include "server/runs_place.h"
 #include "server/runs_plan.h"
 
 struct job;
@@ -12,10 +13,9 @@ struct job_status {
     uint64_t elapsed_ns;
 };
 
-/* `sonde` is the program's path, and `result` an empty directory, which is removed if it stays so.
- */
-MUST_USE struct error *job_start(struct run_plan *plan, const char *sonde, const char *result,
-                                 struct job **job);
+/* `sonde` is the program's path. The place's directory is empty, and is removed if it stays so. */
+MUST_USE struct error *job_start(struct run_plan *plan, const char *sonde,
+                                 const struct run_place *place, struct job **job);
 /* Waits for its end. */
 void job_destroy(struct job *job);
 

@@ -138,7 +138,7 @@ def test_the_working_directory(runs, module_sonde):
 def test_the_program_inherits_nothing_of_the_server(runs):
     signals = runs.complete(program="grep", arguments=["^Sig[BI]", "/proc/self/status"])
     assert re.findall(r"^Sig\w+:\t(\w+)", output_of(signals), re.M) == ["0" * 16] * 2
-    files = runs.complete(wrapper='ls -l /proc/$$/fd # "$@"', program="true")
+    files = runs.complete(wrapper='ls -l /proc/$$/fd; : "$@"', program="true")
     opened = dict(re.findall(r" (\d+) -> (\S+)", output_of(files)))
     assert opened.keys() == {"0", "1", "2"} and opened["0"] == "/dev/null"
 
@@ -180,6 +180,18 @@ def test_stop_ends_the_whole_job_of_a_wrapper(runs, module_sonde):
     assert runs.stop(run)["state"] == "done"
     assert not any(map(is_alive, pids))
     assert summary_of(module_sonde, run)["quality"]["ended_cleanly"]
+
+
+def test_a_wrapper_may_start_several_collectors(runs, module_sonde):
+    run = runs.start(wrapper='"$@" & "$@" & "$@" & wait', **shell("echo up; exec sleep 600"))
+    runs.wait(run, lambda now: output_of(now).count("up") == 3)
+    assert runs.post("pause", {"id": run["id"]})["state"] == "paused"
+    names = [f"{run['result'].split('/')[0]}/{number}" for number in range(3)]
+    for name in names:
+        assert ": paused: " in module_sonde.run("command", "status", "-r", name).stdout
+    assert runs.stop(run)["result"] == names[0]
+    listed = {each["name"]: each["state"] for each in runs.client.get("results").json["results"]}
+    assert [listed[name] for name in names] == ["ready"] * 3
 
 
 def test_attaching_leaves_the_process_running(runs, module_sonde):
