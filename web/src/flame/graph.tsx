@@ -81,7 +81,8 @@ export function FlameGraph({ flame, search, onZoom, onOpen }: Props) {
     setCursor(frame);
     const view = scroller.current;
     const top = frame.row * ROW_HEIGHT;
-    const least = top + (rowsBelow + 1) * ROW_HEIGHT - (view?.clientHeight ?? 0);
+    const rowsShown = Math.floor((view?.clientHeight ?? 0) / ROW_HEIGHT);
+    const least = top + (rowsBelow + 1 - rowsShown) * ROW_HEIGHT;
     if (view) view.scrollTop = clamp(view.scrollTop, Math.min(least, top), top);
   };
   useLayoutEffect(() => {

@@ -107,6 +107,7 @@ function useName(label: string, value: string): string {
     "group-by": "thread",
     filter: `thread=${value}`,
   });
+  if (!id) return value;
   const [name, tid] = threads.data?.rows[0]?.cells ?? [];
   return calls.data?.function?.name ?? (tid ? `${name} (${tid})` : value);
 }

@@ -10,6 +10,8 @@ import type { Scene } from "./paint";
 import { decimalsFor } from "./range";
 
 const HINT = "Drag to select · Ctrl+wheel zooms · Shift+drag pans";
+const REGION_HINT =
+  "Instances under 0.5 ms are summed over 20 ms, so their places are approximate.";
 
 function moment({ scale }: Scene, time_s: number): string {
   return `${time_s.toFixed(decimalsFor(scale.pixel_s))} s`;
@@ -81,11 +83,16 @@ function describeSpan(scene: Scene, track: Track, lane: Lane, { x, y }: Point): 
       ["Thread", `${track.name} (${track.tid})`],
       ["Begins", `${moment(scene, begin_s)}${cutBefore ? " or earlier" : ""}`],
       [
-        count > 1 ? "Stretch" : "Lasts",
+        count > 1 ? "Covers" : "Lasts",
         `${cut ? "at least " : ""}${formatDuration(end_s - begin_s)}`,
       ],
     ],
-    hint: count > 1 ? `${count} short ones are merged here. Zoom in to part them.` : undefined,
+    hint:
+      lane.kind.key === "regions"
+        ? REGION_HINT
+        : count > 1
+          ? `${count} short ones are drawn as one, near where they were.`
+          : undefined,
   };
 }
 

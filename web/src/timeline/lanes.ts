@@ -1,5 +1,5 @@
 // The vertical layout of the threads' tracks: a lane of activity, and below it lanes of spans.
-import type { Timeline, Track } from "../api/types";
+import type { Spans, Timeline, Track } from "../api/types";
 import { AXIS_HEIGHT } from "./axis";
 
 export interface Heights {
@@ -98,4 +98,22 @@ export function shareAt(shares: string, bin: number): number {
 export function binSeconds(timeline: Timeline): number {
   const length_ns = Math.round((timeline.to_s - timeline.from_s) * 1e9);
   return Math.ceil(length_ns / timeline.busy_cpus.length) / 1e9;
+}
+
+/**
+ * Short instances of a region are recorded as one sum that begins with the first of them, so the
+ * sums of regions that take turns overlap. End to end, they cover as much time as the regions did.
+ */
+export function spreadSums(spans: Spans): Spans {
+  // Only the thread that starts a region counts its instances. In the others, any may be a sum.
+  const counted = spans.count.some((count) => count > 1);
+  const free_s: number[] = [];
+  const shifts_s = spans.begin_s.map((begin_s, index) => {
+    const level = spans.level[index] ?? 0;
+    const shift_s = Math.max(0, (free_s[level] ?? 0) - begin_s);
+    free_s[level] = (spans.end_s[index] ?? 0) + shift_s;
+    return !counted || (spans.count[index] ?? 1) > 1 ? shift_s : 0;
+  });
+  const shift = (time_s: number, index: number): number => time_s + (shifts_s[index] ?? 0);
+  return { ...spans, begin_s: spans.begin_s.map(shift), end_s: spans.end_s.map(shift) };
 }

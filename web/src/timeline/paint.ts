@@ -84,6 +84,7 @@ function paintSpans(
   { kind, top }: Lane,
 ): void {
   const spans = track[kind.key];
+  const captions: { forms: string[]; left: number; room: number; y: number }[] = [];
   spans?.begin_s.forEach((begin_s, index) => {
     const left = Math.max(0, scale.x(begin_s));
     const room = Math.min(width, scale.x(spans.end_s[index] ?? 0)) - left;
@@ -98,11 +99,17 @@ function paintSpans(
     );
     context.fillRect(left, y, Math.max(0.75, room > 3 ? room - 1 : room), kind.height - 1);
     if (!labelled || room < 30) return;
+    // Of spans that overlap, only the one on top keeps its whole caption.
+    const last = captions.at(-1);
+    if (last?.y === y) last.room = Math.min(last.room, left - last.left);
     const count = spans.count[index] ?? 1;
-    const forms = count > 1 ? [`${label} (${count} merged)`, label] : shortForms(label);
-    context.fillStyle = palette.color("on-pastel");
-    context.fillText(fitLabel(context, forms, room - 8), left + 4, y + kind.height / 2);
+    const forms = shortForms(label).map((form) => (count > 1 ? `${count} × ${form}` : form));
+    captions.push({ forms, left, room, y });
   });
+  context.fillStyle = palette.color("on-pastel");
+  for (const { forms, left, room, y } of captions) {
+    context.fillText(fitLabel(context, forms, room - 8), left + 4, y + kind.height / 2);
+  }
 }
 
 function paintPauses(
@@ -133,11 +140,14 @@ export function paintTracks(surface: Surface, scene: Scene): void {
   for (const { track, top, height: room, lanes } of scene.placed) {
     const y = Math.round(top - scene.scrollTop);
     if (y + room < 0 || y > height) continue;
-    context.globalAlpha =
-      scene.chosen.length === 0 || scene.chosen.includes(track.filter) ? 1 : 0.35;
     paintActivity(surface, scene, track, y + TRACK_PADDING);
     for (const lane of lanes) paintSpans(surface, scene, track, { ...lane, top: y + lane.top });
-    context.globalAlpha = 1;
+    if (scene.chosen.length > 0 && !scene.chosen.includes(track.filter)) {
+      context.globalAlpha = 0.6;
+      context.fillStyle = palette.color("surface");
+      context.fillRect(0, y, width, room);
+      context.globalAlpha = 1;
+    }
     context.fillStyle = palette.color("border", 0.7);
     context.fillRect(0, y + room - 1, width, 1);
   }

@@ -1,14 +1,16 @@
 // The time range and the tracks that are selected. Both live in the URL, and filter every view.
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { navigate } from "../location";
 import { formatRange, lengthOf, parseRange, type Range } from "./range";
+
+const TYPED_RANGE = /^[\d.]*:[\d.]*$/;
 
 export function selectedRange(state: URLSearchParams, elapsed_s: number): Range | undefined {
   return parseRange(state.get("time-filter"), elapsed_s);
 }
 
 /** The ends are rounded to about `step_s`. */
-export function selectRange(range: Range | undefined, step_s = 1e-9): void {
+export function selectRange(range: Range | undefined, step_s = 0): void {
   const empty = !range || lengthOf(range) < step_s;
   navigate({ "time-filter": empty ? "" : formatRange(range, step_s), offset: undefined });
 }
@@ -40,12 +42,18 @@ export function filtersAfterClick(
 export function RangeInputs({ state, elapsed_s }: { state: URLSearchParams; elapsed_s: number }) {
   const text = state.get("time-filter") ?? ":";
   const [typed, setTyped] = useState(text);
-  useEffect(() => setTyped(text), [text]);
+  useLayoutEffect(() => setTyped(text), [text]);
   const [from = "", to = ""] = typed.split(":");
   const range = parseRange(typed, elapsed_s);
-  const valid = typed === ":" || (range !== undefined && range.from_s < elapsed_s);
+  const valid =
+    typed === ":" || (TYPED_RANGE.test(typed) && range !== undefined && range.from_s < elapsed_s);
   const commit = (): void => {
-    if (valid && typed !== text) selectRange(typed === ":" ? undefined : range);
+    if (!valid || typed === text) return;
+    navigate({ "time-filter": typed === ":" ? "" : typed, offset: undefined });
+  };
+  // Between the two fields, the range is only half typed.
+  const onBlur = ({ currentTarget, relatedTarget }: FocusEvent): void => {
+    if (!(currentTarget as Element).parentElement?.contains(relatedTarget as Node | null)) commit();
   };
   const field = (label: string, value: string, example: string, join: (end: string) => string) => (
     <input
@@ -55,7 +63,7 @@ export function RangeInputs({ state, elapsed_s }: { state: URLSearchParams; elap
       placeholder={example}
       value={value}
       onInput={(event) => setTyped(join(event.currentTarget.value.replace(/[:\s]/g, "")))}
-      onBlur={commit}
+      onBlur={onBlur}
       onKeyDown={(event) => event.key === "Enter" && commit()}
     />
   );

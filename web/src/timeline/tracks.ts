@@ -10,6 +10,7 @@ import {
   lanesOf,
   learnLevels,
   type PlacedTrack,
+  spreadSums,
   topsOf,
   trackAt,
 } from "./lanes";
@@ -89,7 +90,8 @@ export function useTracks(selection: Parameters, viewport: Viewport): Tracks {
 
   const placed = useMemo(
     () =>
-      (timeline?.tracks ?? []).map((track, at) => {
+      (timeline?.tracks ?? []).map((given, at) => {
+        const track = { ...given, regions: given.regions && spreadSums(given.regions) };
         const index = fetched.offset + at;
         const [top = 0, bottom = 0] = tops.slice(index, index + 2);
         return {

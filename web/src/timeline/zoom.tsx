@@ -21,7 +21,8 @@ export interface Zoom {
 }
 
 function confine(range: Range, run_s: number): Range {
-  const length_s = clamp(lengthOf(range), SHORTEST_S, run_s);
+  const length_s = Math.max(lengthOf(range), SHORTEST_S);
+  if (length_s > 0.999 * run_s) return { from_s: 0, to_s: run_s };
   const from_s = clamp(range.from_s, 0, run_s - length_s);
   return { from_s, to_s: from_s + length_s };
 }
