@@ -177,8 +177,8 @@ def test_stop_ends_the_whole_job_of_a_wrapper(runs, module_sonde):
     run = runs.start(wrapper='(trap "" TERM; exec sh -c \'echo "deaf $$."; exec sleep 600\') &\n'
                              '"$@"; sleep 600', **shell('echo "program $$."; exec sleep 600'))
     pids = [runs.wait_for_output(run, rf"{name} (\d+)\.")[1] for name in ("deaf", "program")]
-    assert runs.stop(run)["state"] == "done"
-    assert not any(map(is_alive, pids))
+    run = runs.stop(run)
+    assert run["state"] == "done" and not any(map(is_alive, pids))
     assert summary_of(module_sonde, run)["quality"]["ended_cleanly"]
 
 
