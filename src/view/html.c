@@ -15,7 +15,7 @@
 #define DEFAULT_ROWS 1000
 
 /* The tables that every page has, as far as the result has them. The first is the default. */
-static const struct report_request usual_tables[] = {
+static const struct usual_table { const char *report, *group_by; } usual_tables[] = {
     {.report = "hotspots"},
     {.report = "hotspots", .group_by = "module"},
     {.report = "hotspots", .group_by = "thread"},
@@ -95,8 +95,18 @@ static bool has_report(const struct snapshot *snapshot, const char *name) {
     return false;
 }
 
+/* Some reports take no filter. Unless one was asked for, its table just says so. */
+static struct error *add_refusal(struct snapshot *snapshot, struct error *error) {
+if (!error || error->kind != ERROR_USAGE) return error;
+buffer_append_text(&snapshot->json, ",\"table\":{\"columns\":[],\"rows\":[],\"has_more\":false,\"notes\":[");
+text_append_json(&snapshot->json, error->message);
+buffer_append_text(&snapshot->json, "]}");
+error_destroy(error);
+return NULL;
+}
+
 static struct error *add_table(struct snapshot *snapshot, const struct report_request *table,
-                               size_t limit) {
+                               size_t limit, bool optional) {
     buffer_format(&snapshot->json, "{\"report\":\"%s\",\"group_by\":", table->report);
     if (table->group_by)
         text_append_json(&snapshot->json, table->group_by);
@@ -109,7 +119,8 @@ static struct error *add_table(struct snapshot *snapshot, const struct report_re
     add_parameter(snapshot, table->sort_ascending ? "sort-asc" : "sort-desc", table->sort_column);
     add_parameter(snapshot, "source-object", table->source_object);
     add_parameter(snapshot, "limit", arena_format(&snapshot->texts, "%zu", limit));
-    TRY(add_view(snapshot, "table", "report"));
+    struct error *error = add_view(snapshot, "table", "report");
+TRY(optional ? add_refusal(snapshot, error) : error);
     snapshot->parameters.count = selection_count;
     buffer_append_text(&snapshot->json, "}");
     return NULL;
@@ -124,15 +135,15 @@ static struct error *add_tables(struct snapshot *snapshot, const struct report_r
     /* No answer has more rows than bytes. */
     size_t limit = request->limit ? MIN(request->limit, VIEW_SIZE_LIMIT) : DEFAULT_ROWS;
     bool asked = request->report && strcmp(request->report, "summary") != 0;
-    const struct report_request *first = asked ? request : &usual_tables[0];
+    struct report_request first = asked ? *request : (struct report_request){.report = usual_tables[0].report};
     buffer_append_text(&snapshot->json, ",\"tables\":[");
-    TRY(add_table(snapshot, first, limit));
+    TRY(add_table(snapshot, &first, limit, false));
     for (size_t i = 0; i < COUNT_OF(usual_tables); i++) {
-        const struct report_request *table = &usual_tables[i];
-        if (same_table(table, first) || !has_report(snapshot, table->report))
+        struct report_request table = {.report = usual_tables[i].report, .group_by = usual_tables[i].group_by};
+        if (same_table(&table, &first) || !has_report(snapshot, table.report))
             continue;
         buffer_append_text(&snapshot->json, ",");
-        TRY(add_table(snapshot, table, limit));
+        TRY(add_table(snapshot, &table, limit, true));
     }
     buffer_format(&snapshot->json, "],\"asked\":%s", asked ? "true" : "false");
     return NULL;
