@@ -53,6 +53,12 @@ def test_counters(calls):
                      "bytes": [1, 4096, 4096, 4096]}
 
 
+def test_a_filtered_html_page_says_why_it_has_no_counters(calls):
+    page = calls.sonde.run("report", "-r", calls.directory, "--format", "html",
+                           "--filter", "thread=finisher").stdout
+    assert '"notes":["the counters report takes --time-filter, and no --filter"]' in page
+
+
 def test_nothing_is_recorded_after_a_detach(calls):
     assert calls.total("after_detach") == 0 and calls.summary()["paused_s"] >= 0.08
     assert "__itt_detach" in notes(calls)

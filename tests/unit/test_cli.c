@@ -1,6 +1,6 @@
 #include "base/clock.h"
-#include "cli/grammar.h"
 #include "base/spelling.h"
+#include "cli/grammar.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -187,7 +187,7 @@ static void mistakes_are_explained(void **state) {
         {"report -r a -r b", "given twice"},
         {"report hotspots summary", "unexpected 'summary'"},
         {"report -collect hotspots", "second action"},
-        {"report --format spreadsheet", "text, csv or json"},
+        {"report --format spreadsheet", "text, csv, json or html"},
         {"report --limit 1.000", "whole number"},
         {"report --limit 15e-1", "whole number"},
         {"report --limit -1", "out of range"},
