@@ -57,5 +57,10 @@ export function formatDate(unixSeconds: number): string {
 /** The program's messages start in lower case and have no full stop. */
 export function asSentence(text: string): string {
   const capital = text.replace(/^[a-z](?=[a-z]*[ ,:])/, (letter) => letter.toUpperCase());
-  return /[.?!]$/.test(capital) ? capital : `${capital}.`;
+  return withFullStop(capital);
+}
+
+/** For text that may begin with a name from the program, whose case must stay. */
+export function withFullStop(text: string): string {
+  return /[.?!]$/.test(text) ? text : `${text}.`;
 }

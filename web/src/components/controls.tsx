@@ -58,13 +58,13 @@ export function chosenMeasure(catalog: Catalog, state: URLSearchParams): Measure
   return chosen;
 }
 
-export function MeasureChoice({ catalog, state }: { catalog: Catalog; state: URLSearchParams }) {
+export function MeasureChoice({ catalog, measure }: { catalog: Catalog; measure: Measure }) {
   if (catalog.measures.length < 2) return null;
   return (
     <label>
       Measure
       <select
-        value={chosenMeasure(catalog, state).name}
+        value={measure.name}
         onChange={(event) => navigate({ measure: event.currentTarget.value })}
       >
         {catalog.measures.map(({ name, description }) => (

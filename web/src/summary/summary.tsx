@@ -12,6 +12,7 @@ import {
   formatPercent,
   formatSeconds,
   shareOf,
+  withFullStop,
 } from "../format";
 import { Card, Facts, Figure, FunctionLink, follow, type SourceLink } from "./parts";
 import { Blocked, ConcurrencyCard, OpenMp, Waits } from "./threads";
@@ -132,7 +133,7 @@ function Advice({ summary }: SummaryProps) {
       {summary.advice.map(({ finding, evidence, next }) => (
         <article class="advice" key={finding}>
           <h3>{finding}</h3>
-          <p>{asSentence(evidence)}</p>
+          <p>{withFullStop(evidence)}</p>
           {next.startsWith("sonde ") ? <Command text={next} /> : <p>{asSentence(next)}</p>}
         </article>
       ))}
@@ -151,7 +152,7 @@ function Quality({ summary }: SummaryProps) {
             <span class="warning">
               <Icon name="warning" />
             </span>
-            {asSentence(text)}
+            {withFullStop(text)}
           </li>
         ))}
         {!warnings.length && (

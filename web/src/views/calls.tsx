@@ -28,7 +28,7 @@ export function CallsView(props: ViewProps) {
       <FunctionList {...props} current={focus?.id} />
       <div class="view">
         <div class="toolbar">
-          <MeasureChoice catalog={catalog} state={state} />
+          <MeasureChoice catalog={catalog} measure={measure} />
           <span class="spacer muted">Double-click a caller or a callee to move to it.</span>
           <FunctionActions node={focus} />
         </div>

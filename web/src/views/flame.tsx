@@ -19,7 +19,7 @@ export function FlameView({ catalog, selection, state }: ViewProps) {
   return (
     <section class="view" aria-busy={answer.loading}>
       <div class="toolbar">
-        <MeasureChoice catalog={catalog} state={state} />
+        <MeasureChoice catalog={catalog} measure={measure} />
         <FlameSearch state={state} found={answer.loading ? undefined : answer.data} />
         <span class="spacer" />
         <button type="button" disabled={!path} onClick={() => zoom([])}>

@@ -1,7 +1,7 @@
 // A function's source beside its instructions. Choosing a line in one marks its like in the other.
 import { useMemo } from "preact/hooks";
 import type { Answer } from "../../api/client";
-import type { Table } from "../../api/types";
+import type { Catalog, Table } from "../../api/types";
 import {
   FunctionName,
   largest,
@@ -12,10 +12,10 @@ import {
   widthFor,
   widthForTime,
 } from "../../components/cells";
-import { chosenMeasure, MeasureChoice } from "../../components/controls";
+import { chosenMeasure, type Measure, MeasureChoice, measuresOf } from "../../components/controls";
 import { Grid, type GridColumn, type GridProps } from "../../components/grid";
 import { EmptyState, Loaded } from "../../components/states";
-import { Notes } from "../../components/table";
+import { cellOf, Notes } from "../../components/table";
 import { asSentence } from "../../format";
 import { navigate } from "../../location";
 import type { ViewProps } from "../view";
@@ -40,10 +40,11 @@ function Listings({
   state,
   sourceObject,
 }: ViewProps & { sourceObject: string }) {
-  const { selfTitle, totalTitle } = chosenMeasure(catalog, state);
   const query = { ...selection, "source-object": sourceObject };
   const source = useListing({ ...query, report: "source" });
   const assembly = useListing({ ...query, report: "assembly" });
+  const measure = measureFor(source.data, catalog, state);
+  const { selfTitle, totalTitle } = measure;
   const lines = useMemo(
     () =>
       source.data
@@ -67,7 +68,7 @@ function Listings({
           <FunctionName name={source.data?.function?.name ?? ""} />
         </h2>
         <span class="muted">{line && `${line.file}:${line.number}`}</span>
-        <MeasureChoice catalog={catalog} state={state} />
+        <MeasureChoice catalog={catalog} measure={measure} />
         <label>
           <input
             type="checkbox"
@@ -117,6 +118,14 @@ function Listings({
       {!hasSource && source.data?.function && <Notes notes={source.data.notes} />}
     </div>
   );
+}
+
+/** Unless one was chosen, the first in which the function has time: it may only have waited. */
+function measureFor(table: Table | undefined, catalog: Catalog, state: URLSearchParams): Measure {
+  const hasTime = ({ totalTitle }: Measure) =>
+    table?.rows.some((row) => cellOf(table, row, totalTitle));
+  const found = state.has("measure") ? undefined : measuresOf(catalog).find(hasTime);
+  return found ?? chosenMeasure(catalog, state);
 }
 
 function Pane({ answer, ...grid }: GridProps<Line> & { answer: Answer<Table> }) {

@@ -67,7 +67,7 @@ function TreeView({ catalog, selection, state, topDown }: ViewProps & { topDown:
     <div class="view">
       <div class="toolbar">
         <SearchBox state={state} label="Search functions" />
-        <MeasureChoice catalog={catalog} state={state} />
+        <MeasureChoice catalog={catalog} measure={measure} />
         <div class="actions">
           <button
             type="button"
