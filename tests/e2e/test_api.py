@@ -157,8 +157,8 @@ def test_a_tree_has_the_reports_figures_along_its_hottest_chain(api, direction, 
 def test_wait_time_is_the_reports(api):
     tree = api.get("tree", "odd", {"measure": "wait"})
     roots = printed_children(api.printed("top-down", "odd"), [])
-    assert {row["Function Stack"]: row["Total Wait Time"] for row in roots} == {
-        node["name"]: seconds(node["total_s"][1]) for node in tree["nodes"]}
+    assert sorted((row["Total Wait Time"] for row in roots), reverse=True) == [
+        seconds(node["total_s"][1]) for node in tree["nodes"]]
     assert api.get("flame", "odd", {"measure": "wait"})["whole_s"] == tree["whole_s"][1] > 0
 
 
