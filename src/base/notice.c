@@ -30,11 +30,11 @@ void notice(const char *format, ...) {
     AUTO_FREE char *message = memory_format_list(format, arguments);
     va_end(arguments);
     if (diverted) {
-text_append_printable(diverted, message);
-buffer_append_text(diverted, "\n");
-return;
-}
-CLEANUP(buffer_deinit) struct buffer line = {0};
+        text_append_printable(diverted, message);
+        buffer_append_text(diverted, "\n");
+        return;
+    }
+    CLEANUP(buffer_deinit) struct buffer line = {0};
     buffer_append_text(&line, "sonde: ");
     text_append_printable(&line, message);
     buffer_append_text(&line, "\n");

@@ -96,7 +96,8 @@ enum number_form spelling_number(struct arena *arena, const char *typed, double 
     return NUMBER_VALID;
 }
 
-struct error *spelling_number_within(struct arena *arena, const char *typed, double minimum, double maximum, double *number) {
+struct error *spelling_number_within(struct arena *arena, const char *typed, double minimum,
+                                     double maximum, double *number) {
     enum number_form form = spelling_number(arena, typed, number);
     if (form == NUMBER_AMBIGUOUS)
         return error_usage("the comma in '%s' is ambiguous; write a decimal point, or no separator",

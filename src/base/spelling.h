@@ -25,4 +25,5 @@ enum number_form {
 /* Reads a decimal number with a point or a comma. What is too large for a double is infinite. */
 enum number_form spelling_number(struct arena *arena, const char *typed, double *number);
 /* Likewise, with a usage error for any other form, or a number out of bounds. */
-MUST_USE struct error *spelling_number_within(struct arena *arena, const char *typed, double minimum, double maximum, double *number);
+MUST_USE struct error *spelling_number_within(struct arena *arena, const char *typed,
+                                              double minimum, double maximum, double *number);

@@ -1,7 +1,7 @@
 #include "cli/grammar.h"
 
-#include "base/text.h"
 #include "base/spelling.h"
+#include "base/text.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,10 +1,10 @@
 #include "cli/help.h"
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "cli/actions.h"
 #include "cli/grammar.h"
 #include "cli/output.h"
-#include "base/spelling.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "cli/mistake.h"
 
-#include "base/text.h"
 #include "base/spelling.h"
+#include "base/text.h"
 
 #include <string.h>
 #include <sys/stat.h>

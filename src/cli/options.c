@@ -22,7 +22,7 @@ CHOICES(finalization_modes, "mode",
 CHOICES(formats, "format", "formats", [REPORT_TEXT] = {"text", "the top rows, aligned (default)"},
         [REPORT_CSV] = {"csv", "all rows, under one header row"},
         [REPORT_JSON] = {"json", "the same rows as csv"},
-[REPORT_HTML] = {"html", "one page with the summary, a flame graph and tables"});
+        [REPORT_HTML] = {"html", "one page with the summary, a flame graph and tables"});
 
 CHOICES(samplers, "sampler",
         "samplers", [SAMPLER_AUTO] = {"auto", "both, or whichever this machine allows (default)"},

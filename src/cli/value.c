@@ -26,14 +26,14 @@ struct error *value_choice(const struct parameter *parameter, const char *typed,
 }
 
 struct error *value_source(const struct parameter *parameter, const char *typed,
-struct invocation *invocation) {
-size_t index = 0;
-TRY(grammar_choose(parameter->choices, typed, &invocation->arena, &index));
-unsigned source = (unsigned)parameter->unit;
-invocation->removed_sources &= ~source;
-bool is_wanted = !strcmp(parameter->choices->at(index).name, "true");
-*(is_wanted ? &invocation->added_sources : &invocation->removed_sources) |= source;
-return NULL;
+                           struct invocation *invocation) {
+    size_t index = 0;
+    TRY(grammar_choose(parameter->choices, typed, &invocation->arena, &index));
+    unsigned source = (unsigned)parameter->unit;
+    invocation->removed_sources &= ~source;
+    bool is_wanted = !strcmp(parameter->choices->at(index).name, "true");
+    *(is_wanted ? &invocation->added_sources : &invocation->removed_sources) |= source;
+    return NULL;
 }
 
 struct error *value_is_off(const struct parameter *parameter, const char *typed,
@@ -93,7 +93,7 @@ struct error *value_paths(const struct parameter *parameter, const char *typed,
 
 static struct error *read_number(const struct parameter *parameter, const char *typed,
                                  struct arena *arena, double *number) {
-return spelling_number_within(arena, typed, parameter->minimum, parameter->maximum, number);
+    return spelling_number_within(arena, typed, parameter->minimum, parameter->maximum, number);
 }
 
 static struct error *read_duration(const struct parameter *parameter, const char *typed,
@@ -154,7 +154,7 @@ struct error *value_row_limit(const struct parameter *parameter, const char *typ
 
 struct error *value_time_range(const struct parameter *parameter, const char *typed,
                                struct invocation *invocation) {
-return selection_parse_time_range(typed, field_of(parameter, invocation));
+    return selection_parse_time_range(typed, field_of(parameter, invocation));
 }
 
 static struct error *set_sort(struct report_request *request, const char *column, bool ascending) {

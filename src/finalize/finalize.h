@@ -9,7 +9,7 @@
 struct finalize_options {
     string_vector search_directories;        /* for binaries and debug files */
     string_vector source_search_directories; /* for source */
-    bool omits_source; /* read no source file */
+    bool omits_source;                       /* read no source file */
 };
 
 struct finalizer;

@@ -60,10 +60,10 @@ static struct error *save_file(struct hot_source *source, struct namer *namer, u
     struct result_file *row = &namer->result->files.items[id];
     const struct module *module = &namer->modules.items[namer->file_modules.items[id]];
     if (source->omits_text) {
-row->note = "the source is not shown before the result is finalized";
-return NULL;
-}
-struct source_file file = find_source(namer, row->path, module->record.root_path);
+        row->note = "the source is not shown before the result is finalized";
+        return NULL;
+    }
+    struct source_file file = find_source(namer, row->path, module->record.root_path);
     AUTO_FREE char *path = file.path;
     if (!path || file.status.st_size > SOURCE_SIZE_LIMIT) {
         row->note = path ? note_too_large : note_missing;

@@ -7,7 +7,7 @@
 /* Nothing is spent before the first round. */
 struct hot_source {
     uint64_t spent_bytes;
-bool omits_text; /* no file is read */
+    bool omits_text; /* no file is read */
 };
 
 /* Adds to what earlier rounds saved. After the last round, every file has its text or a note. */

@@ -59,10 +59,11 @@ static void place_climbers(struct climb *climb) {
         function_ns[node->function] += node->self_ns;
     AUTO_FREE uint64_t *totals_ns = innermost_totals(tree, climb->amounts);
     climb->climbers.items = large_array_allocate(tree->nodes.count, sizeof(struct climber));
-climb->climbers.capacity = tree->nodes.count;
-for (uint32_t id = 1; id < tree->nodes.count; id++) {
+    climb->climbers.capacity = tree->nodes.count;
+    for (uint32_t id = 1; id < tree->nodes.count; id++) {
         const struct call_node *node = &tree->nodes.items[id];
-        if (totals_ns[id] && (!climb->walk->root || node->function == climb->walk->root) && function_ns[node->function] >= MAX(climb->walk->least_ns, 1))
+        if (totals_ns[id] && (!climb->walk->root || node->function == climb->walk->root) &&
+            function_ns[node->function] >= MAX(climb->walk->least_ns, 1))
             vector_push(&climb->climbers,
                         (struct climber){id, node->function, id, node->self_ns, totals_ns[id]});
     }
@@ -105,10 +106,11 @@ static void split(struct climb *climb, uint32_t first, uint32_t count, uint32_t 
         for (size_t id = 0; climb->amounts && id < MEASURE_COUNT; id++)
             amounts_add(&branch->row.amounts.of[id], climb->amounts[climber->origin].of[id]);
         if (climber->self_ns && !branch->row.has_children)
-branch->row.has_children = climb->tree->links.items[climber->node].parent;
-branch->count++;
+            branch->row.has_children = climb->tree->links.items[climber->node].parent;
+        branch->count++;
     }
-    if (climb->pending.count > base + 1 && depth + 1 != climb->walk->depth_limit) gather(climb, base, first, count);
+    if (climb->pending.count > base + 1 && depth + 1 != climb->walk->depth_limit)
+        gather(climb, base, first, count);
     size_t kept = base;
     for (size_t i = base; i < climb->pending.count; i++) {
         const struct branch *branch = &climb->pending.items[i];
@@ -151,8 +153,9 @@ void bottom_up_walk(const struct call_tree *tree, const struct call_walk *walk) 
         struct branch branch = climb.pending.items[--climb.pending.count];
         if (!walk->visit(&branch.row, walk->context))
             break;
-        if (branch.row.depth + 1 != walk->depth_limit && (!walk->enters || walk->enters(&branch.row, walk->context)))
-expand(&climb, &branch);
+        if (branch.row.depth + 1 != walk->depth_limit &&
+            (!walk->enters || walk->enters(&branch.row, walk->context)))
+            expand(&climb, &branch);
     }
     free(climb.slots);
     free(climb.amounts);

@@ -64,7 +64,8 @@ static void build(struct call_tree *tree, const struct profile *profile, const b
     struct builder builder = {tree, profile, aliases};
     for (size_t stack = 1; stack < profile->result->stacks.count; stack++)
         if (used[stack])
-            node_of[stack] = descend(&builder, node_of[stacks[stack].parent], stacks[stack].location);
+            node_of[stack] =
+                descend(&builder, node_of[stacks[stack].parent], stacks[stack].location);
     map_deinit(&builder.children);
     vector_deinit(&builder.functions);
 }
@@ -88,7 +89,8 @@ static void *make_shape(const void *context) {
     build(&tree, profile, used, NULL, node_of);
 
     size_t count = tree.nodes.count;
-    struct shape *shape = large_array_allocate(1, sizeof *shape + count * sizeof *shape->nodes + stack_count * sizeof *node_of);
+    struct shape *shape = large_array_allocate(1, sizeof *shape + count * sizeof *shape->nodes +
+                                                      stack_count * sizeof *node_of);
     shape->node_of = (uint32_t *)(shape->nodes + count);
     shape->count = 1;
     /* In depth-first order, every walk reads memory in turn. */
@@ -97,7 +99,8 @@ static void *make_shape(const void *context) {
         if (step.leaving)
             continue;
         places[step.node] = (uint32_t)shape->count;
-        shape->nodes[shape->count++] = (struct shape_node){places[tree.links.items[step.node].parent], tree.nodes.items[step.node].function};
+        shape->nodes[shape->count++] = (struct shape_node){
+            places[tree.links.items[step.node].parent], tree.nodes.items[step.node].function};
     }
     for (size_t stack = 1; stack < stack_count; stack++)
         shape->node_of[stack] = places[node_of[stack]];
@@ -106,7 +109,10 @@ static void *make_shape(const void *context) {
 
 static void build_from_shape(struct call_tree *tree, const struct profile *profile,
                              const uint64_t *stack_ns, uint32_t *node_of) {
-    const struct shape *shape = column_cache_derive(profile->result, profile->selection->fold_inlined ? DERIVED_FOLDED_CALL_SHAPE : DERIVED_CALL_SHAPE, make_shape, profile);
+    const struct shape *shape = column_cache_derive(
+        profile->result,
+        profile->selection->fold_inlined ? DERIVED_FOLDED_CALL_SHAPE : DERIVED_CALL_SHAPE,
+        make_shape, profile);
     size_t stack_count = profile->result->stacks.count, count = 1;
     /* First 1 for a node that stays, and then its place in the tree. */
     AUTO_FREE uint32_t *places = large_array_allocate(shape->count, sizeof(uint32_t));
@@ -134,9 +140,10 @@ static void build_from_shape(struct call_tree *tree, const struct profile *profi
         node_of[stack] = places[shape->node_of[stack]];
 }
 
-uint32_t *call_shape_build(struct call_tree *tree, const struct profile *profile, const uint64_t *stack_ns, const uint32_t *aliases) {
-const struct result *result = profile->result;
-uint32_t *node_of = large_array_allocate(result->stacks.count, sizeof(uint32_t));
+uint32_t *call_shape_build(struct call_tree *tree, const struct profile *profile,
+                           const uint64_t *stack_ns, const uint32_t *aliases) {
+    const struct result *result = profile->result;
+    uint32_t *node_of = large_array_allocate(result->stacks.count, sizeof(uint32_t));
     if (result->column_cache && !aliases) {
         build_from_shape(tree, profile, stack_ns, node_of);
     } else {
@@ -147,5 +154,5 @@ uint32_t *node_of = large_array_allocate(result->stacks.count, sizeof(uint32_t))
         }
         build(tree, profile, used, aliases, node_of);
     }
-return node_of;
+    return node_of;
 }

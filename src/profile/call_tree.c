@@ -98,7 +98,8 @@ static void push_children(const struct call_tree *tree, const struct call_walk *
         vector_push(pending, (struct pending_node){
                                  {node->function, depth, node->self_ns, node->total_ns}, child});
         vector_last(pending)->row.has_children = tree->links.items[child].first_child;
-if (tree->amounts) vector_last(pending)->row.amounts = tree->amounts[child];
+        if (tree->amounts)
+            vector_last(pending)->row.amounts = tree->amounts[child];
     }
     if (pending->count > first + 1)
         qsort_r(pending->items + first, pending->count - first, sizeof(*pending->items),
@@ -113,6 +114,6 @@ void call_tree_walk(const struct call_tree *tree, const struct call_walk *walk) 
         if (!walk->visit(&next.row, walk->context))
             return;
         if (!walk->enters || walk->enters(&next.row, walk->context))
-push_children(tree, walk, next.node, next.row.depth + 1, &pending);
+            push_children(tree, walk, next.node, next.row.depth + 1, &pending);
     }
 }

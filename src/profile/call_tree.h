@@ -48,9 +48,9 @@ struct call_walk {
     void *context;
     /* Asked after `visit`: whether to go below the row. NULL for always. */
     bool (*enters)(const struct call_row *row, void *context);
-/* Unless 0, these promise what `enters` will say, which saves a bottom-up walk much work: */
-uint32_t root; /* no other root matters */
-uint32_t depth_limit; /* nor rows of this depth */
+    /* Unless 0, these promise what `enters` will say, which saves a bottom-up walk much work: */
+    uint32_t root;        /* no other root matters */
+    uint32_t depth_limit; /* nor rows of this depth */
 };
 
 /* From the roots to their callees. `least_ns` applies to total time. */

@@ -291,8 +291,8 @@ static bool field_matches(enum column_type type, union cell cell, const char *ty
 
 bool key_matches(const struct key *key, const struct profile *profile,
                  const struct subject *subject, const char *typed, bool exactly) {
-if ((key == &key_table[KEY_FUNCTION] || key == &key_table[KEY_THREAD]) && lookup_id(typed))
-return key->identify(profile, subject) == lookup_id(typed);
+    if ((key == &key_table[KEY_FUNCTION] || key == &key_table[KEY_THREAD]) && lookup_id(typed))
+        return key->identify(profile, subject) == lookup_id(typed);
     for (size_t i = 0; i < KEY_FIELD_LIMIT; i++) {
         const struct key_field *field = &key->fields[i];
         if (field->column.flags & COLUMN_NAMES &&

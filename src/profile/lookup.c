@@ -35,10 +35,10 @@ struct error *lookup_name(const char *kind, const char *typed, const char *const
 }
 
 uint32_t lookup_id(const char *typed) {
-if (*typed != LOOKUP_ID_SIGN)
-return 0;
-size_t digits = strspn(typed + 1, "0123456789");
-return digits <= 9 && !typed[1 + digits] ? (uint32_t)strtoul(typed + 1, NULL, 10) : 0;
+    if (*typed != LOOKUP_ID_SIGN)
+        return 0;
+    size_t digits = strspn(typed + 1, "0123456789");
+    return digits <= 9 && !typed[1 + digits] ? (uint32_t)strtoul(typed + 1, NULL, 10) : 0;
 }
 
 /* Returns what follows the template arguments that start at `text`, or `text` if they never end. */
@@ -87,8 +87,8 @@ enum lookup_match lookup_match_function(const struct result_function *function, 
 
 enum lookup_match lookup_best_match(const struct result *result, const char *typed) {
     if (lookup_id(typed))
-return lookup_id(typed) < result->functions.count ? MATCH_EXACT : MATCH_NONE;
-enum lookup_match best = MATCH_NONE;
+        return lookup_id(typed) < result->functions.count ? MATCH_EXACT : MATCH_NONE;
+    enum lookup_match best = MATCH_NONE;
     VECTOR_FOR_EACH (function, &result->functions) {
         enum lookup_match match = lookup_match_function(function, typed);
         best = MAX(best, match);

@@ -5,10 +5,10 @@
 const struct measure measure_table[MEASURE_COUNT] = {
     [MEASURE_CPU] = {"cpu", "CPU Time", "Total Time", SERIES_SAMPLES, SAMPLE_TIME, MEASURE_CPU,
                      SERIES_SAMPLES},
-    [MEASURE_WAIT] = {"wait", "Wait Time", "Total Wait Time", SERIES_WAITS, SAMPLE_TIME, MEASURE_WAIT,
-                      SERIES_WAITS},
-    [MEASURE_SPIN] = {"spin", "Spin Time", "Total Spin Time", SERIES_SAMPLES, SAMPLE_OBJECT, MEASURE_CPU,
-                      SERIES_WAITS},
+    [MEASURE_WAIT] = {"wait", "Wait Time", "Total Wait Time", SERIES_WAITS, SAMPLE_TIME,
+                      MEASURE_WAIT, SERIES_WAITS},
+    [MEASURE_SPIN] = {"spin", "Spin Time", "Total Spin Time", SERIES_SAMPLES, SAMPLE_OBJECT,
+                      MEASURE_CPU, SERIES_WAITS},
 };
 
 struct measure_list measure_list_of(const struct result *result) {

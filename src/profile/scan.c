@@ -40,7 +40,7 @@ static struct scan begin(const struct profile *profile, const block_vector *bloc
     VECTOR_FOR_EACH (block, blocks)
         scan.capacity = MAX(scan.capacity, block->count);
     scan.keep = memory_allocate(scan.capacity, sizeof(bool));
-scan.kept = memory_resize(NULL, scan.capacity, sizeof(uint32_t));
+    scan.kept = memory_resize(NULL, scan.capacity, sizeof(uint32_t));
     return scan;
 }
 
@@ -77,7 +77,7 @@ void scan_end(struct scan *scan) {
     progress_end(&scan->progress);
     for (size_t column = 0; column < SAMPLE_COLUMN_COUNT; column++)
         free(scan->own[column]);
-free(scan->kept);
+    free(scan->kept);
     free(scan->keep);
 }
 
@@ -88,13 +88,14 @@ bool scan_is_done(const struct scan *scan) {
 static struct error *decode(struct scan *scan, const struct result_block *block,
                             enum sample_column column) {
     if (!scan->own[column])
-scan->own[column] = memory_allocate(scan->capacity, sizeof(uint32_t));
-bool gets_changed = column == SAMPLE_CPU || series_traits[scan->series].of_spans;
-scan->columns[column] = gets_changed ? NULL : column_cache_find(scan->profile->result, block, column);
-if (scan->columns[column])
-return NULL;
-uint32_t *values = scan->own[column];
-scan->columns[column] = values;
+        scan->own[column] = memory_allocate(scan->capacity, sizeof(uint32_t));
+    bool gets_changed = column == SAMPLE_CPU || series_traits[scan->series].of_spans;
+    scan->columns[column] =
+        gets_changed ? NULL : column_cache_find(scan->profile->result, block, column);
+    if (scan->columns[column])
+        return NULL;
+    uint32_t *values = scan->own[column];
+    scan->columns[column] = values;
     TRY(sample_block_read(scan->profile->result, block, column, values));
     if (column == SAMPLE_CPU)
         for (size_t i = 0; i < block->count; i++)
@@ -138,34 +139,34 @@ static struct error *keep_by_time(struct scan *scan, const struct result_block *
 }
 
 static void drop_unkept(struct scan *scan, size_t count) {
-const bool *keep = scan->keep;
-uint32_t *kept = scan->kept;
-size_t kept_count = 0;
-for (uint32_t i = 0; i < count; i++) {
-kept[kept_count] = i;
-kept_count += keep[i];
-}
-scan->count = kept_count;
-for (size_t column = 0; kept_count < count && column < SAMPLE_COLUMN_COUNT; column++) {
-if (!(scan->wanted & SCAN_COLUMN(column)))
-continue;
-const uint32_t *all = scan->columns[column];
-uint32_t *values = scan->own[column];
-for (size_t i = 0; i < kept_count; i++)
-values[i] = all[kept[i]];
-scan->columns[column] = values;
-}
+    const bool *keep = scan->keep;
+    uint32_t *kept = scan->kept;
+    size_t kept_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        kept[kept_count] = i;
+        kept_count += keep[i];
+    }
+    scan->count = kept_count;
+    for (size_t column = 0; kept_count < count && column < SAMPLE_COLUMN_COUNT; column++) {
+        if (!(scan->wanted & SCAN_COLUMN(column)))
+            continue;
+        const uint32_t *all = scan->columns[column];
+        uint32_t *values = scan->own[column];
+        for (size_t i = 0; i < kept_count; i++)
+            values[i] = all[kept[i]];
+        scan->columns[column] = values;
+    }
 }
 
 static uint64_t sum_of(const uint32_t *values, size_t count) {
-uint64_t sum = 0;
-size_t done = 0;
-for (; done + RUN <= count; done += RUN)
-for (size_t i = 0; i < RUN; i++)
-sum += values[done + i];
-for (; done < count; done++)
-sum += values[done];
-return sum;
+    uint64_t sum = 0;
+    size_t done = 0;
+    for (; done + RUN <= count; done += RUN)
+        for (size_t i = 0; i < RUN; i++)
+            sum += values[done + i];
+    for (; done < count; done++)
+        sum += values[done];
+    return sum;
 }
 
 static const bool *passes_of(const struct scan *scan, enum sample_column column) {
@@ -187,11 +188,11 @@ static struct error *keep_by_columns(struct scan *scan, const struct result_bloc
             TRY(decode(scan, block, column));
         *filtered |= passes || needed;
         const uint32_t *values = scan->columns[column];
-bool *keep = scan->keep;
-for (size_t i = 0, count = passes ? block->count : 0; i < count; i++)
-keep[i] &= passes[values[i]];
-for (size_t i = 0, count = needed ? block->count : 0; i < count; i++)
-keep[i] &= values[i] != 0;
+        bool *keep = scan->keep;
+        for (size_t i = 0, count = passes ? block->count : 0; i < count; i++)
+            keep[i] &= passes[values[i]];
+        for (size_t i = 0, count = needed ? block->count : 0; i < count; i++)
+            keep[i] &= values[i] != 0;
     }
     return NULL;
 }
@@ -221,7 +222,7 @@ struct error *scan_next(struct scan *scan) {
         drop_unkept(scan, block->count);
     bool of_runs = scan->blocks == &scan->profile->result->run_blocks;
     if (!of_runs)
-scan->total_ns += sum_of(scan->columns[SAMPLE_WEIGHT], scan->count);
+        scan->total_ns += sum_of(scan->columns[SAMPLE_WEIGHT], scan->count);
     return NULL;
 }
 

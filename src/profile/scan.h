@@ -25,8 +25,8 @@ struct scan {
     unsigned wanted, filtered; /* sets of columns */
     size_t next_block, capacity;
     uint32_t *own[SAMPLE_COLUMN_COUNT]; /* where a column is, unless it is in the result's cache */
-bool *keep;
-uint32_t *kept; /* the indexes of the rows to keep */
+    bool *keep;
+    uint32_t *kept; /* the indexes of the rows to keep */
     struct progress progress;
 };
 

@@ -85,10 +85,10 @@ static size_t disassemble(struct assembly_view *view, struct span code, uint64_t
 
 /* The function's own line: for code that was inlined into it, that of the call. */
 static struct row_place own_place(const struct assembly_view *view, uint32_t id) {
-const struct result_site *sites = view->result->sites.items;
-while (id && sites[id].function != view->function)
-id = sites[id].host;
-return (struct row_place){0, sites[id].file, sites[id].line};
+    const struct result_site *sites = view->result->sites.items;
+    while (id && sites[id].function != view->function)
+        id = sites[id].host;
+    return (struct row_place){0, sites[id].file, sites[id].line};
 }
 
 static struct error *add_source(struct assembly_view *view, struct listing_row *row,
@@ -105,7 +105,7 @@ static struct error *add_source(struct assembly_view *view, struct listing_row *
                                    : NULL;
     view->context_site = *site;
     row->context = view->context;
-row->place = own_place(view, site_id);
+    row->place = own_place(view, site_id);
     row->cells[ASSEMBLY_LINE] = cell_nonzero(site->line);
     row->cells[ASSEMBLY_FILE] = cell_text(name);
     row->cells[ASSEMBLY_SOURCE] = cell_text(text);

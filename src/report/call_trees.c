@@ -33,7 +33,8 @@ static bool add_row(struct tree_report *report, const struct call_row *row, uint
     bool stressed = report->calls.main_time == CALL_COLUMN_SELF
                         ? depth == 0
                         : row->self_ns >= report->whole_ns / 20;
-    return table_add(table, &(struct row){stressed ? ROW_STRESSED : ROW_PLAIN, depth, cells, .place.function = row->function}) &&
+    return table_add(table, &(struct row){stressed ? ROW_STRESSED : ROW_PLAIN, depth, cells,
+                                          .place.function = row->function}) &&
            table->row_count < report->limit;
 }
 

@@ -83,13 +83,14 @@ static struct error *choose(struct focus *focus, struct profile *profile, const 
         return lookup_unknown_function(result, name);
     AUTO_FREE bool *candidates = memory_allocate(result->functions.count, sizeof(bool));
     size_t named = 0;
-uint32_t exact = name ? lookup_id(name) : 0;
+    uint32_t exact = name ? lookup_id(name) : 0;
     for (uint32_t id = 1; id < result->functions.count; id++) {
         const struct result_function *function = &result->functions.items[id];
         if (exact)
-candidates[id] = id == exact;
-else
-candidates[id] = name ? lookup_match_function(function, name) == best : !function->marker;
+            candidates[id] = id == exact;
+        else
+            candidates[id] =
+                name ? lookup_match_function(function, name) == best : !function->marker;
         if (name && candidates[id]) {
             focus->function = id;
             named++;
@@ -122,9 +123,10 @@ struct error *focus_find(struct focus *focus, struct profile *profile,
         TRY(profile_weigh(profile));
     }
     table->focus = focus->function;
-if (name && lookup_id(name))
-name = profile->result->functions.items[lookup_id(name)].name;
-if (focus->function) write_title(focus, profile, table);
+    if (name && lookup_id(name))
+        name = profile->result->functions.items[lookup_id(name)].name;
+    if (focus->function)
+        write_title(focus, profile, table);
     else if (name && profile->total_ns)
         table_warn(table, "the function '%s' has no time%s%s", name,
                    selection_is_partial(profile->selection) ? " in this selection" : "",

@@ -60,7 +60,8 @@ static bool add_row(struct butterflies *report, uint32_t function, enum relation
     cells[1] = cell_text((table->for_people ? phrases : words)[relation]);
     call_table_fill(&report->calls, row, cells);
     return table_add(table, &(struct row){relation == RELATION_SELF ? ROW_STRESSED : ROW_PLAIN,
-                                          table->for_people ? 0 : row->depth, cells, .place.function = row->function});
+                                          table->for_people ? 0 : row->depth, cells,
+                                          .place.function = row->function});
 }
 
 static void add_neighbours(struct butterflies *report, uint32_t function, enum relation relation) {

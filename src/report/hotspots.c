@@ -88,9 +88,11 @@ static void add_rows(struct hotspots *hotspots, struct table *table, size_t limi
         for (size_t index = 0; index < table->column_count; index++)
             cells[index] = read_cell(hotspots, group, index);
         struct row row = {.cells = cells};
-if (key_list_has(&hotspots->grouping.frames.keys, KEY_FUNCTION))
-row.place.function = hotspots->profile->result->sites.items[grouping_subject(&hotspots->grouping, group).site].function;
-if (!table_add(table, &row))
+        if (key_list_has(&hotspots->grouping.frames.keys, KEY_FUNCTION))
+            row.place.function = hotspots->profile->result->sites
+                                     .items[grouping_subject(&hotspots->grouping, group).site]
+                                     .function;
+        if (!table_add(table, &row))
             return;
         rest_ns -= group->self_ns;
     }

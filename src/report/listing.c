@@ -31,7 +31,8 @@ static void write_sorted(const struct listing *listing, struct table *table, siz
         keys[i] = listing->rows.items[i].cells[listing->sorting.index];
     AUTO_FREE uint32_t *order = sorting_order(&listing->sorting, keys, count);
     for (size_t i = 0; i < MIN(count, limit); i++)
-        table_add(table, &(struct row){.cells = listing->rows.items[order[i]].cells, .place = listing->rows.items[order[i]].place});
+        table_add(table, &(struct row){.cells = listing->rows.items[order[i]].cells,
+                                       .place = listing->rows.items[order[i]].place});
 }
 
 static bool has_time(const struct listing_row *row) {
@@ -79,7 +80,8 @@ static void write_in_order(const struct listing *listing, struct table *table, s
         write_heading(table, row->section, &section);
         write_heading(table, row->context, &context);
         bool stressed = row->self_ns && row->self_ns >= own_ns / STRESSED_PART;
-        table_add(table, &(struct row){stressed ? ROW_STRESSED : ROW_PLAIN, 0, row->cells, .place = row->place});
+        table_add(table, &(struct row){stressed ? ROW_STRESSED : ROW_PLAIN, 0, row->cells,
+                                       .place = row->place});
     }
     if (skipped)
         table_note(table, "--limit all shows the %s without samples too.", gap_noun);

@@ -13,7 +13,7 @@ struct listing_row {
     const char *section;      /* for people, or NULL: written above the first row that has it */
     const char *context;      /* likewise, within a section */
     struct amount_set others; /* of the measures but CPU time */
-struct row_place place;
+    struct row_place place;
 };
 
 struct listing {

@@ -12,27 +12,27 @@ struct report {
     struct report_topic topic;
     report_function *run;
     unsigned traits;
-bool (*applies)(const struct result *result); /* NULL for always */
+    bool (*applies)(const struct result *result); /* NULL for always */
 };
 
 static bool has_blocked(const struct result *result) {
-return sample_block_has_series(result, SERIES_BLOCKED);
+    return sample_block_has_series(result, SERIES_BLOCKED);
 }
 
 static bool has_tasks(const struct result *result) {
-return result_number(result, FACT_TASK_RUNS);
+    return result_number(result, FACT_TASK_RUNS);
 }
 
 static bool has_frames(const struct result *result) {
-return result_number(result, FACT_FRAME_RUNS);
+    return result_number(result, FACT_FRAME_RUNS);
 }
 
 static bool has_regions(const struct result *result) {
-return sample_block_has_series(result, SERIES_REGIONS);
+    return sample_block_has_series(result, SERIES_REGIONS);
 }
 
 static bool has_counters(const struct result *result) {
-return result->counters.count > 1;
+    return result->counters.count > 1;
 }
 
 static const struct report reports[] = {
@@ -57,18 +57,25 @@ static const struct report reports[] = {
      REPORT_TAKES_SORT | REPORT_TAKES_SOURCE_OBJECT},
     {{"waits", "Who waited, for what, and who held it meanwhile"},
      waits_report,
-     REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT, threading_has_waits},
+     REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT,
+     threading_has_waits},
     {{"blocked", "The threads still waiting at the end, their locks, and deadlocks"},
      blocked_report,
-     REPORT_TAKES_SORT, has_blocked},
+     REPORT_TAKES_SORT,
+     has_blocked},
     {{"tasks", "The program's own tasks: counts, durations and CPU time"},
      tasks_report,
-     REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT, has_tasks},
+     REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT,
+     has_tasks},
     {{"frames", "The program's events or iterations, the slowest first"},
      frames_report,
-     REPORT_TAKES_SORT | REPORT_RANKS_ROWS, has_frames},
+     REPORT_TAKES_SORT | REPORT_RANKS_ROWS,
+     has_frames},
     {{"timeline", "Each thread's state in time, as a chart"}, timeline_report},
-    {{"openmp", "OpenMP's parallel regions: elapsed time, imbalance and potential gain"}, openmp_report, REPORT_TAKES_SORT, has_regions},
+    {{"openmp", "OpenMP's parallel regions: elapsed time, imbalance and potential gain"},
+     openmp_report,
+     REPORT_TAKES_SORT,
+     has_regions},
     {{"counters", "The values of the program's ITT counters"}, counters_report, 0, has_counters},
 };
 
@@ -77,11 +84,11 @@ struct report_topic report_describe(size_t index) {
 }
 
 unsigned report_traits(size_t index) {
-return reports[index].traits;
+    return reports[index].traits;
 }
 
 bool report_applies(size_t index, const struct result *result) {
-return !reports[index].applies || reports[index].applies(result);
+    return !reports[index].applies || reports[index].applies(result);
 }
 
 struct report_topic report_describe_key(size_t index) {
@@ -112,19 +119,20 @@ struct error *report_find(const char *name, size_t *index) {
     for (size_t i = 0; i < COUNT_OF(reports); i++)
         names[i] = reports[i].topic.name;
     *index = 0;
-return name ? lookup_name("report", name, names, COUNT_OF(reports), index) : NULL;
+    return name ? lookup_name("report", name, names, COUNT_OF(reports), index) : NULL;
 }
 
 static struct error *check_request(const struct report_request *request, size_t *index) {
-TRY(report_find(request->report, index));
+    TRY(report_find(request->report, index));
     struct key_list keys;
     if (request->group_by)
         TRY(key_list_parse(request->group_by, &keys));
     const struct report *report = &reports[*index];
     TRY(check_option(report, REPORT_TAKES_GROUP_BY, "--group-by", request->group_by));
-    TRY(check_option(report, REPORT_TAKES_SORT, request->sort_ascending ? "--sort-asc" : "--sort-desc",
-                     request->sort_column));
-    TRY(check_option(report, REPORT_TAKES_SOURCE_OBJECT, "--source-object", request->source_object));
+    TRY(check_option(report, REPORT_TAKES_SORT,
+                     request->sort_ascending ? "--sort-asc" : "--sort-desc", request->sort_column));
+    TRY(check_option(report, REPORT_TAKES_SOURCE_OBJECT, "--source-object",
+                     request->source_object));
     const char *function_name = NULL;
     TRY(focus_parse(request->source_object, &function_name));
     char delimiter = 0;
@@ -137,7 +145,8 @@ struct error *report_check(const struct report_request *request) {
     return check_request(request, &index);
 }
 
-struct error *report_fill(const struct result *result, const struct report_request *request, struct table *table) {
+struct error *report_fill(const struct result *result, const struct report_request *request,
+                          struct table *table) {
     size_t index = 0;
     TRY(check_request(request, &index));
     CLEANUP(profile_deinit) struct profile profile = {0};
@@ -145,8 +154,9 @@ struct error *report_fill(const struct result *result, const struct report_reque
     return reports[index].run(&profile, request, table);
 }
 
-struct error *report_run(const struct result *result, const struct report_request *request, FILE *out) {
-CLEANUP(table_deinit) struct table table = {0};
+struct error *report_run(const struct result *result, const struct report_request *request,
+                         FILE *out) {
+    CLEANUP(table_deinit) struct table table = {0};
     TRY(table_init(&table, request, out));
     return report_fill(result, request, &table);
 }

@@ -50,7 +50,8 @@ MUST_USE struct error *report_run(const struct result *result, const struct repo
 
 /* Likewise, into a table that has the caller's own renderer. */
 struct table;
-MUST_USE struct error *report_fill(const struct result *result, const struct report_request *request, struct table *table);
+MUST_USE struct error *report_fill(const struct result *result,
+                                   const struct report_request *request, struct table *table);
 
 /* For help. Each gives the entry at `index`, or one whose name is NULL past the last. */
 struct report_topic {

@@ -74,7 +74,8 @@ static void add_line(struct source_view *view, const char *section, struct line_
                                      time.amounts.of[MEASURE_CPU].self_ns,
                                      time.amounts.of[MEASURE_CPU].total_ns,
                                      section,
-                                     .others = time.amounts, .place = {0, time.file, time.line}});
+                                     .others = time.amounts,
+                                     .place = {0, time.file, time.line}});
 }
 
 static uint32_t closing_line(const struct source_file *file, uint32_t first, uint32_t last) {

@@ -19,7 +19,7 @@ enum row_kind {
 
 /* The code that a row is about, as far as it is known; a page links rows by it. */
 struct row_place {
-uint32_t function, file, line;
+    uint32_t function, file, line;
 };
 
 struct row {
@@ -27,7 +27,7 @@ struct row {
     uint32_t depth;
     const union cell *cells; /* one for each column */
     const char *words;
-struct row_place place;
+    struct row_place place;
 };
 
 struct table;
@@ -54,9 +54,9 @@ struct table {
     size_t row_count;
     struct buffer title, notes; /* lines for people, above and below */
     struct buffer appendix;     /* finished text for people, after the notes */
-    uint32_t focus; /* the one function that the report is about, or 0 */
-bool begun;
-bool is_full; /* the renderer takes no more rows */
+    uint32_t focus;             /* the one function that the report is about, or 0 */
+    bool begun;
+    bool is_full;                /* the renderer takes no more rows */
     struct buffer line, scratch; /* for the renderer, like `state` */
     void *state;
 };

@@ -1,8 +1,8 @@
 /* The directories of results, as the server sees them: nothing is reached by a symbolic link. */
 #pragma once
 
-#include "base/error.h"
 #include "base/buffer.h"
+#include "base/error.h"
 
 #include <sys/stat.h>
 

@@ -7,8 +7,8 @@
 struct column_cache {
     _Atomic int64_t bytes_left;
     pthread_mutex_t deriving;
-void *derived[DERIVED_COUNT];
-size_t slot_count;
+    void *derived[DERIVED_COUNT];
+    size_t slot_count;
     uint32_t *_Atomic slots[]; /* by block, then run block, and column; each is set once */
 };
 
@@ -17,17 +17,17 @@ void column_cache_enable(struct result *result, size_t byte_limit) {
     struct column_cache *cache = memory_allocate(1, sizeof *cache + count * sizeof *cache->slots);
     cache->bytes_left = (int64_t)byte_limit;
     cache->slot_count = count;
-pthread_mutex_init(&cache->deriving, NULL);
+    pthread_mutex_init(&cache->deriving, NULL);
     result->column_cache = cache;
 }
 
 void column_cache_destroy(struct column_cache *cache) {
     if (!cache)
-return;
-for (size_t i = 0; i < DERIVED_COUNT; i++)
-free(cache->derived[i]);
-pthread_mutex_destroy(&cache->deriving);
-for (size_t i = 0; i < cache->slot_count; i++)
+        return;
+    for (size_t i = 0; i < DERIVED_COUNT; i++)
+        free(cache->derived[i]);
+    pthread_mutex_destroy(&cache->deriving);
+    for (size_t i = 0; i < cache->slot_count; i++)
         free(cache->slots[i]);
     free(cache);
 }

@@ -25,16 +25,17 @@ static struct error *load_tables(struct result *result) {
 }
 
 static struct error *load_facts(struct result *result) {
-FOR_EACH_TABLE() {
-if (result_rows(result, table) == (void *)&result->facts)
-TRY(result_table_load(result, table));
-}
-result_seal(result);
-return NULL;
+    FOR_EACH_TABLE() {
+        if (result_rows(result, table) == (void *)&result->facts)
+            TRY(result_table_load(result, table));
+    }
+    result_seal(result);
+    return NULL;
 }
 
 /* Without `load`, the result is a new one. */
-static struct error *start(const char *directory, struct error *(*load)(struct result *), struct result **result) {
+static struct error *start(const char *directory, struct error *(*load)(struct result *),
+                           struct result **result) {
     struct result *fresh = memory_allocate(1, sizeof *fresh);
     fresh->directory = arena_copy_string(&fresh->arena, directory);
     FOR_EACH_TABLE() {
@@ -60,7 +61,7 @@ struct error *result_load(const char *directory, struct result **result) {
 }
 
 struct error *result_load_facts(const char *directory, struct result **result) {
-return start(directory, load_facts, result);
+    return start(directory, load_facts, result);
 }
 
 void result_destroy(struct result *result) {
@@ -70,7 +71,7 @@ void result_destroy(struct result *result) {
         vector_deinit(result_rows(result, table));
     }
     column_cache_destroy(result->column_cache);
-database_destroy(result->database);
+    database_destroy(result->database);
     arena_deinit(&result->arena);
     free(result);
 }

@@ -125,12 +125,12 @@ struct error *sample_block_read(const struct result *result, const struct result
         return NULL;
     }
     const uint32_t *cached = column_cache_find(result, block, column);
-if (cached) {
-memcpy(values, cached, block->count * sizeof *values);
-return NULL;
-}
-CLEANUP(buffer_deinit) struct buffer packed = {0};
-TRY(result_read_blob(result, block->columns[column], &packed));
+    if (cached) {
+        memcpy(values, cached, block->count * sizeof *values);
+        return NULL;
+    }
+    CLEANUP(buffer_deinit) struct buffer packed = {0};
+    TRY(result_read_blob(result, block->columns[column], &packed));
     bool valid = packed_column_decode(buffer_span(&packed), dense_view(values, block->count));
     if (valid && column == SAMPLE_TIME) {
         for (uint32_t i = 0, time_us = 0; i < block->count; i++)
@@ -139,7 +139,7 @@ TRY(result_read_blob(result, block->columns[column], &packed));
         valid = all_below(values, block->count, sample_column_limit(result, column));
     }
     if (!valid)
-return database_error(result->database, "a block of samples is malformed");
-column_cache_offer(result, block, column, values);
-return NULL;
+        return database_error(result->database, "a block of samples is malformed");
+    column_cache_offer(result, block, column, values);
+    return NULL;
 }

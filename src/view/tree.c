@@ -108,7 +108,13 @@ struct error *tree_view(struct query *query, struct buffer *json) {
     bool bottom_up = false;
     TRY(read_parameters(&answer, query, &bottom_up));
     TRY(measured_tree_init(&answer.calls, query));
-    struct call_walk walk = {0, compare_heat, keep_row, &answer, enters, .root = answer.path.count ? answer.path.items[0] : 0, .depth_limit = (uint32_t)(answer.path.count + answer.level_count)};
+    struct call_walk walk = {0,
+                             compare_heat,
+                             keep_row,
+                             &answer,
+                             enters,
+                             .root = answer.path.count ? answer.path.items[0] : 0,
+                             .depth_limit = (uint32_t)(answer.path.count + answer.level_count)};
     (bottom_up ? bottom_up_walk : call_tree_walk)(&answer.calls.tree, &walk);
     json_open(json, NULL, '{');
     measured_tree_put_wholes(json, &answer.calls);
