@@ -17,19 +17,19 @@ static double cpu_seconds(void) {
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-__attribute__((noipa)) static void first_act(double until_s) {
+__attribute__((noinline)) static void first_act(double until_s) {
     while (cpu_seconds() < until_s)
         for (int i = 0; i < 100000; i++)
             sink = 1 / (1 / (1 / (sink + 1) + 2) + 3);
 }
 
-__attribute__((noipa)) static void second_act(double until_s) {
+__attribute__((noinline)) static void second_act(double until_s) {
     while (cpu_seconds() < until_s)
         for (int i = 0; i < 100000; i++)
             sink = 1 / (sink + 4);
 }
 
-__attribute__((noipa)) static void *function_with_a_hostile_name(void *unused) {
+__attribute__((noinline)) static void *function_with_a_hostile_name(void *unused) {
     sonde_thread_name(MARKUP);
     sonde_mark(MARKUP);
     SONDE_TASK(MARKUP);
