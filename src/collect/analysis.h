@@ -8,6 +8,8 @@ enum source {
     SOURCE_WAITS = 1 << 0,
     SOURCE_OPENMP = 1 << 1,
     SOURCE_STATES = 1 << 2,
+    SOURCE_MPI = 1 << 3,       /* totals */
+    SOURCE_MPI_TRACE = 1 << 4, /* and every call; needs SOURCE_MPI */
 };
 
 struct analysis {

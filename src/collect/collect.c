@@ -130,9 +130,10 @@ static struct error *start(struct collector *collector) {
                        count_usable_cores(collector));
     if (recorder->paused)
         collector_mark(collector, MARK_PAUSE, "");
-    TRY(journal_flush(recorder->journal, &recorder->flushed));
-
     recorder->origin_ns = recorder_now_ns(recorder);
+    journal_write_fact(recorder->journal, FACT_ORIGIN_UNIX_NS, "%" PRIu64,
+                       clock_read_ns(CLOCK_REALTIME));
+    TRY(journal_flush(recorder->journal, &recorder->flushed));
     collector->meter = cpu_meter_start(&collector->tracker, &collector->target);
     if (!collector->target.attached)
         return launch_release(&collector->launch);

@@ -27,7 +27,8 @@ struct finalizer {
     struct namer namer;
     struct intake intake;
     struct journal_visitor visitor;
-    struct journal_reader *reader;
+    struct journal_parts parts;
+    struct journal_reader *reader; /* in the first part, until the finish */
     struct hot_code code;
     struct hot_source source;
     uint64_t samples_at_last_round;
@@ -43,9 +44,12 @@ struct error *finalizer_create(const char *directory, const struct finalize_opti
     created->source.omits_text = options->omits_source;
     namer_init(&created->namer, result, options);
     created->visitor = intake_init(&created->intake, &created->namer);
+    journal_parts_init(&created->parts, directory);
+    intake_begin_part(&created->intake, created->parts.list.items);
     struct error *error = journal_reader_create(directory, &created->visitor, &created->reader);
+    if (!error)
+        error = journal_reader_begin_part(created->reader, directory, created->parts.list.items);
     if (error) {
-        created->reader = NULL;
         finalizer_destroy(created);
         return error;
     }
@@ -57,6 +61,7 @@ void finalizer_destroy(struct finalizer *finalizer) {
     if (!finalizer)
         return;
     journal_reader_destroy(finalizer->reader);
+    journal_parts_deinit(&finalizer->parts);
     hot_code_deinit(&finalizer->code);
     intake_deinit(&finalizer->intake);
     namer_deinit(&finalizer->namer);
@@ -66,7 +71,7 @@ void finalizer_destroy(struct finalizer *finalizer) {
 }
 
 static uint64_t saved_bytes_budget(const struct finalizer *finalizer) {
-    uint64_t bytes = finalizer->intake.ledger.samples * SAVED_BYTES_PER_SAMPLE;
+    uint64_t bytes = job_total(&finalizer->intake.job).samples * SAVED_BYTES_PER_SAMPLE;
     return bytes < SAVED_BYTES_FLOOR ? SAVED_BYTES_FLOOR : MIN(bytes, SAVED_BYTES_LIMIT);
 }
 
@@ -87,7 +92,7 @@ void finalizer_advance(struct finalizer *finalizer, const atomic_bool *stop) {
     while (!atomic_load(stop) && intake_name_location(&finalizer->intake))
         continue;
     /* A round looks at every stack, so rounds grow rarer as the run grows longer. */
-    const struct ledger *ledger = &finalizer->intake.ledger;
+    const struct ledger *ledger = job_ledger(&finalizer->intake.job);
     uint64_t earlier = finalizer->samples_at_last_round;
     if (atomic_load(stop) || finalizer->error || ledger->samples <= earlier + earlier / 2)
         return;
@@ -99,13 +104,38 @@ void finalizer_advance(struct finalizer *finalizer, const atomic_bool *stop) {
     finalizer->error = save_what_is_hot(finalizer, &allowance);
 }
 
-static struct journal_status read_the_rest(struct finalizer *finalizer) {
-    CLEANUP(progress_end) struct progress progress = progress_begin("Reading the journal");
+static void read_part(struct finalizer *finalizer, size_t index, struct progress *progress) {
+    enum {
+        STEPS = 1000
+    };
     while (journal_read_chunk(finalizer->reader)) {
         struct journal_status status = journal_reader_status(finalizer->reader);
-        progress_update(&progress, status.offset, status.size);
+        progress_update(progress, index * STEPS + status.offset * STEPS / status.size,
+                        finalizer->parts.list.count * STEPS);
     }
-    return journal_reader_status(finalizer->reader);
+    struct journal_status status = journal_reader_status(finalizer->reader);
+    notes_on_journal(finalizer->result, &status, job_ledger(&finalizer->intake.job)->totals.final);
+    intake_end_part(&finalizer->intake, !status.damaged_bytes && status.offset == status.size);
+}
+
+static void read_the_rest(struct finalizer *finalizer) {
+    CLEANUP(progress_end) struct progress progress = progress_begin("Reading the journal");
+    struct result *result = finalizer->result;
+    read_part(finalizer, 0, &progress);
+    bool ended_cleanly = vector_last(&result->parts)->ended_cleanly;
+    for (size_t i = 1; i < finalizer->parts.list.count; i++) {
+        const struct journal_part *part = &finalizer->parts.list.items[i];
+        struct error *error = journal_reader_begin_part(finalizer->reader, result->directory, part);
+        if (error) {
+            result_add_note(result, "A part of the job is missing: %s.", error->message);
+        } else {
+            intake_begin_part(&finalizer->intake, part);
+            read_part(finalizer, i, &progress);
+        }
+        ended_cleanly &= !error && vector_last(&result->parts)->ended_cleanly;
+        error_destroy(error);
+    }
+    result_set_fact(result, FACT_ENDED_CLEANLY, "%d", ended_cleanly);
 }
 
 static void name_the_rest(struct finalizer *finalizer) {
@@ -138,16 +168,12 @@ struct error *finalizer_finish(struct finalizer *finalizer, struct result **resu
     finalizer->error = NULL;
     TRY(earlier);
     remove_stale_parts(finalizer->result->directory);
-    struct journal_status status = read_the_rest(finalizer);
+    read_the_rest(finalizer);
     TRY(intake_close(&finalizer->intake));
     name_the_rest(finalizer);
     code_names_apply(&finalizer->intake.code_names, &finalizer->namer, &finalizer->intake.frames);
     object_names_apply(&finalizer->namer, finalizer->intake.object_clues.items);
 
-    bool ended = finalizer->intake.ledger.totals.final;
-    bool whole = !status.damaged_bytes && status.offset == status.size;
-    result_set_fact(finalizer->result, FACT_ENDED_CLEANLY, "%d", ended && whole);
-    notes_on_journal(finalizer->result, &status, ended);
     struct allowance allowance = {.bytes = saved_bytes_budget(finalizer), .is_last = true};
     TRY(save_what_is_hot(finalizer, &allowance));
 

@@ -8,8 +8,8 @@
 #define WAIT_HEAT_DIVISOR 4
 
 static void take_fact(void *context, const char *key, const char *value) {
-    const struct intake *intake = context;
-    result_set_fact(intake->result, key, "%s", value);
+    struct intake *intake = context;
+    job_take_fact(&intake->job, intake->result, key, value);
 }
 
 static void take_note(void *context, const char *text) {
@@ -83,7 +83,7 @@ static void take_rows(void *context, enum series series, const struct sample *ro
     for (const struct sample *row = rows; row < rows + count; row++) {
         intake->last_frame = MAX(intake->last_frame, row->frame);
         /* So that the source of a costly wait is saved too. */
-        if (series == SERIES_WAITS && row->stack) {
+        if ((series == SERIES_WAITS || series == SERIES_MPI_CALLS) && row->stack) {
             intake->stack_ns.items[row->stack] += row->weight_ns / WAIT_HEAT_DIVISOR;
             intake->stack_ns.items[row->holder] +=
                 row->holder ? row->weight_ns / WAIT_HEAT_DIVISOR : 0;
@@ -96,12 +96,13 @@ static void take_rows(void *context, enum series series, const struct sample *ro
 
 static void take_samples(void *context, const struct sample *samples, size_t count) {
     struct intake *intake = context;
-    intake->ledger.samples += count;
+    struct ledger *ledger = job_ledger(&intake->job);
+    ledger->samples += count;
     for (const struct sample *sample = samples; sample < samples + count; sample++) {
         intake->stack_ns.items[sample->stack] += sample->weight_ns;
-        intake->ledger.attributed_ns += sample->weight_ns;
+        ledger->attributed_ns += sample->weight_ns;
         if (intake->stack_is_whole.items[sample->stack])
-            intake->ledger.complete_ns += sample->weight_ns;
+            ledger->complete_ns += sample->weight_ns;
     }
     take_rows(intake, SERIES_SAMPLES, samples, count);
 }
@@ -163,7 +164,7 @@ static void take_counter(void *context, const struct journal_counter *counter) {
 
 static void take_totals(void *context, const struct journal_totals *totals) {
     struct intake *intake = context;
-    ledger_add_totals(&intake->ledger, totals);
+    ledger_add_totals(job_ledger(&intake->job), totals);
 }
 
 static void take_mark(void *context, const struct journal_mark *mark) {
@@ -171,6 +172,16 @@ static void take_mark(void *context, const struct journal_mark *mark) {
     vector_push(&result->marks,
                 (struct result_mark){mark->time_ns, mark->kind,
                                      arena_copy_string(&result->arena, mark->label)});
+}
+
+static void take_rank(void *context, const struct journal_rank *rank) {
+    job_take_rank(((struct intake *)context)->result, rank);
+}
+
+static void take_trace(void *context, uint32_t thread, const struct trace_event *event) {
+    struct intake *intake = context;
+    if (!intake->error)
+        intake->error = trace_intake_add(&intake->trace, intake->result, thread, event);
 }
 
 struct journal_visitor intake_init(struct intake *intake, struct namer *namer) {
@@ -193,11 +204,14 @@ struct journal_visitor intake_init(struct intake *intake, struct namer *namer) {
                                     .code = take_code,
                                     .counter = take_counter,
                                     .object = take_object,
-                                    .rows = take_rows};
+                                    .rows = take_rows,
+                                    .rank = take_rank,
+                                    .trace = take_trace};
 }
 
 void intake_deinit(struct intake *intake) {
-    ledger_deinit(&intake->ledger);
+    job_deinit(&intake->job);
+    trace_intake_deinit(&intake->trace);
     vector_deinit(&intake->frames);
     vector_deinit(&intake->stack_ns);
     vector_deinit(&intake->stack_is_whole);
@@ -210,6 +224,16 @@ void intake_deinit(struct intake *intake) {
     code_names_deinit(&intake->code_names);
     map_deinit(&intake->process_ids);
     error_destroy(intake->error);
+}
+
+void intake_begin_part(struct intake *intake, const struct journal_part *part) {
+    job_begin_part(&intake->job, intake->result, part->number, clock_map_apply(&part->clock, 0));
+}
+
+void intake_end_part(struct intake *intake, bool is_whole) {
+    job_end_part(&intake->job, intake->result, is_whole);
+    if (!intake->error)
+        intake->error = trace_intake_flush(&intake->trace, intake->result);
 }
 
 bool intake_name_location(struct intake *intake) {
@@ -232,25 +256,24 @@ static void put_in_unknown_task(struct intake *intake, size_t first_sample) {
 
 struct error *intake_close(struct intake *intake) {
     struct result *result = intake->result;
-    if (ledger_unattributed_ns(&intake->ledger)) {
+    if (job_has_unattributed_time(&intake->job)) {
         uint32_t location = (uint32_t)intake->frames.count;
         uint32_t stack = (uint32_t)result->stacks.count;
         take_location(intake, location, frame_make(0, MARKER_UNATTRIBUTED));
         take_stack(intake, stack, 0, location);
         size_t first = intake->series[SERIES_SAMPLES].count;
-        ledger_spread(&intake->ledger, stack, &intake->series[SERIES_SAMPLES]);
+        job_spread(&intake->job, result, stack, &intake->series[SERIES_SAMPLES]);
         if (result->tasks.count > 1)
             put_in_unknown_task(intake, first);
     }
     for (enum series series = 0; series < SERIES_COUNT; series++)
         store_series(intake, series);
-    for (size_t id = 1; id < result->threads.count; id++) {
-        struct result_thread *thread = &result->threads.items[id];
-        if (!thread->end_ns)
-            thread->end_ns = MAX(thread->begin_ns, intake->ledger.totals.time_ns);
-    }
+
     store_runs(intake);
-    ledger_write_facts(&intake->ledger, result);
+    struct ledger total = job_total(&intake->job);
+    ledger_write_facts(&total, result);
+    if (intake->trace.event_count)
+        result_set_fact(result, FACT_TRACE_EVENTS, "%" PRIu64, intake->trace.event_count);
     result_set_fact(result, FACT_LAST_FRAME, "%" PRIu32, intake->last_frame);
     result_set_fact(result, FACT_TASK_RUNS, "%" PRIu64, intake->task_runs);
     result_set_fact(result, FACT_FRAME_RUNS, "%" PRIu64, intake->frame_runs);

@@ -3,15 +3,17 @@
 #pragma once
 
 #include "finalize/code_names.h"
-#include "finalize/ledger.h"
+#include "finalize/job.h"
 #include "finalize/namer.h"
 #include "finalize/object_names.h"
+#include "finalize/trace_intake.h"
 #include "store/journal_reader.h"
 
 struct intake {
     struct result *result;
     struct namer *namer;
-    struct ledger ledger;
+    struct job job;
+    struct trace_intake trace;
     u64_vector frames;           /* by location; the result has rows only for the named ones */
     u64_vector stack_ns;         /* by stack: the weight of its samples */
     VECTOR(bool) stack_is_whole; /* by stack */
@@ -29,6 +31,10 @@ struct intake {
 /* The namer must outlive the intake, which must not move while its visitor is in use. */
 struct journal_visitor intake_init(struct intake *intake, struct namer *namer);
 void intake_deinit(struct intake *intake);
+
+/* Records must come between these two. */
+void intake_begin_part(struct intake *intake, const struct journal_part *part);
+void intake_end_part(struct intake *intake, bool is_whole);
 
 /* Names the next location, or returns false if none is waiting. */
 bool intake_name_location(struct intake *intake);

@@ -24,6 +24,10 @@ static const struct {
     [SERIES_REGIONS] = {BY_TIME | BY_PLACE, true, true},
     [SERIES_BLOCKED] = {BY_PLACE | SCAN_COLUMN(SAMPLE_OBJECT), .of_waits = true},
     [SERIES_HELD] = {BY_THREAD | SCAN_COLUMN(SAMPLE_OBJECT)},
+    [SERIES_MPI_CALLS] = {BY_TIME | BY_THREAD | SCAN_COLUMN(SAMPLE_STACK)},
+    [SERIES_MPI_MESSAGES] = {BY_TIME | BY_THREAD},
+    [SERIES_MPI_SIZES] = {BY_TIME | BY_THREAD},
+    [SERIES_MPI_STANDING] = {BY_THREAD},
 };
 
 static struct scan begin(const struct profile *profile, const block_vector *blocks,

@@ -80,6 +80,19 @@ enum series {
     SERIES_BLOCKED,
     /* And a thread still held `object`, which it had taken at `stack`. */
     SERIES_HELD,
+    /* MPI's totals, each row since the last of its kind. From `time_ns` on, a thread made `count`
+     * calls of the function `object` at `stack`, which took `weight_ns` and moved `value` bytes. */
+    SERIES_MPI_CALLS,
+    /* It sent `count` point-to-point messages of `value` bytes in all to `peer`, in calls that took
+     * `weight_ns`. */
+    SERIES_MPI_MESSAGES,
+    /* `count` of its calls of `object` moved from 2^(`peer` - 1) to below 2^`peer` bytes each, or
+     * with 0, none. They took `weight_ns` and moved `value` bytes. */
+    SERIES_MPI_SIZES,
+    /* With a `count` of 1, a thread has been in the function `object` at `stack` since `time_ns`,
+     * waiting for `peer` with the tag `value` less one, each 0 for any or none. A later row with a
+     * count of 0 says that it has left. */
+    SERIES_MPI_STANDING,
     SERIES_COUNT,
 };
 
@@ -103,8 +116,19 @@ enum object_role {
     ROLE_SLEEP,
     ROLE_IDLE,   /* a worker has no work */
     ROLE_REGION, /* not waited for: a parallel region */
+    ROLE_MPI,    /* a function of MPI. Its kind is one of the MPI_KIND_ names */
+    /* Its `address` is a number that all its members, and no others, have for it. Its name lists
+     * their world ranks in its own order, as runs: "0-3", "7-4,0". An intercommunicator has two
+     * lists, local|remote. */
+    ROLE_COMMUNICATOR,
     ROLE_COUNT,
 };
+
+#define MPI_KIND_POINT_TO_POINT "Point-to-Point" /* probes, waits and tests too */
+#define MPI_KIND_COLLECTIVE "Collective"
+#define MPI_KIND_ONE_SIDED "One-Sided"
+#define MPI_KIND_FILE "MPI-IO"
+#define MPI_KIND_SETUP "Setup" /* initializing, finalizing, and making communicators */
 
 struct sample {
     uint64_t time_ns;   /* stored to the microsecond */
@@ -118,6 +142,8 @@ struct sample {
     uint32_t object; /* or 0 */
     uint32_t holder; /* a stack, or 0 */
     uint32_t count, value;
+    uint32_t value_high; /* where a value has 64 bits */
+    uint32_t peer;       /* a world rank plus one, or 0 */
 };
 
 /* The fields of a sample, in their order. */
@@ -134,6 +160,8 @@ enum sample_column {
     SAMPLE_HOLDER,
     SAMPLE_COUNT,
     SAMPLE_VALUE,
+    SAMPLE_VALUE_HIGH,
+    SAMPLE_PEER,
     SAMPLE_COLUMN_COUNT,
 };
 
@@ -184,6 +212,9 @@ static inline double real_from_bits(uint64_t bits) {
 #define FACT_CPU_FEATURES "cpu_features" /* as in /proc/cpuinfo */
 #define FACT_CPU_COUNT "cpu_count"       /* those that the program may use */
 #define FACT_START_UNIX_NS "start_unix_ns"
+#define FACT_ORIGIN_UNIX_NS "origin_unix_ns" /* time 0, exactly */
+#define FACT_RANK "rank"                     /* as the launcher told it; absent outside a job */
+#define FACT_JOB_SIZE "job_size"             /* likewise, or as MPI did; 0 if neither did */
 #define FACT_SONDE_VERSION "sonde_version"
 #define FACT_SAMPLER "sampler" /* perf, timer or perf+timer */
 #define FACT_INTERVAL_NS "interval_ns"
@@ -194,6 +225,7 @@ static inline double real_from_bits(uint64_t bits) {
 #define FACT_ANNOTATION_FAULTS "annotation_faults." /* and the kind; absent if there were none */
 /* Finalizing adds these: */
 #define FACT_LAST_FRAME "last_frame"
+#define FACT_TRACE_EVENTS "trace_events"
 #define FACT_TASK_RUNS "task_runs"
 #define FACT_FRAME_RUNS "frame_runs"
 #define FACT_ELAPSED_NS "elapsed_ns"

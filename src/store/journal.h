@@ -71,6 +71,12 @@ struct journal_counter {
     double least, most, last;
 };
 
+/* A thread's process has initialized MPI. */
+struct journal_rank {
+    uint32_t thread;
+    uint32_t rank, size; /* of MPI_COMM_WORLD */
+};
+
 struct journal_mark {
     uint64_t time_ns;
     enum mark_kind kind;

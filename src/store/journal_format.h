@@ -39,6 +39,8 @@ enum record_kind {
     RECORD_CODE,
     RECORD_COUNTER,
     RECORD_OBJECT,
+    RECORD_TRACE,
+    RECORD_RANK,
 };
 
 /* The columns of RECORD_RUNS. */

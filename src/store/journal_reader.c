@@ -3,11 +3,12 @@
 #include "store/journal_reader.h"
 
 #include "base/clock.h"
-#include "base/map.h"
+#include "base/interner.h"
+#include "base/text.h"
 #include "base/vector.h"
 #include "store/chunk_reader.h"
-#include "store/result_directory.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #define TIME_LIMIT_US (UINT64_C(1) << 52)
@@ -15,67 +16,109 @@
 struct journal_reader {
     struct chunk_reader chunks;
     struct journal_visitor visitor;
-    struct map modules, threads, processes, tasks, objects; /* by written id */
-    struct map locations, stacks;                           /* by content */
-    uint32_t checkpoint;
+    const struct clock_map *clock;
+    struct map modules, threads, processes, tasks, objects;       /* by written id, in this part */
+    uint32_t earlier_threads, earlier_processes, earlier_objects; /* of other parts */
+    struct interner module_identities, task_identities;
+    struct map locations, stacks; /* by content */
+    uint32_t part, checkpoint;
     u32_vector written_locations, written_stacks; /* of this checkpoint; 0 where lost */
     VECTOR(struct sample) samples;
     VECTOR(struct task_run) runs;
 };
 
+static const struct clock_map same_clock;
+
 struct error *journal_reader_create(const char *directory, const struct journal_visitor *visitor,
                                     struct journal_reader **reader) {
-    AUTO_FREE char *path = memory_format("%s/" RESULT_JOURNAL_NAME, directory);
+    AUTO_FREE char *path = journal_part_path(directory, journal_first_part(directory));
     struct chunk_reader chunks;
     TRY(chunk_reader_init(&chunks, path));
     *reader = memory_allocate(1, sizeof **reader);
     (*reader)->chunks = chunks;
     (*reader)->visitor = *visitor;
+    (*reader)->clock = &same_clock;
     return NULL;
+}
+
+static void close_part(struct journal_reader *reader) {
+    chunk_reader_deinit(&reader->chunks);
+    reader->earlier_threads += (uint32_t)reader->threads.count;
+    reader->earlier_processes += (uint32_t)reader->processes.count;
+    reader->earlier_objects += (uint32_t)reader->objects.count;
+    map_deinit(&reader->modules);
+    map_deinit(&reader->threads);
+    map_deinit(&reader->processes);
+    map_deinit(&reader->tasks);
+    map_deinit(&reader->objects);
+    reader->written_locations.count = reader->written_stacks.count = 0;
+}
+
+struct error *journal_reader_begin_part(struct journal_reader *reader, const char *directory,
+                                        const struct journal_part *part) {
+    close_part(reader);
+    reader->clock = &part->clock;
+    reader->part = part->number;
+    AUTO_FREE char *path = journal_part_path(directory, part->number);
+    return chunk_reader_init(&reader->chunks, path);
 }
 
 void journal_reader_destroy(struct journal_reader *reader) {
     if (!reader)
         return;
-    chunk_reader_deinit(&reader->chunks);
-    map_deinit(&reader->modules);
-    map_deinit(&reader->threads);
-    map_deinit(&reader->processes);
+    close_part(reader);
+    interner_deinit(&reader->module_identities);
+    interner_deinit(&reader->task_identities);
     map_deinit(&reader->locations);
     map_deinit(&reader->stacks);
     vector_deinit(&reader->written_locations);
     vector_deinit(&reader->written_stacks);
     vector_deinit(&reader->samples);
     vector_deinit(&reader->runs);
-    map_deinit(&reader->tasks);
-    map_deinit(&reader->objects);
     free(reader);
 }
 
-/* Numbers keys 1, 2, 3, ... and tells whether this one is new. */
-static bool number(struct map *map, uint64_t key, uint32_t *id) {
-    uint32_t fresh = (uint32_t)map->count + 1;
+/* Numbers keys from `earlier` + 1 on, and tells whether this one is new. */
+static bool number(struct map *map, uint32_t earlier, uint64_t key, uint32_t *id) {
+    uint32_t fresh = earlier + (uint32_t)map->count + 1;
     *id = map_intern(map, key, fresh);
     return *id == fresh;
 }
 
+/* Likewise, for what parts may share. Takes over the text. */
+static bool number_by_identity(struct interner *identities, struct map *map, char *identity,
+                               uint32_t *id) {
+    size_t known = identities->strings.count;
+    uint32_t written = *id;
+    *id = interner_add(identities, identity);
+    free(identity);
+    map_set(map, written, *id);
+    return *id > known;
+}
+
+static uint64_t job_time(const struct journal_reader *reader, uint64_t time_ns) {
+    return clock_map_apply(reader->clock, time_ns);
+}
+
 static uint32_t visit_location(struct journal_reader *reader, frame_code frame) {
     uint32_t id;
-    if (number(&reader->locations, frame, &id))
+    if (number(&reader->locations, 0, frame, &id))
         reader->visitor.location(reader->visitor.context, id, frame);
     return id;
 }
 
 static uint32_t visit_stack(struct journal_reader *reader, uint32_t parent, uint32_t location) {
     uint32_t id;
-    if (number(&reader->stacks, map_pair(parent, location), &id))
+    if (number(&reader->stacks, 0, map_pair(parent, location), &id))
         reader->visitor.stack(reader->visitor.context, id, parent, location);
     return id;
 }
 
 static uint32_t visit_thread(struct journal_reader *reader, struct journal_thread thread) {
-    number(&reader->threads, thread.id, &thread.id);
-    number(&reader->processes, thread.process, &thread.process);
+    number(&reader->threads, reader->earlier_threads, thread.id, &thread.id);
+    number(&reader->processes, reader->earlier_processes, thread.process, &thread.process);
+    thread.begin_ns = job_time(reader, thread.begin_ns);
+    thread.end_ns = thread.end_ns ? job_time(reader, thread.end_ns) : 0;
     reader->visitor.thread(reader->visitor.context, &thread);
     return thread.id;
 }
@@ -103,7 +146,12 @@ static uint32_t find_thread(struct journal_reader *reader, uint32_t written) {
 }
 
 static uint32_t visit_task(struct journal_reader *reader, struct journal_task task) {
-    if (number(&reader->tasks, task.id, &task.id) && reader->visitor.task)
+    uint32_t known = map_get(&reader->tasks, task.id);
+    if (known)
+        return known;
+    char *identity = memory_format("%" PRIu32 " %s", task.parent, task.name);
+    if (number_by_identity(&reader->task_identities, &reader->tasks, identity, &task.id) &&
+        reader->visitor.task)
         reader->visitor.task(reader->visitor.context, &task);
     return task.id;
 }
@@ -169,17 +217,19 @@ static void read_stacks(struct journal_reader *reader, struct cursor *in) {
 }
 
 static uint32_t visit_object(struct journal_reader *reader, struct journal_object object) {
-    if (number(&reader->objects, object.id, &object.id) && reader->visitor.object)
+    if (number(&reader->objects, reader->earlier_objects, object.id, &object.id) &&
+        reader->visitor.object)
         reader->visitor.object(reader->visitor.context, &object);
     return object.id;
 }
 
 static uint32_t find_object(struct journal_reader *reader, uint32_t written) {
-    return written
-               ? visit_object(reader, (struct journal_object){.id = written,
-                                                              .kind = "",
-                                                              .label = marker_name(MARKER_DAMAGED)})
-               : 0;
+    uint32_t known = written ? map_get(&reader->objects, written) : 0;
+    return !written || known
+               ? known
+               : visit_object(reader,
+                              (struct journal_object){
+                                  .id = written, .kind = "", .label = marker_name(MARKER_DAMAGED)});
 }
 
 static void read_object(struct journal_reader *reader, struct cursor *in) {
@@ -204,7 +254,7 @@ static void decode_column(struct journal_reader *reader, enum sample_column colu
     VECTOR_FOR_EACH (row, &reader->samples) {
         if (column == SAMPLE_TIME) {
             running += (uint64_t)cursor_sleb(&in);
-            row->time_ns = MIN(running, TIME_LIMIT_US) * NS_PER_US;
+            row->time_ns = job_time(reader, MIN(running, TIME_LIMIT_US) * NS_PER_US);
         } else {
             sample_set(row, column,
                        (uint32_t)(column == SAMPLE_STACK ? journal_get_id(&in, &running)
@@ -269,7 +319,7 @@ static void read_runs(struct journal_reader *reader, struct cursor *in) {
             task.id = find_task(reader, written_task);
         thread.written = written_thread;
         task.written = written_task;
-        *run = (struct task_run){MIN(time_us, TIME_LIMIT_US) * NS_PER_US,
+        *run = (struct task_run){job_time(reader, MIN(time_us, TIME_LIMIT_US) * NS_PER_US),
                                  cursor_uleb(&rows.columns[RUN_DURATION]), thread.id, task.id,
                                  get_frame_number(&rows.columns[RUN_FRAME])};
     }
@@ -297,6 +347,7 @@ static void read_code(struct journal_reader *reader, struct cursor *in) {
 static void read_counter(struct journal_reader *reader, struct cursor *in) {
     struct journal_counter counter = journal_get_counter(in);
     in->failed |= !isfinite(counter.least) || !isfinite(counter.most) || !isfinite(counter.last);
+    counter.time_ns = job_time(reader, counter.time_ns);
     if (!in->failed && reader->visitor.counter)
         reader->visitor.counter(reader->visitor.context, &counter);
 }
@@ -314,11 +365,29 @@ static void read_note(struct journal_reader *reader, struct cursor *in) {
         reader->visitor.note(reader->visitor.context, text);
 }
 
+/* A file is known by its path and build id, or else its size and time. */
+static char *identify_module(const struct journal_reader *reader,
+                             const struct journal_module *module) {
+    struct buffer text = {0};
+    if (module->kind == MODULE_ANONYMOUS || (module->kind == MODULE_FILE && !module->file_size)) {
+        buffer_format(&text, "own %" PRIu32 " %" PRIu32, reader->part, module->id);
+        return buffer_text(&text);
+    }
+    buffer_format(&text, "%d %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu32 " ", module->kind,
+                  module->base, module->file_size, module->build_id.size ? 0 : module->modified_ns,
+                  module->image.size ? chunk_crc(module->image.bytes, module->image.size) : 0);
+    text_append_hex(&text, module->build_id);
+    buffer_format(&text, " %s", module->path);
+    return buffer_text(&text);
+}
+
 static void read_module(struct journal_reader *reader, struct cursor *in) {
     struct journal_module module = journal_get_module(in);
     in->failed |= !module.id || module.kind == MODULE_MARKERS || module.kind > MODULE_KERNEL ||
-                  reader->modules.count + 1 >= FRAME_MODULE_LIMIT;
-    if (!in->failed && number(&reader->modules, module.id, &module.id))
+                  reader->module_identities.strings.count + 1 >= FRAME_MODULE_LIMIT;
+    if (!in->failed && !map_get(&reader->modules, module.id) &&
+        number_by_identity(&reader->module_identities, &reader->modules,
+                           identify_module(reader, &module), &module.id))
         reader->visitor.module(reader->visitor.context, &module);
 }
 
@@ -330,14 +399,42 @@ static void read_thread(struct journal_reader *reader, struct cursor *in) {
 
 static void read_totals(struct journal_reader *reader, struct cursor *in) {
     struct journal_totals totals = journal_get_totals(in);
+    totals.time_ns = job_time(reader, totals.time_ns);
     if (!in->failed)
         reader->visitor.totals(reader->visitor.context, &totals);
 }
 
 static void read_mark(struct journal_reader *reader, struct cursor *in) {
     struct journal_mark mark = journal_get_mark(in);
+    mark.time_ns = job_time(reader, mark.time_ns);
     if (!in->failed && reader->visitor.mark)
         reader->visitor.mark(reader->visitor.context, &mark);
+}
+
+static void read_rank(struct journal_reader *reader, struct cursor *in) {
+    uint64_t thread = cursor_uleb(in), rank = cursor_uleb(in), size = cursor_uleb(in);
+    in->failed |= rank >= size || size > INT32_MAX;
+    if (!in->failed && reader->visitor.rank)
+        reader->visitor.rank(reader->visitor.context,
+                             &(struct journal_rank){find_thread(reader, (uint32_t)thread),
+                                                    (uint32_t)rank, (uint32_t)size});
+}
+
+static void read_trace(struct journal_reader *reader, struct cursor *in) {
+    if (!reader->visitor.trace)
+        return;
+    uint32_t thread = find_thread(reader, (uint32_t)cursor_uleb(in));
+    struct trace_decoder decoder;
+    trace_decoder_init(&decoder, in);
+    for (struct trace_event event; trace_decode(&decoder, &event);) {
+        event.begin_ns = job_time(reader, event.begin_ns);
+        event.end_ns = job_time(reader, event.end_ns);
+        event.stack = event.stack ? find_stack(reader, event.stack) : 0;
+        event.function = find_object(reader, event.function);
+        event.communicator = find_object(reader, event.communicator);
+        reader->visitor.trace(reader->visitor.context, thread, &event);
+    }
+    in->failed |= decoder.failed;
 }
 
 static void (*const record_readers[])(struct journal_reader *, struct cursor *) = {
@@ -348,6 +445,7 @@ static void (*const record_readers[])(struct journal_reader *, struct cursor *) 
     [RECORD_MARK] = read_mark,           [RECORD_TASK] = read_task,
     [RECORD_RUNS] = read_runs,           [RECORD_CODE] = read_code,
     [RECORD_COUNTER] = read_counter,     [RECORD_OBJECT] = read_object,
+    [RECORD_TRACE] = read_trace,         [RECORD_RANK] = read_rank,
 };
 
 bool journal_read_chunk(struct journal_reader *reader) {

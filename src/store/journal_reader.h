@@ -9,6 +9,8 @@
 
 #include "base/error.h"
 #include "store/journal.h"
+#include "store/journal_parts.h"
+#include "store/trace.h"
 
 /* Those after `totals` may be NULL. What a callback is given is valid only during the call. */
 struct journal_visitor {
@@ -33,6 +35,8 @@ struct journal_visitor {
     void (*object)(void *context, const struct journal_object *object);
     /* Of any series but SERIES_SAMPLES. Their thread and stack may be 0. */
     void (*rows)(void *context, enum series series, const struct sample *rows, size_t count);
+    void (*rank)(void *context, const struct journal_rank *rank);
+    void (*trace)(void *context, uint32_t thread, const struct trace_event *event);
 };
 
 struct journal_status {
@@ -44,11 +48,19 @@ struct journal_status {
 
 struct journal_reader;
 
+/* It reads the first part. */
 MUST_USE struct error *journal_reader_create(const char *directory,
                                              const struct journal_visitor *visitor,
                                              struct journal_reader **reader);
 /* Accepts NULL. */
 void journal_reader_destroy(struct journal_reader *reader);
+
+/* Goes on with a part, which must outlive the reading, and gives its times by the part's clock map.
+ * The numbering goes on too, and a module or task that an earlier part had keeps its id. After an
+ * error there is nothing to read. */
+MUST_USE struct error *journal_reader_begin_part(struct journal_reader *reader,
+                                                 const char *directory,
+                                                 const struct journal_part *part);
 
 /* Visits the next whole chunk, or returns false if there is none yet. Bytes left over then
  * (`offset` < `size`) are a chunk that is being written, or a torn tail. */

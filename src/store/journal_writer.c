@@ -4,10 +4,11 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/id_table.h"
 #include "base/map.h"
 #include "base/vector.h"
 #include "store/journal_format.h"
-#include "store/result_directory.h"
+#include "store/journal_parts.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,6 +22,7 @@ enum {
     CHECKPOINT_STACKS = 300000, /* bounds the collector's memory */
     FULL_SAMPLES = 65536,
     FULL_RUNS = 262144,
+    FULL_TRACE_EVENTS = 262144,
     FULL_BYTES = 1 << 20,
     RECENT_STACKS = 16,
     COMPRESSION_LEVEL = 3,
@@ -51,6 +53,11 @@ struct pending_rows {
     struct buffer columns[SAMPLE_COLUMN_COUNT];
 };
 
+struct pending_trace {
+    uint32_t thread;
+    struct trace_encoder encoder;
+};
+
 struct journal_writer {
     int descriptor;
     char *path;
@@ -66,7 +73,10 @@ struct journal_writer {
     struct buffer records, scratch;
     struct pending_rows new_locations, new_stacks, runs, series[SERIES_COUNT];
     size_t row_count; /* in all series */
-    uint64_t begin_ns;
+    VECTOR(struct pending_trace) traces;
+    struct id_table trace_indexes; /* by thread, counted from 1 */
+    size_t trace_event_count;
+    uint64_t begin_ns, flush_count;
 };
 
 static struct error *write_error(const char *path) {
@@ -75,7 +85,12 @@ static struct error *write_error(const char *path) {
 }
 
 struct error *journal_writer_create(const char *directory, struct journal_writer **writer) {
-    AUTO_FREE char *path = memory_format("%s/" RESULT_JOURNAL_NAME, directory);
+    return journal_writer_create_part(directory, 0, writer);
+}
+
+struct error *journal_writer_create_part(const char *directory, uint32_t part,
+                                         struct journal_writer **writer) {
+    AUTO_FREE char *path = journal_part_path(directory, part);
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return write_error(path);
@@ -116,6 +131,10 @@ void journal_writer_destroy(struct journal_writer *writer) {
             buffer_deinit(&writer->series[series].columns[i]);
         buffer_deinit(&writer->runs.columns[i]);
     }
+    VECTOR_FOR_EACH (trace, &writer->traces)
+        trace_encoder_deinit(&trace->encoder);
+    vector_deinit(&writer->traces);
+    id_table_deinit(&writer->trace_indexes);
     buffer_deinit(&writer->facts);
     buffer_deinit(&writer->records);
     buffer_deinit(&writer->scratch);
@@ -238,7 +257,7 @@ void journal_write_object(struct journal_writer *writer, const struct journal_ob
     journal_put_object(&redefine(&writer->objects, object->id)->encoded, object);
 }
 
-static void use_object(struct journal_writer *writer, uint32_t id) {
+static inline void use_object(struct journal_writer *writer, uint32_t id) {
     if (!id || id >= writer->objects.count ||
         writer->objects.items[id].checkpoint == writer->checkpoint)
         return;
@@ -281,6 +300,43 @@ void journal_write_sample(struct journal_writer *writer, struct sample sample,
                           const frame_code *frames, size_t frame_count) {
     sample.stack = journal_write_stack(writer, sample.thread, frames, frame_count);
     journal_write_row(writer, SERIES_SAMPLES, &sample);
+}
+
+void journal_write_rank(struct journal_writer *writer, const struct journal_rank *rank) {
+    use_definition(writer, &writer->threads, RECORD_THREAD, rank->thread);
+    struct buffer *body = empty_scratch(writer);
+    buffer_put_uleb(body, rank->thread);
+    buffer_put_uleb(body, rank->rank);
+    buffer_put_uleb(body, rank->size);
+    put_record(&writer->records, RECORD_RANK, body);
+}
+
+bool journal_write_trace(struct journal_writer *writer, uint32_t thread,
+                         const struct trace_event *event) {
+    uint32_t index = id_table_get(&writer->trace_indexes, thread);
+    if (!index) {
+        use_definition(writer, &writer->threads, RECORD_THREAD, thread);
+        vector_resize(&writer->traces, writer->traces.count + 1);
+        vector_last(&writer->traces)->thread = thread;
+        index = (uint32_t)writer->traces.count;
+        id_table_set(&writer->trace_indexes, thread, index);
+        writer->begin_ns = MIN(writer->begin_ns, event->begin_ns);
+    }
+    use_object(writer, event->function);
+    use_object(writer, event->communicator);
+    trace_encode(&writer->traces.items[index - 1].encoder, event);
+    return ++writer->trace_event_count >= FULL_TRACE_EVENTS;
+}
+
+static void put_traces(struct journal_writer *writer) {
+    VECTOR_FOR_EACH (trace, &writer->traces) {
+        buffer_put_uleb(empty_scratch(writer), trace->thread);
+        trace_encoder_take(&trace->encoder, &writer->scratch);
+        put_record(&writer->records, RECORD_TRACE, &writer->scratch);
+        trace_encoder_deinit(&trace->encoder);
+        id_table_remove(&writer->trace_indexes, trace->thread);
+    }
+    writer->traces.count = writer->trace_event_count = 0;
 }
 
 void journal_write_task(struct journal_writer *writer, const struct journal_task *task) {
@@ -401,6 +457,8 @@ struct error *journal_flush(struct journal_writer *writer, const struct journal_
         put_series(writer, series);
     writer->row_count = 0;
     put_rows(writer, RECORD_RUNS, &writer->runs, writer->runs.count);
+    put_traces(writer);
+    writer->flush_count++;
     journal_put_totals(empty_scratch(writer), totals);
     put_record(&writer->records, RECORD_TOTALS, &writer->scratch);
 
@@ -415,4 +473,8 @@ struct error *journal_flush(struct journal_writer *writer, const struct journal_
 
 uint64_t journal_writer_size(const struct journal_writer *writer) {
     return writer->size;
+}
+
+uint64_t journal_writer_flush_count(const struct journal_writer *writer) {
+    return writer->flush_count;
 }

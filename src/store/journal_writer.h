@@ -3,10 +3,14 @@
 
 #include "base/error.h"
 #include "store/journal.h"
+#include "store/trace.h"
 
 struct journal_writer;
 
 MUST_USE struct error *journal_writer_create(const char *directory, struct journal_writer **writer);
+/* For one of a job's collectors. */
+MUST_USE struct error *journal_writer_create_part(const char *directory, uint32_t part,
+                                                  struct journal_writer **writer);
 /* Does not flush. Accepts NULL. */
 void journal_writer_destroy(struct journal_writer *writer);
 
@@ -29,6 +33,13 @@ uint32_t journal_write_stack(struct journal_writer *writer, uint32_t thread,
 void journal_write_row(struct journal_writer *writer, enum series series, const struct sample *row);
 /* The object reaches the file only once a row uses it. */
 void journal_write_object(struct journal_writer *writer, const struct journal_object *object);
+
+void journal_write_rank(struct journal_writer *writer, const struct journal_rank *rank);
+/* Its stack is from journal_write_stack. Returns true when a flush cannot wait. */
+bool journal_write_trace(struct journal_writer *writer, uint32_t thread,
+                         const struct trace_event *event);
+/* Grows with each flush, and so tells how long the id of a stack holds. */
+uint64_t journal_writer_flush_count(const struct journal_writer *writer);
 
 /* The task reaches the file only once a sample or run uses it. */
 void journal_write_task(struct journal_writer *writer, const struct journal_task *task);

@@ -98,18 +98,47 @@ struct result_label {
     const char *name;
 };
 
+/* What one collector recorded. */
+struct result_part {
+    uint32_t number; /* of its journal */
+    const char *host;
+    uint64_t begin_ns, end_ns;
+    uint64_t cpu_ns;      /* the kernel's total */
+    uint32_t exit_status; /* plus one; 0 if it is not known */
+    uint32_t ended_cleanly;
+};
+
+/* A rank of the job that was recorded. Rows are in no order. */
+struct result_rank {
+    uint32_t number; /* in MPI_COMM_WORLD; else as the launcher told it */
+    uint32_t part;
+    uint32_t process; /* that initialized MPI under Sonde's wrappers, or 0 */
+};
+
+/* About TRACE_BLOCK_CAPACITY events of one thread. store/trace_block.h writes and reads these. */
+struct result_trace_block {
+    uint64_t begin_ns, end_ns;
+    uint32_t count;
+    uint32_t events;   /* blob */
+    uint32_t previous; /* the thread's block before this one, or 0 */
+};
+
 struct result_process {
     uint32_t pid;
     const char *name;
+    uint32_t part;
+    uint32_t rank; /* a row of the ranks, or 0 */
 };
 
-/* Thread 0, in process 0, has the unattributed time. */
+/* Thread 0, in process 0, has the unattributed time. In a job, each part has such a thread of its
+ * own, whose tid and pid are 0 too. */
 struct result_thread {
     uint32_t process;
     uint32_t tid;
     const char *name;
     uint64_t begin_ns, end_ns;
-    uint32_t continues; /* 1 if it began by exec; such rows do not add to the thread count */
+    uint32_t continues;        /* 1 if it began by exec; such rows do not add to the thread count */
+    uint32_t last_trace_block; /* or 0 */
 };
 
 /* A name within a parent task, so that an id stands for a whole nesting. */
@@ -182,6 +211,9 @@ struct result {
     VECTOR(struct result_task) tasks;
     VECTOR(struct result_counter) counters;
     VECTOR(struct result_object) objects;
+    VECTOR(struct result_part) parts;
+    VECTOR(struct result_rank) ranks;
+    VECTOR(struct result_trace_block) trace_blocks;
     block_vector blocks, run_blocks;
 };
 

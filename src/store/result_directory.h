@@ -5,7 +5,8 @@
 
 #define RESULT_DEFAULT_TEMPLATE "r@@@{at}"
 #define RESULT_MANIFEST_NAME "manifest"
-#define RESULT_JOURNAL_NAME "journal-0"
+#define RESULT_JOURNAL_PREFIX "journal-"
+#define RESULT_JOURNAL_NAME RESULT_JOURNAL_PREFIX "0" /* outside a job, the only one */
 #define RESULT_DATABASE_NAME "result.db"
 
 /* Claims a new directory, with its parents, and writes its manifest. In the template, a run of @

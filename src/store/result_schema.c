@@ -66,7 +66,29 @@ static const struct field labels[] = {
     FIELD(result_label, address),
     FIELD(result_label, name),
 };
-static const struct field processes[] = {FIELD(result_process, pid), FIELD(result_process, name)};
+static const struct field processes[] = {
+    FIELD(result_process, pid),
+    FIELD(result_process, name),
+    FIELD(result_process, part, "parts"),
+    FIELD(result_process, rank, "ranks"),
+};
+static const struct field parts[] = {
+    FIELD(result_part, number),        FIELD(result_part, host),   FIELD(result_part, begin_ns),
+    FIELD(result_part, end_ns),        FIELD(result_part, cpu_ns), FIELD(result_part, exit_status),
+    FIELD(result_part, ended_cleanly),
+};
+static const struct field ranks[] = {
+    FIELD(result_rank, number),
+    FIELD(result_rank, part, "parts"),
+    FIELD(result_rank, process, "processes"),
+};
+static const struct field trace_blocks[] = {
+    FIELD(result_trace_block, begin_ns),
+    FIELD(result_trace_block, end_ns),
+    FIELD(result_trace_block, count),
+    FIELD(result_trace_block, events),
+    FIELD(result_trace_block, previous, "trace_blocks", FIELD_EARLIER),
+};
 static const struct field threads[] = {
     FIELD(result_thread, process, "processes"),
     FIELD(result_thread, tid),
@@ -74,6 +96,7 @@ static const struct field threads[] = {
     FIELD(result_thread, begin_ns),
     FIELD(result_thread, end_ns),
     FIELD(result_thread, continues),
+    FIELD(result_thread, last_trace_block, "trace_blocks"),
 };
 static const struct field marks[] = {
     FIELD(result_mark, time_ns),
@@ -113,6 +136,8 @@ static const struct field blocks[] = {
     NAMED(result_block, "holder", columns[SAMPLE_HOLDER]),
     NAMED(result_block, "tally", columns[SAMPLE_COUNT]),
     NAMED(result_block, "value", columns[SAMPLE_VALUE]),
+    NAMED(result_block, "value_high", columns[SAMPLE_VALUE_HIGH]),
+    NAMED(result_block, "peer", columns[SAMPLE_PEER]),
 };
 
 #define TABLE_WITH(table, table_fields, is_packed)                                                 \
@@ -124,25 +149,17 @@ static const struct field blocks[] = {
 #define TABLE(table, is_packed) TABLE_WITH(table, table, is_packed)
 
 const struct table_schema result_tables[] = {
-    TABLE(facts, false),
-    TABLE(notes, false),
-    TABLE(modules, false),
-    TABLE(files, false),
-    TABLE(functions, false),
-    TABLE(sites, true),
-    TABLE(locations, true),
-    TABLE(stacks, true),
-    TABLE(code, false),
-    TABLE(code_lines, true),
-    TABLE(labels, false),
-    TABLE(processes, false),
-    TABLE(threads, false),
-    TABLE(marks, false),
-    TABLE(tasks, false),
-    TABLE(counters, false),
-    TABLE(objects, false),
-    TABLE(blocks, false),
-    TABLE_WITH(run_blocks, blocks, false),
+    TABLE(facts, false),     TABLE(notes, false),
+    TABLE(modules, false),   TABLE(files, false),
+    TABLE(functions, false), TABLE(sites, true),
+    TABLE(locations, true),  TABLE(stacks, true),
+    TABLE(code, false),      TABLE(code_lines, true),
+    TABLE(labels, false),    TABLE(processes, false),
+    TABLE(threads, false),   TABLE(marks, false),
+    TABLE(tasks, false),     TABLE(counters, false),
+    TABLE(objects, false),   TABLE(parts, false),
+    TABLE(ranks, false),     TABLE(trace_blocks, true),
+    TABLE(blocks, false),    TABLE_WITH(run_blocks, blocks, false),
 };
 const size_t result_table_count = COUNT_OF(result_tables);
 

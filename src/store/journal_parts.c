@@ -1,0 +1,86 @@
+#include "store/journal_parts.h"
+
+#include "store/chunk_reader.h"
+#include "store/result_directory.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <string.h>
+
+char *journal_part_path(const char *directory, uint32_t number) {
+    return memory_format("%s/" RESULT_JOURNAL_PREFIX "%" PRIu32, directory, number);
+}
+
+bool journal_part_number(const char *name, uint32_t *number) {
+    if (strncmp(name, RESULT_JOURNAL_PREFIX, strlen(RESULT_JOURNAL_PREFIX)) != 0)
+        return false;
+    const char *digits = name + strlen(RESULT_JOURNAL_PREFIX);
+    size_t length = strspn(digits, "0123456789");
+    *number = (uint32_t)strtoul(digits, NULL, 10);
+    return length && length < 10 && !digits[length] && (length == 1 || *digits != '0');
+}
+
+static uint64_t read_origin(const char *directory, uint32_t number) {
+    AUTO_FREE char *path = journal_part_path(directory, number);
+    CLEANUP(chunk_reader_deinit) struct chunk_reader chunks;
+    struct error *error = chunk_reader_init(&chunks, path);
+    bool is_open = !error;
+    error_destroy(error);
+    while (is_open && chunk_reader_next(&chunks)) {
+        for (struct cursor records = cursor_at(buffer_span(&chunks.records), 0);
+             cursor_left(&records);) {
+            uint64_t kind = cursor_uleb(&records);
+            struct cursor body = cursor_at(cursor_span(&records), 0);
+            if (kind == RECORD_FACT && strcmp(cursor_string(&body), FACT_ORIGIN_UNIX_NS) == 0)
+                return strtoull(cursor_string(&body), NULL, 10);
+        }
+    }
+    return 0;
+}
+
+static int compare_parts(const void *left, const void *right) {
+    return COMPARE(((const struct journal_part *)left)->number,
+                   ((const struct journal_part *)right)->number);
+}
+
+static void list_parts(struct journal_parts *parts, const char *directory) {
+    *parts = (struct journal_parts){0};
+    DIR *listing = opendir(directory);
+    uint32_t number = 0;
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (journal_part_number(entry->d_name, &number))
+            vector_push(&parts->list, (struct journal_part){number});
+    if (listing)
+        closedir(listing);
+    if (!parts->list.count)
+        vector_push(&parts->list, (struct journal_part){0});
+    vector_sort(&parts->list, compare_parts);
+}
+
+uint32_t journal_first_part(const char *directory) {
+    CLEANUP(journal_parts_deinit) struct journal_parts parts;
+    list_parts(&parts, directory);
+    return parts.list.items[0].number;
+}
+
+void journal_parts_init(struct journal_parts *parts, const char *directory) {
+    list_parts(parts, directory);
+    if (parts->list.count == 1)
+        return;
+    uint64_t earliest_ns = UINT64_MAX;
+    VECTOR_FOR_EACH (part, &parts->list) {
+        part->origin_unix_ns = read_origin(directory, part->number);
+        earliest_ns = part->origin_unix_ns ? MIN(earliest_ns, part->origin_unix_ns) : earliest_ns;
+    }
+    VECTOR_FOR_EACH (part, &parts->list)
+        if (part->origin_unix_ns)
+            vector_push(&part->clock.knots,
+                        (struct clock_knot){0, (int64_t)MIN(part->origin_unix_ns - earliest_ns,
+                                                            UINT64_C(1) << 60)});
+}
+
+void journal_parts_deinit(struct journal_parts *parts) {
+    VECTOR_FOR_EACH (part, &parts->list)
+        vector_deinit(&part->clock.knots);
+    vector_deinit(&parts->list);
+}
