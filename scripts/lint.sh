@@ -36,8 +36,9 @@ tidy_built() {
 
 # These are compiled by the tests and the benchmarks, and so are not in CMake's database.
 tidy_programs() {
-    sources tests/programs bench/programs | grep '\.c$' | tidy -- -Wall -Iinclude &&
-        sources tests/programs | grep '\.cpp$' | tidy -- -Wall -Iinclude -std=c++20
+    mpi=$(pkg-config --cflags-only-I mpich | sed 's/-I/-isystem /g')
+    sources tests/programs bench/programs | grep '\.c$' | tidy -- -Wall -Iinclude $mpi &&
+        sources tests/programs | grep '\.cpp$' | tidy -- -Wall -Iinclude $mpi -std=c++20
 }
 
 # These need the headers that scripts/clients.sh installs, where it can.
