@@ -34,6 +34,8 @@ enum mpi_kind {
 /* The MPI_KIND_ names. */
 extern const char *const mpi_kind_names[MPI_KIND_COUNT];
 
+enum mpi_kind mpi_kind_of(const struct result_object *function);
+
 /* Whether any MPI call was counted. */
 bool mpi_totals_exist(const struct result *result);
 /* Or MPI_NO_RANK. */
@@ -65,6 +67,7 @@ struct mpi_function {
     unsigned size_class;    /* by size: calls of 2^(this - 1) to below 2^this bytes; 0 for none */
     struct mpi_amount calls;
     struct mpi_spread spread;
+    uint32_t rank_count; /* of those that made such calls */
 };
 
 struct mpi_functions {

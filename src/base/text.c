@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
 size_t text_decode(const char *text, uint32_t *code_point) {
@@ -124,4 +125,14 @@ void text_append_json(struct buffer *out, const char *text) {
     }
     buffer_append_text(out, text);
     buffer_append_text(out, "\"");
+}
+
+struct short_text text_of_bytes(uint64_t bytes) {
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    size_t unit = bytes ? (size_t)(63 - __builtin_clzll(bytes)) / 10 : 0;
+    uint64_t scale = UINT64_C(1) << 10 * unit;
+    struct short_text shown;
+    snprintf(shown.text, sizeof shown.text, "%.*f %s", bytes % scale ? 1 : 0,
+             (double)bytes / (double)scale, units[unit]);
+    return shown;
 }

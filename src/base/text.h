@@ -30,6 +30,12 @@ static inline void text_append_digits(struct buffer *out, uint64_t number, unsig
     buffer_append(out, digits + start, sizeof(digits) - start);
 }
 
+/* Such as "512 B" or "1.5 MiB". */
+struct short_text {
+    char text[16];
+};
+struct short_text text_of_bytes(uint64_t bytes);
+
 /* Finds the candidate that a mistyped word most likely meant. Set `typed`, and zero the rest. */
 struct nearest {
     const char *typed;

@@ -24,6 +24,7 @@ enum column_flags {
     COLUMN_SPARSE = 1 << 5,   /* text leaves it out if it is blank in every row */
     COLUMN_BARE = 1 << 6,     /* a time without its share */
     COLUMN_EARLY = 1 << 7,    /* text puts it right after the times */
+    COLUMN_IN_BYTES = 1 << 8, /* an integer that text gives in KiB, MiB and so on */
 };
 
 struct column {

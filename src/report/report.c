@@ -6,6 +6,7 @@
 #include "profile/lookup.h"
 #include "report/definitions.h"
 #include "report/focus.h"
+#include "report/mpi_table.h"
 #include "store/sample_block.h"
 
 struct report {
@@ -76,6 +77,26 @@ static const struct report reports[] = {
      openmp_report,
      REPORT_TAKES_SORT,
      has_regions},
+    {{"mpi-functions", "MPI's functions: calls, time and bytes, and their spread over ranks"},
+     mpi_functions_report,
+     REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_OF_MPI_TOTALS,
+     mpi_totals_exist},
+    {{"mpi-ranks", "Each rank's time in MPI and outside it"},
+     mpi_ranks_report,
+     REPORT_TAKES_SORT | REPORT_OF_MPI_TOTALS,
+     mpi_totals_exist},
+    {{"messages", "Messages and bytes between each pair of ranks"},
+     messages_report,
+     REPORT_TAKES_SORT | REPORT_OF_MPI_TOTALS,
+     mpi_totals_exist},
+    {{"mpi-sizes", "MPI's calls by the size of their data"},
+     mpi_sizes_report,
+     REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_OF_MPI_TOTALS,
+     mpi_totals_exist},
+    {{"mpi-collectives", "Collective calls by call site"},
+     mpi_collectives_report,
+     REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_OF_MPI_TOTALS,
+     mpi_totals_exist},
     {{"counters", "The values of the program's ITT counters"}, counters_report, 0, has_counters},
 };
 
@@ -149,8 +170,12 @@ struct error *report_fill(const struct result *result, const struct report_reque
                           struct table *table) {
     size_t index = 0;
     TRY(check_request(request, &index));
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    struct selection selection = request->selection;
+    if (reports[index].traits & REPORT_OF_MPI_TOTALS)
+        selection.filters = mpi_table_respell_filters(&arena, &selection.filters);
     CLEANUP(profile_deinit) struct profile profile = {0};
-    TRY(profile_init(&profile, result, &request->selection));
+    TRY(profile_init(&profile, result, &selection));
     return reports[index].run(&profile, request, table);
 }
 

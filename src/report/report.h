@@ -64,7 +64,8 @@ enum report_trait {
     REPORT_TAKES_GROUP_BY = 1 << 0,
     REPORT_TAKES_SORT = 1 << 1,
     REPORT_TAKES_SOURCE_OBJECT = 1 << 2,
-    REPORT_RANKS_ROWS = 1 << 3, /* a limit of N gives its first N rows, and saves work */
+    REPORT_RANKS_ROWS = 1 << 3,    /* a limit of N gives its first N rows, and saves work */
+    REPORT_OF_MPI_TOTALS = 1 << 4, /* a filter on the function may name one of MPI's */
 };
 
 /* NULL names the summary. */

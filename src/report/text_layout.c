@@ -1,6 +1,7 @@
 #include "report/text_layout.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "report/terminal.h"
 
 #include <inttypes.h>
@@ -32,6 +33,8 @@ void text_format_number(char *text, size_t size, const struct column *column, ui
         snprintf(text, size, "%.3fs", (double)number / NS_PER_S);
     else if (column->type == COLUMN_DURATION)
         format_duration(text, size, number);
+    else if (column->flags & COLUMN_IN_BYTES)
+        snprintf(text, size, "%s", text_of_bytes(number).text);
     else if (column->type == COLUMN_REAL)
         snprintf(text, size, "%.12g", real_from_bits(number));
     else if (column->type == COLUMN_ADDRESS)

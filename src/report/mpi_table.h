@@ -1,0 +1,32 @@
+/* What the reports on MPI's totals share. */
+#pragma once
+
+#include "analysis/mpi_totals.h"
+#include "report/definitions.h"
+#include "report/sorting.h"
+
+#define MPI_USUAL_ROWS 30
+
+#define MPI_BYTES_COLUMN(title, flags)                                                             \
+    { title, COLUMN_INTEGER, COLUMN_IN_BYTES | (flags) }
+
+struct mpi_rows {
+    const void *context;
+    size_t count;
+    union cell (*read)(const void *context, size_t row, size_t column);
+    struct row_place (*place)(const void *context, size_t row); /* may be NULL */
+    /* They keep their order, unless the user asks for another or some have to be left out. */
+    bool are_in_order;
+};
+
+/* Sorts and limits the rows, and says how many were left out. */
+void mpi_table_add_rows(struct table *table, const struct report_request *request,
+                        const struct sorting *sorting, const struct mpi_rows *rows);
+
+/* Says what the table of this series lacks. `things` is what its rows are made of. */
+void mpi_table_add_warnings(struct table *table, const struct profile *profile, enum series series,
+                            const char *things);
+
+/* People take function=MPI_Send to mean the function that was called, which is stored as an object.
+ * Gives the filters with those respelled. They live in `arena`. */
+string_vector mpi_table_respell_filters(struct arena *arena, const string_vector *filters);
