@@ -4,8 +4,10 @@
 #include "base/file.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -115,6 +117,10 @@ bool proc_read_schedule(uint32_t pid, uint32_t tid, struct proc_schedule *schedu
         return false;
     schedule->cpu_ns = status.user_ns + status.system_ns;
     return true;
+}
+
+bool proc_thread_is_gone(uint32_t pid, uint32_t tid) {
+    return syscall(SYS_tgkill, pid, tid, 0) != 0 && errno == ESRCH;
 }
 
 uint64_t proc_cpu_ns(uint32_t pid) {

@@ -34,6 +34,8 @@ struct proc_schedule {
 /* False once the thread has ended. */
 bool proc_read_schedule(uint32_t pid, uint32_t tid, struct proc_schedule *schedule);
 
+bool proc_thread_is_gone(uint32_t pid, uint32_t tid);
+
 /* The exact CPU time of all its threads, past ones too; 0 once it is reaped. */
 uint64_t proc_cpu_ns(uint32_t pid);
 

@@ -3,9 +3,8 @@
 #include "collect/runtime_source.h"
 
 #include "base/clock.h"
+#include "collect/proc_files.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <unistd.h>
 
 void runtime_source_init(struct runtime_source *source, struct runtime_host *host,
@@ -163,8 +162,7 @@ void runtime_source_gather(struct runtime_source *source, struct merge *merge) {
 /* A header that is not yet written holds old bytes, which are unlikely to pass for all of this. */
 static bool is_abandoned(const struct wire_header *header, uint64_t origin_ns, uint64_t now_ns) {
     return header->kind == WIRE_TICK && header->time_ns > origin_ns &&
-           header->time_ns < now_ns - NS_PER_S &&
-           tgkill((pid_t)header->pid, (pid_t)header->tid, 0) != 0 && errno == ESRCH;
+           header->time_ns < now_ns - NS_PER_S && proc_thread_is_gone(header->pid, header->tid);
 }
 
 void runtime_source_reclaim(struct runtime_source *source, uint64_t now_ns) {

@@ -3,10 +3,9 @@
 
 #include "arch/cycle_counter.h"
 #include "base/text.h"
+#include "collect/proc_files.h"
 #include "collect/site_reader.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <string.h>
 
 #define STILL_THERE UINT64_MAX
@@ -235,8 +234,7 @@ void stream_source_sweep(struct stream_source *source, bool all) {
         *each = NULL;
         struct task_id id = stream->thread->task_id;
         if (!all && source->drain_count - MIN(stream->gone_at_drain, source->drain_count) < 2) {
-            if (stream->gone_at_drain == STILL_THERE &&
-                tgkill((pid_t)id.pid, (pid_t)id.tid, 0) != 0 && errno == ESRCH)
+            if (stream->gone_at_drain == STILL_THERE && proc_thread_is_gone(id.pid, id.tid))
                 stream->gone_at_drain = source->drain_count;
             source->streams.items[kept++] = stream;
             continue;

@@ -5,13 +5,13 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "collect/proc_files.h"
+#include "server/runs_spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -60,31 +60,6 @@ static bool open_terminal(int ends[2]) {
     tcsetattr(ends[1], TCSANOW, &settings);
     ioctl(ends[1], TIOCSWINSZ, &(struct winsize){TERMINAL_ROWS, TERMINAL_COLUMNS});
     return true;
-}
-
-/* Returns 0 or an errno. */
-static int spawn(const char **command, const char **environment, const char *directory, int output,
-                 pid_t *pid) {
-    CLEANUP(posix_spawn_file_actions_destroy) posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-    posix_spawn_file_actions_addchdir_np(&actions, directory);
-
-    /* sigfillset would leave out the C library's own signals, which would then be ignored. */
-    sigset_t all, none;
-    memset(&all, 0xff, sizeof all);
-    sigemptyset(&none);
-    CLEANUP(posix_spawnattr_destroy) posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-    return posix_spawn(pid, command[0], &actions, &attributes, (char *const *)command,
-                       (char *const *)environment);
 }
 
 static bool is_sonde(const struct job *job, uint32_t pid) {
@@ -179,8 +154,8 @@ static struct error *launch(struct job *job, struct run_plan *plan, const char *
     AUTO_FREE char *template = run_place_template(&job->place);
     run_plan_command(plan, sonde, template, &command);
     run_plan_environment(plan, &environment);
-    int failure =
-        spawn(command.items, environment.items, plan->working_directory, ends[1], &job->pid);
+    struct spawn spawn = {command.items, environment.items, plan->working_directory, ends[1]};
+    int failure = spawn_start(&spawn, &job->pid);
     file_close(&ends[1]);
     if (!failure && (failure = pthread_create(&job->watcher, NULL, watch, job))) {
         kill(-job->pid, SIGKILL);
