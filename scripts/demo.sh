@@ -16,11 +16,11 @@ show $sonde report top-down -r $result
 
 cat <<END
 
-Open it in a browser:
-  $sonde serve --open $result
-
 Next, try:
   $sonde report callstacks -r $result
   $sonde report source -r $result --source-object function=sphere_distance
   $sonde ./your-program
+
+Or open it in a browser:
+  $sonde serve --open $result
 END

@@ -60,7 +60,8 @@ static struct error *save_file(struct hot_source *source, struct namer *namer, u
     struct result_file *row = &namer->result->files.items[id];
     const struct module *module = &namer->modules.items[namer->file_modules.items[id]];
     if (source->omits_text) {
-        row->note = "the source is not shown before the result is finalized";
+        row->note = "the source is not shown before the result is finalized; once the collection "
+                    "has ended, run 'sonde finalize -r RESULT'";
         return NULL;
     }
     struct source_file file = find_source(namer, row->path, module->record.root_path);

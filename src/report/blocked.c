@@ -49,7 +49,7 @@ void blocked_describe(struct sheet *sheet, const struct deadlocks *deadlocks) {
 void blocked_append(struct table *table, const struct deadlocks *deadlocks) {
     if (!table->for_people) {
         if (deadlocks->cycle_count)
-            table_warn(table, "the run ended in a deadlock, which 'sonde report blocked' shows");
+            table_warn(table, "the run ended in a deadlock, which the report 'blocked' shows");
         return;
     }
     CLEANUP(sheet_deinit) struct sheet sheet = {&table->style};

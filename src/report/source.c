@@ -141,8 +141,9 @@ static struct error *add_files(struct source_view *view) {
     if (view->lines.count && !lines[0].file && !view->function->marker)
         table_warn(view->table,
                    "there are no line numbers for this function in %s; compile it with -g or "
-                   "install its debug package, or see 'sonde report assembly'",
-                   view->result->modules.items[view->function->module].name);
+                   "install its debug package%s",
+                   view->result->modules.items[view->function->module].name,
+                   view->table->for_people ? ", or see 'sonde report assembly'" : "");
     return NULL;
 }
 

@@ -29,9 +29,13 @@ static void place(struct lanes *lanes, struct lane_span span) {
 /* `span` has its subject, times and count. */
 static void add(struct lanes *lanes, uint32_t thread, enum lane_kind kind, uint32_t level,
                 struct lane_span span) {
-    if (!lanes->tracks[thread] || level >= LANE_LEVEL_LIMIT ||
-        span.begin_ns >= lanes->range.end_ns || span.end_ns <= lanes->range.begin_ns)
+    if (!lanes->tracks[thread] || span.begin_ns >= lanes->range.end_ns ||
+        span.end_ns <= lanes->range.begin_ns)
         return;
+    if (level >= LANE_LEVEL_LIMIT) {
+        lanes->has_deeper_spans = true;
+        return;
+    }
     span.lane = lane_number(lanes->tracks[thread] - 1, kind, level);
     span.longest_ns = span.end_ns - span.begin_ns;
     span.begin_ns = MAX(span.begin_ns, lanes->range.begin_ns);

@@ -27,6 +27,7 @@ struct lanes {
     uint64_t grain_ns;              /* shorter spans that begin in the same grain are merged */
     const uint32_t *tracks;         /* by thread: its track plus 1, or 0 */
     VECTOR(struct lane_span) spans; /* by lane, then time */
+    bool has_deeper_spans;          /* which were left out */
     struct map grains;              /* by lane and grain: the index of its span, plus 1 */
 };
 

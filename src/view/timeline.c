@@ -130,6 +130,7 @@ static void put_thread(struct buffer *json, const struct tracks *tracks, size_t 
     buffer_format(json, "\"thread=%c%u\"", LOOKUP_ID_SIGN, id);
     json_put_cut_text(json, "name", thread->name, LABEL_LIMIT);
     json_put_integer(json, "tid", thread->tid);
+    json_put_flag(json, "after_exec", thread->continues && thread->tid);
     json_put_cut_text(json, "process", result->processes.items[thread->process].name, LABEL_LIMIT);
     json_put_seconds(json, "begin_s", thread->begin_ns);
     json_put_seconds(json, "end_s",
@@ -276,6 +277,13 @@ static struct error *fill(struct tracks *tracks, const struct result *result, si
     return lanes_gather(&tracks->lanes, result);
 }
 
+static size_t count_threads(const struct result *result) {
+    size_t count = 0;
+    for (size_t id = 1; id < result->threads.count; id++)
+        count += !result->threads.items[id].continues;
+    return count;
+}
+
 struct error *timeline_view(struct query *query, struct buffer *json) {
     const struct result *result = query->result;
     CLEANUP(tracks_deinit) struct tracks tracks = {0};
@@ -286,6 +294,9 @@ struct error *timeline_view(struct query *query, struct buffer *json) {
     json_put_seconds(json, "from_s", tracks.cpu.from_ns);
     json_put_seconds(json, "to_s", tracks.cpu.to_ns);
     json_put_integer(json, "track_count", (int64_t)result->threads.count - 1);
+    json_put_integer(json, "thread_count", (int64_t)count_threads(result));
+    if (tracks.lanes.has_deeper_spans)
+        json_put_integer(json, "cut_at_level", LANE_LEVEL_LIMIT);
     json_put_integer(json, "cpus", (int64_t)result_number(result, FACT_CPU_COUNT));
     put_busy_cpus(json, &tracks);
     put_marks(json, result, tracks.lanes.range);

@@ -244,6 +244,23 @@ def test_the_timeline_has_spans_marks_and_pauses(api):
     assert (cut["begin_s"], cut["end_s"]) == ([within["from"]] * 2, [within["to"]] * 2)
 
 
+@pytest.mark.parametrize("depth, cut", [(12, None), (13, 12)])
+def test_the_timeline_owns_up_to_an_exec_and_to_deep_tasks(api, build, depth, cut):
+    name = f"nested{depth}"
+    api.collect(name, "hotspots", "env", build("nested_tasks.c"), depth)
+    timeline = api.get("timeline", name)
+    assert timeline["thread_count"] == api.get("summary", name)["threads"] == 1
+    assert [bool(track.get("after_exec")) for track in timeline["tracks"]] == [False, True]
+    assert timeline["tracks"][1]["tasks"]["level"] == list(range(12))
+    assert timeline.get("cut_at_level") == cut
+
+
+def test_a_function_without_lines_is_explained_in_the_pages_terms(api, build):
+    api.collect("bare", "hotspots", build("nested_tasks.c", "-g0"), 1)
+    table = api.get("report", "bare", {"report": "source", "source-object": "descend"})
+    assert table["notes"][0].endswith("compile it with -g or install its debug package.")
+
+
 def test_markup_stays_text(api):
     found = api.get("tree", "odd", {"direction": "bottom-up", "search": "<IMG"})["nodes"]
     assert [node["name"] for node in found] == [MARKUP]

@@ -10,6 +10,7 @@ import { fileURLToPath } from "node:url";
 const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url));
 const BUILD = resolve(REPOSITORY, process.env.SONDE_BUILD ?? "build");
 const USER = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : undefined;
+const FLAGS = ["-O2", "-g", "-gz=none", "-pthread", `-I${join(REPOSITORY, "include")}`];
 const TIMEOUT_MS = 120_000;
 
 export const MARKUP = "<img src=x onerror=alert(1)>";
@@ -35,12 +36,20 @@ export class Sonde {
       files.cpSync(join(BUILD, part), join(this.root, part), { recursive: true });
     }
     files.copyFileSync(join(REPOSITORY, "tests/programs/two_acts.c"), this.source);
-    const flags = ["-O2", "-g", "-gz=none", "-pthread", `-I${join(REPOSITORY, "include")}`];
-    execFileSync("gcc", [...flags, this.source, "-o", this.program]);
+    execFileSync("gcc", [...FLAGS, this.source, "-o", this.program]);
     const image = files.readFileSync(this.program, "latin1");
     const renamed = image.replaceAll("function_with_a_hostile_name", MARKUP);
     files.writeFileSync(this.program, renamed, "latin1");
     execFileSync("chmod", ["-R", "a+rX", this.root]);
+  }
+
+  /** Builds tests/programs/NAME.c, and returns the program's path. */
+  compile(name: string): string {
+    const program = join(this.root, name);
+    const source = join(REPOSITORY, `tests/programs/${name}.c`);
+    execFileSync("gcc", [...FLAGS, source, "-o", program]);
+    files.chmodSync(program, 0o755);
+    return program;
   }
 
   remove(): void {

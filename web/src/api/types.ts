@@ -255,6 +255,7 @@ export interface Track {
   filter: string;
   name: string;
   tid: number;
+  after_exec?: boolean;
   process: string;
   begin_s: number;
   end_s: number;
@@ -276,6 +277,10 @@ export interface Timeline {
   from_s: number;
   to_s: number;
   track_count: number;
+  /** As in the summary. A thread has another track after each exec. */
+  thread_count: number;
+  /** Present if tasks were left out that are nested deeper than this. */
+  cut_at_level?: number;
   /** For each bin, the CPUs that all threads kept busy. */
   busy_cpus: number[];
   cpus: number;

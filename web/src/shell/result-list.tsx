@@ -116,7 +116,9 @@ function ResultRow({ entry }: { entry: ResultEntry }) {
         <>
           <td>{entry.analysis}</td>
           <td class="results-command mono muted ellipsis" title={entry.command}>
-            {entry.command}
+            {entry.state === "unfinalized"
+              ? "Run 'sonde finalize' on it to see its source."
+              : entry.command}
           </td>
           <td class="muted">{entry.start_unix_s ? formatDate(entry.start_unix_s) : ""}</td>
           <td class="number">{seconds(entry.elapsed_s)}</td>

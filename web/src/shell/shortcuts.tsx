@@ -1,4 +1,4 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { CloseButton, Dialog } from "./dialog";
 
 const SHORTCUTS: Record<string, [keys: string, effect: string][]> = {
@@ -36,11 +36,11 @@ const SHORTCUTS: Record<string, [keys: string, effect: string][]> = {
   ],
 };
 
-/** Keys that work wherever nothing is being typed. */
+/** Keys that work wherever nothing is being typed, from the moment that the view is drawn. */
 export function useShortcuts(actions: Record<string, () => void>): void {
   const latest = useRef(actions);
   latest.current = actions;
-  useEffect(() => {
+  useLayoutEffect(() => {
     const handle = (event: KeyboardEvent): void => {
       const action = latest.current[event.key];
       const typing =

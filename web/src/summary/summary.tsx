@@ -21,11 +21,14 @@ import "./summary.css";
 interface SummaryProps {
   summary: Summary;
   sourceLink?: SourceLink;
+  /** Where the page shows what a command would print. */
+  commandLink?: (command: string) => string | undefined;
   /** Filters were applied, which only some of the figures follow. */
   filtered?: boolean;
 }
 
-export function SummaryPage({ summary, sourceLink, filtered }: SummaryProps) {
+export function SummaryPage({ summary, sourceLink, commandLink, filtered }: SummaryProps) {
+  const deadlocked = summary.blocked?.some((row) => row.deadlock);
   return (
     <div class="page summary">
       <KeyFigures summary={summary} />
@@ -37,14 +40,15 @@ export function SummaryPage({ summary, sourceLink, filtered }: SummaryProps) {
       )}
       <div class="summary-columns">
         <div>
-          <Blocked summary={summary} />
+          {deadlocked && <Blocked summary={summary} />}
           <Hotspots summary={summary} sourceLink={sourceLink} />
           <Waits summary={summary} link={sourceLink} />
           <OpenMp summary={summary} />
+          {!deadlocked && <Blocked summary={summary} />}
           <Collection summary={summary} />
         </div>
         <div>
-          <Advice summary={summary} />
+          <Advice summary={summary} commandLink={commandLink} />
           <Quality summary={summary} />
           <ConcurrencyCard summary={summary} />
         </div>
@@ -126,14 +130,16 @@ function Hotspots({ summary, sourceLink }: SummaryProps) {
   );
 }
 
-function Advice({ summary }: SummaryProps) {
+function Advice({ summary, commandLink }: SummaryProps) {
   if (!summary.advice.length) return null;
   return (
     <Card title="Advice">
       {summary.advice.map(({ finding, evidence, next }) => (
         <article class="advice" key={finding}>
-          <h3>{finding}</h3>
-          <p>{withFullStop(evidence)}</p>
+          <p>
+            <strong>{finding}:</strong> {withFullStop(evidence)}{" "}
+            {commandLink?.(next) && <a href={commandLink(next)}>Show it</a>}
+          </p>
           {next.startsWith("sonde ") ? <Command text={next} /> : <p>{asSentence(next)}</p>}
         </article>
       ))}

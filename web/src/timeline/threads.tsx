@@ -4,6 +4,8 @@ import { useMemo, useRef, useState } from "preact/hooks";
 import { Canvas, clamp, useSize } from "../canvas/canvas";
 import { Legend } from "../canvas/legend";
 import { ErrorState, Loading } from "../components/states";
+import { Notes } from "../components/table";
+import { countOf } from "../format";
 import { currentLocation, navigate } from "../location";
 import type { ViewProps } from "../views/view";
 import { describePoint, legendOf } from "./describe";
@@ -46,7 +48,10 @@ function TrackLabels({ tracks, chosen }: { tracks: Tracks; chosen: string[] }) {
           onClick={(event) => choose(place, event)}
         >
           <span>{place.track.name}</span>
-          <small>{place.track.tid}</small>
+          <small>
+            {place.track.after_exec && "after exec, "}
+            {place.track.tid}
+          </small>
         </button>
       ))}
     </>
@@ -57,9 +62,7 @@ function Corner({ timeline }: Scene) {
   const peak = peakCpus(timeline);
   return (
     <>
-      <small>
-        {timeline.track_count} {timeline.track_count === 1 ? "thread" : "threads"}
-      </small>
+      <small>{countOf(timeline.thread_count, "thread")}</small>
       <span>
         Busy CPUs <small>0–{peak}</small>
       </span>
@@ -160,6 +163,13 @@ export function ThreadTimeline({ catalog, selection, state, children, wholePage 
           </div>
         )}
       </div>
+      {timeline?.cut_at_level && (
+        <Notes
+          notes={[
+            `Tasks nested more than ${timeline.cut_at_level} deep are not drawn. The report "tasks" counts them.`,
+          ]}
+        />
+      )}
     </>
   );
 }

@@ -3,6 +3,7 @@ import type { Summary } from "../api/types";
 import { Loaded } from "../components/states";
 import { linkTo } from "../location";
 import { SummaryPage } from "../summary/summary";
+import { adviceLink } from "./advice-link";
 import type { ViewProps } from "./view";
 
 function sourceLink(name: string): string {
@@ -14,7 +15,14 @@ export function SummaryView({ selection, state }: ViewProps) {
   const filtered = state.has("filter") || state.has("time-filter");
   return (
     <Loaded answer={answer}>
-      {(summary) => <SummaryPage summary={summary} sourceLink={sourceLink} filtered={filtered} />}
+      {(summary) => (
+        <SummaryPage
+          commandLink={adviceLink}
+          summary={summary}
+          sourceLink={sourceLink}
+          filtered={filtered}
+        />
+      )}
     </Loaded>
   );
 }
