@@ -19,6 +19,14 @@ struct buffer *notice_divert(struct buffer *lines) {
     return earlier;
 }
 
+static bool (*filter)(void *context, const char *message);
+static void *filter_context;
+
+void notice_set_filter(bool (*passes)(void *context, const char *message), void *context) {
+    filter = passes;
+    filter_context = context;
+}
+
 static void erase_progress(void) {
     if (atomic_exchange(&progress_on_screen, false))
         (void)fputs(ERASE_LINE, stderr);
@@ -34,6 +42,8 @@ void notice(const char *format, ...) {
         buffer_append_text(diverted, "\n");
         return;
     }
+    if (filter && !filter(filter_context, message))
+        return;
     CLEANUP(buffer_deinit) struct buffer line = {0};
     buffer_append_text(&line, "sonde: ");
     text_append_printable(&line, message);

@@ -11,6 +11,10 @@ void notice(const char *format, ...) PRINTF_LIKE(1, 2);
 struct buffer;
 struct buffer *notice_divert(struct buffer *lines);
 
+/* From now on, a notice is printed only if `passes` says so. NULL ends that. Call it while no other
+ * thread runs. */
+void notice_set_filter(bool (*passes)(void *context, const char *message), void *context);
+
 /* Shows how far long work has come, on a terminal and only once the work has lasted a second.
  * An update is cheap enough to call a few thousand times a second. */
 struct progress {

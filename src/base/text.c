@@ -136,3 +136,10 @@ struct short_text text_of_bytes(uint64_t bytes) {
              (double)bytes / (double)scale, units[unit]);
     return shown;
 }
+
+uint64_t text_hash(const char *text) {
+    uint64_t hash = UINT64_C(0xcbf29ce484222325); /* FNV-1a */
+    for (; *text; text++)
+        hash = (hash ^ (uint8_t)*text) * UINT64_C(0x100000001b3);
+    return hash;
+}

@@ -14,6 +14,9 @@ void text_append_printable(struct buffer *out, const char *text);
  */
 void text_append_shell_word(struct buffer *out, const char *word);
 
+/* The same on every machine. */
+uint64_t text_hash(const char *text);
+
 /* Two lower-case digits for each byte. */
 void text_append_hex(struct buffer *out, struct span bytes);
 

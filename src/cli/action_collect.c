@@ -1,7 +1,11 @@
 #include "base/notice.h"
+#include "base/ranges.h"
 #include "cli/actions.h"
 #include "cli/head_start.h"
 #include "cli/output.h"
+#include "cli/rank.h"
+#include "collect/launch.h"
+#include "store/journal_parts.h"
 #include "store/result_directory.h"
 
 #include <signal.h>
@@ -26,35 +30,40 @@ static void mention(struct error *error) {
     error_destroy(error);
 }
 
-static void conclude(struct head_start *head_start, bool quiet) {
+/* `rank` is NULL outside a job. */
+static void conclude(struct head_start *head_start, const struct rank *rank, bool quiet) {
     struct result *result = NULL;
     struct error *error = head_start_finish(head_start, &result);
-    if (!error) {
+    if (!error &&
+        (!rank || (finalizer_saw_all(head_start->finalizer) &&
+                   rank_claim_conclusion(rank, finalizer_part_count(head_start->finalizer))))) {
         if (!quiet)
             mention(print_summary(result));
         error = result_save(result);
-        result_destroy(result);
     }
+    result_destroy(result);
     if (error)
         notice("%s. What was recorded is kept; 'sonde finalize -r %s' tries again", error->message,
                head_start->directory);
     error_destroy(error);
 }
 
-struct error *action_collect(const struct invocation *invocation, int *exit_status) {
-    const struct analysis *analysis = &analyses[invocation->subject_index];
-    const char *template = invocation->result_directory;
-    AUTO_FREE char *directory = NULL;
-    TRY(result_directory_create(template ? template : RESULT_DEFAULT_TEMPLATE, analysis->suffix,
-                                &directory));
+static bool finalizes(const struct invocation *invocation) {
+    return invocation->finalization_mode == FINALIZATION_FULL ||
+           invocation->finalization_mode == FINALIZATION_FAST;
+}
 
-    bool finalizes = invocation->finalization_mode == FINALIZATION_FULL ||
-                     invocation->finalization_mode == FINALIZATION_FAST;
-    CLEANUP(head_start_deinit) struct head_start head_start = {directory, &invocation->finalize};
-    struct collect_options options = {
+static void tell_of_deferral(const struct invocation *invocation, const char *directory) {
+    if (!invocation->quiet)
+        notice("recorded in %s; run 'sonde finalize -r %s' before the program's files change",
+               directory, directory);
+}
+
+static struct collect_options options_of(const struct invocation *invocation) {
+    const struct analysis *analysis = &analyses[invocation->subject_index];
+    return (struct collect_options){
         .analysis = analysis,
         .sources = (analysis->sources | invocation->added_sources) & ~invocation->removed_sources,
-        .directory = directory,
         .command = invocation->command,
         .target_pid = invocation->target_pid,
         .target_name = invocation->target_name,
@@ -66,9 +75,18 @@ struct error *action_collect(const struct invocation *invocation, int *exit_stat
             invocation->interval_ns ? invocation->interval_ns : analysis->default_interval_ns,
         .follow_children = !invocation->no_follow_child,
         .wait_children = invocation->wait_children,
-        .on_spare_time = finalizes ? head_start_wake : NULL,
-        .context = &head_start,
     };
+}
+
+static struct error *collect_alone(const struct invocation *invocation, const char *template,
+                                   int *exit_status) {
+    struct collect_options options = options_of(invocation);
+    AUTO_FREE char *directory = NULL;
+    TRY(result_directory_create(template, options.analysis->suffix, &directory));
+    CLEANUP(head_start_deinit) struct head_start head_start = {directory, &invocation->finalize};
+    options.directory = directory;
+    options.on_spare_time = finalizes(invocation) ? head_start_wake : NULL;
+    options.context = &head_start;
     struct error *error = collect_run(&options, exit_status);
     if (error) {
         result_directory_discard(directory);
@@ -80,10 +98,56 @@ struct error *action_collect(const struct invocation *invocation, int *exit_stat
     if (!invocation->quiet && (!invocation->command || *exit_status == 128 + SIGINT) &&
         isatty(STDERR_FILENO))
         fputc('\n', stderr);
-    if (finalizes)
-        conclude(&head_start, invocation->quiet);
-    else if (!invocation->quiet)
-        notice("recorded in %s; run 'sonde finalize -r %s' before the program's files change",
-               directory, directory);
+    if (finalizes(invocation))
+        conclude(&head_start, NULL, invocation->quiet);
+    else
+        tell_of_deferral(invocation, directory);
     return NULL;
+}
+
+/* A rank does no finalizing ahead: its CPU is the program's, and most ranks never finalize. */
+static struct error *collect_rank(const struct invocation *invocation, const char *template,
+                                  struct launcher_place place, int *exit_status) {
+    struct collect_options options = options_of(invocation);
+    options.place = place;
+    options.sampled_ranks = invocation->sampled_ranks;
+    options.unsampled = options.sampled_ranks && !ranges_contain(options.sampled_ranks, place.rank);
+    if (options.unsampled)
+        options.sources &= SOURCE_MPI | SOURCE_MPI_TRACE;
+    /* The launcher ends a job at its first failure, so no rank could remove the directory. */
+    if (options.command)
+        TRY(launch_check(options.command[0]));
+
+    CLEANUP(rank_deinit) struct rank rank;
+    struct error *error = rank_init(&rank, place, template, options.analysis->suffix);
+    options.directory = rank.directory;
+    if (!error)
+        error = collect_run(&options, exit_status);
+    if (error)
+        return rank_give_up(&rank, error, options.command);
+
+    output_ignore_signals();
+    if (!rank_end(&rank))
+        return NULL;
+    CLEANUP(head_start_deinit)
+    struct head_start head_start = {rank.directory, &invocation->finalize};
+    CLEANUP(journal_parts_deinit) struct journal_parts parts;
+    journal_parts_list(&parts, rank.directory);
+    if (finalizes(invocation))
+        conclude(&head_start, &rank, invocation->quiet);
+    else if (rank_claim_conclusion(&rank, parts.list.count))
+        tell_of_deferral(invocation, rank.directory);
+    return NULL;
+}
+
+struct error *action_collect(const struct invocation *invocation, int *exit_status) {
+    const char *template =
+        invocation->result_directory ? invocation->result_directory : RESULT_DEFAULT_TEMPLATE;
+    struct launcher_place place = launcher_take_place();
+    if (invocation->sampled_ranks && (!place.key || !invocation->command))
+        return error_usage("--ranks chooses among the ranks that a launcher starts under Sonde; "
+                           "write `mpirun ... sonde collect %s --ranks %s -- PROGRAM`",
+                           invocation->subject, invocation->sampled_ranks);
+    return place.key ? collect_rank(invocation, template, place, exit_status)
+                     : collect_alone(invocation, template, exit_status);
 }

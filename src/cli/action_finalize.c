@@ -2,7 +2,7 @@
 #include "base/notice.h"
 #include "cli/actions.h"
 #include "cli/output.h"
-#include "store/journal_reader.h"
+#include "store/journal_parts.h"
 #include "store/result_directory.h"
 
 #include <sys/stat.h>
@@ -30,12 +30,7 @@ static struct error *check_directories(const char *option, const string_vector *
 }
 
 static struct error *check_collector_ended(const char *directory) {
-    struct journal_visitor unused = {0}; /* no chunk is read */
-    struct journal_reader *reader = NULL;
-    TRY(journal_reader_create(directory, &unused, &reader));
-    bool being_written = journal_reader_status(reader).being_written;
-    journal_reader_destroy(reader);
-    if (being_written)
+    if (journal_parts_being_written(directory))
         return error_failure(
             "'%s' is still being collected; finalize it afterwards, or see what it "
             "holds so far with 'sonde report -r %s'",

@@ -32,6 +32,7 @@ struct invocation {
     enum sampler_choice sampler;
     struct collect_window window;
     struct collect_selection selection;
+    const char *sampled_ranks;
     const char *label;
     uint64_t interval_ns;
     unsigned added_sources, removed_sources; /* sets of enum source */

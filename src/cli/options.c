@@ -81,6 +81,9 @@ const struct parameter options[] = {
      .summary = "Record only this task and those within it. May be repeated, and may have * and ?"},
     {"exclude-task", 0, ACTION_COLLECT, "NAME", value_texts, FIELD(selection.excluded_tasks),
      .summary = "Leave out this task and those within it, likewise"},
+    {"ranks", 0, ACTION_COLLECT, "LIST", value_ranges, FIELD(sampled_ranks),
+     .summary =
+         "Under mpirun or srun, sample only these ranks, as in 0-3,8. MPI is recorded in all"},
     {"label", 0, ACTION_COMMAND, "TEXT", value_text, FIELD(label), .summary = "The name of a mark"},
     {"no-follow-child", 0, ACTION_COLLECT, NULL, value_switch, FIELD(no_follow_child),
      .summary = "Profile the program's own process, and not those that it starts"},

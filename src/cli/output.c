@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include "base/file.h"
+#include "store/journal_parts.h"
 #include "store/result_directory.h"
 
 #include <errno.h>
@@ -27,21 +28,22 @@ static char *sibling_path(const char *path, const char *name) {
     return memory_format("%.*s%s", (int)(file_base_name(path) - path), path, name);
 }
 
+static bool has_sibling(const char *path, const char *name) {
+    AUTO_FREE char *sibling = sibling_path(path, name);
+    return strcmp(file_base_name(path), name) != 0 && access(sibling, F_OK) == 0;
+}
+
 static bool belongs_to_result(const char *typed) {
-    static const char *const own_names[] = {RESULT_MANIFEST_NAME, RESULT_JOURNAL_NAME,
-                                            RESULT_DATABASE_NAME};
     AUTO_FREE char *resolved = realpath(typed, NULL);
-    const char *path = resolved ? resolved : typed;
-    bool has_own_name = false;
-    bool has_own_sibling = false;
-    for (size_t i = 0; i < COUNT_OF(own_names); i++) {
-        AUTO_FREE char *sibling = sibling_path(path, own_names[i]);
-        if (strcmp(file_base_name(path), own_names[i]) == 0)
-            has_own_name = true;
-        else if (access(sibling, F_OK) == 0)
-            has_own_sibling = true;
-    }
-    return has_own_name && has_own_sibling;
+    const char *path = resolved ? resolved : typed, *name = file_base_name(path);
+    uint32_t part = 0;
+    if (strcmp(name, RESULT_MANIFEST_NAME) != 0 && strcmp(name, RESULT_DATABASE_NAME) != 0 &&
+        !journal_part_number(name, &part))
+        return false;
+    AUTO_FREE char *directory = sibling_path(path, ".");
+    AUTO_FREE char *journal = journal_part_path(directory, journal_first_part(directory));
+    return has_sibling(path, RESULT_MANIFEST_NAME) || has_sibling(path, RESULT_DATABASE_NAME) ||
+           has_sibling(path, file_base_name(journal));
 }
 
 static mode_t new_file_mode(void) {

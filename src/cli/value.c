@@ -1,6 +1,7 @@
 #include "cli/value.h"
 
 #include "base/clock.h"
+#include "base/ranges.h"
 #include "base/spelling.h"
 
 #include <math.h>
@@ -48,6 +49,13 @@ struct error *value_text(const struct parameter *parameter, const char *typed,
                          struct invocation *invocation) {
     *(const char **)field_of(parameter, invocation) = typed;
     return NULL;
+}
+
+struct error *value_ranges(const struct parameter *parameter, const char *typed,
+                           struct invocation *invocation) {
+    if (!ranges_are_valid(typed))
+        return error_usage("'%s' is not a list of numbers; write it as in 0-3,8", typed);
+    return value_text(parameter, typed, invocation);
 }
 
 struct error *value_texts(const struct parameter *parameter, const char *typed,

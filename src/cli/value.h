@@ -11,6 +11,7 @@ value_reader value_choice;     /* an enum that is numbered as the parameter's ch
 value_reader value_is_off;     /* bool, from the choices on and off */
 value_reader value_source;     /* adds or removes the source `unit`, by true or false */
 value_reader value_text;       /* const char * */
+value_reader value_ranges;     /* const char *, which base/ranges.h reads */
 value_reader value_texts;      /* string_vector */
 value_reader value_filters;    /* string_vector, each KEY=VALUE */
 value_reader value_names;      /* const char *: a comma list, which a repeated option extends */

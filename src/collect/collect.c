@@ -11,12 +11,11 @@
 #include "collect/commands.h"
 #include "collect/control.h"
 #include "collect/observers.h"
+#include "collect/own_state.h"
 #include "collect/run_facts.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 /* The first chunks come sooner, so that finalizing can start on a short run. */
@@ -36,26 +35,6 @@ static void collector_deinit(struct collector *collector) {
     launch_deinit(&collector->launch);
     recorder_deinit(&collector->recorder);
     file_close(&collector->listener);
-}
-
-/* Only after the fork: the program keeps its own limits, signals and scheduling. */
-static void prepare_self(void) {
-    (void)signal(SIGPIPE, SIG_IGN);
-    (void)signal(SIGXFSZ, SIG_IGN);
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    /* Since Linux 6.12 a short slice lets a waking thread run at once, with no larger share. */
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t runtime_ns, deadline_ns, period_ns;
-    } scheduling = {sizeof scheduling, SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0),
-                    .runtime_ns = 500 * NS_PER_US};
-    if (sched_getscheduler(0) == SCHED_OTHER)
-        syscall(SYS_sched_setattr, 0, &scheduling, 0);
 }
 
 static uint32_t count_cpus(pid_t pid) {
@@ -109,10 +88,10 @@ static struct error *open_sources(struct collector *collector) {
 static struct error *start(struct collector *collector) {
     const struct collect_options *options = collector->options;
     struct recorder *recorder = &collector->recorder;
-    collector->listener = control_listen(options->directory);
+    collector->listener = control_listen(options->directory, options->place.rank);
     if (collector->listener < 0)
         notice("`sonde command` cannot reach this run: %s", strerror(errno));
-    TRY(recorder_init(recorder, options->directory));
+    TRY(recorder_init(recorder, options->directory, options->place.rank));
     recorder_set_paused(recorder, options->window.start_paused, 0);
     recorder->held = recorder->paused && options->window.resume_after_ns;
     recorder->started_unix_ns = options->command ? clock_read_ns(CLOCK_REALTIME) : 0;
@@ -120,11 +99,12 @@ static struct error *start(struct collector *collector) {
     collector->recorded_share =
         !options->selection.start_frame && !options->selection.included_tasks.count;
     TRY(acquire_target(collector));
-    prepare_self();
+    own_state_prepare();
     TRY(open_sources(collector));
     collector->cpu_count = count_cpus(collector->target.pid);
     observers_start(collector);
     run_facts_write_machine(recorder->journal);
+    run_facts_write_job(recorder->journal, options, collector->target.pid);
     journal_write_fact(recorder->journal, FACT_ANALYSIS, "%s", options->analysis->name);
     journal_write_fact(recorder->journal, FACT_CPU_COUNT, "%" PRIu32,
                        count_usable_cores(collector));
@@ -256,6 +236,7 @@ struct error *collect_run(const struct collect_options *options, int *exit_statu
         .listener = -1};
     tracker_init(&collector.tracker, &collector.recorder);
     placement_init(&collector.placement);
+    launched_ranks_init(&collector.launched_ranks);
     annotations_init(&collector.annotations, &collector.tracker, &options->selection);
     struct error *error = start(&collector);
     if (!error) {

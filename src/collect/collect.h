@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/vector.h"
 #include "collect/analysis.h"
+#include "collect/launcher.h"
 
 enum sampler_choice {
     SAMPLER_AUTO,
@@ -30,8 +31,11 @@ struct collect_options {
     const struct analysis *analysis;
     unsigned sources;      /* the analysis's, as the knobs change them */
     const char *directory; /* a new result directory */
-    /* One of these. */
-    char *const *command; /* the program and its arguments, ended by NULL */
+    struct launcher_place place;
+    const char *sampled_ranks; /* a list that base/ranges.h reads, or NULL for all */
+    bool unsampled;            /* this rank is not among them */
+                               /* One of these. */
+    char *const *command;      /* the program and its arguments, ended by NULL */
     uint32_t target_pid;
     const char *target_name;
 

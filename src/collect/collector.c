@@ -11,6 +11,7 @@ void collector_drain(struct collector *collector) {
     samplers_gather(&collector->samplers, &collector->merge);
     merge_deliver(&collector->merge);
     OBSERVERS_CALL(&collector->annotations.observers, drained, collector->merge.watermark_ns);
+    launched_ranks_update(&collector->launched_ranks, &collector->tracker);
     placement_update(&collector->placement);
     collector->elapsed_ns = recorder_elapsed_ns(recorder, collector->merge.watermark_ns);
 }
@@ -23,7 +24,8 @@ struct cpu_time collector_read_meter(struct collector *collector) {
     if (sampled_ns)
         collector->recorded_share = (double)attribution->kept_ns / (double)sampled_ns;
     attribution->kept_ns = attribution->dropped_ns = 0;
-    bool counts = collector->sampling && (sampled_ns || !collector->recorder.paused);
+    bool counts = collector->sampling && !collector->options->unsampled &&
+                  (sampled_ns || !collector->recorder.paused);
     return cpu_meter_read(&collector->meter, counts ? collector->recorded_share : 0);
 }
 

@@ -3,6 +3,7 @@
 
 #include "collect/cpu_meter.h"
 #include "collect/launch.h"
+#include "collect/launched_ranks.h"
 #include "collect/samplers.h"
 #include "collect/waker.h"
 
@@ -19,6 +20,7 @@ struct collector {
     struct merge merge;
     struct cpu_meter meter;
     struct waker waker;
+    struct launched_ranks launched_ranks;
     int listener;
     uint32_t cpu_count; /* that the target may use */
 

@@ -2,7 +2,7 @@
 #include "collect/control.h"
 
 #include "base/file.h"
-#include "store/journal_reader.h"
+#include "store/journal_parts.h"
 #include "store/result_directory.h"
 
 #include <errno.h>
@@ -24,14 +24,14 @@ struct address {
     uid_t owner;
 };
 
-static struct address address_of(const char *directory) {
+static struct address address_of(const char *directory, uint32_t part) {
     AUTO_FREE char *manifest = memory_format("%s/" RESULT_MANIFEST_NAME, directory);
     struct stat status = {0};
     stat(manifest, &status);
     struct address address = {{AF_UNIX}, .owner = status.st_uid};
     int length = snprintf(address.name.sun_path + 1, sizeof address.name.sun_path - 1,
-                          "sonde/%jx/%jx/%jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
-                          (uintmax_t)status.st_mtim.tv_nsec);
+                          "sonde/%jx/%jx/%jx/%x", (uintmax_t)status.st_dev,
+                          (uintmax_t)status.st_ino, (uintmax_t)status.st_mtim.tv_nsec, part);
     address.size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
     return address;
 }
@@ -46,8 +46,8 @@ static int open_bound(const struct sockaddr_un *name, socklen_t size) {
     return descriptor;
 }
 
-int control_listen(const char *directory) {
-    struct address address = address_of(directory);
+int control_listen(const char *directory, uint32_t part) {
+    struct address address = address_of(directory, part);
     return open_bound(&address.name, address.size);
 }
 
@@ -94,11 +94,7 @@ void control_reply(int listener, const struct control_request *request, bool suc
 }
 
 static struct error *explain_silence(const char *directory) {
-    struct journal_reader *reader = NULL;
-    error_destroy(journal_reader_create(directory, &(struct journal_visitor){0}, &reader));
-    bool elsewhere = reader && journal_reader_status(reader).being_written;
-    journal_reader_destroy(reader);
-    if (elsewhere)
+    if (journal_parts_being_written(directory))
         return error_failure("%s is being collected on another host or in another container; send "
                              "the command from there",
                              directory);
@@ -123,23 +119,22 @@ static bool await_answer(int descriptor, const struct address *address) {
     return true;
 }
 
-struct error *control_send(const char *directory, enum control_verb verb, const char *label,
-                           char **answer) {
-    struct address address = address_of(directory);
-    if (label && strlen(label) >= CONTROL_TEXT_LIMIT)
-        return error_usage("the label is too long; keep it under %d bytes", CONTROL_TEXT_LIMIT);
+/* Leaves `*answer` NULL if the part has no collector here. */
+static struct error *send_to_part(const char *directory, uint32_t part, enum control_verb verb,
+                                  const char *label, char **answer) {
+    struct address address = address_of(directory, part);
     CLEANUP(file_close) int descriptor = open_bound(&address.name, sizeof address.name.sun_family);
     if (descriptor < 0)
         return error_failure("cannot open a socket: %s", strerror(errno));
     if (!reach(descriptor, &address))
-        return explain_silence(directory);
+        return NULL;
     CLEANUP(buffer_deinit) struct buffer message = {0};
     buffer_format(&message, "%c%s", (char)verb, label ? label : "");
     struct control_request reply;
     bool from_this_user = false;
     send(descriptor, message.bytes, message.size, MSG_NOSIGNAL);
     if (!await_answer(descriptor, &address))
-        return explain_silence(directory);
+        return NULL;
     if (!receive(descriptor, &reply, &from_this_user))
         return error_failure("the collector of %s does not answer; if it is stopped (Ctrl-Z), "
                              "resume it with `fg`, and it takes the command then",
@@ -153,5 +148,38 @@ struct error *control_send(const char *directory, enum control_verb verb, const 
     if (reply.verb != 1)
         return error_failure("%s", reply.label);
     *answer = memory_copy_string(reply.label);
+    return NULL;
+}
+
+struct error *control_send(const char *directory, enum control_verb verb, const char *label,
+                           char **answer) {
+    if (label && strlen(label) >= CONTROL_TEXT_LIMIT)
+        return error_usage("the label is too long; keep it under %d bytes", CONTROL_TEXT_LIMIT);
+    CLEANUP(journal_parts_deinit) struct journal_parts parts;
+    journal_parts_list(&parts, directory);
+    if (!parts.list.count)
+        vector_push(&parts.list, (struct journal_part){0});
+    AUTO_FREE char *first = NULL;
+    struct error *error = NULL;
+    size_t reached = 0;
+    VECTOR_FOR_EACH (part, &parts.list) {
+        AUTO_FREE char *reply = NULL;
+        struct error *refusal = send_to_part(directory, part->number, verb, label, &reply);
+        if (error)
+            error_destroy(refusal);
+        else
+            error = refusal;
+        if (reply && !reached++)
+            first = memory_copy_string(reply);
+    }
+    TRY(error);
+    if (!reached)
+        return explain_silence(directory);
+    *answer = parts.list.count == 1
+                  ? memory_copy_string(first)
+                  : memory_format(
+                        "%s (%zu of %zu ranks reached%s)", first, reached, parts.list.count,
+                        reached < parts.list.count ? "; the others have ended or are on other hosts"
+                                                   : "");
     return NULL;
 }

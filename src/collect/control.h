@@ -27,12 +27,13 @@ struct control_request {
 };
 
 /* Returns a descriptor that is readable when a request waits, or -1 with errno set. */
-int control_listen(const char *directory);
+int control_listen(const char *directory, uint32_t part);
 /* False when no more are waiting. Requests from other users are refused here. */
 bool control_receive(int listener, struct control_request *request);
 void control_reply(int listener, const struct control_request *request, bool succeeded,
                    const char *format, ...) PRINTF_LIKE(4, 5);
 
-/* Sends a request, and waits for the answer, which the caller frees. `label` may be NULL. */
+/* Sends a request to each of the result's collectors on this host, and gives the first answer,
+ * which the caller frees. `label` may be NULL. */
 MUST_USE struct error *control_send(const char *directory, enum control_verb verb,
                                     const char *label, char **answer);

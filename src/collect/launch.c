@@ -95,3 +95,23 @@ struct error *launch_release(struct launch *launch) {
     let_go_of_streams();
     return NULL;
 }
+
+struct error *launch_check(const char *program) {
+    if (strchr(program, '/'))
+        return access(program, X_OK) == 0 ? NULL : explain_exec_failure(program, errno);
+    for (const char *rest = getenv("PATH"); rest;) {
+        int length = (int)strcspn(rest, ":");
+        AUTO_FREE char *path = memory_format("%.*s%s%s", length, rest, length ? "/" : "", program);
+        if (access(path, F_OK) == 0)
+            break;
+        if (!rest[length])
+            return explain_exec_failure(program, ENOENT);
+        rest += length + 1;
+    }
+    return NULL;
+}
+
+struct error *launch_in_place(char *const *command) {
+    execvp(command[0], command);
+    return explain_exec_failure(command[0], errno);
+}

@@ -18,3 +18,8 @@ void launch_deinit(struct launch *launch);
 
 /* Returns once the program runs. */
 MUST_USE struct error *launch_release(struct launch *launch);
+
+/* The error that starting the program would give, where that can be told beforehand. */
+MUST_USE struct error *launch_check(const char *program);
+/* This process becomes the program, unless there is an error. */
+MUST_USE struct error *launch_in_place(char *const *command);

@@ -139,19 +139,35 @@ static enum outcome open_all(struct perf_events *events, const struct perf_plan 
     return OPENED;
 }
 
-/* The largest ring that the limits on locked memory should allow, if no other run shares them. */
-static size_t affordable_ring_size(const struct perf_plan *plan) {
+/* Each process has its own limit on locked memory. Beside that there is one pool for the user,
+ * which the kernel empties first, so a job's collector counts on either, and not on both. */
+static uint64_t locked_bytes_budget(const struct perf_plan *plan) {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_MEMLOCK, &limit);
-    uint64_t each_cpu =
-        (uint64_t)file_read_number("/proc/sys/kernel/perf_event_mlock_kb", 516) * 1024;
-    uint64_t budget = geteuid() == 0 ? ALL_RINGS_LIMIT : MIN(limit.rlim_cur, ALL_RINGS_LIMIT);
-    size_t size = LARGEST_RING;
-    while (size > SMALLEST_RING && (size + tracking_ring_size(size) + 2 * (size_t)getpagesize()) *
-                                           (size_t)CPU_COUNT(&plan->allowed) >
-                                       budget + each_cpu * plan->cpu_count)
-        size /= 2;
-    return size;
+    uint64_t pool = (uint64_t)file_read_number("/proc/sys/kernel/perf_event_mlock_kb", 516) * 1024 *
+                    plan->cpu_count;
+    uint64_t own = geteuid() == 0 ? ALL_RINGS_LIMIT : MIN(limit.rlim_cur, ALL_RINGS_LIMIT);
+    uint32_t sharers = plan->request.sharer_count;
+    if (sharers < 2)
+        return own + pool;
+    own = MIN(own, ALL_RINGS_LIMIT / sharers);
+    return MAX(own, pool / sharers);
+}
+
+static uint64_t locked_bytes(size_t ring_size, uint32_t cpu_count) {
+    return (ring_size + tracking_ring_size(ring_size) + 2 * (size_t)getpagesize()) * cpu_count;
+}
+
+/* The largest rings that the limits should allow, if no other job shares them. */
+static void choose_rings(struct perf_plan *plan) {
+    uint64_t budget = locked_bytes_budget(plan);
+    uint32_t allowed = (uint32_t)CPU_COUNT(&plan->allowed);
+    plan->ring_size = LARGEST_RING;
+    while (plan->ring_size > SMALLEST_RING && locked_bytes(plan->ring_size, allowed) > budget)
+        plan->ring_size /= 2;
+    uint64_t spare = locked_bytes(MIN(plan->ring_size, SPARE_RING), plan->cpu_count - allowed);
+    if (plan->request.sharer_count > 1 && locked_bytes(plan->ring_size, allowed) + spare > budget)
+        plan->spare_cpus = false;
 }
 
 /* Gives up one thing that may have caused the failure. False if nothing is left. */
@@ -215,7 +231,7 @@ struct error *perf_events_init(struct perf_events *events, const struct perf_req
                              .thread_inheritance = !request->follow_children};
     if (sched_getaffinity((pid_t)request->tid, sizeof plan.allowed, &plan.allowed) != 0)
         return explain(NO_EVENT, errno);
-    plan.ring_size = affordable_ring_size(&plan);
+    choose_rings(&plan);
     for (;;) {
         enum outcome outcome = open_all(events, &plan);
         int failure = errno;

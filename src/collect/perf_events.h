@@ -18,7 +18,8 @@ struct perf_request {
     bool starts_paused;
     uint64_t interval_ns;
     bool follow_children;
-    bool switches; /* each context switch is to have a record, among the samples */
+    uint32_t sharer_count; /* the collectors of its job on this host, or 0 */
+    bool switches;         /* each context switch is to have a record, among the samples */
 };
 
 struct perf_channel {

@@ -8,10 +8,10 @@ enum {
     NOTE_LIMIT = 16
 };
 
-struct error *recorder_init(struct recorder *recorder, const char *directory) {
+struct error *recorder_init(struct recorder *recorder, const char *directory, uint32_t part) {
     *recorder = (struct recorder){.namespace_offset_ns = time_namespace_offset_ns(),
                                   .origin_ns = UINT64_MAX};
-    return journal_writer_create(directory, &recorder->journal);
+    return journal_writer_create_part(directory, part, &recorder->journal);
 }
 
 void recorder_deinit(struct recorder *recorder) {

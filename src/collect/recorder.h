@@ -23,7 +23,8 @@ struct recorder {
     void *listener;
 };
 
-MUST_USE struct error *recorder_init(struct recorder *recorder, const char *directory);
+MUST_USE struct error *recorder_init(struct recorder *recorder, const char *directory,
+                                     uint32_t part);
 void recorder_deinit(struct recorder *recorder);
 
 uint64_t recorder_now_ns(const struct recorder *recorder);

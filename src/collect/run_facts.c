@@ -2,9 +2,11 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/ranges.h"
 #include "base/text.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -45,4 +47,36 @@ void run_facts_write_command(struct journal_writer *journal, char *const *comman
         text_append_shell_word(&line, *word);
     }
     journal_write_fact(journal, FACT_COMMAND, "%s", buffer_text(&line));
+}
+
+static void write_cpu_list(struct journal_writer *journal, pid_t target) {
+    cpu_set_t allowed;
+    if (sched_getaffinity(target, sizeof allowed, &allowed) != 0)
+        return;
+    CLEANUP(vector_deinit) range_vector cpus = {0};
+    for (uint32_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &allowed))
+            ranges_add(&cpus, cpu, cpu);
+    CLEANUP(buffer_deinit) struct buffer list = {0};
+    ranges_append(&list, &cpus, SIZE_MAX);
+    journal_write_fact(journal, FACT_CPU_LIST, "%s", buffer_text(&list));
+}
+
+void run_facts_write_job(struct journal_writer *journal, const struct collect_options *options,
+                         pid_t target) {
+    if (options->command && launcher_is_named(options->command[0])) {
+        const char *name = file_base_name(options->command[0]);
+        AUTO_FREE char *note = memory_format(
+            "This covers only what %s itself started on this host; for all ranks on all hosts, "
+            "put it first: `%s ... sonde collect %s -- PROGRAM`.",
+            name, name, options->analysis->name);
+        journal_write_note(journal, note);
+    }
+    if (!options->place.key)
+        return;
+    journal_write_fact(journal, FACT_RANK, "%" PRIu32, options->place.rank);
+    journal_write_fact(journal, FACT_JOB_SIZE, "%" PRIu32, options->place.size);
+    if (options->sampled_ranks)
+        journal_write_fact(journal, FACT_SAMPLED_RANKS, "%s", options->sampled_ranks);
+    write_cpu_list(journal, target);
 }

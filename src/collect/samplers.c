@@ -28,7 +28,7 @@ void samplers_prepare_launch(struct samplers *samplers, uint32_t cpu_count) {
                             "timer cannot be loaded into it; build it as Sonde was built",
     };
     const struct collect_options *options = samplers->options;
-    bool ticks = options->sampler != SAMPLER_PERF;
+    bool ticks = options->sampler != SAMPLER_PERF && !options->unsampled;
     struct error *error =
         runtime_host_init(&samplers->host, &(struct runtime_request){options->interval_ns,
                                                                      cpu_count, options->sources});
@@ -103,11 +103,13 @@ struct error *samplers_open(struct samplers *samplers, uint32_t pid, bool attach
                                    .starts_paused = options->window.start_paused,
                                    .interval_ns = options->interval_ns,
                                    .follow_children = options->follow_children,
+                                   .sharer_count = options->place.local_size,
                                    .switches = options->sources & SOURCE_STATES};
+    bool wants_perf = options->sampler != SAMPLER_TIMER && !options->unsampled;
     struct error *denial = NULL;
     if (attaches)
         denial = attach_open(&samplers->perf, attribution, request);
-    else if (options->sampler != SAMPLER_TIMER)
+    else if (wants_perf)
         denial = perf_source_init(&samplers->perf, attribution, &request);
     if (denial && (attaches || options->sampler == SAMPLER_PERF)) {
         struct error *error = error_failure(
@@ -122,7 +124,7 @@ struct error *samplers_open(struct samplers *samplers, uint32_t pid, bool attach
         return error_failure("process %" PRIu32 " ended before Sonde could attach to it; start it "
                              "under Sonde",
                              pid);
-    samplers->has_perf = !denial && options->sampler != SAMPLER_TIMER;
+    samplers->has_perf = !denial && wants_perf;
     if (samplers->has_perf) {
         attribution->perf_copy_size = samplers->perf.events.stack_copy_size;
         attribution->perf_samples_kernel = samplers->perf.events.plan.kernel;
@@ -139,7 +141,8 @@ struct error *samplers_open(struct samplers *samplers, uint32_t pid, bool attach
         samplers->host.channel->state = request.starts_paused ? CHANNEL_PAUSED : CHANNEL_RECORDING;
         samplers->host.channel->wants_waking = request.starts_paused;
     }
-    describe(samplers, attaches);
+    if (!options->unsampled)
+        describe(samplers, attaches);
     return NULL;
 }
 

@@ -17,6 +17,7 @@ struct process {
     struct address_space initial_space;
     uint64_t mappings_read_ns;
     bool seen_gone;
+    bool has_rank; /* by its environment, and the journal says so */
     LIST_HEAD(, thread) threads;
     TAILQ_ENTRY(process) link;
 };

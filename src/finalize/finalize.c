@@ -24,6 +24,7 @@
 
 struct finalizer {
     struct result *result; /* NULL once it is handed over */
+    char *directory;
     struct namer namer;
     struct intake intake;
     struct journal_visitor visitor;
@@ -32,6 +33,7 @@ struct finalizer {
     struct hot_code code;
     struct hot_source source;
     uint64_t samples_at_last_round;
+    bool saw_running_part;
     struct error *error; /* from working ahead */
 };
 
@@ -41,6 +43,7 @@ struct error *finalizer_create(const char *directory, const struct finalize_opti
     TRY(result_create(directory, &result));
     struct finalizer *created = memory_allocate(1, sizeof *created);
     created->result = result;
+    created->directory = memory_copy_string(directory);
     created->source.omits_text = options->omits_source;
     namer_init(&created->namer, result, options);
     created->visitor = intake_init(&created->intake, &created->namer);
@@ -67,6 +70,7 @@ void finalizer_destroy(struct finalizer *finalizer) {
     namer_deinit(&finalizer->namer);
     result_destroy(finalizer->result);
     error_destroy(finalizer->error);
+    free(finalizer->directory);
     free(finalizer);
 }
 
@@ -108,12 +112,15 @@ static void read_part(struct finalizer *finalizer, size_t index, struct progress
     enum {
         STEPS = 1000
     };
+    /* Asked first: a collector that ends meanwhile leaves more than is read here. */
+    bool lives = journal_reader_status(finalizer->reader).being_written;
     while (journal_read_chunk(finalizer->reader)) {
         struct journal_status status = journal_reader_status(finalizer->reader);
         progress_update(progress, index * STEPS + status.offset * STEPS / status.size,
                         finalizer->parts.list.count * STEPS);
     }
     struct journal_status status = journal_reader_status(finalizer->reader);
+    finalizer->saw_running_part |= lives && !job_ledger(&finalizer->intake.job)->totals.final;
     notes_on_journal(finalizer->result, &status, job_ledger(&finalizer->intake.job)->totals.final);
     intake_end_part(&finalizer->intake, !status.damaged_bytes && status.offset == status.size);
 }
@@ -183,15 +190,24 @@ struct error *finalizer_finish(struct finalizer *finalizer, struct result **resu
     return NULL;
 }
 
+size_t finalizer_part_count(const struct finalizer *finalizer) {
+    return finalizer->parts.list.count;
+}
+
+bool finalizer_saw_all(const struct finalizer *finalizer) {
+    CLEANUP(journal_parts_deinit) struct journal_parts now;
+    journal_parts_list(&now, finalizer->directory);
+    return !finalizer->saw_running_part && now.list.count == finalizer->parts.list.count;
+}
+
 static struct error *rebuild(const char *directory, const struct finalize_options *options,
                              struct result **result) {
     struct finalizer *finalizer = NULL;
     TRY(finalizer_create(directory, options, &finalizer));
-    /* Asked first: a collector that ends meanwhile leaves a better result than this one. */
-    bool being_written = journal_reader_status(finalizer->reader).being_written;
     struct error *error = finalizer_finish(finalizer, result);
+    bool is_lasting = !error && finalizer_saw_all(finalizer);
     finalizer_destroy(finalizer);
-    if (error || being_written || access(directory, W_OK) != 0)
+    if (!is_lasting || access(directory, W_OK) != 0)
         return error;
     error = result_save(*result);
     if (error)

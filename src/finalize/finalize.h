@@ -29,6 +29,11 @@ void finalizer_advance(struct finalizer *finalizer, const atomic_bool *stop);
  * damaged or missing becomes a note in the result, not an error. */
 MUST_USE struct error *finalizer_finish(struct finalizer *finalizer, struct result **result);
 
+/* After the finish: false if a part was still being written, or has appeared since. Such a result
+ * must not be saved. */
+bool finalizer_saw_all(const struct finalizer *finalizer);
+size_t finalizer_part_count(const struct finalizer *finalizer);
+
 /* Opens a result for reading. If result.db is missing or damaged, it is made from the journal, and
  * saved unless the collector is still at work or the directory is read-only. */
 MUST_USE struct error *finalize_open(const char *directory, const struct finalize_options *options,

@@ -43,7 +43,7 @@ static int compare_parts(const void *left, const void *right) {
                    ((const struct journal_part *)right)->number);
 }
 
-static void list_parts(struct journal_parts *parts, const char *directory) {
+void journal_parts_list(struct journal_parts *parts, const char *directory) {
     *parts = (struct journal_parts){0};
     DIR *listing = opendir(directory);
     uint32_t number = 0;
@@ -52,9 +52,13 @@ static void list_parts(struct journal_parts *parts, const char *directory) {
             vector_push(&parts->list, (struct journal_part){number});
     if (listing)
         closedir(listing);
+    vector_sort(&parts->list, compare_parts);
+}
+
+static void list_parts(struct journal_parts *parts, const char *directory) {
+    journal_parts_list(parts, directory);
     if (!parts->list.count)
         vector_push(&parts->list, (struct journal_part){0});
-    vector_sort(&parts->list, compare_parts);
 }
 
 uint32_t journal_first_part(const char *directory) {
@@ -83,4 +87,19 @@ void journal_parts_deinit(struct journal_parts *parts) {
     VECTOR_FOR_EACH (part, &parts->list)
         vector_deinit(&part->clock.knots);
     vector_deinit(&parts->list);
+}
+
+bool journal_parts_being_written(const char *directory) {
+    CLEANUP(journal_parts_deinit) struct journal_parts parts;
+    journal_parts_list(&parts, directory);
+    VECTOR_FOR_EACH (part, &parts.list) {
+        AUTO_FREE char *path = journal_part_path(directory, part->number);
+        CLEANUP(chunk_reader_deinit) struct chunk_reader chunks;
+        struct error *error = chunk_reader_init(&chunks, path);
+        bool is_open = !error;
+        error_destroy(error);
+        if (is_open && chunk_reader_status(&chunks).being_written)
+            return true;
+    }
+    return false;
 }

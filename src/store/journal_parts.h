@@ -26,4 +26,9 @@ uint32_t journal_first_part(const char *directory);
 /* Finds at least one part: without any file, part 0, whose reader will fail. With several, their
  * clocks are aligned as well as the hosts' time of day is. */
 void journal_parts_init(struct journal_parts *parts, const char *directory);
+/* Finds only the numbers, and perhaps none. */
+void journal_parts_list(struct journal_parts *parts, const char *directory);
 void journal_parts_deinit(struct journal_parts *parts);
+
+/* Whether the collector of any part is alive. */
+bool journal_parts_being_written(const char *directory);

@@ -5,6 +5,7 @@
 #include "base/interner.h"
 #include "base/text.h"
 #include "store/format.h"
+#include "store/job_manifest.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -101,7 +102,7 @@ static char *without_final_slashes(const char *path) {
 
 /* Returns 0 or an errno: EEXIST if the directory has something in it. Of two collectors, the one
  * that creates the manifest wins. */
-static int claim(char *path) {
+static int claim(char *path, const char *job_line) {
     for (char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = 0;
         bool present = access(path, F_OK) == 0 || mkdir(path, 0777) == 0 || errno == EEXIST;
@@ -117,7 +118,7 @@ static int claim(char *path) {
             return failure;
     }
     AUTO_FREE char *manifest_path = memory_format("%s/" RESULT_MANIFEST_NAME, path);
-    AUTO_FREE char *text = memory_format(MANIFEST_PREFIX "%d\n", FORMAT_VERSION);
+    AUTO_FREE char *text = memory_format(MANIFEST_PREFIX "%d\n%s", FORMAT_VERSION, job_line);
     CLEANUP(file_close)
     int manifest = open(manifest_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (manifest < 0)
@@ -129,28 +130,83 @@ static int claim(char *path) {
     return failure;
 }
 
-struct error *result_directory_create(const char *template, const char *suffix, char **path) {
+static char *candidate_path(const struct numbering *numbering, long number, const char *suffix) {
+    if (!numbering->digits)
+        return with_suffix(numbering->after, suffix);
+    AUTO_FREE char *numbered = memory_format("%s%s%0*ld%s", numbering->parent, numbering->before,
+                                             numbering->digits, number, numbering->after);
+    return with_suffix(numbered, suffix);
+}
+
+static int compare_falling(const void *left, const void *right) {
+    return COMPARE(*(const uint32_t *)right, *(const uint32_t *)left);
+}
+
+/* The numbers that are in use, highest first. */
+static u32_vector list_numbers(const struct numbering *numbering, const char *suffix) {
+    u32_vector numbers = {0};
+    if (!numbering->digits)
+        return numbers;
+    CLEANUP(interner_deinit) struct interner names = {0};
+    AUTO_FREE char *parent = with_suffix(numbering->parent, suffix);
+    list_directory(parent, &names);
+    VECTOR_FOR_EACH (name, &names.strings)
+        if (number_in(numbering, *name) >= 0)
+            vector_push(&numbers, (uint32_t)number_in(numbering, *name));
+    vector_sort(&numbers, compare_falling);
+    return numbers;
+}
+
+/* Lowers `*number` to where the job may have a directory already: its earliest that has room for
+ * the rank, or one that is still bare. `*round` becomes that of a new one. */
+static void look_back(const struct numbering *numbering, const char *suffix,
+                      const u32_vector *numbers, const struct result_seat *seat, long *number,
+                      uint32_t *round) {
+    VECTOR_FOR_EACH (earlier, numbers) {
+        AUTO_FREE char *path = candidate_path(numbering, *earlier, suffix);
+        struct job_manifest found = job_manifest_read(path, seat);
+        if (found.state == SEAT_FREE || found.state == SEAT_UNCLAIMED)
+            *number = *earlier;
+        if (found.state == SEAT_TAKEN)
+            *round = found.round + 1;
+        if (found.state == SEAT_TAKEN || (found.state == SEAT_FREE && !found.round))
+            return;
+    }
+}
+
+/* A gap in the numbers stays one. */
+static bool is_worth_trying(const char *path, const struct result_seat *seat) {
+    return job_manifest_read(path, seat).state != SEAT_FOREIGN;
+}
+
+/* Returns 0 or an errno, as claim does. */
+static int take_seat(char *path, const struct result_seat *seat, uint32_t round) {
+    AUTO_FREE char *line = job_manifest_line(seat, round);
+    int failure = claim(path, line);
+    if (failure != EEXIST || job_manifest_read(path, seat).state != SEAT_FREE)
+        return failure;
+    /* One that was made before this rank came would lack it. */
+    AUTO_FREE char *database = memory_format("%s/" RESULT_DATABASE_NAME, path);
+    unlink(database);
+    return 0;
+}
+
+struct error *result_directory_join(const char *template, const char *suffix,
+                                    const struct result_seat *seat, char **path) {
     if (!*template)
         return error_usage("the result directory's name is empty; give -r a name");
     AUTO_FREE char *trimmed = without_final_slashes(template);
     CLEANUP(numbering_deinit) struct numbering numbering = numbering_init(trimmed);
-    long number = 0;
-    if (numbering.digits) {
-        CLEANUP(interner_deinit) struct interner names = {0};
-        AUTO_FREE char *parent = with_suffix(numbering.parent, suffix);
-        list_directory(parent, &names);
-        VECTOR_FOR_EACH (name, &names.strings) {
-            long next = number_in(&numbering, *name) + 1;
-            number = MAX(number, next);
-        }
-    }
+    CLEANUP(vector_deinit) u32_vector numbers = list_numbers(&numbering, suffix);
+    long unused = numbers.count ? (long)numbers.items[0] + 1 : 0, number = unused;
+    uint32_t round = 0;
+    if (seat)
+        look_back(&numbering, suffix, &numbers, seat, &number, &round);
     for (;; number++) {
-        AUTO_FREE char *numbered =
-            numbering.digits ? memory_format("%s%s%0*ld%s", numbering.parent, numbering.before,
-                                             numbering.digits, number, numbering.after)
-                             : memory_copy_string(trimmed);
-        AUTO_FREE char *candidate = with_suffix(numbered, suffix);
-        int failure = claim(candidate);
+        AUTO_FREE char *candidate = candidate_path(&numbering, number, suffix);
+        if (number < unused && !is_worth_trying(candidate, seat))
+            continue;
+        int failure = seat ? take_seat(candidate, seat, round) : claim(candidate, "");
         if (!failure) {
             *path = memory_copy_string(candidate);
             return NULL;
@@ -164,6 +220,10 @@ struct error *result_directory_create(const char *template, const char *suffix, 
                                  "another name, or number the results with -r %s@@@",
                                  candidate, candidate);
     }
+}
+
+struct error *result_directory_create(const char *template, const char *suffix, char **path) {
+    return result_directory_join(template, suffix, NULL, path);
 }
 
 void result_directory_discard(const char *path) {

@@ -14,6 +14,15 @@
  * The caller frees `*path`. */
 MUST_USE struct error *result_directory_create(const char *template, const char *suffix,
                                                char **path);
+struct result_seat {
+    uint64_t job_key;
+    uint32_t rank;
+};
+/* Likewise for a rank of a job, all of whose ranks get the one directory that the first has made.
+ * A rank that comes again gets the next. */
+MUST_USE struct error *result_directory_join(const char *template, const char *suffix,
+                                             const struct result_seat *seat, char **path);
+
 /* Removes a directory that was created for a run that never began. */
 void result_directory_discard(const char *path);
 
