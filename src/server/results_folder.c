@@ -1,7 +1,9 @@
 #include "server/results_folder.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/text.h"
+#include "store/journal_parts.h"
 #include "store/journal_reader.h"
 #include "store/result_directory.h"
 #include "view/query.h"
@@ -52,6 +54,29 @@ static struct error *inspect(const char *directory, const char *name, struct sta
     return NULL;
 }
 
+static uint64_t nanoseconds(struct timespec time) {
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
+/* A job has a journal for each part. Together they count as one file, which changes with any. */
+static struct error *inspect_journals(const char *directory, struct stat *all) {
+    CLEANUP(journal_parts_deinit) struct journal_parts parts;
+    journal_parts_list(&parts, directory);
+    VECTOR_FOR_EACH (listed, &parts.list) {
+        AUTO_FREE char *path = journal_part_path(directory, listed->number);
+        struct stat part;
+        TRY(inspect(directory, file_base_name(path), &part));
+        if (!all->st_mode) {
+            *all = part;
+            continue;
+        }
+        all->st_size += part.st_size;
+        if (nanoseconds(part.st_ctim) > nanoseconds(all->st_ctim))
+            all->st_ctim = part.st_ctim;
+    }
+    return NULL;
+}
+
 struct error *results_folder_find(const char *data_directory, const char *name, char **path,
                                   struct result_files *files) {
     *files = (struct result_files){0};
@@ -60,15 +85,12 @@ struct error *results_folder_find(const char *data_directory, const char *name, 
                                    : memory_format("%s/%s", data_directory, name);
     TRY(inspect(*path, RESULT_MANIFEST_NAME, &files->manifest));
     TRY(inspect(*path, RESULT_DATABASE_NAME, &files->database));
-    TRY(inspect(*path, RESULT_JOURNAL_NAME, &files->journal));
+    TRY(files->database.st_mode ? inspect(*path, RESULT_JOURNAL_NAME, &files->journal)
+                                : inspect_journals(*path, &files->journal));
     if (!files->manifest.st_mode)
         return error_failure("%s is not a Sonde result; name a listed one", name);
     AUTO_FREE char *checked = NULL;
     return result_directory_find(*path, &checked);
-}
-
-static uint64_t nanoseconds(struct timespec time) {
-    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
 }
 
 static bool same_file(const struct stat *one, const struct stat *other) {

@@ -341,6 +341,15 @@ def test_no_name_leaves_the_data_directory(api):
     assert not {"link", "parent/outside"} & set(api.listed())
 
 
+def test_no_part_of_a_job_is_reached_by_a_link(api):
+    shutil.copytree(api.data / "twins", api.data / "job", ignore=shutil.ignore_patterns("*.db"))
+    harness.give_to_user(api.data / "job")
+    assert api.get("summary", "job")["samples"]
+    (api.data / "job/journal-1").symlink_to(api.data / "odd/journal-0")
+    response = api.ask("summary", "job")
+    assert response.status == 422 and "symbolic link" in response.error
+
+
 def test_a_corrupt_result_is_listed_among_good_ones(api):
     api.generate("a/b/nested", 100)
     api.generate("a/b/c/d/too-deep", 100)
