@@ -15,6 +15,7 @@ compile = ninja -C $(1) -j$(JOBS) $(2)
 all:
 	@{ $(call configure,build) && $(call compile,build,sonde); } || \
 	    { scripts/packages.sh check build; exit 1; }
+	@test -e web/node_modules || echo "Built without the browser UI; 'make web' adds it."
 
 web:
 	@scripts/packages.sh install web

@@ -49,7 +49,7 @@ function TrackLabels({ tracks, chosen }: { tracks: Tracks; chosen: string[] }) {
         >
           <span>{place.track.name}</span>
           <small>
-            {place.track.after_exec && "after exec, "}
+            {place.track.after_exec && "exec · "}
             {place.track.tid}
           </small>
         </button>
