@@ -168,6 +168,7 @@ enum sacrifice {
     SACRIFICE_BARS,
     SACRIFICE_TEXT,
     SACRIFICE_LEGIBILITY,
+    SACRIFICE_SHARES,
     SACRIFICE_COUNT,
 };
 
@@ -179,6 +180,8 @@ static void sacrifice(struct text_layout *layout, enum sacrifice step) {
             column->bar_width = MIN(column->bar_width, NARROW_BAR);
         } else if (step == SACRIFICE_BARS) {
             column->bar_width = 0;
+        } else if (step == SACRIFICE_SHARES) {
+            column->shows_share = false;
         }
     }
 }
@@ -192,6 +195,7 @@ static void fit(struct text_layout *layout, size_t width) {
         [SACRIFICE_BARS] = {36, 56, 0, 30},
         [SACRIFICE_TEXT] = {20, 20, 0, 8},
         [SACRIFICE_LEGIBILITY] = {6, 6, 0, 6},
+        [SACRIFICE_SHARES] = {6, 6, 0, 6},
     };
     for (enum sacrifice step = 0; step < SACRIFICE_COUNT; step++) {
         sacrifice(layout, step);
@@ -202,7 +206,7 @@ static void fit(struct text_layout *layout, size_t width) {
             trial = *layout;
             squeeze(&trial, width, &floors[step]);
         }
-        if (fits(&trial, width) || step == SACRIFICE_LEGIBILITY) {
+        if (fits(&trial, width) || step == SACRIFICE_COUNT - 1) {
             *layout = trial;
             return;
         }

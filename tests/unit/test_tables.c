@@ -1,8 +1,10 @@
 /* Renderers, the shortening of names, and the ways to name a function. */
+#include "base/clock.h"
 #include "profile/lookup.h"
 #include "report/shorten.h"
 #include "report/table.h"
 #include "report/terminal.h"
+#include "report/text_layout.h"
 
 #include <setjmp.h>
 #include <string.h>
@@ -98,6 +100,29 @@ static void shortening_never_overflows(void **state) {
     }
 }
 
+static void shares_go_before_a_row_overflows(void **state) {
+    (void)state;
+    struct table table = {.style.width = 60,
+                          .columns = {{"Wait Time", COLUMN_TIME, COLUMN_BAR},
+                                      {"Spin Time", COLUMN_TIME, COLUMN_BARE},
+                                      {"Wait Count", COLUMN_INTEGER},
+                                      {"Sync Object", COLUMN_TEXT},
+                                      {"Function", COLUMN_FUNCTION},
+                                      {"Holder", COLUMN_FUNCTION}},
+                          .column_count = 6};
+    union cell cells[] = {cell_number(NS_PER_S), cell_number(NS_PER_S), cell_number(1),
+                          {.text = "lock"},      {.text = "take"},      {.text = "hold"}};
+    CLEANUP(vector_deinit) text_row_vector rows = {0};
+    vector_push(&rows, (struct text_row){.row.cells = cells});
+    struct text_layout layout;
+    text_layout_init(&layout, &table, &rows);
+    assert_int_equal(layout.column_count, 6);
+    size_t width = 0;
+    for (size_t i = 0; i < layout.column_count; i++)
+        width += text_column_width(&layout.columns[i]) + (i ? TEXT_GAP : 0);
+    assert_in_range(width, 0, 60);
+}
+
 static void functions_are_named_as_people_type_them(void **state) {
     (void)state;
     const struct result_function function = {"md::Pair<a::b>::compute",
@@ -119,6 +144,7 @@ int main(void) {
         cmocka_unit_test(text_aligns_wide_characters),
         cmocka_unit_test(names_lose_the_least_important_first),
         cmocka_unit_test(shortening_never_overflows),
+        cmocka_unit_test(shares_go_before_a_row_overflows),
         cmocka_unit_test(functions_are_named_as_people_type_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
