@@ -18,6 +18,7 @@ enum {
     NEW_BYTES = 1 << 4,
     HAS_REQUEST = 1 << 5,
     CONTINUES = 1 << 6,
+ FOLLOWS_GAP = 1 << 7,
 };
 
 void trace_encoder_deinit(struct trace_encoder *encoder) {
@@ -70,10 +71,10 @@ void trace_encode(struct trace_encoder *encoder, const struct trace_event *event
     struct trace_event *last = &memory->slots[slot];
     bool continues =
         event->continues && event->begin_ns == memory->begin_ns && event->end_ns == memory->end_ns;
-    unsigned set = differences(event, last) | (continues ? CONTINUES : 0);
+    unsigned set = differences(event, last) | (continues ? CONTINUES : 0) | (event->follows_gap ? FOLLOWS_GAP : 0);
     uint8_t *out = room_in(&encoder->columns[FIELDS]);
     *out++ = (uint8_t)slot;
-    *out++ = (uint8_t)set;
+    out = put(out, set);
     if (set & NEW_SITE)
         out = put(put(put(out, event->stack), event->function), event->kind);
     if (set & NEW_COMMUNICATOR)
@@ -146,6 +147,7 @@ bool trace_decode(struct trace_decoder *decoder, struct trace_event *event) {
     *event = *slot;
     event->request = set &HAS_REQUEST ? memory->request += (uint32_t)unzigzag(cursor_uleb(in)) : 0;
     event->continues = set & CONTINUES;
+ event->follows_gap = set & FOLLOWS_GAP;
     if (!event->continues) {
         memory->begin_ns = memory->end_ns + unzigzag(cursor_uleb(&decoder->columns[GAPS]));
         memory->end_ns = memory->begin_ns + cursor_uleb(&decoder->columns[DURATIONS]);

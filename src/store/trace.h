@@ -40,6 +40,8 @@ struct trace_event {
     uint32_t request; /* counts up from 1 in a rank, in the order of starting; or 0 */
     uint8_t kind;     /* enum trace_kind */
     bool continues;   /* it belongs to the call of the event before it, and has its times */
+    /* Calls of this thread may be missing just before it: they were made in a pause, or lost. */
+    bool follows_gap;
 };
 
 #define TRACE_SLOT_COUNT 64

@@ -37,6 +37,8 @@ struct trace_collective {
     const struct trace_side *members; /* in no order */
     uint32_t member_count;
     uint32_t absent_count; /* members of the communicator whose call is not in the trace */
+    uint64_t bytes; /* that the members sent */
+    bool between_groups; /* on an intercommunicator */
 };
 
 struct trace_unmatched {
@@ -67,7 +69,7 @@ struct trace_match_options {
      * from the start, so the events before the range are read too, but few after it. */
     uint64_t begin_ns, end_ns;
     /* For clocks that are not aligned yet: by part, a rough shift for the order of the walk. Times
-     * are handed out as they are stored, and nothing is concluded from them. */
+     * are handed out as they are stored, and what is doubtful is left out. */
     const int64_t *rough_shifts_ns;
 };
 
