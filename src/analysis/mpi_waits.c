@@ -54,13 +54,16 @@ static uint32_t number(struct map *map, uint32_t high, uint32_t low) {
 static uint32_t find_group(struct finder *finder, const struct wait *wait) {
     const struct trace_call *call = &wait->call;
     uint32_t site = profile_own_frame(finder->profile, call->stack).site;
-    uint32_t place = number(&finder->places, site, finder->profile->object_namesakes[call->function]);
-    uint32_t waiter = number(&finder->waiters, place * MPI_PATTERN_COUNT + wait->pattern, call->rank);
+    uint32_t place =
+        number(&finder->places, site, finder->profile->object_namesakes[call->function]);
+    uint32_t waiter =
+        number(&finder->waiters, place * MPI_PATTERN_COUNT + wait->pattern, call->rank);
     uint32_t group = number(&finder->groups, waiter, wait->culprit_rank) - 1;
     if (group == finder->waits->groups.count) {
-        vector_push(&finder->waits->groups,
-                    (struct mpi_wait_group){.pattern = wait->pattern, call->rank, wait->culprit_rank,
-                                            site, call->function});
+        vector_push(
+            &finder->waits->groups,
+            (struct mpi_wait_group){
+                .pattern = wait->pattern, call->rank, wait->culprit_rank, site, call->function});
         vector_push(&finder->most_blame_ns, 0);
     }
     return group;
@@ -83,9 +86,10 @@ static void blame(struct finder *finder, uint32_t group, uint32_t thread, uint64
     }
 }
 
-static bool is_selected(const struct profile *profile, const struct trace_call *call) {
+bool mpi_waits_selects(const struct profile *profile, const struct trace_call *call) {
     const bool *threads = profile->passes[SAMPLE_THREAD], *objects = profile->passes[SAMPLE_OBJECT];
-    const bool *stacks = profile->wait_passes ? profile->wait_passes : profile->passes[SAMPLE_STACK];
+    const bool *stacks =
+        profile->wait_passes ? profile->wait_passes : profile->passes[SAMPLE_STACK];
     return (!threads || threads[call->thread]) && (!stacks || stacks[call->stack]) &&
            (!objects || objects[call->function]);
 }
@@ -94,7 +98,7 @@ static void count_wait(struct finder *finder, const struct wait *wait) {
     const struct selection *selection = finder->profile->selection;
     uint64_t begin_ns = MAX(wait->call.begin_ns, selection->from_ns);
     uint64_t end_ns = MIN(wait->until_ns, selection->to_ns ? selection->to_ns : UINT64_MAX);
-    if (begin_ns >= end_ns || !is_selected(finder->profile, &wait->call))
+    if (begin_ns >= end_ns || !mpi_waits_selects(finder->profile, &wait->call))
         return;
     struct mpi_waits *waits = finder->waits;
     uint32_t group = find_group(finder, wait);
@@ -176,7 +180,7 @@ struct error *mpi_waits_init(struct mpi_waits *waits, const struct profile *prof
     struct trace_visitor visitor = {&finder, .message = take_message, .collective = take_collective,
                                     .release = release_call};
     TRY(trace_match(profile->result, &options, &visitor, &waits->counts));
-    
+
     vector_sort(&waits->groups, compare_groups);
     return NULL;
 }

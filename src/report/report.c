@@ -1,5 +1,7 @@
 #include "report/report.h"
 
+#include "analysis/mpi_pending.h"
+#include "analysis/mpi_waits.h"
 #include "analysis/threading.h"
 #include "profile/filter.h"
 #include "profile/key.h"
@@ -97,6 +99,14 @@ static const struct report reports[] = {
      mpi_collectives_report,
      REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_OF_MPI_TOTALS,
      mpi_totals_exist},
+    {{"mpi-waits", "Which rank waited for which, why, and what that was doing"},
+     mpi_waits_report,
+     REPORT_TAKES_SORT | REPORT_RANKS_ROWS,
+     mpi_waits_apply},
+    {{"mpi-pending", "The MPI calls in which ranks stood at the end, and unmatched messages"},
+     mpi_pending_report,
+     REPORT_TAKES_SORT,
+     mpi_pending_applies},
     {{"counters", "The values of the program's ITT counters"}, counters_report, 0, has_counters},
 };
 

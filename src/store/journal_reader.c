@@ -22,8 +22,8 @@ struct journal_reader {
     struct interner module_identities, task_identities;
     struct map locations, stacks; /* by content */
     uint32_t part, checkpoint;
- uint64_t damaged_bytes; /* in this part so far */
- struct map damage_told; /* the threads whose trace has said so */
+    uint64_t damaged_bytes;                       /* in this part so far */
+    struct map damage_told;                       /* the threads whose trace has said so */
     u32_vector written_locations, written_stacks; /* of this checkpoint; 0 where lost */
     VECTOR(struct sample) samples;
     VECTOR(struct task_run) runs;
@@ -53,8 +53,8 @@ static void close_part(struct journal_reader *reader) {
     map_deinit(&reader->processes);
     map_deinit(&reader->tasks);
     map_deinit(&reader->objects);
- map_deinit(&reader->damage_told);
- reader->damaged_bytes = 0;
+    map_deinit(&reader->damage_told);
+    reader->damaged_bytes = 0;
     reader->written_locations.count = reader->written_stacks.count = 0;
 }
 
@@ -431,7 +431,8 @@ static void read_trace(struct journal_reader *reader, struct cursor *in) {
     struct trace_decoder decoder;
     trace_decoder_init(&decoder, in);
     bool follows_damage = reader->damaged_bytes && !map_get(&reader->damage_told, thread);
-    if (follows_damage) map_set(&reader->damage_told, thread, 1);
+    if (follows_damage)
+        map_set(&reader->damage_told, thread, 1);
     for (struct trace_event event; trace_decode(&decoder, &event); follows_damage = false) {
         event.follows_gap |= follows_damage;
         event.begin_ns = job_time(reader, event.begin_ns);
@@ -459,7 +460,7 @@ bool journal_read_chunk(struct journal_reader *reader) {
     struct chunk_reader *chunks = &reader->chunks;
     if (!chunk_reader_next(chunks))
         return false;
-    uint64_t damaged_bytes = chunk_reader_status(chunks).damaged_bytes;
+    uint64_t damaged_bytes = chunks->status.damaged_bytes;
     if (damaged_bytes != reader->damaged_bytes) {
         reader->damaged_bytes = damaged_bytes;
         map_deinit(&reader->damage_told);

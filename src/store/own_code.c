@@ -9,11 +9,19 @@ static const char *const system_modules[] = {
 static const char *const sonde_modules[] = {"libsonde-"};
 static const char *const openmp_modules[] = {"libgomp", "libomp", "libiomp5"};
 
+/* With their bindings, and the libraries under them. */
+static const char *const mpi_modules[] = {
+    "libmpi.",     "libmpi_",      "libmpich",   "libmpifort",   "libmpicxx",
+    "libopen-pal", "libopen-rte",  "libmca_",    "mca_",         "libpmi",
+    "libfabric",   "libucp.",      "libuct",     "libucs.",      "libpsm",
+    "MPI.cpython", "MPI.openmpi.", "MPI.mpich.", "libboost_mpi",
+};
+
 /* Of code that headers and static libraries put into the program's modules. */
 static const char *const system_names[] = {
-    "std::",  "__gnu_cxx::", "__gthread_", "__glibcxx_", "core::",     "alloc::",
-    "<std::", "<core::",     "<alloc::",   "pthread_",   "__pthread_", "___pthread_",
-    "__lll_", "__futex_",    "__libc_",    "__GI_",      "_IO_",
+    "std::",   "__gnu_cxx::", "__gthread_", "__glibcxx_", "core::",       "alloc::", "<std::",
+    "<core::", "<alloc::",    "pthread_",   "__pthread_", "___pthread_",  "__lll_",  "__futex_",
+    "__libc_", "__GI_",       "_IO_",       "MPI::",      "boost::mpi::",
 };
 
 static bool starts_with_any(const char *text, const char *const *prefixes, size_t count) {
@@ -35,10 +43,15 @@ bool own_code_is_openmp(const char *module_name) {
     return starts_with_any(or_empty(module_name), openmp_modules, COUNT_OF(openmp_modules));
 }
 
+bool own_code_is_mpi(const char *module_name) {
+    return starts_with_any(or_empty(module_name), mpi_modules, COUNT_OF(mpi_modules));
+}
+
 bool own_function(const struct result *result, uint32_t function) {
     const struct result_function *row = &result->functions.items[function];
     const char *module = or_empty(result->modules.items[row->module].name);
     return !row->marker && !own_code_is_sonde(module) && !own_code_is_openmp(module) &&
+           !own_code_is_mpi(module) &&
            !starts_with_any(module, system_modules, COUNT_OF(system_modules)) &&
            !starts_with_any(or_empty(row->name), system_names, COUNT_OF(system_names)) &&
            strncmp(or_empty(result->files.items[row->file].path), "/usr/include/",

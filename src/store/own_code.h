@@ -3,9 +3,10 @@
 
 #include "store/result.h"
 
-/* By the name of a module: one of Sonde's libraries, or an OpenMP runtime. */
+/* By the name of a module: one of Sonde's libraries, an OpenMP runtime, or a part of MPI. */
 bool own_code_is_sonde(const char *module_name);
 bool own_code_is_openmp(const char *module_name);
+bool own_code_is_mpi(const char *module_name);
 
 bool own_function(const struct result *result, uint32_t function);
 
