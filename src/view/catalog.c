@@ -1,3 +1,4 @@
+#include "analysis/mpi_totals.h"
 #include "profile/key.h"
 #include "report/report.h"
 #include "store/sample_block.h"
@@ -34,7 +35,13 @@ static bool key_applies(const struct key *key, const struct result *result) {
 struct error *catalog_view(struct query *query, struct buffer *json) {
     json_open(json, NULL, '{');
     json_put_seconds(json, "elapsed_s", result_number(query->result, FACT_ELAPSED_NS));
-    put_reports(json, query->result);
+    if (mpi_totals_exist(query->result)) {
+json_open(json, "mpi", '{');
+json_put_integer(json, "ranks", (int64_t)query->result->ranks.count - 1);
+json_put_flag(json, "traced", query->result->trace_blocks.count > 1);
+json_close(json, '}');
+}
+put_reports(json, query->result);
     json_open(json, "keys", '[');
     for (const struct key *key = key_table; key < key_table + KEY_COUNT; key++) {
         if (!key_applies(key, query->result))

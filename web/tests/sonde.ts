@@ -52,6 +52,16 @@ export class Sonde {
     return program;
   }
 
+  /** Builds this program of tests/programs with Open MPI, and returns its path. */
+  buildWithMpi(name: string): string {
+    const program = join(this.root, name);
+    const programs = join(REPOSITORY, "tests/programs");
+    files.copyFileSync(join(programs, `${name}.c`), `${program}.c`);
+    execFileSync("mpicc.openmpi", ["-O2", "-g", `-I${programs}`, `${program}.c`, "-o", program]);
+    execFileSync("chmod", ["a+rX", program, `${program}.c`]);
+    return program;
+  }
+
   remove(): void {
     files.rmSync(this.root, { recursive: true });
   }

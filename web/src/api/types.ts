@@ -1,5 +1,6 @@
 // What the server's routes answer. docs/api.md describes them. Times are seconds, and text has been
 // made printable.
+import type { Job, MpiSummary } from "./mpi";
 
 /** Every failure, with an HTTP status of 400 or more. */
 export interface Failure {
@@ -55,6 +56,7 @@ export interface Catalog {
   keys: Topic[];
   /** The first is "cpu". The description is a title, such as "Wait Time". */
   measures: Topic[];
+  mpi?: Job;
 }
 
 /** GET api/summary is `sonde report summary --format json`. It has more keys than these. */
@@ -88,6 +90,7 @@ export interface Summary {
   hotspots: { function: string; module: string; cpu_s: number }[];
   notes: string[];
   advice: { finding: string; evidence: string; next: string }[];
+  mpi?: MpiSummary;
   /** From here to `blocked`, only in a result with waits. */
   wait_s?: number;
   wait_count?: number;
@@ -257,6 +260,7 @@ export interface Track {
   tid: number;
   after_exec?: boolean;
   process: string;
+  rank?: number;
   begin_s: number;
   end_s: number;
   /** A character for each bin: its code less 40 is the share of the bin, from 0 to 50. */

@@ -12,7 +12,8 @@ import { useShortcuts } from "./shortcuts";
 export function ResultPage({ state }: { state: URLSearchParams }) {
   const selection = selectionOf(state);
   const { data: catalog, error } = useQuery<Catalog>("catalog", { result: selection.result });
-  const view = VIEWS.find(({ name }) => name === state.get("view")) ?? VIEWS[0];
+  const views = VIEWS.filter(({ applies }) => !applies || (catalog && applies(catalog)));
+  const view = views.find(({ name }) => name === state.get("view")) ?? VIEWS[0];
   if (error) {
     return (
       <ErrorState error={error}>
@@ -24,7 +25,7 @@ export function ResultPage({ state }: { state: URLSearchParams }) {
   const props = { catalog, selection, state };
   return (
     <>
-      <Tabs current={view} state={state} />
+      <Tabs views={views} current={view} state={state} />
       <FilterBar catalog={catalog} state={state} />
       <div class="panel" id="panel" role="tabpanel" aria-labelledby={`tab-${view.name}`}>
         <view.component key={view.name} {...props} />
@@ -34,7 +35,7 @@ export function ResultPage({ state }: { state: URLSearchParams }) {
   );
 }
 
-function Tabs({ current, state }: { current: View; state: URLSearchParams }) {
+function Tabs({ views, current, state }: { views: View[]; current: View; state: URLSearchParams }) {
   // A tab is found again as it was left, though the URL holds only the present one's state.
   const left = useRef(new Map<View, Parameters>()).current;
   left.set(
@@ -43,21 +44,21 @@ function Tabs({ current, state }: { current: View; state: URLSearchParams }) {
   );
   const go = (view: View): void => {
     const cleared = Object.fromEntries(
-      VIEWS.flatMap(({ own }) => own ?? []).map((name) => [name, ""]),
+      views.flatMap(({ own }) => own ?? []).map((name) => [name, ""]),
     );
     if (view !== current) navigate({ view: view.name, ...cleared, ...left.get(view) });
     document.getElementById(`tab-${view.name}`)?.focus();
   };
-  useShortcuts(Object.fromEntries(VIEWS.map((view, index) => [index + 1, () => go(view)])));
+  useShortcuts(Object.fromEntries(views.map((view, index) => [index + 1, () => go(view)])));
   const move = (event: KeyboardEvent): void => {
-    const place = VIEWS.indexOf(current);
+    const place = views.indexOf(current);
     const target = { ArrowLeft: place - 1, ArrowRight: place + 1, Home: 0, End: -1 }[event.key];
-    const view = target === undefined || event.altKey ? undefined : VIEWS.at(target % VIEWS.length);
+    const view = target === undefined || event.altKey ? undefined : views.at(target % views.length);
     if (view) go(view);
   };
   return (
     <div class="tabs" role="tablist" aria-label="Views" onKeyDown={move}>
-      {VIEWS.map((view) => (
+      {views.map((view) => (
         <button
           key={view.name}
           type="button"

@@ -34,6 +34,11 @@ const SHORTCUTS: Record<string, [keys: string, effect: string][]> = {
     ["← →", "Pan"],
     ["Enter Esc", "Select what is shown, clear"],
   ],
+  "Message matrix": [
+    ["↑ ↓ ← →", "Move between cells"],
+    ["Enter", "Zoom in"],
+    ["Backspace Esc", "Zoom out, all ranks"],
+  ],
 };
 
 /** Keys that work wherever nothing is being typed, from the moment that the view is drawn. */

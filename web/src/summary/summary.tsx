@@ -14,6 +14,7 @@ import {
   shareOf,
   withFullStop,
 } from "../format";
+import { MpiCard, MpiWaits, StandingCalls } from "../mpi/cards";
 import { Card, Facts, Figure, FunctionLink, follow, type SourceLink } from "./parts";
 import { Blocked, ConcurrencyCard, OpenMp, Waits } from "./threads";
 import "./summary.css";
@@ -40,8 +41,11 @@ export function SummaryPage({ summary, sourceLink, commandLink, filtered }: Summ
       )}
       <div class="summary-columns">
         <div>
+          <StandingCalls summary={summary} link={sourceLink} />
           {deadlocked && <Blocked summary={summary} />}
           <Hotspots summary={summary} sourceLink={sourceLink} />
+          <MpiCard summary={summary} />
+          <MpiWaits summary={summary} link={sourceLink} />
           <Waits summary={summary} link={sourceLink} />
           <OpenMp summary={summary} />
           {!deadlocked && <Blocked summary={summary} />}

@@ -47,7 +47,10 @@ function TrackLabels({ tracks, chosen }: { tracks: Tracks; chosen: string[] }) {
           title={`${place.track.name} of ${place.track.process}\nClick to filter; with Ctrl or Shift for several`}
           onClick={(event) => choose(place, event)}
         >
-          <span>{place.track.name}</span>
+          <span>
+            {place.track.rank !== undefined && `Rank ${place.track.rank}: `}
+            {place.track.name}
+          </span>
           <small>
             {place.track.after_exec && "exec · "}
             {place.track.tid}

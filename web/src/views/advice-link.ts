@@ -8,6 +8,9 @@ const TABS: Record<string, string> = {
   callstacks: "bottom-up",
   "top-down": "top-down",
   timeline: "timeline",
+  messages: "messages",
+  "mpi-ranks": "balance",
+  "mpi-waits": "mpi-waits",
 };
 
 export function adviceLink(command: string): string | undefined {

@@ -12,14 +12,18 @@ import type { ViewProps } from "./view";
 
 const PAGE_ROWS = 200;
 const GROUPING_KEY_LIMIT = 3;
-const UNSORTED: Parameters = { "sort-desc": undefined, "sort-asc": undefined, offset: undefined };
+export const UNSORTED: Parameters = {
+  "sort-desc": undefined,
+  "sort-asc": undefined,
+  offset: undefined,
+};
 
-function sortingOf(state: URLSearchParams): Sorting | undefined {
+export function sortingOf(state: URLSearchParams): Sorting | undefined {
   const title = state.get("sort-desc") ?? state.get("sort-asc");
   return title ? { title, descending: state.has("sort-desc") } : undefined;
 }
 
-function sortParameter(sorting: Sorting | undefined): Parameters {
+export function sortParameter(sorting: Sorting | undefined): Parameters {
   return sorting ? { [sorting.descending ? "sort-desc" : "sort-asc"]: sorting.title } : {};
 }
 
@@ -164,7 +168,7 @@ function Grouping({ catalog, keys }: { catalog: Catalog; keys: string[] }) {
   ));
 }
 
-function Pager({ table, offset }: { table: Table; offset: number }) {
+export function Pager({ table, offset }: { table: Table; offset: number }) {
   const end = offset + table.rows.length;
   return (
     <nav class="actions" aria-label="Pages">

@@ -15,6 +15,7 @@ const COLUMNS: Record<string, string[]> = {
   process: ["PID", "Process"],
   cpuid: ["CPU"],
   host: ["Host"],
+  rank: ["Rank"],
   task: ["Task"],
   "task-path": ["Task Path"],
   frame: ["Frame"],

@@ -1,5 +1,10 @@
 // The tabs of a result. A new view is a file and a row here.
 import type { FunctionComponent } from "preact";
+import type { Catalog } from "../api/types";
+import { BalanceView } from "../mpi/balance";
+import { MatrixView } from "../mpi/matrix";
+import { RanksView } from "../mpi/ranks";
+import { WaitsView } from "../mpi/waits";
 import { CallsView } from "./calls";
 import { FlameView } from "./flame";
 import { ReportsView } from "./reports";
@@ -18,7 +23,12 @@ export interface View {
   withTimeline?: boolean;
   /** The names in the URL that mean nothing, or something else, to other views. */
   own?: string[];
+  /** Without this, every result has the tab. */
+  applies?: (catalog: Catalog) => boolean;
 }
+
+const hasTotals = ({ mpi }: Catalog) => mpi !== undefined;
+const hasWaits = ({ reports }: Catalog) => reports.some(({ name }) => name === "mpi-waits");
 
 const TREE_NAMES = ["open", "row", "sort", "search"];
 const REPORT_NAMES = ["report", "group-by", "sort-desc", "sort-asc", "offset", "columns"];
@@ -59,6 +69,28 @@ export const VIEWS: [View, ...View[]] = [
     title: "Reports",
     component: ReportsView,
     withTimeline: true,
+    own: REPORT_NAMES,
+  },
+  { name: "ranks", title: "Ranks", component: RanksView, applies: hasTotals, own: ["lines"] },
+  {
+    name: "messages",
+    title: "Messages",
+    component: MatrixView,
+    applies: hasTotals,
+    own: ["block", "quantity", "scale"],
+  },
+  {
+    name: "balance",
+    title: "Balance",
+    component: BalanceView,
+    applies: hasTotals,
+    own: ["sort", "order"],
+  },
+  {
+    name: "mpi-waits",
+    title: "MPI waits",
+    component: WaitsView,
+    applies: hasWaits,
     own: REPORT_NAMES,
   },
 ];
