@@ -5,6 +5,8 @@
 const struct analysis analyses[] = {
     {"hotspots", "hs", "Where does CPU time go?", NS_PER_MS},
     {"threading", "tr", "Who waits, on what, and for whom? Also OpenMP regions", NS_PER_MS,
-     SOURCE_WAITS | SOURCE_OPENMP | SOURCE_STATES},
+     SOURCE_WAITS | SOURCE_OPENMP | SOURCE_STATES | SOURCE_MPI},
+    {"trace", "mt", "Every MPI call and message, in time", NS_PER_MS,
+     SOURCE_MPI | SOURCE_MPI_TRACE},
 };
 const size_t analysis_count = COUNT_OF(analyses);

@@ -53,6 +53,8 @@ struct annotation {
     uint64_t operands[2];
     uint64_t
         early_ns; /* how far its own stamp lies before `time_ns`, which never falls in a thread */
+    unsigned slot;
+    const uint64_t *record; /* the words that follow STREAM_MPI_RECORD */
 };
 
 struct annotations {

@@ -102,6 +102,7 @@ static struct error *start(struct collector *collector) {
     own_state_prepare();
     TRY(open_sources(collector));
     collector->cpu_count = count_cpus(collector->target.pid);
+    samplers_order_pause(&collector->samplers, recorder->paused, recorder->held);
     observers_start(collector);
     run_facts_write_machine(recorder->journal);
     run_facts_write_job(recorder->journal, options, collector->target.pid);

@@ -66,6 +66,7 @@ void collector_set_paused(struct collector *collector, bool paused) {
         return;
     set_sampling(collector, !paused);
     recorder->held = paused;
+    samplers_order_pause(&collector->samplers, paused, paused);
     if (paused != recorder->paused) {
         recorder_set_paused(recorder, paused, collector->merge.watermark_ns);
         collector_mark(collector, paused ? MARK_PAUSE : MARK_RESUME, "");

@@ -23,6 +23,7 @@ void module_table_deinit(struct module_table *table) {
         free(*module);
     }
     vector_deinit(&table->modules);
+    vector_deinit(&table->names);
     interner_deinit(&table->keys);
     map_deinit(&table->module_ids);
     map_deinit(&table->namespace_roots);
@@ -42,6 +43,7 @@ static const struct mapped_module *add(struct module_table *table, const char *k
     *module = (struct mapped_module){record.id, image, image ? frame_index_create(image) : NULL,
                                      record.kind == MODULE_ANONYMOUS};
     vector_push(&table->modules, module);
+    vector_push(&table->names, interner_add(&table->keys, file_base_name(record.path)));
     journal_write_module(table->recorder->journal, &record);
     return module;
 }
@@ -242,4 +244,10 @@ struct mapping module_table_resolve(struct module_table *table,
 
 const struct mapped_module *module_table_announced(struct module_table *table) {
     return region_module(table, MODULE_ANONYMOUS, 0, 0);
+}
+
+const char *module_table_name(const struct module_table *table, uint32_t id) {
+    return id && id <= table->names.count
+               ? interner_string(&table->keys, table->names.items[id - 1])
+               : "";
 }

@@ -21,6 +21,7 @@ struct module_table {
     struct interner keys;  /* of reports and of files; several may lead to one module */
     struct map module_ids; /* by key */
     VECTOR(struct mapped_module *) modules;
+    u32_vector names;                   /* of their files, among the keys */
     struct map namespace_roots;         /* mount namespace to descriptor */
     const struct mapped_module *kernel; /* the one used last */
     uint64_t kernel_base;
@@ -32,6 +33,9 @@ void module_table_deinit(struct module_table *table);
 
 struct mapping module_table_resolve(struct module_table *table,
                                     const struct mapping_report *report);
+
+/* Without the folder; empty if there is no such module. Valid until the next one is added. */
+const char *module_table_name(const struct module_table *table, uint32_t id);
 
 frame_code module_table_kernel_frame(struct module_table *table, uint64_t address);
 

@@ -1,7 +1,8 @@
 #include "collect/observers.h"
 
-#include "collect/states.h"
+#include "collect/mpi.h"
 #include "collect/regions.h"
+#include "collect/states.h"
 #include "collect/waits.h"
 
 static const struct {
@@ -11,6 +12,7 @@ static const struct {
     {SOURCE_OPENMP, regions_create}, /* it ends waits as their thread exits, so it is first */
     {SOURCE_WAITS | SOURCE_OPENMP, waits_create},
     {SOURCE_STATES, states_create},
+    {SOURCE_MPI, mpi_create},
 };
 
 static void tell_of_pause(void *listener, bool paused, uint64_t time_ns) {

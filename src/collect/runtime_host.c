@@ -37,6 +37,7 @@ static const struct {
 } wrappers[] = {
     {SOURCE_WAITS, "waits"},
     {SOURCE_OPENMP, "openmp"},
+    {SOURCE_MPI, "mpi"},
 };
 
 struct error *runtime_find_library(char **path) {

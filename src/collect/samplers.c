@@ -154,6 +154,14 @@ void samplers_set_sampling(struct samplers *samplers, bool sampling) {
     perf_events_set_sampling(&samplers->perf.events, sampling);
 }
 
+void samplers_order_pause(struct samplers *samplers, bool paused, bool held) {
+    struct channel *channel = samplers->host.channel;
+    if (channel)
+        channel->pause_order =
+            (channel->pause_order / CHANNEL_ORDER_STEP + 1) * CHANNEL_ORDER_STEP |
+            (paused ? CHANNEL_ORDER_PAUSED : 0) | (held ? CHANNEL_ORDER_HELD : 0);
+}
+
 void samplers_gather(struct samplers *samplers, struct merge *merge) {
     perf_source_gather(&samplers->perf, merge);
     if (samplers->host.channel)

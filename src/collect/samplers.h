@@ -26,6 +26,8 @@ void samplers_prepare_launch(struct samplers *samplers, uint32_t cpu_count);
 MUST_USE struct error *samplers_open(struct samplers *samplers, uint32_t pid, bool attaches);
 
 void samplers_set_sampling(struct samplers *samplers, bool sampling);
+/* Tells the wrappers that keep sums of the user's order. */
+void samplers_order_pause(struct samplers *samplers, bool paused, bool held);
 void samplers_gather(struct samplers *samplers, struct merge *merge);
 /* How often samplers_gather is due. */
 uint64_t samplers_drain_interval_ns(const struct samplers *samplers);

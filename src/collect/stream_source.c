@@ -127,12 +127,17 @@ static inline void apply_next(struct stream_source *source, struct stream_reader
     uint64_t word = words[stream->position++];
     unsigned slot = stream_word_slot(word);
     struct annotation event = {stream_word_kind(word), .time_ns = stream->time_ns,
-                               .early_ns = stream->time_ns - stream->stamped_ns};
+                               .early_ns = stream->time_ns - stream->stamped_ns, .slot = slot};
     event.name = event.kind < STREAM_FIRST_PROBE ? stream->names[slot]
                                                  : site_reader_stack(&stream->sites, slot);
     for (size_t i = 0;
          i < stream_operand_count(event.kind) && stream->position < STREAM_BLOCK_WORDS; i++)
         event.operands[i] = words[stream->position++];
+    if (event.kind == STREAM_MPI_RECORD) {
+        event.record = &words[stream->position];
+        event.operands[0] = MIN(event.operands[0], STREAM_BLOCK_WORDS - stream->position);
+        stream->position += (uint32_t)event.operands[0];
+    }
     if (event.kind == STREAM_SITE)
         site_reader_define(&stream->sites, source, stream->thread->task_id, slot, &event);
     else

@@ -1,6 +1,7 @@
 /* The hooks of sonde.h. Each appends an event to the calling thread's stream. */
 #include "runtime/annotate.h"
 
+#include "runtime/pause.h"
 #include "runtime/stream.h"
 #include "sonde.h"
 
@@ -55,12 +56,14 @@ STREAM_INLINE void annotate(enum stream_kind kind, const char *name, bool is_las
 }
 
 static void hook_pause(void) {
+    pause_note(true, false);
     annotate(STREAM_PAUSE, NULL, false, 0, 0);
 }
 
 /* If the samplers were stopped, only the collector can start them. SIGURG does no harm should its
  * pid have passed to another process. */
 static void hook_resume(void) {
+    pause_note(false, false);
     annotate(STREAM_RESUME, NULL, false, 0, 0);
     struct channel *channel = link_to_collector.channel;
     if (channel && channel->wants_waking && atomic_exchange(&channel->wants_waking, false))
@@ -77,6 +80,8 @@ static void hook_task_end(void) {
 
 void sonde_runtime_annotate(enum stream_kind kind, const char *name, bool is_lasting,
                             uint64_t first, uint64_t second) {
+    if (kind == STREAM_PAUSE || kind == STREAM_DETACH)
+        pause_note(true, kind == STREAM_DETACH);
     if (kind == STREAM_RESUME)
         hook_resume();
     else

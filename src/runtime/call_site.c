@@ -17,7 +17,7 @@ enum {
 
 struct sites {
     struct site_table *table;
-    uint32_t first_block, generation;
+    uint32_t first_block, generation, spare_generation;
     uint64_t spent, spent_at_stamp;
 };
 
@@ -118,7 +118,7 @@ static unsigned define(uint64_t return_address, const uint64_t registers[ABI_REG
     return slot;
 }
 
-unsigned sonde_runtime_site(const void *return_address) {
+STREAM_INLINE unsigned find_site(const void *return_address) {
     uint64_t registers[ABI_REGISTER_LIMIT], caller = (uintptr_t)return_address;
     system_read_registers(&registers);
     uintptr_t stack_pointer = registers[SYSTEM_STACK_POINTER];
@@ -139,4 +139,15 @@ unsigned sonde_runtime_site(const void *return_address) {
     unsigned slot = define(caller, registers, first_slot, unanswered);
     stream_leave(&this_stream);
     return slot;
+}
+
+unsigned sonde_runtime_site(const void *return_address) {
+    return find_site(return_address);
+}
+
+struct probe_site sonde_runtime_lasting_site(const void *return_address) {
+    unsigned slot = find_site(return_address);
+    if (slot < SITE_CACHED_SLOTS)
+        return (struct probe_site){slot, these_sites.table->keys[slot].generation};
+    return (struct probe_site){slot, slot == SITE_SPARE_SLOT ? ++these_sites.spare_generation : 0};
 }

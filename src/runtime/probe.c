@@ -35,9 +35,42 @@ uint64_t sonde_runtime_stamp(void) {
     return !channel || channel->counts_cycles ? cycle_counter_read() : link_now_ns();
 }
 
-void *sonde_runtime_share(enum stream_kind kind) {
+static void *share(enum stream_kind kind, bool zeroes) {
     uint32_t index = 0;
     void *block =
         this_stream.is_busy || !stream_owner_mark[0] ? NULL : stream_take_blocks(1, &index);
+    if (block && zeroes)
+        system_fill(block, 0, STREAM_BLOCK_SIZE);
     return block && sonde_runtime_event(kind, SITE_NONE, index, 0) ? block : NULL;
+}
+
+void *sonde_runtime_share(enum stream_kind kind) {
+    return share(kind, false);
+}
+
+void *sonde_runtime_share_zeroed(enum stream_kind kind) {
+    return share(kind, true);
+}
+
+bool sonde_runtime_record(uint64_t stamp, unsigned site, const void *record, size_t size) {
+    struct stream *stream = &this_stream;
+    if (!stream_enter(stream))
+        return false;
+    uint32_t count = (uint32_t)(size / sizeof(uint64_t));
+    bool has_room = stream_has_room(stream, 2 + count);
+    if (has_room) {
+        uint64_t *words = &stream->block->words[stream->used];
+        words[0] = stream_word(STREAM_MPI_RECORD, site, stamp);
+        words[1] = count;
+        for (size_t i = 0; i < count; i++)
+            __builtin_memcpy(&words[2 + i], (const char *)record + i * sizeof *words,
+                             sizeof *words);
+        stream_publish(stream, stream->used + 2 + count);
+    }
+    stream_leave(stream);
+    return has_room;
+}
+
+bool sonde_runtime_traces_mpi(void) {
+    return link_to_collector.channel && link_to_collector.channel->traces_mpi;
 }

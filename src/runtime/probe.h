@@ -25,3 +25,18 @@ bool sonde_runtime_event_at(uint64_t stamp, enum stream_kind kind, unsigned site
  * event `kind` tells the collector, which frees it after the thread. A forked child must forget it.
  */
 void *sonde_runtime_share(enum stream_kind kind);
+/* Likewise, but all zeros. */
+void *sonde_runtime_share_zeroed(enum stream_kind kind);
+
+/* As sonde_runtime_site. A slot stands for the same stack for as long as it has this generation. */
+struct probe_site {
+    uint32_t slot, generation;
+};
+struct probe_site sonde_runtime_lasting_site(const void *return_address);
+
+/* Appends a STREAM_MPI_RECORD. `size` is a multiple of 8. False if it is lost. */
+bool sonde_runtime_record(uint64_t stamp, unsigned site, const void *record, size_t size);
+
+/* By the user or by this process. Sums must leave a pause out; the collector cuts events itself. */
+bool sonde_runtime_is_paused(void);
+bool sonde_runtime_traces_mpi(void);

@@ -16,6 +16,11 @@ enum channel_state {
     CHANNEL_CLOSED, /* for good: the runtime stops its timers */
 };
 
+/* The user's last order to pause or resume: its number, above these bits. */
+#define CHANNEL_ORDER_PAUSED 1U
+#define CHANNEL_ORDER_HELD 2U /* the program cannot resume */
+#define CHANNEL_ORDER_STEP 4U
+
 struct channel {
     /* Also in the environment: in another IPC namespace, the id is someone else's. */
     uint64_t token;
@@ -25,6 +30,7 @@ struct channel {
     uint32_t only_pid;  /* if set, other processes stay out */
     bool ticks;         /* else the runtime is there for annotations alone */
     bool counts_cycles; /* streams are stamped by the cycle counter, and not in nanoseconds */
+    bool traces_mpi;
     uint32_t collector_pid;
     int32_t stream_segment;
     uint32_t stream_word_count;
@@ -35,7 +41,8 @@ struct channel {
     uint64_t interval_ns;  /* 0 for every tick of the kernel */
     struct preload_settings preload;
 
-    _Atomic uint32_t state;    /* enum channel_state */
+    _Atomic uint32_t state; /* enum channel_state */
+    _Atomic uint32_t pause_order;
     _Atomic bool wants_waking; /* by the program's next resume, as the samplers are stopped */
     _Atomic uint64_t lost_ticks, lost_events, lost_annotations;
     _Atomic uint64_t unloads; /* grows before each dlclose */

@@ -56,11 +56,15 @@ enum stream_kind {
     STREAM_HELD_LOCKS,
     /* And wire/regions.h these: */
     STREAM_REGION_RUNTIME,
-STREAM_REGION_OPEN,
+    STREAM_REGION_OPEN,
     STREAM_REGION_CLOSE,
     STREAM_REGION_ENTER,
     STREAM_REGION_LEAVE,
-STREAM_REGION_TASK,
+    STREAM_REGION_TASK,
+    /* And wire/mpi.h these: */
+    STREAM_MPI_TABLE,
+    STREAM_MPI_RECORD, /* its operand is a number of words, which follow */
+    STREAM_MPI_AGAIN,
     STREAM_KIND_LIMIT,
 };
 
@@ -68,12 +72,13 @@ STREAM_REGION_TASK,
 
 static inline size_t stream_operand_count(enum stream_kind kind) {
     static const uint8_t counts[1 << STREAM_KIND_BITS] = {
-        [STREAM_SITE] = 2,         [STREAM_BEGIN_KEYED] = 1,  [STREAM_END_KEYED] = 1,
-        [STREAM_FRAME_BEGIN] = 1,  [STREAM_FRAME_END] = 1,    [STREAM_COUNTER_SET] = 1,
-        [STREAM_COUNTER_ADD] = 1,  [STREAM_CODE] = 2,         [STREAM_WAIT_BEGIN] = 2,
-        [STREAM_WAIT_END] = 1,     [STREAM_RELEASE] = 1,      [STREAM_OBJECT_MADE] = 2,
-        [STREAM_HELD_LOCKS] = 1,   [STREAM_REGION_OPEN] = 2,  [STREAM_REGION_CLOSE] = 1,
+        [STREAM_SITE] = 2,         [STREAM_BEGIN_KEYED] = 1, [STREAM_END_KEYED] = 1,
+        [STREAM_FRAME_BEGIN] = 1,  [STREAM_FRAME_END] = 1,   [STREAM_COUNTER_SET] = 1,
+        [STREAM_COUNTER_ADD] = 1,  [STREAM_CODE] = 2,        [STREAM_WAIT_BEGIN] = 2,
+        [STREAM_WAIT_END] = 1,     [STREAM_RELEASE] = 1,     [STREAM_OBJECT_MADE] = 2,
+        [STREAM_HELD_LOCKS] = 1,   [STREAM_REGION_OPEN] = 2, [STREAM_REGION_CLOSE] = 1,
         [STREAM_REGION_ENTER] = 2, [STREAM_REGION_TASK] = 1, [STREAM_REGION_RUNTIME] = 2,
+        [STREAM_MPI_TABLE] = 1,    [STREAM_MPI_RECORD] = 1,  [STREAM_MPI_AGAIN] = 1,
     };
     return counts[kind];
 }
