@@ -29,9 +29,22 @@ find_library(ZYDIS Zydis REQUIRED)
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/(cli/(server_)?main\\.c|runtime/[^/]*)$")
+# OTF2 is not linked but loaded on demand, by the name that has its major version.
+pkg_check_modules(OTF2 otf2>=3)
+list(FILTER OTF2_LINK_LIBRARIES INCLUDE REGEX "(otf2|open-trace-format2)\\.so$")
+if(OTF2_FOUND AND OTF2_LINK_LIBRARIES)
+  get_filename_component(otf2_library ${OTF2_LINK_LIBRARIES} REALPATH)
+  string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" otf2_library ${otf2_library})
+  file(GLOB otf2_sources src/export/otf2*.c)
+  set_source_files_properties(${otf2_sources} PROPERTIES
+    COMPILE_DEFINITIONS SONDE_OTF2_LIBRARY="${otf2_library}" INCLUDE_DIRECTORIES "${OTF2_INCLUDE_DIRS}")
+else()
+  list(FILTER core_sources EXCLUDE REGEX "/src/export/otf2_(events|definitions)\\.c$")
+endif()
 add_library(sonde_core STATIC ${core_sources})
 target_include_directories(sonde_core PUBLIC src PRIVATE ${SERVER_LIBRARIES_INCLUDE_DIRS})
-target_link_libraries(sonde_core PUBLIC PkgConfig::LIBRARIES ${IBERTY} ${ZYDIS} Threads::Threads m rt)
+target_link_libraries(sonde_core PUBLIC PkgConfig::LIBRARIES ${IBERTY} ${ZYDIS} Threads::Threads m
+                      ${CMAKE_DL_LIBS} rt)
 if(SONDE_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_compile_options(sonde_core PUBLIC ${sanitizers})

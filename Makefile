@@ -23,14 +23,14 @@ web:
 	@$(MAKE) --no-print-directory all
 
 demo:
-	@scripts/packages.sh install build web
+	@scripts/packages.sh install build otf2 web
 	@scripts/npm_packages.sh
 	@$(call configure,build)
 	@$(call compile,build,sonde raytrace)
 	@scripts/demo.sh
 
 test:
-	@scripts/packages.sh install build web peers test
+	@scripts/packages.sh install build otf2 web peers test
 	@scripts/npm_packages.sh
 	@$(call configure,build,-DSONDE_TESTS=ON)
 	@$(call compile,build)
@@ -39,7 +39,7 @@ test:
 	@$(PYTHON) scripts/run_tests.py unit e2e browser unit-sanitized e2e-sanitized
 
 test-clients:
-	@scripts/packages.sh install build web peers test
+	@scripts/packages.sh install build otf2 web peers test
 	@scripts/npm_packages.sh
 	@$(call configure,build)
 	@$(call compile,build,sonde)
@@ -47,7 +47,7 @@ test-clients:
 	@$(PYTHON) scripts/run_tests.py clients
 
 lint:
-	@scripts/packages.sh install build web lint
+	@scripts/packages.sh install build otf2 web lint
 	@scripts/npm_packages.sh
 	@$(call configure,build,-DSONDE_TESTS=ON)
 	@JOBS=$(JOBS) PYTHON=$(PYTHON) scripts/lint.sh
@@ -56,7 +56,7 @@ format:
 	@scripts/lint.sh --format
 
 bench:
-	@scripts/packages.sh install build web peers test
+	@scripts/packages.sh install build otf2 web peers test
 	@scripts/npm_packages.sh
 	@$(call configure,build,-DSONDE_TESTS=ON)
 	@$(call compile,build,sonde generate_result)

@@ -1,5 +1,6 @@
 #include "analysis/advice.h"
 
+#include "analysis/mpi_advice.h"
 #include "analysis/quality.h"
 #include "analysis/threading_advice.h"
 #include "base/file.h"
@@ -135,9 +136,14 @@ static void advise_on_allocation(struct advice *advice, const struct overview *o
 /* In the order in which to act on them. */
 static advice_rule *const rules[] = {
     threading_advise_on_deadlock,
+    mpi_advise_on_hang,
     advise_on_optimization,
     threading_advise_on_oversubscription,
     threading_advise_on_preemption,
+    mpi_advise_on_imbalance,
+    mpi_advise_on_waits,
+    mpi_advise_on_time,
+    mpi_advise_on_samples,
     threading_advise_on_contention,
     threading_advise_on_imbalance,
     threading_advise_on_serial_time,

@@ -31,6 +31,16 @@ enum mpi_kind mpi_kind_of(const struct result_object *function) {
     return kind;
 }
 
+bool mpi_call_is_selected(const struct profile *profile, uint32_t thread,
+                          const struct trace_event *call) {
+    const bool *threads = profile->passes[SAMPLE_THREAD], *objects = profile->passes[SAMPLE_OBJECT];
+    const struct selection *selection = profile->selection;
+    return call->begin_ns >= selection->from_ns &&
+           (!selection->to_ns || call->begin_ns < selection->to_ns) &&
+           (!threads || threads[thread]) && (!objects || objects[call->function]) &&
+           (!profile->wait_passes || profile->wait_passes[call->stack]);
+}
+
 static struct mpi_amount read_amount(const struct scan *scan, size_t index) {
     const uint32_t *const *columns = scan->columns;
     return (struct mpi_amount){

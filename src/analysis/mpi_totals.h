@@ -3,6 +3,7 @@
 #pragma once
 
 #include "profile/key.h"
+#include "store/trace.h"
 
 #define MPI_NO_RANK UINT32_MAX
 
@@ -40,6 +41,10 @@ enum mpi_kind mpi_kind_of(const struct result_object *function);
 bool mpi_totals_exist(const struct result *result);
 /* Or MPI_NO_RANK. */
 uint32_t mpi_thread_rank(const struct result *result, uint32_t thread);
+
+/* Whether the filters let this call of a trace pass, by the rules that hold for the totals. */
+bool mpi_call_is_selected(const struct profile *profile, uint32_t thread,
+                          const struct trace_event *call);
 
 /* Where several threads of a rank call MPI at once, its time in MPI may exceed its elapsed time. */
 struct mpi_rank {

@@ -88,6 +88,7 @@ struct error *overview_init(struct overview *overview, struct profile *profile) 
     }
     vector_sort(&overview->functions, compare_functions);
     find_stripped_modules(overview);
+    TRY(mpi_overview_init(&overview->mpi, profile));
     return threading_init(&overview->threading, profile);
 }
 
@@ -95,6 +96,7 @@ void overview_deinit(struct overview *overview) {
     vector_deinit(&overview->functions);
     vector_deinit(&overview->stripped);
     threading_deinit(&overview->threading);
+    mpi_overview_deinit(&overview->mpi);
     free(overview->result_option);
     overview->result_option = NULL;
 }

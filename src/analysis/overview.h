@@ -1,6 +1,7 @@
 /* The run in brief: what the summary shows, and what its findings are drawn from. */
 #pragma once
 
+#include "analysis/mpi_overview.h"
 #include "analysis/threading.h"
 
 struct overview_function {
@@ -30,6 +31,7 @@ struct overview {
     VECTOR(struct overview_function) functions; /* those that ran, hottest first */
     VECTOR(struct overview_module) stripped; /* that ran and have no symbol table, hottest first */
     struct threading threading;
+    struct mpi_overview mpi;
     char *result_option; /* "-r DIRECTORY", quoted for a shell */
 };
 

@@ -2,6 +2,7 @@
 #include "cli/actions.h"
 #include "cli/output.h"
 #include "collect/doctor.h"
+#include "export/otf2_library.h"
 #include "report/terminal.h"
 #include "view/assets.h"
 
@@ -50,6 +51,15 @@ static struct doctor_finding check_browser_ui(void) {
         .cost = "`sonde serve` has no page, and --format html does not work"};
 }
 
+static struct doctor_finding check_otf2(struct arena *arena) {
+    struct error *error = otf2_library_load();
+    if (!error)
+        return (struct doctor_finding){"OTF2", "available"};
+    const char *state = arena_copy_string(arena, error->message);
+    error_destroy(error);
+    return (struct doctor_finding){"OTF2", state, .cost = "`sonde export otf2` does not work"};
+}
+
 struct error *action_doctor(const struct invocation *invocation, int *exit_status) {
     (void)invocation;
     (void)exit_status;
@@ -58,6 +68,7 @@ struct error *action_doctor(const struct invocation *invocation, int *exit_statu
     CLEANUP(doctor_deinit) struct doctor doctor;
     doctor_init(&doctor);
     vector_push(&doctor.findings, check_browser_ui());
+    vector_push(&doctor.findings, check_otf2(&doctor.arena));
     struct report_style style = report_style_detect(output.stream);
     CLEANUP(buffer_deinit) struct buffer page = {0};
     VECTOR_FOR_EACH (finding, &doctor.findings)

@@ -13,9 +13,10 @@ struct view {
 };
 
 /* The output comes before the result, whose finalizing may take long. */
-static struct error *view_init(struct view *view, const struct invocation *invocation) {
+static struct error *view_init(struct view *view, const struct invocation *invocation,
+                               const char *output_path) {
     TRY(result_directory_find(invocation->result_directory, &view->directory));
-    TRY(output_open(&view->output, invocation->output_path));
+    TRY(output_open(&view->output, output_path));
     return finalize_open(view->directory, &invocation->finalize, &view->result);
 }
 
@@ -38,10 +39,10 @@ struct error *action_report(const struct invocation *invocation, int *exit_statu
     struct report_request request = invocation->report;
     request.report = invocation->subject;
     bool html = request.format == REPORT_HTML;
- TRY(html ? html_check(&request) : report_check(&request));
+    TRY(html ? html_check(&request) : report_check(&request));
 
     CLEANUP(view_deinit) struct view view = {0};
-    TRY(view_init(&view, invocation));
+    TRY(view_init(&view, invocation, invocation->output_path));
     request.style = report_style_detect(view.output.stream);
     TRY((html ? html_write : report_run)(view.result, &request, view.output.stream));
     TRY(output_commit(&view.output));
@@ -52,11 +53,12 @@ struct error *action_report(const struct invocation *invocation, int *exit_statu
 
 struct error *action_export(const struct invocation *invocation, int *exit_status) {
     (void)exit_status;
-    struct export_request request = {invocation->subject, invocation->report.selection};
+    struct export_request request = {invocation->subject, invocation->report.selection,
+                                     invocation->output_path};
     TRY(export_check(&request));
 
     CLEANUP(view_deinit) struct view view = {0};
-    TRY(view_init(&view, invocation));
+    TRY(view_init(&view, invocation, export_makes_folder(&request) ? NULL : request.path));
     TRY(export_run(view.result, &request, view.output.stream));
     TRY(output_commit(&view.output));
     print_notes(view.result);

@@ -86,7 +86,7 @@ const struct action actions[] = {
         .run = action_export,
         .synopsis = "FORMAT [-r DIR] [-o FILE] [OPTIONS]",
         .summary = "Write a result in another tool's format",
-        .examples = {"sonde export folded -o stacks.folded"},
+        .examples = {"sonde export folded -o stacks.folded", "sonde export otf2 -o archive"},
     },
     {
         .name = "serve",

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/notice.h"
-#include "export/trace_tracks.h"
+#include "export/trace_mpi.h"
 #include "profile/ordered_scan.h"
 
 struct trace {
@@ -29,7 +29,8 @@ static void trace_deinit(struct trace *trace) {
 
 static void open_slice(struct trace *trace, const struct timed_row *row, enum trace_layer layer,
                        uint32_t depth, const char *name) {
-    static const char *const categories[LAYER_COUNT] = {"state", "wait", "region", "frame", "task"};
+    static const char *const categories[LAYER_COUNT] = {"state",  "wait",  "mpi",
+                                                        "region", "frame", "task"};
     struct slice slice = {row->sample.thread, layer, depth, row->sample.time_ns,
                           row->sample.time_ns + row->duration_ns};
     struct trace_track track = trace_tracks_place(&trace->tracks, &slice);
@@ -234,6 +235,7 @@ struct error *trace_json_write(struct profile *profile, FILE *out) {
     TRY(write_spans(&trace, SERIES_WAITS, write_wait));
     TRY(write_series(&trace, SERIES_REGIONS, write_region));
     TRY(write_runs(&trace));
+    TRY(trace_mpi_write(profile, &trace.tracks));
     if (!trace.tracks.tracks.count)
         notice("%s", selection_is_partial(selection)
                          ? "no states, waits, regions, tasks or frames match the filters"

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 
 #define FIRST_SPARE_TID 10000000 /* above any that the kernel gives */
+#define FIRST_SPARE_PID 5000000  /* likewise */
 #define LANE_LIMIT 1024
 
 struct open_slice {
@@ -23,6 +24,7 @@ static const struct {
 } layers[LAYER_COUNT] = {
     [LAYER_STATES] = {" states", true},
     [LAYER_WAITS] = {" waits", true},
+    [LAYER_MPI] = {" MPI"},
     [LAYER_REGIONS] = {" regions", true},
     [LAYER_FRAMES] = {" frames", false, true},
     [LAYER_TASKS] = {""},
@@ -33,7 +35,7 @@ void trace_tracks_deinit(struct trace_tracks *tracks) {
         vector_deinit(&state->open);
     vector_deinit(&tracks->tracks);
     map_deinit(&tracks->ids);
-    map_deinit(&tracks->processes);
+    free(tracks->pids);
 }
 
 static void write_name(struct trace_events *events, const char *kind, struct trace_track track,
@@ -43,20 +45,49 @@ static void write_name(struct trace_events *events, const char *kind, struct tra
     trace_event_close(events);
 }
 
-/* A process that called exec has several rows, and goes by the last. */
-static void name_processes(struct trace_tracks *tracks) {
-    for (size_t id = tracks->result->processes.count - 1; id; id--) {
-        const struct result_process *process = &tracks->result->processes.items[id];
-        if (map_intern(&tracks->processes, process->pid, (uint32_t)id) == id)
-            write_name(tracks->events, "process_name", (struct trace_track){process->pid},
-                       process->name);
+static void name_process(struct trace_tracks *tracks, uint32_t id) {
+    const struct result *result = tracks->result;
+    const struct result_process *process = &result->processes.items[id];
+    struct trace_track track = {tracks->pids[id]};
+    if (!process->rank) {
+        write_name(tracks->events, "process_name", track, process->name);
+        return;
     }
+    uint32_t rank = result->ranks.items[process->rank].number;
+    AUTO_FREE char *name = memory_format("Rank %u: %s on %s", rank, process->name,
+                                         result->parts.items[process->part].host);
+    write_name(tracks->events, "process_name", track, name);
+    trace_event_open(tracks->events, "M", "__metadata", "process_sort_index", track);
+    trace_event_number(tracks->events, "sort_index", rank);
+    trace_event_close(tracks->events);
+}
+
+/* A process that called exec has several rows, and goes by the last. Parts may have the same pids,
+ * as they may come from different hosts or containers. */
+static uint32_t shown_pid(struct trace_tracks *tracks, uint32_t process) {
+    const struct result *result = tracks->result;
+    if (tracks->pids)
+        return tracks->pids[process];
+    tracks->pids = memory_allocate(result->processes.count, sizeof *tracks->pids);
+    CLEANUP(map_deinit) struct map last_rows = {0};
+    CLEANUP(map_deinit) struct map owners = {0};
+    for (uint32_t id = (uint32_t)result->processes.count - 1; id; id--) {
+        const struct result_process *row = &result->processes.items[id];
+        uint32_t last = map_intern(&last_rows, map_pair(row->part, row->pid), id);
+        if (last != id) {
+            tracks->pids[id] = tracks->pids[last];
+        } else if (row->pid) {
+            tracks->pids[id] =
+                map_intern(&owners, row->pid, id) == id ? row->pid : FIRST_SPARE_PID + id;
+            name_process(tracks, id);
+        }
+    }
+    return tracks->pids[process];
 }
 
 static void name_track(struct trace_tracks *tracks, struct trace_track track, const char *name,
                        uint64_t sort_index) {
-    if (!tracks->processes.count)
-        name_processes(tracks);
+
     write_name(tracks->events, "thread_name", track, name);
     trace_event_open(tracks->events, "M", "__metadata", "thread_sort_index", track);
     trace_event_number(tracks->events, "sort_index", sort_index);
@@ -71,7 +102,7 @@ static struct track_state *find_track(struct trace_tracks *tracks, const struct 
                    (uint32_t)tracks->tracks.count + 1);
     if (id > tracks->tracks.count) {
         struct trace_track track = {
-            tracks->result->processes.items[thread->process].pid,
+            shown_pid(tracks, thread->process),
             slice->layer == LAYER_TASKS ? thread->tid : FIRST_SPARE_TID + tracks->spare_tids++};
         AUTO_FREE char *name =
             slice->layer == LAYER_TASKS
@@ -81,6 +112,11 @@ static struct track_state *find_track(struct trace_tracks *tracks, const struct 
         vector_push(&tracks->tracks, (struct track_state){track});
     }
     return &tracks->tracks.items[id - 1];
+}
+
+struct trace_track trace_tracks_find(struct trace_tracks *tracks, uint32_t thread,
+                                     enum trace_layer layer) {
+    return find_track(tracks, &(struct slice){thread, layer}, 0)->track;
 }
 
 static bool is_taken(const struct track_state *state, const struct slice *slice) {
@@ -110,8 +146,7 @@ struct trace_track trace_tracks_place(struct trace_tracks *tracks, struct slice 
 }
 
 struct trace_track trace_tracks_add_global(struct trace_tracks *tracks, const char *name) {
-    const struct result *result = tracks->result;
-    struct trace_track track = {result->processes.items[result->processes.count > 1].pid,
+    struct trace_track track = {shown_pid(tracks, tracks->result->processes.count > 1),
                                 FIRST_SPARE_TID + tracks->spare_tids++};
     name_track(tracks, track, name, 0);
     return track;

@@ -10,6 +10,7 @@
 enum trace_layer {
     LAYER_STATES,
     LAYER_WAITS,
+    LAYER_MPI,
     LAYER_REGIONS,
     LAYER_FRAMES,
     LAYER_TASKS,
@@ -27,8 +28,8 @@ struct slice {
 struct trace_tracks {
     const struct result *result;
     struct trace_events *events;
-    struct map ids;       /* by thread, layer and lane: an index into `tracks`, plus 1 */
-    struct map processes; /* the pids that have been named */
+    struct map ids; /* by thread, layer and lane: an index into `tracks`, plus 1 */
+    uint32_t *pids; /* by process: as shown, which differs where two hosts have the same */
     VECTOR(struct track_state) tracks;
     uint32_t spare_tids;
 };
@@ -39,6 +40,10 @@ void trace_tracks_deinit(struct trace_tracks *tracks);
  * brief waits and states are stored as sums. This moves the slice as little as makes it fit, and
  * gives its track, which it names at its first use. */
 struct trace_track trace_tracks_place(struct trace_tracks *tracks, struct slice *slice);
+
+/* The track of a layer that has no lanes. */
+struct trace_track trace_tracks_find(struct trace_tracks *tracks, uint32_t thread,
+                                     enum trace_layer layer);
 
 /* A new track for what belongs to no thread. */
 struct trace_track trace_tracks_add_global(struct trace_tracks *tracks, const char *name);

@@ -134,7 +134,8 @@ static void add_findings(struct sheet *sheet, const struct summary *summary) {
     if (summary->advice.items.count)
         sheet_add_heading(sheet, "Advice");
     VECTOR_FOR_EACH (item, &summary->advice.items) {
-        bool is_command = strncmp(item->next, "sonde ", strlen("sonde ")) == 0;
+        bool is_command = strncmp(item->next, "sonde ", strlen("sonde ")) == 0 ||
+                          strncmp(item->next, "mpirun ", strlen("mpirun ")) == 0;
         AUTO_FREE char *text =
             memory_format("%s: %s.%s%s%s", item->finding, item->evidence, is_command ? "" : " ",
                           is_command ? "" : item->next, is_command ? "" : ".");
@@ -155,6 +156,10 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
         const char *name, *description;
         bool applies;
     } steps[] = {
+        {"mpi-waits", "which rank waits for which, and why", overview->mpi.has_trace},
+        {"mpi-functions", "the calls of MPI", overview->mpi.has_totals},
+        {"mpi-ranks", "each rank's time in MPI and outside", overview->mpi.has_totals},
+        {"messages", "who sends how much to whom", overview->mpi.pairs.sum.count},
         {"waits", "who waits, on what, and for whom", threading->waits.groups.count},
         {"timeline", "each thread's state in time", threading->concurrency.recorded},
         {"openmp", "the parallel regions", threading->openmp.regions.count},
@@ -166,6 +171,7 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
         {"source", "the hottest function, line by line", has_code && has_source},
         {"assembly", "the hottest function's instructions", has_code && !has_source},
     };
+    const char *longest = overview->mpi.has_totals ? "mpi-functions" : "callstacks";
     for (size_t i = 0, shown = 0; i < COUNT_OF(steps); i++) {
         if (!steps[i].applies)
             continue;
@@ -174,7 +180,7 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
         AUTO_FREE char *command =
             memory_format("sonde report %s %s", steps[i].name, overview->result_option);
         AUTO_FREE char *comment =
-            memory_format("%*s# %s", (int)(strlen("callstacks  ") - strlen(steps[i].name)), "",
+            memory_format("%*s# %s", (int)(strlen(longest) + 2 - strlen(steps[i].name)), "",
                           steps[i].description);
         sheet_add_command(sheet, command);
         if (!sheet->style->width ||
@@ -190,6 +196,7 @@ void summary_write_text(const struct summary *summary, struct table *table) {
     buffer_append_text(&sheet.text, "\n");
     sheet_flush(&sheet, table->out);
     write_hotspots(summary, table);
+    summary_write_mpi(summary, &sheet, table->out);
     summary_write_threads(summary, &sheet, table->out);
     add_findings(&sheet, summary);
     add_next_steps(&sheet, &summary->overview);

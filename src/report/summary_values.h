@@ -24,3 +24,5 @@ static inline json_t *count(uint64_t number) {
 /* Adds the members on waits, concurrency and OpenMP that the result has data for. Lists have at
  * most `limit` entries, but for that of the blocked threads. */
 void summary_describe_threads(json_t *object, const struct overview *overview, size_t limit);
+/* Likewise the member on MPI, where the standing calls have no limit. */
+void summary_describe_mpi(json_t *summary, const struct overview *overview, size_t limit);

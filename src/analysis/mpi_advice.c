@@ -1,0 +1,117 @@
+#include "analysis/mpi_advice.h"
+
+#include "base/file.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Of the ranks' elapsed time: */
+#define WAIT_SHARE 0.1
+#define IMBALANCE_SHARE 0.1
+#define HANG_SHARE 0.25
+/* Of that, or without totals, of the CPU time: */
+#define MPI_SHARE 0.2
+
+static double seconds(uint64_t time_ns) {
+    return (double)time_ns / NS_PER_S;
+}
+
+static bool is_much(uint64_t time_ns, double share, uint64_t whole_ns) {
+    return whole_ns >= ADVICE_SHORTEST_JUDGED_NS && (double)time_ns >= share * (double)whole_ns;
+}
+
+static const char *report_command(struct advice *advice, const struct overview *overview,
+                                  const char *report) {
+    return arena_format(&advice->arena, "sonde report %s %s", report, overview->result_option);
+}
+
+static bool starts_with_launcher(const char *command) {
+    AUTO_FREE char *word = memory_format("%.*s", (int)strcspn(command, " "), command);
+    const char *name = file_base_name(word);
+    return strncmp(name, "mpirun", strlen("mpirun")) == 0 ||
+           strncmp(name, "mpiexec", strlen("mpiexec")) == 0;
+}
+
+static const char *trace_command(struct advice *advice, const struct result *result) {
+    const char *command = result_fact(result, FACT_COMMAND);
+    uint64_t size = result_number(result, FACT_JOB_SIZE);
+    if (*result_fact(result, FACT_ATTACHED_PID))
+        return "Start the job with 'mpirun sonde collect trace' to see which rank waits for which";
+    if (!size || starts_with_launcher(command))
+        return arena_format(&advice->arena, "sonde collect trace -- %s", command);
+    return arena_format(&advice->arena, "mpirun -np %" PRIu64 " sonde collect trace -- %s", size,
+                        command);
+}
+
+void mpi_advise_on_hang(struct advice *advice, const struct overview *overview) {
+    const struct mpi_pending_item *oldest = NULL;
+    VECTOR_FOR_EACH (item, &overview->mpi.pending.items)
+        if (!oldest || item->age_ns > oldest->age_ns)
+            oldest = item;
+    if (oldest && is_much(oldest->age_ns, HANG_SHARE, overview->elapsed_ns))
+        advice_add(advice, "The job may have hung",
+                   arena_format(&advice->arena, "rank %u had been in %s for %.3f s when it ended",
+                                oldest->rank, overview->result->objects.items[oldest->call].name,
+                                seconds(oldest->age_ns)),
+                   report_command(advice, overview, "mpi-pending"));
+}
+
+void mpi_advise_on_waits(struct advice *advice, const struct overview *overview) {
+    const struct mpi_overview *mpi = &overview->mpi;
+    const struct result *result = overview->result;
+    if (!mpi->waits.groups.count ||
+        !is_much(mpi->waits.wait_ns, WAIT_SHARE, mpi->ranks.sum.elapsed_ns))
+        return;
+    const struct mpi_wait_group *worst = mpi->waits.groups.items;
+    const char *cause = result->functions.items[worst->culprit_function].name;
+    advice_add(advice, "Ranks wait for each other",
+               arena_format(&advice->arena,
+                            "%.0f%% of their time is lost so; rank %u waited %.3f s in %s for rank "
+                            "%u%s%s",
+                            100 * (double)mpi->waits.wait_ns / (double)mpi->ranks.sum.elapsed_ns,
+                            worst->rank, seconds(worst->wait_ns),
+                            result->objects.items[worst->call].name, worst->culprit_rank,
+                            worst->culprit_function ? ", which was in " : "",
+                            worst->culprit_function ? advice_spoken_name(cause, "a function") : ""),
+               report_command(advice, overview, "mpi-waits"));
+}
+
+void mpi_advise_on_imbalance(struct advice *advice, const struct overview *overview) {
+    const struct mpi_overview *mpi = &overview->mpi;
+    const struct mpi_spread *outside = &mpi->ranks.outside;
+    if (mpi->pending.call_count || !is_much(mpi_overview_imbalance_ns(mpi), IMBALANCE_SHARE,
+                                            mpi_overview_mean_elapsed_ns(mpi)))
+        return;
+    advice_add(
+        advice, "The ranks' work is out of balance",
+        arena_format(&advice->arena, "rank %u spent %.3f s outside MPI, against a mean of %.3f s",
+                     outside->most_rank, seconds(outside->most_ns), seconds(outside->mean_ns)),
+        arena_format(&advice->arena, "%s --filter rank=%u",
+                     report_command(advice, overview, "hotspots"), outside->most_rank));
+}
+
+void mpi_advise_on_time(struct advice *advice, const struct overview *overview) {
+    const struct mpi_overview *mpi = &overview->mpi;
+    const struct mpi_rank *sum = &mpi->ranks.sum;
+    uint64_t time_ns = sum->calls.time_ns - sum->kind_ns[MPI_IS_SETUP];
+    if (!is_much(time_ns - MIN(mpi->waits.wait_ns, time_ns), MPI_SHARE, sum->elapsed_ns))
+        return;
+    const char *next = report_command(advice, overview, "mpi-functions --group-by source-line");
+    if (!mpi->has_waits)
+        next = mpi->has_trace ? report_command(advice, overview, "mpi-waits")
+                              : trace_command(advice, overview->result);
+    advice_add(advice, "Communication is costly",
+               arena_format(&advice->arena, "%.0f%% of the ranks' time is in MPI, setup aside",
+                            100 * (double)time_ns / (double)sum->elapsed_ns),
+               next);
+}
+
+void mpi_advise_on_samples(struct advice *advice, const struct overview *overview) {
+    const char *analysis = result_fact(overview->result, FACT_ANALYSIS);
+    if (strcmp(analysis, "trace") != 0 &&
+        is_much(overview->mpi.sampled_ns, MPI_SHARE, overview->selected_ns))
+        advice_add(advice, "Ranks probably spin while they wait for each other",
+                   arena_format(&advice->arena, "%.0f%% of the CPU time is within MPI",
+                                100 * overview_share(overview, overview->mpi.sampled_ns)),
+                   trace_command(advice, overview->result));
+}
