@@ -96,7 +96,8 @@ void mpi_advise_on_time(struct advice *advice, const struct overview *overview) 
     uint64_t time_ns = sum->calls.time_ns - sum->kind_ns[MPI_IS_SETUP];
     if (!is_much(time_ns - MIN(mpi->waits.wait_ns, time_ns), MPI_SHARE, sum->elapsed_ns))
         return;
-    const char *next = report_command(advice, overview, "mpi-functions --group-by source-line");
+    const char *next =
+        report_command(advice, overview, "mpi-functions --group-by function,source-line");
     if (!mpi->has_waits)
         next = mpi->has_trace ? report_command(advice, overview, "mpi-waits")
                               : trace_command(advice, overview->result);

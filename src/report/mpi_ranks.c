@@ -39,12 +39,15 @@ struct error *mpi_ranks_report(struct profile *profile, const struct report_requ
     for (size_t i = 0; i < COUNT_OF(rank_columns); i++)
         table_add_column(table, rank_columns[i]);
     for (size_t kind = 0; kind < MPI_KIND_COUNT; kind++)
-        table_add_column(table, (struct column){mpi_kind_names[kind], COLUMN_TIME,
-                                                COLUMN_BARE | COLUMN_SPARSE | COLUMN_OPTIONAL});
+        table_add_column(table,
+                         (struct column){mpi_kind_names[kind], COLUMN_DURATION, COLUMN_OPTIONAL});
     struct sorting sorting;
     TRY(sorting_init(&sorting, table, request, "Outside Time"));
     CLEANUP(mpi_ranks_deinit) struct mpi_ranks ranks = {0};
     TRY(mpi_ranks_init(&ranks, profile));
+    for (size_t kind = 0; kind < MPI_KIND_COUNT; kind++)
+        if (!ranks.sum.kind_ns[kind])
+            table->columns[COUNT_OF(rank_columns) + kind].flags = COLUMN_DETAIL;
     uint64_t longest_ns = 0;
     VECTOR_FOR_EACH (rank, &ranks.ranks)
         longest_ns = MAX(longest_ns, rank->elapsed_ns);

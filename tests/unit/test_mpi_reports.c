@@ -122,8 +122,8 @@ static void functions_are_grouped_and_filtered(void **state) {
 }
 
 static void ranks_are_inside_or_outside(void **state) {
-    expect("\n1,h1,0.440000,0.560000,1.000000,7,8589934594,0.040000,0.400000,0.000000,0.000000,"
-           "0.000000\n2,h2,0.060000,0.940000,",
+    expect("\n1,h1,0.440000,0.560000,1.000000,7,8589934594,0.040000000,0.400000000,0.000000000,"
+           "0.000000000,0.000000000\n2,h2,0.060000,0.940000,",
            "mpi-ranks", CSV);
     expect("Setup\n2,h2,", "mpi-ranks", CSV, .limit = 1);
     expect("\n2,h2,0.030000,0.470000,0.500000,", "mpi-ranks", CSV,
