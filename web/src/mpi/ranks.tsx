@@ -111,7 +111,7 @@ export function RanksView({ catalog, selection, state }: ViewProps) {
   const { ranks = 1, traced = false } = catalog.mpi ?? {};
   const width = Math.max(0, size.width - LABEL_WIDTH);
   const room = Math.max(0, size.height - AXIS_HEIGHT);
-  const least = Math.max(16, Math.ceil(room / (MOST_TRACKS - PAGE)));
+  const least = Math.max(22, Math.ceil(room / (MOST_TRACKS - PAGE)));
   const rowHeight = Math.max(least, Math.min(72, Math.floor(room / ranks)));
   const zoom = useZoom(state, catalog.elapsed_s);
   const selected = selectedRange(state, catalog.elapsed_s);
@@ -123,7 +123,8 @@ export function RanksView({ catalog, selection, state }: ViewProps) {
     offset,
     limit: Math.min(MOST_TRACKS, Math.ceil(room / rowHeight / PAGE + 1) * PAGE),
   };
-  const bins = clamp(width, 1, MOST_BINS);
+  // In low tracks, bins of one pixel would be mere noise.
+  const bins = clamp(Math.round(rowHeight < 32 ? width / 6 : width), 1, MOST_BINS);
   const answer = useQuery<RankTimeline>(width ? "ranks" : null, { ...page, bins });
   const timeline = answer.data;
   const showsMessages = state.get("lines") !== "off";

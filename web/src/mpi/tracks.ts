@@ -25,7 +25,7 @@ export interface Scene {
 }
 
 function barHeight({ rowHeight }: Scene): number {
-  return Math.min(36, Math.round(rowHeight * 0.75));
+  return Math.min(36, Math.round(rowHeight * 0.68));
 }
 
 function middleOf({ timeline, rowHeight, scrollTop }: Scene, place: number): number {
@@ -63,7 +63,14 @@ function paintShares(surface: Surface, scene: Scene, track: RankTrack, bottom: n
   }
 }
 
-function paintCalls(surface: Surface, scene: Scene, { calls }: RankTrack, top: number): void {
+/** Where calls are this few, even the briefest can be drawn without hiding the time between them. */
+function isSparse({ has_all_calls, calls }: RankTrack, width: number): boolean {
+  return has_all_calls && calls.site.length < width / 4;
+}
+
+function paintCalls(surface: Surface, scene: Scene, track: RankTrack, top: number): void {
+  const { calls } = track;
+  const narrowest = isSparse(track, surface.width) ? 0 : 2;
   const { context, palette, width } = surface;
   const height = barHeight(scene);
   calls.begin_s.forEach((begin_s, index) => {
@@ -71,9 +78,9 @@ function paintCalls(surface: Surface, scene: Scene, { calls }: RankTrack, top: n
     const room = Math.min(width, scene.scale.x(calls.end_s[index] ?? 0)) - left;
     const site = scene.timeline.sites[calls.site[index] ?? -1];
     const kind = KINDS.find(({ key }) => key === site?.kind);
-    if (room < 2 || !site || !kind) return;
+    if (room < narrowest || !site || !kind) return;
     context.fillStyle = palette.color(kind.ink, kind.strength, kind.ground);
-    context.fillRect(left, top, room, height);
+    context.fillRect(left, top, Math.max(room, 0.75), height);
     context.fillStyle = palette.color("on-pastel");
     if (room > 8) {
       context.globalAlpha = 0.25;
@@ -88,15 +95,16 @@ function paintCalls(surface: Surface, scene: Scene, { calls }: RankTrack, top: n
 
 function linesOf(scene: Scene): { from: Point; to: Point; message: Message }[] {
   const middles = new Map(scene.timeline.tracks.map(({ rank }, at) => [rank, middleOf(scene, at)]));
-  const point = (rank: number, time_s: number) => ({
+  // A line joins the facing edges of two bars, and so keeps clear of their labels.
+  const point = (rank: number, other: number, time_s: number) => ({
     x: scene.scale.x(time_s),
-    y: middles.get(rank) ?? 0,
+    y: (middles.get(rank) ?? 0) + (other > rank ? 1 : -1) * (barHeight(scene) / 2 - 1),
   });
   return scene.messages
     .filter(({ sender, receiver }) => middles.has(sender) && middles.has(receiver))
     .map((message) => ({
-      from: point(message.sender, message.sent_s),
-      to: point(message.receiver, message.received_s),
+      from: point(message.sender, message.receiver, message.sent_s),
+      to: point(message.receiver, message.sender, message.received_s),
       message,
     }));
 }
@@ -116,7 +124,7 @@ function paintMessages({ context, palette }: Surface, scene: Scene): void {
     context.beginPath();
     context.moveTo(to.x, to.y);
     for (const side of [angle - 0.4, angle + 0.4]) {
-      context.lineTo(to.x - 7 * Math.cos(side), to.y - 7 * Math.sin(side));
+      context.lineTo(to.x - 6 * Math.cos(side), to.y - 6 * Math.sin(side));
     }
     context.fill();
   }
@@ -133,7 +141,7 @@ export function paintRanks(surface: Surface, scene: Scene): void {
     const left = clamp(scene.scale.x(track.begin_s), 0, width);
     context.fillStyle = palette.color(COMPUTING.ink, COMPUTING.strength);
     context.fillRect(left, top, clamp(scene.scale.x(track.end_s), 0, width) - left, height);
-    paintShares(surface, scene, track, top + height);
+    if (!isSparse(track, width)) paintShares(surface, scene, track, top + height);
     paintCalls(surface, scene, track, top);
     if (!scene.chosen.length || scene.chosen.includes(rankFilter(track.rank))) return;
     context.globalAlpha = 0.6;
