@@ -4,7 +4,12 @@
 #define USUAL_ROWS 4096
 
 /* The kinds follow these. */
-enum { BY_RANK, BY_COMPUTING, BY_MPI, BY_KIND };
+enum {
+    BY_RANK,
+    BY_COMPUTING,
+    BY_MPI,
+    BY_KIND
+};
 
 struct rank_order {
     size_t key, falling;
@@ -17,7 +22,8 @@ static uint64_t sort_value(const struct mpi_rank *rank, size_t key) {
 
 static int compare_ranks(const void *left, const void *right, void *context) {
     const struct rank_order *order = context;
-    size_t key = sort_value(left, order->key) == sort_value(right, order->key) ? BY_RANK : order->key;
+    size_t key =
+        sort_value(left, order->key) == sort_value(right, order->key) ? BY_RANK : order->key;
     uint64_t a = sort_value(left, key), b = sort_value(right, key);
     return order->falling && key == order->key ? (a < b) - (a > b) : (a > b) - (a < b);
 }
@@ -70,7 +76,8 @@ struct error *balance_view(struct query *query, struct buffer *json) {
     put_spread(json, "computing", &job.outside);
     put_spread(json, "mpi", &job.inside);
     json_open(json, "rows", '[');
-    for (size_t i = page.offset; i < MIN(end, job.ranks.count) && json->size < QUERY_SIZE_BUDGET; i++)
+    for (size_t i = page.offset; i < MIN(end, job.ranks.count) && json->size < QUERY_SIZE_BUDGET;
+         i++)
         put_rank(json, &job.ranks.items[i]);
     json_close(json, ']');
     json_close(json, '}');

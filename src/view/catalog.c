@@ -36,12 +36,12 @@ struct error *catalog_view(struct query *query, struct buffer *json) {
     json_open(json, NULL, '{');
     json_put_seconds(json, "elapsed_s", result_number(query->result, FACT_ELAPSED_NS));
     if (mpi_totals_exist(query->result)) {
-json_open(json, "mpi", '{');
-json_put_integer(json, "ranks", (int64_t)query->result->ranks.count - 1);
-json_put_flag(json, "traced", query->result->trace_blocks.count > 1);
-json_close(json, '}');
-}
-put_reports(json, query->result);
+        json_open(json, "mpi", '{');
+        json_put_integer(json, "ranks", (int64_t)query->result->ranks.count - 1);
+        json_put_flag(json, "traced", query->result->trace_blocks.count > 1);
+        json_close(json, '}');
+    }
+    put_reports(json, query->result);
     json_open(json, "keys", '[');
     for (const struct key *key = key_table; key < key_table + KEY_COUNT; key++) {
         if (!key_applies(key, query->result))

@@ -2,9 +2,11 @@
 
 #include <string.h>
 
-const char *const rank_kind_keys[MPI_KIND_COUNT] = {
-    [MPI_IS_POINT_TO_POINT] = "point_to_point", [MPI_IS_COLLECTIVE] = "collective",
-    [MPI_IS_ONE_SIDED] = "one_sided", [MPI_IS_FILE] = "file", [MPI_IS_SETUP] = "setup"};
+const char *const rank_kind_keys[MPI_KIND_COUNT] = {[MPI_IS_POINT_TO_POINT] = "point_to_point",
+                                                    [MPI_IS_COLLECTIVE] = "collective",
+                                                    [MPI_IS_ONE_SIDED] = "one_sided",
+                                                    [MPI_IS_FILE] = "file",
+                                                    [MPI_IS_SETUP] = "setup"};
 
 static int compare_ranks(const void *left, const void *right) {
     const struct result_rank *a = left, *b = right;

@@ -32,16 +32,18 @@ static void spread(const struct rank_tracks *tracks, const struct rank_track *tr
 /* A track has all its calls while they are few, and then those that are too long to be many. */
 static void keep_call(const struct rank_tracks *tracks, struct rank_track *track,
                       const struct rank_call *call) {
-    size_t limit = RANK_CALL_LIMIT / tracks->page.count;
+    size_t limit = RANK_CALL_LIMIT / MAX(tracks->page.count, 1);
     uint64_t least_ns = (tracks->page.to_ns - tracks->page.from_ns) / (limit - 2) + 1;
     if (track->calls.count == limit && !track->thinned) {
         track->thinned = true;
         track->calls.count = 0;
-        for (const struct rank_call *old = track->calls.items; old < track->calls.items + limit; old++)
+        for (const struct rank_call *old = track->calls.items; old < track->calls.items + limit;
+             old++)
             if (old->end_ns - old->begin_ns >= least_ns)
                 track->calls.items[track->calls.count++] = *old;
     }
-    if (track->calls.count < limit && (!track->thinned || call->end_ns - call->begin_ns >= least_ns))
+    if (track->calls.count < limit &&
+        (!track->thinned || call->end_ns - call->begin_ns >= least_ns))
         vector_push(&track->calls, *call);
 }
 
@@ -60,7 +62,8 @@ static struct error *read_thread(struct rank_tracks *tracks, uint32_t thread,
     CLEANUP(trace_cursor_deinit) struct trace_cursor cursor;
     trace_cursor_init(&cursor, page->result, thread, page->from_ns);
     struct rank_call call = {0};
-    for (struct trace_event event; trace_cursor_next(&cursor, &event) && event.begin_ns < page->to_ns;) {
+    for (struct trace_event event;
+         trace_cursor_next(&cursor, &event) && event.begin_ns < page->to_ns;) {
         bool has_peer = event.kind != TRACE_CALL && event.kind != TRACE_COMPLETE &&
                         event.kind != TRACE_CANCELLED;
         uint32_t peer = has_peer ? event.peer : TRACE_ANY;
@@ -92,16 +95,18 @@ static int compare_totals(const void *left, const void *right) {
 
 static struct error *gather_totals(const struct rank_tracks *tracks, const struct profile *profile,
                                    const uint8_t *kinds, total_vector *totals) {
-    CLEANUP(scan_end) struct scan scan = scan_begin_unfiltered(
-        profile, SERIES_MPI_CALLS,
-        SCAN_COLUMN(SAMPLE_TIME) | SCAN_COLUMN(SAMPLE_THREAD) | SCAN_COLUMN(SAMPLE_OBJECT));
+    CLEANUP(scan_end)
+    struct scan scan = scan_begin_unfiltered(profile, SERIES_MPI_CALLS,
+                                             SCAN_COLUMN(SAMPLE_TIME) | SCAN_COLUMN(SAMPLE_THREAD) |
+                                                 SCAN_COLUMN(SAMPLE_OBJECT));
     while (!scan_is_done(&scan)) {
         TRY(scan_next(&scan));
         for (size_t i = 0; i < scan.count; i++) {
             if (!tracks->page.tracks[scan.columns[SAMPLE_THREAD][i]])
                 continue;
             struct sample row = scan_row(&scan, i);
-            vector_push(totals, (struct total){row.thread, kinds[row.object], row.time_ns, row.weight_ns});
+            vector_push(totals,
+                        (struct total){row.thread, kinds[row.object], row.time_ns, row.weight_ns});
         }
     }
     vector_sort(totals, compare_totals);
@@ -121,7 +126,8 @@ static void spread_totals(const struct rank_tracks *tracks, const total_vector *
             end_ns += rows[next++].weight_ns;
             more = next < totals->count && rows[next].thread == thread;
         } while (more && rows[next].time_ns <= end_ns);
-        end_ns = MAX(end_ns, more ? rows[next].time_ns : tracks->page.result->threads.items[thread].end_ns);
+        end_ns = MAX(end_ns,
+                     more ? rows[next].time_ns : tracks->page.result->threads.items[thread].end_ns);
         for (size_t kind = 0; kind < MPI_KIND_COUNT; kind++)
             if (kind_ns[kind])
                 spread(tracks, &tracks->tracks[tracks->page.tracks[thread] - 1], kind,

@@ -131,8 +131,8 @@ static void put_thread(struct buffer *json, const struct tracks *tracks, size_t 
     buffer_format(json, "\"thread=%c%u\"", LOOKUP_ID_SIGN, id);
     json_put_cut_text(json, "name", thread->name, LABEL_LIMIT);
     json_put_integer(json, "tid", thread->tid);
-if (mpi_thread_rank(result, id) != MPI_NO_RANK)
-json_put_integer(json, "rank", mpi_thread_rank(result, id));
+    if (mpi_thread_rank(result, id) != MPI_NO_RANK)
+        json_put_integer(json, "rank", mpi_thread_rank(result, id));
     json_put_flag(json, "after_exec", thread->continues && thread->tid);
     json_put_cut_text(json, "process", result->processes.items[thread->process].name, LABEL_LIMIT);
     json_put_seconds(json, "begin_s", thread->begin_ns);
