@@ -70,7 +70,7 @@ function heatOf({ palette }: Surface, place: number): { fill: string; isDark: bo
   const at = (onDark ? 1 - place : place) * (RAMP.length - 1);
   const [low = [], high = []] = [RAMP[Math.floor(at)], RAMP[Math.ceil(at)]];
   const channels = low.map((value, index) => value + ((high[index] ?? 0) - value) * (at % 1));
-  return { fill: `rgb(${channels.map(Math.round).join(" ")})`, isDark: at > 2.4 };
+  return { fill: `rgb(${channels.map(Math.round).join(" ")})`, isDark: at > 2.15 };
 }
 
 export function paintRamp(surface: Surface): void {

@@ -112,7 +112,7 @@ export function RanksView({ catalog, selection, state }: ViewProps) {
   const width = Math.max(0, size.width - LABEL_WIDTH);
   const room = Math.max(0, size.height - AXIS_HEIGHT);
   const least = Math.max(22, Math.ceil(room / (MOST_TRACKS - PAGE)));
-  const rowHeight = Math.max(least, Math.min(72, Math.floor(room / ranks)));
+  const rowHeight = Math.max(least, Math.min(96, Math.floor(room / ranks)));
   const zoom = useZoom(state, catalog.elapsed_s);
   const selected = selectedRange(state, catalog.elapsed_s);
   const offset = useRested(Math.floor(scrollTop / rowHeight / PAGE) * PAGE);

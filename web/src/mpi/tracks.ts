@@ -11,7 +11,7 @@ import { COMPUTING, KINDS, rankFilter } from "./kinds";
 
 /** In pixels: how near the pointer must be to a message's line. */
 const REACH = 3;
-/** More lines than this are drawn faint, and without arrowheads. */
+/** More lines than this are drawn faint, behind the bars, and without arrowheads. */
 const FEW_MESSAGES = 300;
 
 export interface Scene {
@@ -110,11 +110,10 @@ function linesOf(scene: Scene): { from: Point; to: Point; message: Message }[] {
 }
 
 function paintMessages({ context, palette }: Surface, scene: Scene): void {
-  const lines = linesOf(scene);
-  const few = lines.length <= FEW_MESSAGES;
+  const few = scene.messages.length <= FEW_MESSAGES;
   context.strokeStyle = context.fillStyle = palette.color("text");
-  context.globalAlpha = few ? 0.7 : 0.3;
-  for (const { from, to } of lines) {
+  context.globalAlpha = few ? 0.7 : 0.2;
+  for (const { from, to } of linesOf(scene)) {
     context.beginPath();
     context.moveTo(from.x, from.y);
     context.lineTo(to.x, to.y);
@@ -135,6 +134,7 @@ export function paintRanks(surface: Surface, scene: Scene): void {
   const { context, palette, width } = surface;
   const height = barHeight(scene);
   paintGrid(surface, scene.scale);
+  if (scene.messages.length > FEW_MESSAGES) paintMessages(surface, scene);
   scene.timeline.tracks.forEach((track, place) => {
     const top = Math.round(middleOf(scene, place) - height / 2);
     if (top + height < 0 || top > surface.height) return;
@@ -149,7 +149,7 @@ export function paintRanks(surface: Surface, scene: Scene): void {
     context.fillRect(0, top, width, height);
     context.globalAlpha = 1;
   });
-  paintMessages(surface, scene);
+  if (scene.messages.length <= FEW_MESSAGES) paintMessages(surface, scene);
 }
 
 function distance({ x, y }: Point, from: Point, to: Point): number {
