@@ -6,6 +6,7 @@
 #include "finalize/intake.h"
 #include "finalize/notes.h"
 #include "store/result_directory.h"
+#include "trace/alignment.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -37,21 +38,34 @@ struct finalizer {
     struct error *error; /* from working ahead */
 };
 
+static struct error *begin_reading(struct finalizer *finalizer,
+                                   const struct finalize_options *options) {
+    const char *directory = finalizer->directory;
+    TRY(result_create(directory, &finalizer->result));
+    finalizer->source.omits_text = options->omits_source;
+    namer_init(&finalizer->namer, finalizer->result, options);
+    finalizer->visitor = intake_init(&finalizer->intake, &finalizer->namer);
+    intake_begin_part(&finalizer->intake, finalizer->parts.list.items);
+    TRY(journal_reader_create(directory, &finalizer->visitor, &finalizer->reader));
+    return journal_reader_begin_part(finalizer->reader, directory, finalizer->parts.list.items);
+}
+
+static void forget_reading(struct finalizer *finalizer) {
+    journal_reader_destroy(finalizer->reader);
+    hot_code_deinit(&finalizer->code);
+    intake_deinit(&finalizer->intake);
+    namer_deinit(&finalizer->namer);
+    result_destroy(finalizer->result);
+    error_destroy(finalizer->error);
+    *finalizer = (struct finalizer){.directory = finalizer->directory, .parts = finalizer->parts};
+}
+
 struct error *finalizer_create(const char *directory, const struct finalize_options *options,
                                struct finalizer **finalizer) {
-    struct result *result = NULL;
-    TRY(result_create(directory, &result));
     struct finalizer *created = memory_allocate(1, sizeof *created);
-    created->result = result;
     created->directory = memory_copy_string(directory);
-    created->source.omits_text = options->omits_source;
-    namer_init(&created->namer, result, options);
-    created->visitor = intake_init(&created->intake, &created->namer);
     journal_parts_init(&created->parts, directory);
-    intake_begin_part(&created->intake, created->parts.list.items);
-    struct error *error = journal_reader_create(directory, &created->visitor, &created->reader);
-    if (!error)
-        error = journal_reader_begin_part(created->reader, directory, created->parts.list.items);
+    struct error *error = begin_reading(created, options);
     if (error) {
         finalizer_destroy(created);
         return error;
@@ -63,13 +77,8 @@ struct error *finalizer_create(const char *directory, const struct finalize_opti
 void finalizer_destroy(struct finalizer *finalizer) {
     if (!finalizer)
         return;
-    journal_reader_destroy(finalizer->reader);
+    forget_reading(finalizer);
     journal_parts_deinit(&finalizer->parts);
-    hot_code_deinit(&finalizer->code);
-    intake_deinit(&finalizer->intake);
-    namer_deinit(&finalizer->namer);
-    result_destroy(finalizer->result);
-    error_destroy(finalizer->error);
     free(finalizer->directory);
     free(finalizer);
 }
@@ -145,6 +154,20 @@ static void read_the_rest(struct finalizer *finalizer) {
     result_set_fact(result, FACT_ENDED_CLEANLY, "%d", ended_cleanly);
 }
 
+/* Only the whole trace tells how the hosts' clocks differ, so the journals are read again. */
+static struct error *align_clocks(struct finalizer *finalizer) {
+    struct alignment alignment;
+    TRY(alignment_find(&alignment, finalizer->result, &finalizer->parts));
+    if (!alignment.is_needed)
+        return NULL;
+    const struct finalize_options *options = finalizer->namer.options;
+    forget_reading(finalizer);
+    TRY(begin_reading(finalizer, options));
+    read_the_rest(finalizer);
+    alignment_record(&alignment, finalizer->result);
+    return intake_close(&finalizer->intake);
+}
+
 static void name_the_rest(struct finalizer *finalizer) {
     CLEANUP(progress_end) struct progress progress = progress_begin("Naming addresses");
     while (intake_name_location(&finalizer->intake))
@@ -177,6 +200,7 @@ struct error *finalizer_finish(struct finalizer *finalizer, struct result **resu
     remove_stale_parts(finalizer->result->directory);
     read_the_rest(finalizer);
     TRY(intake_close(&finalizer->intake));
+ TRY(align_clocks(finalizer));
     name_the_rest(finalizer);
     code_names_apply(&finalizer->intake.code_names, &finalizer->namer, &finalizer->intake.frames);
     object_names_apply(&finalizer->namer, finalizer->intake.object_clues.items);

@@ -240,3 +240,8 @@ static inline double real_from_bits(uint64_t bits) {
 #define FACT_SAMPLES "samples"
 #define FACT_LOST_SAMPLES "lost_samples"
 #define FACT_ENDED_CLEANLY "ended_cleanly" /* 1 if the journal is whole and has its end record */
+/* Where the hosts' clocks had to be aligned: how far apart they were at most, how fast they parted,
+ * and by how much an effect still precedes its cause. */
+#define FACT_CLOCK_OFFSET_NS "clock_offset_ns"
+#define FACT_CLOCK_DRIFT_PPM "clock_drift_ppm"
+#define FACT_CLOCK_ERROR_NS "clock_error_ns"

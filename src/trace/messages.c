@@ -77,8 +77,9 @@ static void hand_out(struct walk *walk, const struct transfer *send, const struc
                                                        send->bytes, send->communicator, tag});
 }
 
-/* Takes at least one of the two at the front. After a gap, order alone no longer tells. */
-static void pair_up(struct messages *messages, const struct channel *channel,
+/* Takes at least one of the two at the front, or returns false. After a gap, order alone no longer
+ * tells: a send from before the gap's end is passed over if the next could be the one. */
+static bool pair_up(struct messages *messages, const struct channel *channel,
                     const struct walk_rank *sender, const struct walk_rank *receiver) {
     uint32_t send_id = channel->sends.first, receive_id = channel->receives.first;
     const struct transfer *all = messages->channels.transfers.items;
@@ -88,7 +89,9 @@ static void pair_up(struct messages *messages, const struct channel *channel,
     bool send_follows_gap = sender->gap_end_ns && sent_ns > sender->gap_begin_ns;
     bool receive_follows_gap =
         receiver->gap_end_ns && receive->side.start.begin_ns > receiver->gap_begin_ns;
-    if (receive_follows_gap && walk_gap_swallowed(receiver, sender, sent_ns)) {
+    bool may_be_stale = receive_follows_gap && walk_gap_swallowed(receiver, sender, sent_ns);
+if (may_be_stale && !send->next && sender->open_lanes) return false;
+if (may_be_stale && send->next && all[send->next].side.start.begin_ns <= walk_side_end_ns(&receive->side)) {
         give_up(messages, send_id);
     } else if (send_follows_gap && finish->thread && finish->end_ns < sent_ns) {
         give_up(messages, receive_id);
@@ -98,6 +101,7 @@ static void pair_up(struct messages *messages, const struct channel *channel,
         discard(messages, send_id);
         discard(messages, receive_id);
     }
+    return true;
 }
 
 static bool follows_wildcard(const struct messages *messages, const struct channel *channel) {
@@ -137,7 +141,7 @@ static void drain(struct messages *messages, uint32_t id) {
                 channel->is_held_up = true;
                 break;
             }
-            pair_up(messages, channel, sender, receiver);
+            if (!pair_up(messages, channel, sender, receiver)) break;
         } else if (send && has_ended(receiver)) {
             give_up(messages, channel->sends.first);
         } else if (receive && has_ended(sender)) {

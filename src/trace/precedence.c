@@ -196,17 +196,16 @@ struct error *precedences_init(struct precedences *precedences, const struct res
         return NULL;
     TRY(find_rough_shifts(precedences));
     AUTO_FREE int64_t *shifts_ns = memory_allocate(result->parts.count, sizeof *shifts_ns);
-    uint64_t longest_ns = 0;
+    int64_t last_ns = INT64_MIN;
     for (size_t id = 1; id < result->parts.count; id++) {
         const struct result_part *part = &result->parts.items[id];
         const struct precedence_host *host = &precedences->hosts.items[precedences->part_hosts[id]];
         shifts_ns[id] = host->rough_shift_ns;
-        if (host->has_trace)
-            precedences->origin_ns =
-                MIN(precedences->origin_ns, (int64_t)part->begin_ns + shifts_ns[id]);
-        longest_ns = MAX(longest_ns, part->end_ns - MIN(part->begin_ns, part->end_ns));
+        if (!host->has_trace) continue;
+ precedences->origin_ns = MIN(precedences->origin_ns, (int64_t)part->begin_ns + shifts_ns[id]);
+ last_ns = MAX(last_ns, (int64_t)part->end_ns + shifts_ns[id]);
     }
-    precedences->window_ns = (double)MAX(longest_ns / PRECEDENCE_WINDOWS, SHORTEST_WINDOW_NS);
+    precedences->window_ns = MAX(((double)last_ns - (double)precedences->origin_ns) / PRECEDENCE_WINDOWS, (double)SHORTEST_WINDOW_NS);
     TRY(trace_match(
         result, &(struct trace_match_options){.rough_shifts_ns = shifts_ns},
         &(struct trace_visitor){precedences, .message = take_message, .collective = take_collective},
