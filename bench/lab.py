@@ -65,7 +65,8 @@ class Lab:
         for part in ("bin", "lib"):
             if (build / part).is_dir():
                 shutil.copytree(build / part, self.folder / part)
-        for program in (build / "tools/generate_result", REPOSITORY / "build/clients/bin/samply"):
+        for program in (build / "tools/generate_result", build / "tools/generate_trace",
+                        REPOSITORY / "build/clients/bin/samply"):
             if program.exists():
                 shutil.copy(program, self.folder / "bin")
         for source in (REPOSITORY / "bench/programs").glob("*.c"):
