@@ -39,7 +39,7 @@ test:
 	@$(PYTHON) scripts/run_tests.py unit e2e browser unit-sanitized e2e-sanitized
 
 test-clients:
-	@scripts/packages.sh install build otf2 web peers test
+	@scripts/packages.sh install build otf2 web peers test clients
 	@scripts/npm_packages.sh
 	@$(call configure,build)
 	@$(call compile,build,sonde)

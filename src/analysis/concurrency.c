@@ -1,6 +1,9 @@
 #include "analysis/concurrency.h"
 
+#include "analysis/job_concurrency.h"
 #include "profile/scan.h"
+
+#define JOB_CPU_LIMIT (UINT32_C(1) << 20)
 
 static void add_span(struct concurrency *concurrency, uint32_t working, uint32_t ready,
                      uint64_t duration_ns) {
@@ -15,8 +18,30 @@ static void add_span(struct concurrency *concurrency, uint32_t working, uint32_t
     concurrency->most_threads = MAX(concurrency->most_threads, threads);
 }
 
+/* A slice is split between the two nearest counts, which keeps the average exact. */
+static struct error *read_job_histogram(struct concurrency *concurrency,
+                                        const struct profile *profile) {
+    CLEANUP(vector_deinit) job_slice_vector slices = {0};
+    TRY(job_concurrency_read(profile, &slices));
+    VECTOR_FOR_EACH (slice, &slices) {
+        uint64_t length_ns = slice->recorded_ns;
+        if (!length_ns)
+            continue;
+        uint32_t working = (uint32_t)MIN(slice->working_ns / length_ns, JOB_CPU_LIMIT);
+        uint32_t ready =
+            (uint32_t)MIN((slice->ready_ns + length_ns / 2) / length_ns, JOB_CPU_LIMIT);
+        uint64_t higher_ns = slice->working_ns % length_ns;
+        add_span(concurrency, working, ready, length_ns - higher_ns);
+        if (higher_ns)
+            add_span(concurrency, working + 1, ready, higher_ns);
+    }
+    return NULL;
+}
+
 static struct error *read_histogram(struct concurrency *concurrency,
                                     const struct profile *profile) {
+    if (profile->result->parts.count > 2)
+        return read_job_histogram(concurrency, profile);
     CLEANUP(scan_end)
     struct scan scan = scan_begin_series(profile, SERIES_CONCURRENCY,
                                          SCAN_COLUMN(SAMPLE_VALUE) | SCAN_COLUMN(SAMPLE_COUNT));
@@ -51,7 +76,8 @@ struct error *concurrency_init(struct concurrency *concurrency, const struct pro
     if (!concurrency->recorded)
         return NULL;
     uint64_t cpu_count = result_number(result, FACT_CPU_COUNT);
-    concurrency->cpu_count = (uint32_t)MIN(MAX(cpu_count, 1), CPU_UNKNOWN);
+    concurrency->cpu_count =
+        (uint32_t)MIN(MAX(cpu_count, 1), result->parts.count > 2 ? JOB_CPU_LIMIT : CPU_UNKNOWN);
     concurrency->estimated = result_number(result, FACT_STATES_ESTIMATED);
     vector_resize(&concurrency->histogram_ns, (size_t)concurrency->cpu_count + 1);
     TRY(read_histogram(concurrency, profile));

@@ -25,13 +25,14 @@ bool ranges_are_valid(const char *text) {
     return false;
 }
 
+const char *ranges_next(const char *text, struct range *range) {
+    return parse_range(text + (*text == ','), range);
+}
+
 bool ranges_contain(const char *text, uint32_t number) {
-    for (struct range range; (text = parse_range(text, &range)); text++) {
+    for (struct range range; (text = ranges_next(text, &range));)
         if (number >= range.first && number <= range.last)
             return true;
-        if (*text != ',')
-            break;
-    }
     return false;
 }
 

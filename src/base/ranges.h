@@ -12,6 +12,9 @@ struct range {
 };
 typedef VECTOR(struct range) range_vector;
 
+/* Reads one range, and returns the rest of the text; or NULL at its end. */
+const char *ranges_next(const char *text, struct range *range);
+
 /* Numbers must be added in rising order. They may repeat. */
 void ranges_add(range_vector *ranges, uint32_t first, uint32_t last);
 uint64_t ranges_count(const range_vector *ranges);

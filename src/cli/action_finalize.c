@@ -1,11 +1,19 @@
+#include "base/clock.h"
 #include "base/interner.h"
 #include "base/notice.h"
 #include "cli/actions.h"
 #include "cli/output.h"
+#include "store/job_files.h"
 #include "store/journal_parts.h"
 #include "store/result_directory.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
+
+/* Each worker skims all the journals before its own, so more would only load the file system. */
+#define WORKER_LIMIT 32
+#define LEADER_WAIT_NS (2 * NS_PER_S)
+#define LEADER_POLL_US 10000
 
 struct refinalization {
     char *directory;
@@ -105,27 +113,74 @@ static struct error *check_nothing_lost(const struct refinalization *job) {
                          module ? "--search-dir" : "--source-search-dir", job->directory);
 }
 
-struct error *action_finalize(const struct invocation *invocation, int *exit_status) {
-    (void)exit_status;
-    output_ignore_signals();
+static struct error *finalize(struct refinalization *job, const struct finalize_options *options) {
+    TRY(finalizer_create(job->directory, options, &job->finalizer));
+    TRY(finalizer_finish(job->finalizer, &job->fresh));
+
+    struct error *unreadable = result_load(job->directory, &job->saved);
+    if (!unreadable)
+        TRY(check_nothing_lost(job));
+    error_destroy(unreadable);
+    TRY(result_save(job->fresh));
+
+    for (size_t i = 1; i < job->fresh->notes.count; i++)
+        notice("warning: %s", job->fresh->notes.items[i].text);
+    size_t shares = finalizer_share_count(job->finalizer);
+    if (shares)
+        notice("finalized %s; other ranks prepared %zu of its %zu traces", job->directory, shares,
+               finalizer_part_count(job->finalizer));
+    else
+        notice("finalized %s", job->directory);
+    return NULL;
+}
+
+static struct error *find_ended(const struct invocation *invocation, char **directory) {
     const struct finalize_options *options = &invocation->finalize;
     TRY(check_directories("--search-dir", &options->search_directories));
     TRY(check_directories("--source-search-dir", &options->source_search_directories));
+    TRY(result_directory_find(invocation->result_directory, directory));
+    return check_collector_ended(*directory);
+}
 
+/* Rank 0 keeps the job's folder for as long as it takes shares. */
+static bool await_leader(const char *directory) {
+    uint64_t deadline_ns = clock_now_ns() + LEADER_WAIT_NS;
+    for (; !job_files_has(directory, "."); usleep(LEADER_POLL_US))
+        if (clock_now_ns() > deadline_ns)
+            return false;
+    return true;
+}
+
+static struct error *help(const struct invocation *invocation, struct launcher_place place) {
+    uint32_t worker_count = MIN(place.size, WORKER_LIMIT);
     CLEANUP(refinalization_deinit) struct refinalization job = {0};
-    TRY(result_directory_find(invocation->result_directory, &job.directory));
-    TRY(check_collector_ended(job.directory));
-    TRY(finalizer_create(job.directory, options, &job.finalizer));
-    TRY(finalizer_finish(job.finalizer, &job.fresh));
-
-    struct error *unreadable = result_load(job.directory, &job.saved);
-    if (!unreadable)
-        TRY(check_nothing_lost(&job));
-    error_destroy(unreadable);
-    TRY(result_save(job.fresh));
-
-    for (size_t i = 1; i < job.fresh->notes.count; i++)
-        notice("warning: %s", job.fresh->notes.items[i].text);
-    notice("finalized %s", job.directory);
+    if (place.rank >= worker_count)
+        return NULL;
+    TRY(find_ended(invocation, &job.directory));
+    if (!await_leader(job.directory))
+        return NULL;
+    TRY(finalizer_create(job.directory, &invocation->finalize, &job.finalizer));
+    finalizer_prepare_shares(job.finalizer, place.rank, worker_count);
     return NULL;
+}
+
+/* Under a launcher, rank 0 waits for no other: it does itself whatever they have not done yet, and
+ * it alone tells of errors. */
+struct error *action_finalize(const struct invocation *invocation, int *exit_status) {
+    (void)exit_status;
+    output_ignore_signals();
+    struct launcher_place place = launcher_take_place();
+    if (place.rank) {
+        error_destroy(help(invocation, place));
+        return NULL;
+    }
+    struct finalize_options options = invocation->finalize;
+    options.takes_shares = place.size > 1;
+    CLEANUP(refinalization_deinit) struct refinalization job = {0};
+    TRY(find_ended(invocation, &job.directory));
+    if (options.takes_shares)
+        job_files_create(job.directory);
+    struct error *error = finalize(&job, &options);
+    job_files_remove(job.directory);
+    return error;
 }

@@ -108,7 +108,7 @@ static struct error *start(struct collector *collector) {
     run_facts_write_job(recorder->journal, options, collector->target.pid);
     journal_write_fact(recorder->journal, FACT_ANALYSIS, "%s", options->analysis->name);
     journal_write_fact(recorder->journal, FACT_CPU_COUNT, "%" PRIu32,
-                       count_usable_cores(collector));
+                       options->unsampled ? 0 : count_usable_cores(collector));
     if (recorder->paused)
         collector_mark(collector, MARK_PAUSE, "");
     recorder->origin_ns = recorder_now_ns(recorder);

@@ -78,5 +78,6 @@ void run_facts_write_job(struct journal_writer *journal, const struct collect_op
     journal_write_fact(journal, FACT_JOB_SIZE, "%" PRIu32, options->place.size);
     if (options->sampled_ranks)
         journal_write_fact(journal, FACT_SAMPLED_RANKS, "%s", options->sampled_ranks);
-    write_cpu_list(journal, target);
+    if (!options->unsampled)
+        write_cpu_list(journal, target);
 }

@@ -4,7 +4,9 @@
 #include "finalize/hot_code.h"
 #include "finalize/hot_source.h"
 #include "finalize/intake.h"
+#include "finalize/job_notes.h"
 #include "finalize/notes.h"
+#include "finalize/trace_share.h"
 #include "store/result_directory.h"
 #include "trace/alignment.h"
 
@@ -34,7 +36,9 @@ struct finalizer {
     struct hot_code code;
     struct hot_source source;
     uint64_t samples_at_last_round;
+    struct job_notes notes;
     bool saw_running_part;
+    size_t share_count;  /* that were taken */
     struct error *error; /* from working ahead */
 };
 
@@ -52,6 +56,7 @@ static struct error *begin_reading(struct finalizer *finalizer,
 
 static void forget_reading(struct finalizer *finalizer) {
     journal_reader_destroy(finalizer->reader);
+    job_notes_deinit(&finalizer->notes);
     hot_code_deinit(&finalizer->code);
     intake_deinit(&finalizer->intake);
     namer_deinit(&finalizer->namer);
@@ -117,20 +122,56 @@ void finalizer_advance(struct finalizer *finalizer, const atomic_bool *stop) {
     finalizer->error = save_what_is_hot(finalizer, &allowance);
 }
 
+static bool has_launcher(const struct finalizer *finalizer) {
+    return finalizer->parts.list.count > 1 || finalizer->intake.job.launcher_rank;
+}
+
+static uint64_t stamp_of(const struct finalizer *finalizer, size_t index) {
+    return trace_share_stamp(finalizer->result, &finalizer->parts.list.items[index],
+                             journal_reader_status(finalizer->reader).size);
+}
+
+static FILE *open_share(const struct finalizer *finalizer, size_t index) {
+    FILE *share = index && finalizer->namer.options->takes_shares
+                      ? trace_share_open(finalizer->result, stamp_of(finalizer, index))
+                      : NULL;
+    journal_reader_skip_trace(finalizer->reader, share);
+    return share;
+}
+
+static void take_share(struct finalizer *finalizer, FILE *share) {
+    struct intake *intake = &finalizer->intake;
+    struct error *error = trace_share_take(share, finalizer->result, &intake->trace.event_count);
+    if (intake->error)
+        error_destroy(error);
+    else
+        intake->error = error;
+    finalizer->share_count++;
+}
+
 static void read_part(struct finalizer *finalizer, size_t index, struct progress *progress) {
     enum {
         STEPS = 1000
     };
     /* Asked first: a collector that ends meanwhile leaves more than is read here. */
     bool lives = journal_reader_status(finalizer->reader).being_written;
+    finalizer->namer.collector_lives = lives;
+    FILE *share = open_share(finalizer, index);
     while (journal_read_chunk(finalizer->reader)) {
         struct journal_status status = journal_reader_status(finalizer->reader);
         progress_update(progress, index * STEPS + status.offset * STEPS / status.size,
                         finalizer->parts.list.count * STEPS);
     }
     struct journal_status status = journal_reader_status(finalizer->reader);
-    finalizer->saw_running_part |= lives && !job_ledger(&finalizer->intake.job)->totals.final;
-    notes_on_journal(finalizer->result, &status, job_ledger(&finalizer->intake.job)->totals.final);
+    if (share)
+        take_share(finalizer, share);
+    bool ended = job_ledger(&finalizer->intake.job)->totals.final;
+    finalizer->saw_running_part |= lives && !ended;
+    if (has_launcher(finalizer))
+        job_notes_take_part(&finalizer->notes, finalizer->parts.list.items[index].number, &status,
+                            ended);
+    else
+        notes_on_journal(finalizer->result, &status, ended);
     intake_end_part(&finalizer->intake, !status.damaged_bytes && status.offset == status.size);
 }
 
@@ -143,7 +184,7 @@ static void read_the_rest(struct finalizer *finalizer) {
         const struct journal_part *part = &finalizer->parts.list.items[i];
         struct error *error = journal_reader_begin_part(finalizer->reader, result->directory, part);
         if (error) {
-            result_add_note(result, "A part of the job is missing: %s.", error->message);
+            vector_push(&finalizer->notes.parts[TROUBLE_UNREADABLE], part->number);
         } else {
             intake_begin_part(&finalizer->intake, part);
             read_part(finalizer, i, &progress);
@@ -151,6 +192,7 @@ static void read_the_rest(struct finalizer *finalizer) {
         ended_cleanly &= !error && vector_last(&result->parts)->ended_cleanly;
         error_destroy(error);
     }
+    job_notes_write(&finalizer->notes, result, has_launcher(finalizer));
     result_set_fact(result, FACT_ENDED_CLEANLY, "%d", ended_cleanly);
 }
 
@@ -212,6 +254,41 @@ struct error *finalizer_finish(struct finalizer *finalizer, struct result **resu
     *result = finalizer->result;
     finalizer->result = NULL;
     return NULL;
+}
+
+/* False if the parts after this one can get no share. */
+static bool prepare_share(struct finalizer *finalizer, size_t index, bool is_own) {
+    const struct journal_part *part = &finalizer->parts.list.items[index];
+    struct error *error =
+        index ? journal_reader_begin_part(finalizer->reader, finalizer->directory, part) : NULL;
+    bool is_open = !error;
+    error_destroy(error);
+    if (!is_open)
+        return false;
+    if (index)
+        intake_begin_part(&finalizer->intake, part);
+    uint64_t stamp = stamp_of(finalizer, index);
+    size_t first_block = finalizer->result->trace_blocks.count;
+    journal_reader_skip_trace(finalizer->reader, !is_own);
+    while (journal_read_chunk(finalizer->reader))
+        continue;
+    intake_end_part(&finalizer->intake, true);
+    if (finalizer->intake.error || journal_reader_status(finalizer->reader).damaged_bytes)
+        return false;
+    return !is_own || (finalizer->result->trace_blocks.count > first_block &&
+                       trace_share_write(finalizer->result, stamp, first_block));
+}
+
+void finalizer_prepare_shares(struct finalizer *finalizer, uint32_t worker, uint32_t worker_count) {
+    size_t count = finalizer->parts.list.count;
+    size_t first = (count * worker + worker_count - 1) / worker_count;
+    size_t end = (count * (worker + 1) + worker_count - 1) / worker_count;
+    for (size_t i = 0; first < end && i < end && prepare_share(finalizer, i, i >= first); i++)
+        continue;
+}
+
+size_t finalizer_share_count(const struct finalizer *finalizer) {
+    return finalizer->share_count;
 }
 
 size_t finalizer_part_count(const struct finalizer *finalizer) {

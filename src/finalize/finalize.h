@@ -10,6 +10,7 @@ struct finalize_options {
     string_vector search_directories;        /* for binaries and debug files */
     string_vector source_search_directories; /* for source */
     bool omits_source;                       /* read no source file */
+    bool takes_shares; /* that other ranks prepare, as finalize/trace_share.h describes */
 };
 
 struct finalizer;
@@ -33,6 +34,11 @@ MUST_USE struct error *finalizer_finish(struct finalizer *finalizer, struct resu
  * must not be saved. */
 bool finalizer_saw_all(const struct finalizer *finalizer);
 size_t finalizer_part_count(const struct finalizer *finalizer);
+size_t finalizer_share_count(const struct finalizer *finalizer);
+
+/* In place of the finish: encodes the traces of one worker's parts, for worker 0 to take. What
+ * fails here is left for that one to do. */
+void finalizer_prepare_shares(struct finalizer *finalizer, uint32_t worker, uint32_t worker_count);
 
 /* Opens a result for reading. If result.db is missing or damaged, it is made from the journal, and
  * saved unless the collector is still at work or the directory is read-only. */

@@ -7,6 +7,8 @@ void job_deinit(struct job *job) {
     VECTOR_FOR_EACH (ledger, &job->ledgers)
         ledger_deinit(ledger);
     vector_deinit(&job->ledgers);
+    job_cpus_deinit(&job->cpus);
+    map_deinit(&job->launched_ranks);
 }
 
 void job_begin_part(struct job *job, struct result *result, uint32_t number, uint64_t begin_ns) {
@@ -22,6 +24,24 @@ static uint32_t current_part(const struct result *result) {
     return (uint32_t)result->parts.count - 1;
 }
 
+/* The processes of one rank share a row: that of MPI's wrappers, if they have given it one. */
+static void add_launched_ranks(struct job *job, struct result *result) {
+    CLEANUP(map_deinit) struct map rows = {0};
+    for (size_t id = job->first_rank; id < result->ranks.count; id++)
+        map_set(&rows, (uint64_t)result->ranks.items[id].number + 1, (uint32_t)id);
+    for (size_t id = job->first_process; id < result->processes.count; id++) {
+        struct result_process *process = &result->processes.items[id];
+        uint32_t rank = map_get(&job->launched_ranks, process->pid);
+        if (!rank || process->rank)
+            continue;
+        process->rank = map_intern(&rows, rank, (uint32_t)result->ranks.count);
+        if (process->rank == result->ranks.count)
+            vector_push(&result->ranks, (struct result_rank){rank - 1, current_part(result)});
+    }
+    map_deinit(&job->launched_ranks);
+    job->launched_ranks = (struct map){0};
+}
+
 /* Where a part has one rank, all its processes belong to that: a wrapper script, say. */
 void job_end_part(struct job *job, struct result *result, bool is_whole) {
     const struct journal_totals *totals = &job_ledger(job)->totals;
@@ -29,6 +49,9 @@ void job_end_part(struct job *job, struct result *result, bool is_whole) {
     part->end_ns = totals->time_ns;
     part->cpu_ns = totals->cpu_ns;
     part->ended_cleanly = totals->final && is_whole;
+    add_launched_ranks(job, result);
+    if (job->launcher_rank)
+        result_set_fact(result, FACT_CPU_COUNT, "%" PRIu64, job_cpus_count(&job->cpus));
     if (job->launcher_rank && result->ranks.count == job->first_rank)
         vector_push(&result->ranks,
                     (struct result_rank){job->launcher_rank - 1, current_part(result)});
@@ -55,8 +78,15 @@ void job_take_fact(struct job *job, struct result *result, const char *key, cons
         part->host = arena_copy_string(&result->arena, value);
     if (strcmp(key, FACT_EXIT_STATUS) == 0)
         part->exit_status = number + 1;
+    if (strcmp(key, FACT_CPU_COUNT) == 0)
+        job->cpus.granted_count += number;
+    size_t prefix = strlen(FACT_LAUNCHED_RANK);
     if (strcmp(key, FACT_RANK) == 0)
         job->launcher_rank = number + 1;
+    else if (strncmp(key, FACT_LAUNCHED_RANK, prefix) == 0)
+        map_set(&job->launched_ranks, strtoul(key + prefix, NULL, 10), number + 1);
+    else if (strcmp(key, FACT_CPU_LIST) == 0)
+        job_cpus_add(&job->cpus, part->host ? part->host : "", value);
     else if (strcmp(key, FACT_EXIT_STATUS) == 0 || strcmp(key, FACT_JOB_SIZE) == 0)
         raise_fact(result, key, number);
     else if (job->ledgers.count == 1 || !*result_fact(result, key))

@@ -2,12 +2,15 @@
  * one part and no rank. */
 #pragma once
 
+#include "finalize/job_cpus.h"
 #include "finalize/ledger.h"
 
 /* A zeroed job has begun no part. */
 struct job {
     VECTOR(struct ledger) ledgers; /* by part, less one */
+    struct job_cpus cpus;
     /* Of the current part: */
+    struct map launched_ranks; /* by pid: the rank in its environment, plus one */
     size_t first_process, first_thread, first_rank;
     uint32_t launcher_rank; /* plus one */
 };

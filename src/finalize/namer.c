@@ -5,6 +5,8 @@
 #include "store/own_code.h"
 
 #include <inttypes.h>
+#include <sys/utsname.h>
+#include <unistd.h>
 
 /* A function takes the best name that any of its copies has shown. */
 enum name_origin {
@@ -43,12 +45,27 @@ static const char *keep(struct namer *namer, const char *text) {
     return arena_copy_string(&namer->result->arena, text);
 }
 
+/* A path in /proc is the collector's only on its host, and while it lives. */
+static const char *if_still_held(const struct namer *namer, const char *path) {
+    if (strncmp(path, "/proc/", strlen("/proc/")) != 0)
+        return path;
+    struct utsname system = {0};
+    uname(&system);
+    const char *host = vector_last(&namer->result->parts)->host;
+    bool is_ours = strtol(path + strlen("/proc/"), NULL, 10) == getpid();
+    return host && strcmp(host, system.nodename) == 0 && (is_ours || namer->collector_lives) ? path
+                                                                                             : "";
+}
+
 void namer_add_module(struct namer *namer, const struct journal_module *record) {
     static const char *const default_names[] = {[MODULE_VDSO] = "[vdso]",
                                                 [MODULE_ANONYMOUS] = "[generated code]",
                                                 [MODULE_KERNEL] = "[kernel]"};
     vector_resize(&namer->modules, namer->modules.count + 1);
-    module_init(vector_last(&namer->modules), record, &namer->arena);
+    struct journal_module usable = *record;
+    usable.held_path = if_still_held(namer, record->held_path);
+    usable.root_path = if_still_held(namer, record->root_path);
+    module_init(vector_last(&namer->modules), &usable, &namer->arena);
 
     CLEANUP(buffer_deinit) struct buffer build_id = {0};
     text_append_hex(&build_id, record->build_id);

@@ -25,6 +25,8 @@ struct namer {
 
     struct kernel_symbols kernel;
     bool kernel_loaded;
+
+    bool collector_lives; /* that of the part which is being read */
 };
 
 /* The result and the options must outlive the namer, which alone adds to those four tables. */

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "profile/job_keys.h"
 #include "profile/lookup.h"
 #include "profile/task_keys.h"
 #include "profile/wait_keys.h"
@@ -141,17 +142,6 @@ static union cell cpu_number(const struct profile *profile, const struct subject
     return cell_number(cpu == CPU_UNKNOWN ? CELL_BLANK : cpu);
 }
 
-static uint64_t host_id(const struct profile *profile, const struct subject *subject) {
-    (void)profile;
-    (void)subject;
-    return 0;
-}
-
-static union cell host_name(const struct profile *profile, const struct subject *subject) {
-    (void)subject;
-    return cell_text(result_fact(profile->result, FACT_HOST));
-}
-
 /* The whole path, or its last parts. */
 static bool path_matches(const char *path, const char *typed, size_t typed_length) {
     size_t length = strlen(path);
@@ -233,11 +223,17 @@ const struct key key_table[KEY_COUNT] = {
                    SAMPLE_CPU,
                    cpu_id,
                    {{{"CPU", COLUMN_INTEGER, COLUMN_NAMES}, cpu_number}}},
+    [KEY_RANK] = {"rank",
+                  "A rank of an MPI job; in a filter, also a list such as 0-3,8",
+                  SAMPLE_THREAD,
+                  job_key_rank_id,
+                  {{{"Rank", COLUMN_INTEGER, COLUMN_NAMES}, job_key_rank}},
+                  job_key_rank_matches},
     [KEY_HOST] = {"host",
                   "The machine",
                   SAMPLE_THREAD,
-                  host_id,
-                  {{{"Host", COLUMN_TEXT, COLUMN_NAMES}, host_name}}},
+                  job_key_host_id,
+                  {{{"Host", COLUMN_TEXT, COLUMN_NAMES}, job_key_host}}},
     [KEY_TASK] = {"task",
                   "The innermost of the program's own tasks",
                   SAMPLE_TASK,

@@ -37,6 +37,7 @@ enum key_id {
     KEY_THREAD,
     KEY_PROCESS,
     KEY_CPUID,
+    KEY_RANK,
     KEY_HOST,
     KEY_TASK,
     KEY_TASK_PATH,

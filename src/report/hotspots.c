@@ -1,18 +1,34 @@
-#include "profile/grouping.h"
+#include "profile/rank_spread.h"
 #include "report/definitions.h"
 #include "report/key_columns.h"
 #include "report/measure_columns.h"
 
 #define USUAL_ROWS 30
 
-/* The table's columns are the keys' fields, the two CPU times, and the other measures. */
+/* The table's columns are the keys' fields, the two CPU times, in a job their spread over the
+ * ranks, and the other measures. */
 struct hotspots {
     const struct profile *profile;
     struct grouping grouping;
+    struct rank_spread spread;
     struct key_columns keys;
     struct measure_columns measures;
     struct sorting sorting;
 };
+
+static const struct column spread_columns[] = {
+    {"Rank Minimum", COLUMN_TIME, COLUMN_BARE},
+    {"Rank Mean", COLUMN_TIME, COLUMN_BARE},
+    {"Rank Maximum", COLUMN_TIME, COLUMN_BARE},
+    {"Busiest Rank", COLUMN_INTEGER, COLUMN_OPTIONAL},
+};
+
+static union cell read_spread(struct spread spread, size_t index) {
+    const uint64_t numbers[COUNT_OF(spread_columns)] = {
+        spread.least_ns, spread.mean_ns, spread.most_ns,
+        spread.most_ns ? spread.most_rank : CELL_BLANK};
+    return cell_number(numbers[index]);
+}
 
 static void add_columns(struct hotspots *hotspots, struct table *table,
                         const struct key_list *keys) {
@@ -23,6 +39,9 @@ static void add_columns(struct hotspots *hotspots, struct table *table,
             total_flags = 0;
     table_add_column(table, (struct column){TITLE_SELF, COLUMN_TIME, COLUMN_BAR});
     table_add_column(table, (struct column){TITLE_TOTAL, COLUMN_TIME, total_flags});
+    if (rank_spread_count(hotspots->profile, keys))
+        for (size_t i = 0; i < COUNT_OF(spread_columns); i++)
+            table_add_column(table, spread_columns[i]);
     hotspots->measures =
         measure_columns_add(table, measure_list_of(hotspots->profile->result), SIDE_SELF);
 }
@@ -34,6 +53,9 @@ static union cell read_cell(const struct hotspots *hotspots, const struct group 
         return measure_columns_cell(
             measures, index,
             grouping_amounts(&hotspots->grouping, group, measure_columns_id(measures, index)));
+    size_t first_spread = hotspots->keys.count + 2;
+    if (index >= first_spread)
+        return read_spread(rank_spread_of(&hotspots->spread, group), index - first_spread);
     if (index >= hotspots->keys.count)
         return cell_number(index == hotspots->keys.count ? group->self_ns : group->total_ns);
     struct subject subject = grouping_subject(&hotspots->grouping, group);
@@ -116,12 +138,15 @@ struct error *hotspots_report(struct profile *profile, const struct report_reque
     struct grouping_part part = {GROUPING_SELF_AND_TOTAL, .leaders = hottest_first ? limit : 0};
     struct error *error = grouping_init_measures(&hotspots.grouping, profile, &keys, part,
                                                  &hotspots.measures.measures);
+    if (!error)
+        error = rank_spread_init(&hotspots.spread, profile, &keys, &hotspots.grouping);
     if (!error) {
         measure_columns_finish(&hotspots.measures, table, hotspots.grouping.wholes_ns,
                                &hotspots.sorting);
         report_begin_measures(table, profile, hotspots.grouping.wholes_ns);
         add_rows(&hotspots, table, limit);
     }
+    rank_spread_deinit(&hotspots.spread);
     grouping_deinit(&hotspots.grouping);
     return error;
 }

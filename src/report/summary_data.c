@@ -1,5 +1,6 @@
 /* The summary for programs. */
 #include "report/summary.h"
+#include "report/summary_job.h"
 #include "report/summary_values.h"
 
 #include <string.h>
@@ -107,7 +108,7 @@ static json_t *describe(const struct summary *summary) {
     json_object_set_new(object, "samples", count(overview->samples));
     json_object_set_new(object, "threads", count(overview->threads));
     json_object_set_new(object, "processes", count(overview->processes));
-    json_object_set_new(object, "ranks", count(1));
+    summary_describe_job(object, result);
     json_object_set_new(object, "cpus", count(result_number(result, FACT_CPU_COUNT)));
     json_object_set_new(object, "quality", describe_quality(summary));
     json_object_set_new(object, "hotspots", describe_hotspots(summary));

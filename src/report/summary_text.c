@@ -4,6 +4,7 @@
 #include "report/sheet.h"
 #include "report/shorten.h"
 #include "report/summary.h"
+#include "report/summary_job.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -72,12 +73,14 @@ static void add_facts(struct sheet *sheet, const struct overview *overview) {
                    (double)(overview->cpu_ns - overview->system_ns) / NS_PER_S,
                    (double)overview->system_ns / NS_PER_S);
     summary_add_wait_facts(sheet, overview);
+    summary_add_job_facts(sheet, overview->result);
     if (overview->processes > 1)
         sheet_add_fact(sheet, "Threads", "%zu in %zu processes", overview->threads,
                        overview->processes);
     else
         sheet_add_fact(sheet, "Threads", "%zu", overview->threads);
-    add_samplers(sheet, overview);
+    if (overview->interval_ns)
+        add_samplers(sheet, overview);
     add_runs(sheet, overview->result);
     add_marks(sheet, overview->result);
 }

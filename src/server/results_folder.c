@@ -85,7 +85,7 @@ struct error *results_folder_find(const char *data_directory, const char *name, 
                                    : memory_format("%s/%s", data_directory, name);
     TRY(inspect(*path, RESULT_MANIFEST_NAME, &files->manifest));
     TRY(inspect(*path, RESULT_DATABASE_NAME, &files->database));
-    TRY(files->database.st_mode ? inspect(*path, RESULT_JOURNAL_NAME, &files->journal)
+    TRY(files->database.st_mode ? inspect_journals(*path, &files->journal)
                                 : inspect_journals(*path, &files->journal));
     if (!files->manifest.st_mode)
         return error_failure("%s is not a Sonde result; name a listed one", name);
@@ -141,11 +141,10 @@ static void add_subfolders(struct search *search, struct folder parent) {
 
 /* Other software has files called "manifest" too. */
 static bool is_result(const struct search *search, struct folder *folder) {
-    static const char *const names[] = {RESULT_MANIFEST_NAME, RESULT_JOURNAL_NAME,
-                                        RESULT_DATABASE_NAME};
+    static const char *const names[] = {RESULT_MANIFEST_NAME, RESULT_DATABASE_NAME};
+    AUTO_FREE char *directory = memory_format("%s/%s", search->data_directory, folder->name);
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        AUTO_FREE char *path =
-            memory_format("%s/%s/%s", search->data_directory, folder->name, names[i]);
+        AUTO_FREE char *path = memory_format("%s/%s", directory, names[i]);
         struct stat status;
         bool present = lstat(path, &status) == 0 && !S_ISDIR(status.st_mode);
         if (i ? present : !present)
@@ -153,7 +152,7 @@ static bool is_result(const struct search *search, struct folder *folder) {
         if (!i)
             folder->start_ns = nanoseconds(status.st_mtim);
     }
-    return false;
+    return journal_parts_exist(directory);
 }
 
 static int compare_newest_first(const void *left, const void *right) {
@@ -180,8 +179,7 @@ static struct error *put_journal_state(struct buffer *json, const char *path) {
     struct journal_reader *reader = NULL;
     struct journal_visitor visitor = {0};
     TRY(journal_reader_create(path, &visitor, &reader));
-    json_put_text(json, "state",
-                  journal_reader_status(reader).being_written ? "collecting" : "unfinalized");
+    json_put_text(json, "state", journal_parts_being_written(path) ? "collecting" : "unfinalized");
     journal_reader_destroy(reader);
     return NULL;
 }

@@ -1,9 +1,7 @@
 #include "server/runs_place.h"
 
 #include "collect/proc_files.h"
-#include "store/result_directory.h"
-
-#include <unistd.h>
+#include "store/journal_parts.h"
 
 char *run_place_template(const struct run_place *place) {
     return memory_format("%s%s", place->directory, place->is_wrapped ? "/@" : "");
@@ -26,8 +24,7 @@ static u32_vector list_collectors(const struct run_place *place) {
 static char *result_of(const struct run_place *place, uint32_t number) {
     AUTO_FREE char *path = place->is_wrapped ? memory_format("%s/%u", place->directory, number)
                                              : memory_copy_string(place->directory);
-    AUTO_FREE char *journal = memory_format("%s/" RESULT_JOURNAL_NAME, path);
-    return access(journal, F_OK) == 0 ? memory_copy_string(path) : NULL;
+    return journal_parts_exist(path) ? memory_copy_string(path) : NULL;
 }
 
 char *run_place_first_result(const struct run_place *place) {

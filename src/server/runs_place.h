@@ -4,8 +4,8 @@
 #include "base/memory.h"
 #include "collect/control.h"
 
-/* The directory becomes the result. A wrapper script may start many collectors, as mpirun does, so
- * with one the directory holds their results, named 0, 1, ... */
+/* The directory becomes the result. A wrapper script may collect many times, so with one the
+ * directory holds the results, named 0, 1, ... All ranks of an mpirun share one of them. */
 struct run_place {
     char *directory;
     bool is_wrapped;

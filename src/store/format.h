@@ -216,7 +216,7 @@ static inline double real_from_bits(uint64_t bits) {
 #define FACT_RANK "rank"                     /* as the launcher told it; absent outside a job */
 #define FACT_JOB_SIZE "job_size"             /* likewise, or as MPI did; 0 if neither did */
 #define FACT_LAUNCHED_RANK "launched_rank."  /* and a pid: the rank that its environment told */
-#define FACT_CPU_LIST "cpu_list"             /* in a job: the CPUs of the rank, as in "0-3,8" */
+#define FACT_CPU_LIST "cpu_list"             /* the CPUs of a sampled rank, as in "0-3,8" */
 #define FACT_SAMPLED_RANKS "sampled_ranks"   /* likewise a list; absent if all were */
 #define FACT_SONDE_VERSION "sonde_version"
 #define FACT_SAMPLER "sampler" /* perf, timer or perf+timer */

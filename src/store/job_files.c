@@ -13,28 +13,31 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define FOLDER_NAME "job"
 #define POLL_INTERVAL_US 50000
+#define REMOVAL_ROUNDS 8
 
 void job_files_create(const char *directory) {
-    AUTO_FREE char *folder = memory_format("%s/" FOLDER_NAME, directory);
+    AUTO_FREE char *folder = memory_format("%s/" JOB_FOLDER_NAME, directory);
     mkdir(folder, 0777);
 }
 
 void job_files_remove(const char *directory) {
-    AUTO_FREE char *folder = memory_format("%s/" FOLDER_NAME, directory);
+    AUTO_FREE char *folder = memory_format("%s/" JOB_FOLDER_NAME, directory);
     DIR *listing = opendir(folder);
     if (!listing)
         return;
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        unlinkat(dirfd(listing), entry->d_name, 0);
+    /* A late rank may add a file meanwhile. */
+    for (int round = 0; round < REMOVAL_ROUNDS && rmdir(folder) != 0; round++) {
+        rewinddir(listing);
+        for (const struct dirent *entry; (entry = readdir(listing));)
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    }
     closedir(listing);
-    rmdir(folder);
 }
 
 /* Returns 0 or an errno. */
 static int create_file(const char *directory, const char *name) {
-    AUTO_FREE char *path = memory_format("%s/" FOLDER_NAME "/%s", directory, name);
+    AUTO_FREE char *path = memory_format("%s/" JOB_FOLDER_NAME "/%s", directory, name);
     CLEANUP(file_close) int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     return file < 0 ? errno : 0;
 }
@@ -44,7 +47,7 @@ bool job_files_claim(const char *directory, const char *name) {
 }
 
 bool job_files_has(const char *directory, const char *name) {
-    AUTO_FREE char *path = memory_format("%s/" FOLDER_NAME "/%s", directory, name);
+    AUTO_FREE char *path = memory_format("%s/" JOB_FOLDER_NAME "/%s", directory, name);
     return access(path, F_OK) == 0;
 }
 

@@ -4,6 +4,8 @@
 
 #include "base/macros.h"
 
+#define JOB_FOLDER_NAME "job"
+
 struct job_member {
     const char *directory;
     uint32_t rank;

@@ -103,3 +103,9 @@ bool journal_parts_being_written(const char *directory) {
     }
     return false;
 }
+
+bool journal_parts_exist(const char *directory) {
+    CLEANUP(journal_parts_deinit) struct journal_parts parts;
+    journal_parts_list(&parts, directory);
+    return parts.list.count > 0;
+}

@@ -32,3 +32,4 @@ void journal_parts_deinit(struct journal_parts *parts);
 
 /* Whether the collector of any part is alive. */
 bool journal_parts_being_written(const char *directory);
+bool journal_parts_exist(const char *directory);

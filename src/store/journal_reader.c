@@ -22,7 +22,8 @@ struct journal_reader {
     struct interner module_identities, task_identities;
     struct map locations, stacks; /* by content */
     uint32_t part, checkpoint;
-    uint64_t damaged_bytes;                       /* in this part so far */
+    uint64_t damaged_bytes; /* in this part so far */
+    bool skips_trace;
     struct map damage_told;                       /* the threads whose trace has said so */
     u32_vector written_locations, written_stacks; /* of this checkpoint; 0 where lost */
     VECTOR(struct sample) samples;
@@ -425,7 +426,7 @@ static void read_rank(struct journal_reader *reader, struct cursor *in) {
 }
 
 static void read_trace(struct journal_reader *reader, struct cursor *in) {
-    if (!reader->visitor.trace)
+    if (!reader->visitor.trace || reader->skips_trace)
         return;
     uint32_t thread = find_thread(reader, (uint32_t)cursor_uleb(in));
     struct trace_decoder decoder;
@@ -486,4 +487,8 @@ bool journal_read_chunk(struct journal_reader *reader) {
 
 struct journal_status journal_reader_status(const struct journal_reader *reader) {
     return chunk_reader_status(&reader->chunks);
+}
+
+void journal_reader_skip_trace(struct journal_reader *reader, bool skips) {
+    reader->skips_trace = skips;
 }

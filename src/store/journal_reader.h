@@ -66,3 +66,5 @@ MUST_USE struct error *journal_reader_begin_part(struct journal_reader *reader,
  * (`offset` < `size`) are a chunk that is being written, or a torn tail. */
 bool journal_read_chunk(struct journal_reader *reader);
 struct journal_status journal_reader_status(const struct journal_reader *reader);
+/* In a journal without damage, this changes none of the ids. */
+void journal_reader_skip_trace(struct journal_reader *reader, bool skips);

@@ -166,7 +166,23 @@ struct error *database_add_blob(struct result_database *database, struct span by
     size_t size = ZSTD_compress2(database->compressor, stored, room, bytes.bytes, bytes.size);
     if (ZSTD_isError(size))
         return database_error(database, ZSTD_getErrorName(size));
-    sqlite3_bind_blob64(database->insert_blob, 1, stored, size, SQLITE_STATIC);
+    return database_add_stored(database, (struct span){stored, size}, id);
+}
+
+bool database_read_stored(struct result_database *database, uint32_t id, struct buffer *stored) {
+    stored->size = 0;
+    sqlite3_bind_int64(database->select_blob, 1, id);
+    if (sqlite3_step(database->select_blob) == SQLITE_ROW) {
+        const void *bytes = sqlite3_column_blob(database->select_blob, 0);
+        buffer_append(stored, bytes, (size_t)sqlite3_column_bytes(database->select_blob, 0));
+    }
+    sqlite3_reset(database->select_blob);
+    return stored->size > 0;
+}
+
+struct error *database_add_stored(struct result_database *database, struct span stored,
+                                  uint32_t *id) {
+    sqlite3_bind_blob64(database->insert_blob, 1, stored.bytes, stored.size, SQLITE_STATIC);
     sqlite3_step(database->insert_blob);
     if (sqlite3_reset(database->insert_blob) != SQLITE_OK)
         return database_error(database, NULL);

@@ -39,3 +39,9 @@ MUST_USE struct error *database_add_blob(struct result_database *database, struc
                                          uint32_t *id);
 MUST_USE struct error *database_read_blob(struct result_database *database, uint32_t id,
                                           struct buffer *bytes);
+
+/* These move a blob from one database to another, still compressed. Only for a single thread. */
+MUST_USE bool database_read_stored(struct result_database *database, uint32_t id,
+                                   struct buffer *stored);
+MUST_USE struct error *database_add_stored(struct result_database *database, struct span stored,
+                                           uint32_t *id);

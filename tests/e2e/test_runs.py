@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import harness
+import mpi_jobs
 from web_client import Server
 
 ENDED = ("done", "failed")
@@ -192,6 +193,16 @@ def test_a_wrapper_may_start_several_collectors(runs, module_sonde):
     assert runs.stop(run)["result"] == names[0]
     listed = {each["name"]: each["state"] for each in runs.client.get("results").json["results"]}
     assert [listed[name] for name in names] == ["ready"] * 3
+
+
+def test_the_ranks_of_a_wrapper_share_one_result(runs, module_sonde):
+    launcher = " ".join(mpi_jobs.MPICH.launcher)
+    run = runs.start(wrapper=f'{launcher} -n 3 "$@"', **shell("echo up; exec sleep 600"))
+    runs.wait(run, lambda now: output_of(now).count("up") == 3)
+    run = runs.post("pause", {"id": run["id"]})
+    status = module_sonde.run("command", "status", "-r", run["result"]).stdout
+    assert ": paused: " in status and "3 of 3 ranks" in status
+    assert summary_of(module_sonde, runs.stop(run))["ranks"] == 3
 
 
 def test_attaching_leaves_the_process_running(runs, module_sonde):
