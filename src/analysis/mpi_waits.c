@@ -21,7 +21,6 @@ struct finder {
     struct map groups;  /* by waiter and culprit */
     struct map blames;  /* by group and the culprit's function */
     u64_vector blame_ns;
-    u64_vector most_blame_ns; /* by group */
 };
 
 static void finder_deinit(struct finder *finder) {
@@ -32,7 +31,6 @@ static void finder_deinit(struct finder *finder) {
     map_deinit(&finder->groups);
     map_deinit(&finder->blames);
     vector_deinit(&finder->blame_ns);
-    vector_deinit(&finder->most_blame_ns);
 }
 
 const char *mpi_pattern_name(enum mpi_pattern pattern) {
@@ -59,30 +57,39 @@ static uint32_t find_group(struct finder *finder, const struct wait *wait) {
     uint32_t waiter =
         number(&finder->waiters, place * MPI_PATTERN_COUNT + wait->pattern, call->rank);
     uint32_t group = number(&finder->groups, waiter, wait->culprit_rank) - 1;
-    if (group == finder->waits->groups.count) {
+    if (group == finder->waits->groups.count)
         vector_push(
             &finder->waits->groups,
             (struct mpi_wait_group){
                 .pattern = wait->pattern, call->rank, wait->culprit_rank, site, call->function});
-        vector_push(&finder->most_blame_ns, 0);
-    }
     return group;
 }
 
-static void blame(struct finder *finder, uint32_t group, uint32_t thread, uint64_t begin_ns,
+static uint64_t *blame_of(struct finder *finder, uint32_t group, uint32_t function) {
+    uint32_t index = number(&finder->blames, group, function) - 1;
+    if (index == finder->blame_ns.count)
+        vector_push(&finder->blame_ns, 0);
+    return &finder->blame_ns.items[index];
+}
+
+/* The sum of the function that leads is in the group alone, which spares most lookups. */
+static void blame(struct finder *finder, uint32_t index, uint32_t thread, uint64_t begin_ns,
                   uint64_t end_ns) {
+    struct mpi_wait_group *group = &finder->waits->groups.items[index];
     const struct activity_span *spans = NULL;
     size_t count = activity_find(&finder->activity, thread, begin_ns, end_ns, &spans);
     for (size_t i = 0; i < count; i++) {
-        uint32_t index = number(&finder->blames, group, spans[i].function) - 1;
-        if (index == finder->blame_ns.count)
-            vector_push(&finder->blame_ns, 0);
-        uint64_t *sum_ns = &finder->blame_ns.items[index];
-        *sum_ns += MIN(end_ns, spans[i].end_ns) - MAX(begin_ns, spans[i].begin_ns);
-        if (*sum_ns > finder->most_blame_ns.items[group]) {
-            finder->most_blame_ns.items[group] = *sum_ns;
-            finder->waits->groups.items[group].culprit_function = spans[i].function;
+        uint64_t sum_ns = MIN(end_ns, spans[i].end_ns) - MAX(begin_ns, spans[i].begin_ns);
+        if (spans[i].function == group->culprit_function || !group->culprit_function_ns) {
+            sum_ns += group->culprit_function_ns;
+        } else {
+            sum_ns = *blame_of(finder, index, spans[i].function) += sum_ns;
+            if (sum_ns <= group->culprit_function_ns)
+                continue;
+            *blame_of(finder, index, group->culprit_function) = group->culprit_function_ns;
         }
+        group->culprit_function = spans[i].function;
+        group->culprit_function_ns = sum_ns;
     }
 }
 

@@ -13,8 +13,12 @@ static void sift_down(struct trace_merge *merge, size_t index, struct merge_plac
 }
 
 static bool advance(struct trace_merge *merge, struct merge_lane *lane) {
-    if (trace_cursor_next(&lane->cursor, &lane->next))
-        return true;
+    if (++lane->next < lane->count) {
+__builtin_prefetch(&lane->ahead[lane->next] + 1);
+return true; }
+lane->next = lane->count = 0;
+while (lane->count < MERGE_AHEAD_COUNT && trace_cursor_next(&lane->cursor, &lane->ahead[lane->count])) lane->count++;
+if (lane->count) return true;
     if (!merge->error)
         merge->error = trace_cursor_check(&lane->cursor);
     buffer_deinit(&lane->cursor.bytes);
@@ -23,7 +27,7 @@ static bool advance(struct trace_merge *merge, struct merge_lane *lane) {
 
 static struct merge_place place_of(const struct trace_merge *merge, uint32_t index) {
     const struct merge_lane *lane = &merge->lanes.items[index];
-    return (struct merge_place){(int64_t)lane->next.begin_ns + lane->shift_ns, index};
+    return (struct merge_place){(int64_t)lane->ahead[lane->next].begin_ns + lane->shift_ns, index};
 }
 
 void trace_merge_init(struct trace_merge *merge, const struct result *result,
@@ -60,9 +64,9 @@ bool trace_merge_next(struct trace_merge *merge, struct merged_event *merged) {
         return false;
     merged->lane = merge->heap.items[0].lane;
     struct merge_lane *lane = &merge->lanes.items[merged->lane];
-    merged->event = lane->next;
+    merged->event = lane->ahead[lane->next];
     merged->ends_lane = !advance(merge, lane);
-    merged->ends_call = merged->ends_lane || !lane->next.continues;
+    merged->ends_call = merged->ends_lane || !lane->ahead[lane->next].continues;
     if (merged->ends_lane)
         sift_down(merge, 0, merge->heap.items[--merge->heap.count]);
     else if (merged->ends_call)

@@ -3,11 +3,15 @@
 
 #include "store/trace_block.h"
 
+/* Decoding runs ahead, since a thousand decoders that take turns do not fit into a CPU's cache. */
+#define MERGE_AHEAD_COUNT 32
+
 struct merge_lane {
-    struct trace_event next;
+    uint32_t next, count; /* of `ahead` */
     uint32_t thread, rank;
     int64_t shift_ns;
-    struct trace_cursor cursor;
+    struct trace_event ahead[MERGE_AHEAD_COUNT];
+struct trace_cursor cursor;
 };
 
 struct merge_place {
