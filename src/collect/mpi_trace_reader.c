@@ -49,9 +49,11 @@ void mpi_trace_reader_add(struct mpi_trace_reader *reader, struct mpi_names *nam
                              .tag = sent->tag,
                              .request = record->request,
                              .kind = sent->kind,
-                             .continues = sent->continues};
+                             .continues = sent->continues,
+                             .follows_gap = sent->follows_gap};
     write_event(reader, names, event, record->duration);
     known->request = 0;
+    known->follows_gap = false;
 }
 
 void mpi_trace_reader_repeat(struct mpi_trace_reader *reader, struct mpi_names *names,

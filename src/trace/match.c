@@ -22,7 +22,7 @@ struct matcher {
     struct messages messages;
     struct collectives collectives;
     struct lane_state *lanes;
-    bool *is_probe; /* by object */
+    bool *is_probe;         /* by object */
     struct trace_call call; /* whose events are being read */
 };
 
@@ -89,16 +89,18 @@ static void abandon(struct matcher *matcher, uint32_t rank) {
     collectives_abandon(&matcher->collectives, rank);
 }
 
+static void take_gap(struct matcher *matcher, struct lane_state *lane,
+                     const struct trace_event *event) {
+    abandon(matcher, lane->rank);
+    matcher->walk.ranks.items[lane->rank].gap_begin_ns = lane->last_end_ns;
+    matcher->walk.ranks.items[lane->rank].gap_end_ns = event->begin_ns;
+    lane->probe.thread = 0;
+}
+
 static void begin_call(struct matcher *matcher, const struct merged_event *merged) {
     const struct trace_event *event = &merged->event;
     const struct merge_lane *source = &matcher->merge.lanes.items[merged->lane];
     struct lane_state *lane = &matcher->lanes[merged->lane];
-    if (event->follows_gap) {
-        abandon(matcher, lane->rank);
-        matcher->walk.ranks.items[lane->rank].gap_begin_ns = lane->last_end_ns;
-        matcher->walk.ranks.items[lane->rank].gap_end_ns = event->begin_ns;
-        lane->probe.thread = 0;
-    }
     lane->last_end_ns = event->end_ns;
     matcher->call = (struct trace_call){event->begin_ns, event->end_ns, source->thread,
                                         source->rank,    event->stack,  event->function};
@@ -141,6 +143,8 @@ static bool step(struct matcher *matcher, const struct merged_event *merged) {
     struct walk *walk = &matcher->walk;
     const struct trace_event *event = &merged->event;
     struct lane_state *lane = &matcher->lanes[merged->lane];
+    if (event->follows_gap)
+        take_gap(matcher, lane, event);
     if (!matcher->call.thread)
         begin_call(matcher, merged);
     if (walk->visitor->event && walk_overlaps(walk, event->begin_ns, event->end_ns))

@@ -91,8 +91,10 @@ struct mpi_communicator_record {
 #define MPI_EVENT_KINDS(K)                                                                         \
     K(CALL)                                                                                        \
     K(SEND)                                                                                        \
-    K(POST_RECEIVE) K(RECEIVE) K(COMPLETE) K(CANCELLED) K(PUT) K(GET) K(BARRIER) K(ALL_TO_ALL)     \
-        K(ONE_TO_ALL) K(ALL_TO_ONE) K(OTHER_COLLECTIVE)
+    K(POST_RECEIVE)                                                                                \
+    K(RECEIVE)                                                                                     \
+    K(COMPLETE) K(CANCELLED) K(PUT) K(GET) K(BARRIER) K(ALL_TO_ALL) K(ONE_TO_ALL) K(ALL_TO_ONE)    \
+        K(OTHER_COLLECTIVE)
 #define MPI_EVENT_KIND(name) EVENT_##name,
 enum mpi_event_kind {
     MPI_EVENT_KINDS(MPI_EVENT_KIND)
@@ -103,7 +105,7 @@ struct mpi_event {
     uint32_t communicator, peer, tag;
     uint16_t function;
     uint8_t kind;
-    uint8_t continues;
+    uint8_t continues : 1, follows_gap : 1;
 };
 
 struct mpi_event_record {

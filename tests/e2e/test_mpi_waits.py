@@ -57,7 +57,7 @@ def test_filters_sorting_and_limit(job):
 
 
 def test_time_filters_share_out_the_waits(job):
-    cut = f"{job.summary()['elapsed_time'] * 0.6:.3f}"
+    cut = f"{job.summary()['elapsed_s'] * 0.6:.3f}"
     halves = waits(job, "--time-filter", f":{cut}") + waits(job, "--time-filter", f"{cut}:")
     assert total(halves) == pytest.approx(total(waits(job)), abs=1e-4)
 

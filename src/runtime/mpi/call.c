@@ -85,6 +85,8 @@ static inline void follow(struct call *call) {
     call->function->handler(call);
     if (call->record)
         finish_record(call);
+    else if (call->function->handler != handle_control)
+        record_has_gap = true;
     if (call->communicator) {
         registry_lock();
         communicator_drop_locked(call->communicator);

@@ -12,6 +12,7 @@ enum {
 };
 
 bool record_traces;
+THREAD_LOCAL bool record_has_gap;
 
 struct record *record_open(void) {
     struct record *record = sonde_runtime_share_zeroed(STREAM_MPI_TABLE);
@@ -65,12 +66,15 @@ void record_event(struct record *record, const struct timing *timing, const stru
                   uint32_t request) {
     struct mpi_event *last = &record->sites[timing->site].last_event;
     uint64_t duration = timing->end_stamp - timing->begin_stamp;
-    if (!request && are_equal(event, last)) {
-        sonde_runtime_event_at(timing->end_stamp, STREAM_MPI_AGAIN, timing->site, duration, 0);
+    if (!request && !record_has_gap && are_equal(event, last)) {
+        record_has_gap =
+            !sonde_runtime_event_at(timing->end_stamp, STREAM_MPI_AGAIN, timing->site, duration, 0);
         return;
     }
     struct mpi_event_record whole = {MPI_RECORD_EVENT, request, duration, *event};
-    if (sonde_runtime_record(timing->end_stamp, timing->site, &whole, sizeof whole))
+    whole.event.follows_gap = record_has_gap;
+    record_has_gap = !sonde_runtime_record(timing->end_stamp, timing->site, &whole, sizeof whole);
+    if (!record_has_gap)
         *last = *event;
 }
 

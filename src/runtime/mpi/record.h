@@ -26,6 +26,8 @@ struct timing {
 };
 
 extern bool record_traces;
+/* A call of this thread has been left out of the trace since its last event. */
+extern THREAD_LOCAL bool record_has_gap;
 
 /* For the calling thread; NULL if there is no collector, or no room. */
 __attribute__((cold)) struct record *record_open(void);
