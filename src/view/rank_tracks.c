@@ -1,5 +1,6 @@
 #include "view/rank_tracks.h"
 
+#include "analysis/mpi_pending.h"
 #include "profile/scan.h"
 #include "store/trace_block.h"
 
@@ -55,8 +56,8 @@ static void add_call(const struct rank_tracks *tracks, struct rank_track *track,
     keep_call(tracks, track, call);
 }
 
-static struct error *read_thread(struct rank_tracks *tracks, uint32_t thread,
-                                 const uint8_t *kinds) {
+static struct error *read_thread(struct rank_tracks *tracks, const struct profile *profile,
+                                 uint32_t thread, const uint8_t *kinds) {
     const struct rank_page *page = &tracks->page;
     struct rank_track *track = &tracks->tracks[page->tracks[thread] - 1];
     CLEANUP(trace_cursor_deinit) struct trace_cursor cursor;
@@ -73,11 +74,27 @@ static struct error *read_thread(struct rank_tracks *tracks, uint32_t thread,
             continue;
         }
         add_call(tracks, track, kinds, &call);
+        uint32_t site = profile_own_frame(profile, event.stack).site;
         call = (struct rank_call){event.begin_ns, event.end_ns,   event.bytes,
-                                  event.stack,    event.function, peer};
+                                  site,           event.function, peer};
     }
     add_call(tracks, track, kinds, &call);
     return trace_cursor_check(&cursor);
+}
+
+/* A call that never returned is not in the trace. */
+static struct error *add_standing_calls(struct rank_tracks *tracks, const struct profile *profile,
+                                        const uint8_t *kinds) {
+    CLEANUP(mpi_pending_deinit) struct mpi_pending pending = {0};
+    TRY(mpi_pending_init(&pending, profile, false));
+    VECTOR_FOR_EACH (item, &pending.items) {
+        uint32_t track = tracks->page.tracks[item->thread];
+        if (track && item->since_ns < tracks->page.to_ns)
+            add_call(tracks, &tracks->tracks[track - 1], kinds,
+                     &(struct rank_call){item->since_ns, item->since_ns + item->age_ns, 0,
+                                         item->site, item->call, item->peer});
+    }
+    return NULL;
 }
 
 struct total {
@@ -154,6 +171,6 @@ struct error *rank_tracks_fill(struct rank_tracks *tracks, const struct profile 
     }
     for (uint32_t thread = 1; thread < result->threads.count; thread++)
         if (page->tracks[thread])
-            TRY(read_thread(tracks, thread, kinds));
-    return NULL;
+            TRY(read_thread(tracks, profile, thread, kinds));
+    return add_standing_calls(tracks, profile, kinds);
 }

@@ -7,7 +7,7 @@
 
 struct rank_call {
     uint64_t begin_ns, end_ns, bytes;
-    uint32_t stack, function;
+    uint32_t site, function;
     uint32_t peer; /* TRACE_ANY for none or several */
 };
 

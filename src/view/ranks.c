@@ -25,7 +25,7 @@ static void call_sites_deinit(struct call_sites *sites) {
 }
 
 static uint32_t site_of(struct call_sites *sites, const struct rank_call *call) {
-    uint64_t pair = map_pair(call->function, profile_own_frame(&sites->profile, call->stack).site);
+    uint64_t pair = map_pair(call->function, call->site);
     if (sites->pairs.count >= SITE_LIMIT && !map_get(&sites->places, pair))
         pair = map_pair(call->function, 0);
     uint32_t place = map_intern(&sites->places, pair, (uint32_t)sites->pairs.count + 1);
@@ -104,8 +104,10 @@ static void put_track(struct buffer *json, const struct rank_tracks *tracks, siz
     const struct result *result = tracks->page.result;
     const struct rank_track *track = &tracks->tracks[index];
     const struct result_part *part = &result->parts.items[tracks->page.ranks[index].part];
+    /* A rank without wrappers gets no extent, lest all its time pass for computing. */
+    bool is_wrapped = tracks->page.ranks[index].process;
     uint64_t begin_ns = UINT64_MAX, end_ns = 0;
-    for (size_t id = 1; id < result->threads.count; id++) {
+    for (size_t id = 1; is_wrapped && id < result->threads.count; id++) {
         const struct result_thread *thread = &result->threads.items[id];
         if (tracks->page.tracks[id] != index + 1 || !thread->tid)
             continue;

@@ -124,7 +124,7 @@ static void put_notes(struct buffer *json, struct buffer *lines, const char *end
          line = strtok_r(NULL, "\n", &rest), count++) {
         *line = (char)toupper((unsigned char)*line);
         AUTO_FREE char *note =
-            memory_format("%s%s", line, line[strlen(line) - 1] == '?' ? "" : ending);
+            memory_format("%s%s", line, strchr(".?", line[strlen(line) - 1]) ? "" : ending);
         if (!strstr(note, "--limit"))
             json_put_cut_text(json, NULL, note, JSON_TEXT_LIMIT / 2);
     }

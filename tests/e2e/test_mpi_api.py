@@ -136,10 +136,24 @@ def test_too_many_lines_are_thinned_and_counted(api):
     assert len({line["sender"] for line in lines["messages"]}) == RANKS
 
 
+def test_a_call_that_never_returned_is_not_computing(api, build):
+    OPEN_MPI.execute(api.sonde, 2, *api.sonde.command(False), "collect", "trace", "-r",
+                     api.data / "hung", "--", OPEN_MPI.build(build, "mpi_patterns.c"), "hang",
+                     check=False)
+    timeline = api.get("ranks", "hung")
+    last_calls = [(timeline["sites"][calls["site"][-1]]["name"], calls["peer"][-1],
+                   calls["end_s"][-1] - calls["begin_s"][-1])
+                  for calls in (track["calls"] for track in timeline["tracks"])]
+    assert last_calls == [("MPI_Recv", row["Peer"], seconds(row["Wait Time"]))
+                          for row in api.printed("mpi-pending", "hung")
+                          if row["State"] == "In call"]
+
+
 def test_ranks_come_in_pages(api):
     timeline = api.get("ranks", "many", {"offset": MANY_RANKS - 10, "bins": 2000})
     assert timeline["track_count"] == MANY_RANKS
     assert [track["rank"] for track in timeline["tracks"]] == list(range(MANY_RANKS))[-10:]
+    assert all(track["begin_s"] < track["end_s"] for track in timeline["tracks"])
 
 
 def test_threads_name_their_ranks(api):
