@@ -1,5 +1,6 @@
 #include "store/journal_parts.h"
 
+#include "base/file.h"
 #include "store/chunk_reader.h"
 #include "store/result_directory.h"
 
@@ -55,8 +56,23 @@ void journal_parts_list(struct journal_parts *parts, const char *directory) {
     vector_sort(&parts->list, compare_parts);
 }
 
+static bool is_readable(const char *directory, uint32_t number) {
+    AUTO_FREE char *path = journal_part_path(directory, number);
+    CLEANUP(file_close) int descriptor = file_open_regular(path);
+    return descriptor >= 0;
+}
+
+/* Reading fails with the first part, so the list starts at one that can be read. */
 static void list_parts(struct journal_parts *parts, const char *directory) {
     journal_parts_list(parts, directory);
+    size_t first = 0;
+    while (first < parts->list.count && !is_readable(directory, parts->list.items[first].number))
+        first++;
+    if (first && first < parts->list.count) {
+        parts->list.count -= first;
+        memmove(parts->list.items, parts->list.items + first,
+                parts->list.count * sizeof *parts->list.items);
+    }
     if (!parts->list.count)
         vector_push(&parts->list, (struct journal_part){0});
 }

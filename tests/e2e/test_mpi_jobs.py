@@ -116,6 +116,15 @@ def test_missing_and_damaged_parts_are_named(job, sonde):
     assert "Rank 0: missing" in notes and "Rank 2: the journal ends early" in notes
 
 
+def test_unreadable_parts_are_named(job, sonde):
+    copy = harness.give_to_user(shutil.copytree(job.directory, sonde.cwd / "copy"))
+    (copy / "result.db").unlink()
+    for name in ("journal-0", "journal-2"):
+        (copy / name).chmod(0)
+    notes = "\n".join(summary_of(sonde, copy)["notes"])
+    assert "Rank 0: missing" in notes and "Rank 2: the journal cannot be read" in notes
+
+
 @each_mpi
 def test_two_jobs_at_once_do_not_mix(sonde, mpi):
     sizes = {"true": 5, "echo": 3}
@@ -124,8 +133,7 @@ def test_two_jobs_at_once_do_not_mix(sonde, mpi):
     assert all(summaries_in(sonde.finish(process)) >= 1 for process in started)
     found = {summary_of(sonde, name)["command"]: names_in(sonde.cwd / name)
              for name in ("r000hs", "r001hs")}
-    assert {program: [name for name in names if name != "job"] for program, names in found.items()} \
-        == {program: whole_result(size) for program, size in sizes.items()}
+    assert found == {program: whole_result(size) for program, size in sizes.items()}
 
 
 def test_a_repeated_key_gets_the_next_directory(sonde):
