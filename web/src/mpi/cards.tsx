@@ -16,7 +16,7 @@ interface Props {
 function callColumns(link: SourceLink): GridColumn<RankCall>[] {
   return [
     { title: "Rank", width: "56px", number: true, cell: (row) => row.rank },
-    { title: "Call", width: "minmax(90px, 2fr)", cell: (row) => <Text text={row.call} /> },
+    { title: "Call", width: "116px", cell: (row) => <Text text={row.call} /> },
     {
       title: "Function",
       width: "minmax(90px, 3fr)",
@@ -29,14 +29,15 @@ export function MpiCard({ summary }: Pick<Props, "summary">) {
   const { mpi } = summary;
   if (!mpi) return null;
   const { inside, functions } = mpi;
-  const ranks = countOf(summary.ranks, "rank");
+
   return (
     <Card title="MPI">
       <Facts
         facts={[
+          ["Job", countOf(summary.ranks, "rank")],
           [
             "Time in MPI",
-            `${formatSeconds(mpi.time_s)}, or ${formatPercent(mpi.fraction)} of the time of ${ranks}`,
+            `${formatSeconds(mpi.time_s)}, or ${formatPercent(mpi.fraction)} of the ranks' time`,
           ],
           [
             "Least and most",
