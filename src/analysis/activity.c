@@ -30,9 +30,9 @@ static void add_sample(struct activity_lane *lane, uint64_t time_ns, uint32_t we
                        uint32_t function) {
     struct activity_span span = {time_ns - MIN(time_ns, weight_ns / 2), time_ns + weight_ns / 2,
                                  function};
-    struct activity_span *last = lane->spans.count ? vector_last(&lane->spans) : NULL;
-    if (last && last->function == function && last->end_ns <= span.end_ns)
-        last->end_ns = span.end_ns;
+    if (lane->spans.count && vector_last(&lane->spans)->function == function &&
+        vector_last(&lane->spans)->end_ns <= span.end_ns)
+        vector_last(&lane->spans)->end_ns = span.end_ns;
     else
         vector_push(&lane->spans, span);
 }

@@ -109,8 +109,9 @@ static void gather_bounds(struct solver *solver, uint32_t host) {
             const struct precedence *pair = &link->list.items[i];
             double own_ns = is_later ? pair->later_ns : pair->earlier_ns;
             double other_ns = is_later ? pair->earlier_ns : pair->later_ns;
-            vector_push(is_later ? &solver->lower : &solver->upper,
-                        (struct bound){own_ns, other_ns - own_ns + shift_at(solver, other, other_ns)});
+            vector_push(
+                is_later ? &solver->lower : &solver->upper,
+                (struct bound){own_ns, other_ns - own_ns + shift_at(solver, other, other_ns)});
         }
     }
 }
@@ -241,7 +242,8 @@ static void measure(struct alignment *alignment, const struct solver *solver) {
     struct room offsets = {INFINITY, -INFINITY}, drifts = offsets;
     for (size_t host = 0; host < precedences->hosts.count; host++) {
         const struct curve *curve = &solver->curves[host];
-        double offset_ns = curve->shifts_ns[0] + (double)precedences->hosts.items[host].rough_shift_ns;
+        double offset_ns =
+            curve->shifts_ns[0] + (double)precedences->hosts.items[host].rough_shift_ns;
         double drift_ns = curve->shifts_ns[PRECEDENCE_WINDOWS] - curve->shifts_ns[0];
         offsets = (struct room){MIN(offsets.least_ns, offset_ns), MAX(offsets.most_ns, offset_ns)};
         drifts = (struct room){MIN(drifts.least_ns, drift_ns), MAX(drifts.most_ns, drift_ns)};

@@ -159,10 +159,12 @@ static void hand_out(struct walk *walk, const struct communicator *communicator,
     vector_deinit(&instance->members);
 }
 
-/* NULL if it has yet to begin. */
+static bool has_begun(const struct communicator *communicator, uint64_t sequence) {
+    return sequence - communicator->first_sequence < communicator->instances.count;
+}
+
 static struct instance *instance_at(const struct communicator *communicator, uint64_t sequence) {
-    uint64_t index = sequence - communicator->first_sequence;
-    return index < communicator->instances.count ? &communicator->instances.items[index] : NULL;
+    return &communicator->instances.items[sequence - communicator->first_sequence];
 }
 
 /* An instance waits for one thing less. This may move the instances. */
@@ -200,29 +202,29 @@ void collectives_join(struct collectives *collectives, uint32_t rank, const stru
     struct walk *walk = collectives->walk;
     struct membership *membership = find_membership(collectives, event->communicator, rank);
     struct communicator *communicator = &collectives->communicators.items[membership->communicator];
-    struct instance *instance = NULL;
-    while ((instance = instance_at(communicator, membership->sequence++))) {
+    for (; has_begun(communicator, membership->sequence); membership->sequence++) {
+        struct instance *instance = instance_at(communicator, membership->sequence);
         communicator->is_doubtful |= instance->summary.kind != event->kind;
         if (!communicator->is_doubtful || !was_missed(walk, instance, rank, event))
             break;
         count_down(walk, communicator, instance);
     }
-    if (!instance) {
+    if (!has_begun(communicator, membership->sequence))
         vector_push(&communicator->instances,
                     (struct instance){.summary = {event->kind, event->communicator, TRACE_ANY},
                                       communicator->live_count,
                                       rank,
                                       UINT64_MAX});
-        instance = vector_last(&communicator->instances);
-    }
+    struct instance *instance = instance_at(communicator, membership->sequence++);
     instance->summary.root = MIN(instance->summary.root, event->peer);
     instance->summary.bytes += event->bytes;
     vector_push(&instance->members, (struct trace_side){walk_hold(walk, call)});
     struct participant *participant = &collectives->participants[rank];
     if (event->request && !map_get(&participant->requests, event->request)) {
         vector_push(&participant->started,
-                    (struct started){membership->communicator, (uint32_t)instance->members.count - 1,
-                                     event->request, membership->sequence - 1});
+                    (struct started){membership->communicator,
+                                     (uint32_t)instance->members.count - 1, event->request,
+                                     membership->sequence - 1});
         map_set(&participant->requests, event->request, (uint32_t)participant->started.count);
         return;
     }
@@ -230,7 +232,6 @@ void collectives_join(struct collectives *collectives, uint32_t rank, const stru
     instance->first_end_ns = MIN(instance->first_end_ns, call->end_ns);
     count_down(walk, communicator, instance);
 }
-
 
 void collectives_complete(struct collectives *collectives, uint32_t rank,
                           const struct trace_call *call, uint32_t request) {
@@ -243,8 +244,7 @@ void collectives_complete(struct collectives *collectives, uint32_t rank,
     map_set(&participant->requests, participant->started.items[id - 1].request, id);
     map_remove(&participant->requests, request);
     struct communicator *communicator = &collectives->communicators.items[started.communicator];
-    struct instance *instance =
-        &communicator->instances.items[started.sequence - communicator->first_sequence];
+    struct instance *instance = instance_at(communicator, started.sequence);
     if (call)
         instance->members.items[started.member].finish = walk_hold(collectives->walk, call);
     count_down(collectives->walk, communicator, instance);
@@ -263,7 +263,8 @@ void collectives_abandon(struct collectives *collectives, uint32_t rank) {
         if (is_gap)
             continue;
         communicator->live_count--;
-        for (struct instance *left; (left = instance_at(communicator, membership->sequence++));)
-            count_down(collectives->walk, communicator, left);
+        while (has_begun(communicator, membership->sequence))
+            count_down(collectives->walk, communicator,
+                       instance_at(communicator, membership->sequence++));
     }
 }

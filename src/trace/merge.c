@@ -14,11 +14,15 @@ static void sift_down(struct trace_merge *merge, size_t index, struct merge_plac
 
 static bool advance(struct trace_merge *merge, struct merge_lane *lane) {
     if (++lane->next < lane->count) {
-__builtin_prefetch(&lane->ahead[lane->next] + 1);
-return true; }
-lane->next = lane->count = 0;
-while (lane->count < MERGE_AHEAD_COUNT && trace_cursor_next(&lane->cursor, &lane->ahead[lane->count])) lane->count++;
-if (lane->count) return true;
+        __builtin_prefetch(&lane->ahead[lane->next] + 1);
+        return true;
+    }
+    lane->next = lane->count = 0;
+    while (lane->count < MERGE_AHEAD_COUNT &&
+           trace_cursor_next(&lane->cursor, &lane->ahead[lane->count]))
+        lane->count++;
+    if (lane->count)
+        return true;
     if (!merge->error)
         merge->error = trace_cursor_check(&lane->cursor);
     buffer_deinit(&lane->cursor.bytes);

@@ -90,8 +90,10 @@ static bool pair_up(struct messages *messages, const struct channel *channel,
     bool receive_follows_gap =
         receiver->gap_end_ns && receive->side.start.begin_ns > receiver->gap_begin_ns;
     bool may_be_stale = receive_follows_gap && walk_gap_swallowed(receiver, sender, sent_ns);
-if (may_be_stale && !send->next && sender->open_lanes) return false;
-if (may_be_stale && send->next && all[send->next].side.start.begin_ns <= walk_side_end_ns(&receive->side)) {
+    if (may_be_stale && !send->next && sender->open_lanes)
+        return false;
+    if (may_be_stale && send->next &&
+        all[send->next].side.start.begin_ns <= walk_side_end_ns(&receive->side)) {
         give_up(messages, send_id);
     } else if (send_follows_gap && finish->thread && finish->end_ns < sent_ns) {
         give_up(messages, receive_id);
@@ -141,7 +143,8 @@ static void drain(struct messages *messages, uint32_t id) {
                 channel->is_held_up = true;
                 break;
             }
-            if (!pair_up(messages, channel, sender, receiver)) break;
+            if (!pair_up(messages, channel, sender, receiver))
+                break;
         } else if (send && has_ended(receiver)) {
             give_up(messages, channel->sends.first);
         } else if (receive && has_ended(sender)) {
@@ -192,7 +195,8 @@ static void withdraw(struct messages *messages, struct mailbox *mailbox, uint32_
 
 static void start(struct messages *messages, struct mailbox *mailbox, const struct trace_call *call,
                   const struct trace_event *event, const struct trace_call *probe) {
-    bool is_open = event->kind == TRACE_POST_RECEIVE || (event->kind == TRACE_SEND && event->request);
+    bool is_open =
+        event->kind == TRACE_POST_RECEIVE || (event->kind == TRACE_SEND && event->request);
     uint32_t id = channels_add_transfer(&messages->channels);
     struct transfer *transfer = &messages->channels.transfers.items[id];
     transfer->side.start = walk_hold(messages->walk, call);
@@ -284,7 +288,10 @@ void messages_abandon(struct messages *messages, uint32_t rank) {
         bool keeps_place =
             transfer->is_send ||
             (!is_gap && !is_wild(&messages->channels.list.items[transfer->channel].envelope));
-        withdraw(messages, mailbox, id, keeps_place ? leave_unfinished : is_gap ? discard : give_up);
+        withdraw(messages, mailbox, id,
+                 keeps_place ? leave_unfinished
+                 : is_gap    ? discard
+                             : give_up);
     }
     map_deinit(&mailbox->requests);
     messages->walk->ranks.items[rank].open_lanes--;

@@ -201,15 +201,19 @@ struct error *precedences_init(struct precedences *precedences, const struct res
         const struct result_part *part = &result->parts.items[id];
         const struct precedence_host *host = &precedences->hosts.items[precedences->part_hosts[id]];
         shifts_ns[id] = host->rough_shift_ns;
-        if (!host->has_trace) continue;
- precedences->origin_ns = MIN(precedences->origin_ns, (int64_t)part->begin_ns + shifts_ns[id]);
- last_ns = MAX(last_ns, (int64_t)part->end_ns + shifts_ns[id]);
+        if (!host->has_trace)
+            continue;
+        precedences->origin_ns =
+            MIN(precedences->origin_ns, (int64_t)part->begin_ns + shifts_ns[id]);
+        last_ns = MAX(last_ns, (int64_t)part->end_ns + shifts_ns[id]);
     }
-    precedences->window_ns = MAX(((double)last_ns - (double)precedences->origin_ns) / PRECEDENCE_WINDOWS, (double)SHORTEST_WINDOW_NS);
-    TRY(trace_match(
-        result, &(struct trace_match_options){.rough_shifts_ns = shifts_ns},
-        &(struct trace_visitor){precedences, .message = take_message, .collective = take_collective},
-        NULL));
+    precedences->window_ns =
+        MAX(((double)last_ns - (double)precedences->origin_ns) / PRECEDENCE_WINDOWS,
+            (double)SHORTEST_WINDOW_NS);
+    TRY(trace_match(result, &(struct trace_match_options){.rough_shifts_ns = shifts_ns},
+                    &(struct trace_visitor){precedences, .message = take_message,
+                                            .collective = take_collective},
+                    NULL));
     VECTOR_FOR_EACH (link, &precedences->links)
         keep_hull(link);
     return NULL;

@@ -39,22 +39,20 @@ OUTLINE void work_before_wait_for_two(void) {
 }
 
 OUTLINE void wait_for_two(void) {
+    if (rank == 1) {
+        for (int i = 0; i < 2; i++) {
+            work_before_wait_for_two();
+            entered = wall_now();
+            MPI_Send(MESSAGE);
+        }
+        return;
+    }
     MPI_Request requests[2];
     MPI_Status statuses[2];
-    for (int i = 0; i < 2; i++) {
-        if (rank == 0) {
-            MPI_Irecv(i ? &data : &other, 1, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD,
-                      &requests[i]);
-            continue;
-        }
-        work_before_wait_for_two();
-        entered = wall_now();
-        MPI_Send(MESSAGE);
-    }
-    if (rank == 0) {
-        entered = wall_now();
-        MPI_Waitall(2, requests, statuses);
-    }
+    MPI_Irecv(&data, 1, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &requests[0]);
+    MPI_Irecv(&other, 1, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &requests[1]);
+    entered = wall_now();
+    MPI_Waitall(2, requests, statuses);
 }
 
 static void measure(const char *name, void (*pattern)(void)) {
@@ -69,15 +67,16 @@ static void measure(const char *name, void (*pattern)(void)) {
 }
 
 OUTLINE void hang(void) {
+    const int sends = rank == 0;
     MPI_Request request;
-    if (rank == 0)
+    if (sends)
         MPI_Send(&data, 1, MPI_INT, 1, 11, MPI_COMM_WORLD);
     else
         MPI_Irecv(&other, 1, MPI_INT, 0, 12, MPI_COMM_WORLD, &request);
     MPI_Barrier(MPI_COMM_WORLD);
     alarm(2);
     MPI_Recv(&data, 1, MPI_INT, 1 - rank, 20 + rank, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    if (rank == 1)
+    if (!sends)
         MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
