@@ -85,7 +85,7 @@ struct error *results_folder_find(const char *data_directory, const char *name, 
                                    : memory_format("%s/%s", data_directory, name);
     TRY(inspect(*path, RESULT_MANIFEST_NAME, &files->manifest));
     TRY(inspect(*path, RESULT_DATABASE_NAME, &files->database));
-    TRY(files->database.st_mode ? inspect_journals(*path, &files->journal)
+    TRY(files->database.st_mode ? inspect(*path, RESULT_JOURNAL_NAME, &files->journal)
                                 : inspect_journals(*path, &files->journal));
     if (!files->manifest.st_mode)
         return error_failure("%s is not a Sonde result; name a listed one", name);
