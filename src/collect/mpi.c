@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define WRAPPER_LIBRARY_NAME PRELOAD_LIBRARY_PREFIX "mpi.so"
+
 struct mpi_thread {
     uint32_t table_block;
 
@@ -21,6 +23,9 @@ struct mpi {
     /* A script may start several jobs. The Nth process to have a rank belongs to the Nth job. */
     struct map job_counts, jobs; /* by size and rank; by process */
     bool saw_library;
+    uint32_t wrapper_module, modules_seen;
+    uint32_t sampled_inside; /* the thread of the last stack, if that was inside MPI */
+    uint32_t inside_object;
 };
 
 static void free_thread(struct mpi_thread *thread) {
@@ -168,6 +173,46 @@ static void take_event(void *self, const struct annotated_thread *owner,
         share_table(mpi, thread, event->operands[0]);
 }
 
+static uint32_t find_wrapper_module(struct mpi *mpi) {
+    const struct module_table *modules = &mpi->names.annotations->tracker->modules;
+    while (!mpi->wrapper_module && mpi->modules_seen < modules->modules.count)
+        if (strcmp(module_table_name(modules, ++mpi->modules_seen), WRAPPER_LIBRARY_NAME) == 0)
+            mpi->wrapper_module = mpi->modules_seen;
+    return mpi->wrapper_module;
+}
+
+/* Of a wrapper's frames, only the outermost stays: it has the function's name. */
+static void edit_stack(void *self, uint32_t thread, u64_vector *frames) {
+    struct mpi *mpi = self;
+    mpi->sampled_inside = 0;
+    uint32_t wrapper = mpi->saw_library ? find_wrapper_module(mpi) : 0;
+    if (!wrapper)
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < frames->count; i++) {
+        if (frame_module(frames->items[i]) == wrapper) {
+            mpi->sampled_inside = thread;
+            if (i + 1 < frames->count && frame_module(frames->items[i + 1]) == wrapper)
+                continue;
+        }
+        frames->items[kept++] = frames->items[i];
+    }
+    frames->count = kept;
+}
+
+/* Where spinning is told from work, a sample inside MPI is not the program's work. */
+static void label(void *self, struct sample *row) {
+    struct mpi *mpi = self;
+    if (row->thread != mpi->sampled_inside || !row->weight_ns || row->object ||
+        !(mpi->options->sources & SOURCE_WAITS))
+        return;
+    if (!mpi->inside_object)
+        mpi->inside_object = recorder_add_object(
+            mpi_recorder(&mpi->names),
+            (struct journal_object){.role = ROLE_SIGNAL, .kind = "MPI", .label = "MPI"});
+    row->object = mpi->inside_object;
+}
+
 static void flush(void *self, uint64_t time_ns, bool final) {
     (void) final;
     struct mpi *mpi = self;
@@ -208,7 +253,7 @@ static void conclude(void *self, uint64_t time_ns) {
 
 struct observing mpi_create(struct collector *collector) {
     static const struct observer observer = {.destroy = destroy,
-                                             .event = take_event,
+                                             .event = take_event, .label = label, .edit_stack = edit_stack,
                                              .thread_exit = thread_exit,
                                              .stream_end = stream_end,
                                              .conclude = conclude,

@@ -34,9 +34,11 @@ static const struct abi_facts mpich = {.handle_size = 4,
                                        .graph = 1,
                                        .count_is_split = true};
 
+/* The linker defines these. */
+__attribute__((visibility("hidden"))) extern const char __ehdr_start[], _etext[];
+
 static bool is_ours(const void *address) {
-    Dl_info own, other;
-    return dladdr(&library, &own) && dladdr(address, &other) && own.dli_fbase == other.dli_fbase;
+    return (uintptr_t)address - (uintptr_t)__ehdr_start < (uintptr_t)(_etext - __ehdr_start);
 }
 
 /* An object that has the symbol stays open, as its address is kept. */
