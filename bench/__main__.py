@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import astuple
 from pathlib import Path
 
-from bench import (collector, locks, loss, mpi_scale, openmp, overhead, reports, server, startup,
-                   table, tasks, turnaround)
+from bench import (collector, locks, loss, mpi, mpi_scale, openmp, overhead, reports, server,
+                   startup, table, tasks, turnaround)
 from bench.lab import CommandFailed, Lab
 
 BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
@@ -25,6 +25,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
     "tasks": tasks.run,
     "openmp": openmp.run,
     "locks": locks.run,
+    "mpi": mpi.run,
     "mpi-scale": mpi_scale.run,
 }
 

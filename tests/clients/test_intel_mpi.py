@@ -42,8 +42,8 @@ def intel(prefix, module_sonde, build):
 
 @pytest.mark.parametrize("ranks, rounds", [(2, 20), (8, 3)])
 def test_ring(sonde, build, intel, ranks, rounds):
-    run = intel.collect(sonde, ranks, intel.build(build, "ring.c"), rounds, 3, analysis="trace")
-    check_ring(run, ranks, rounds, 3)
+    run = intel.collect(sonde, ranks, intel.build(build, "ring.c"), rounds, 10, analysis="trace")
+    check_ring(run, ranks, rounds, 10)
     check_late_sender(run)
 
 
@@ -51,7 +51,7 @@ def test_ring(sonde, build, intel, ranks, rounds):
 def test_ring_in_fortran(sonde, build, intel, binding):
     program = intel.build(build, "ring.f90", "-cpp", "-ffree-line-length-none", BINDINGS[binding])
     run = intel.collect(sonde, 2, program, analysis="trace")
-    check_ring(run, 2, 10, 4)
+    check_ring(run, 2, 10, 10)
     check_late_sender(run)
 
 

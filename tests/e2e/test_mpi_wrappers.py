@@ -14,8 +14,8 @@ each_mpi = pytest.mark.parametrize("mpi", IMPLEMENTATIONS, ids=str)
 @each_mpi
 @pytest.mark.parametrize("ranks, rounds", [(2, 20), (8, 3)])
 def test_ring(sonde, build, mpi, ranks, rounds):
-    run = mpi.collect(sonde, ranks, mpi.build(build, "ring.c"), rounds, 3, analysis="trace")
-    check_ring(run, ranks, rounds, 3)
+    run = mpi.collect(sonde, ranks, mpi.build(build, "ring.c"), rounds, 10, analysis="trace")
+    check_ring(run, ranks, rounds, 10)
     check_late_sender(run)
 
 
@@ -24,7 +24,7 @@ def test_ring(sonde, build, mpi, ranks, rounds):
 def test_ring_in_fortran(sonde, build, mpi, binding):
     program = mpi.build(build, "ring.f90", "-cpp", "-ffree-line-length-none", BINDINGS[binding])
     run = mpi.collect(sonde, 2, program, analysis="trace")
-    check_ring(run, 2, 10, 4)
+    check_ring(run, 2, 10, 10)
     check_late_sender(run)
 
 
@@ -37,16 +37,17 @@ def test_ring_in_python(sonde, build):
 
 
 def test_threading_has_totals_and_counts_mpi_as_spinning(sonde, build, deny_perf):
-    run = MPICH.collect(sonde, 2, MPICH.build(build, "ring.c"), 5, 3, analysis="threading",
+    run = MPICH.collect(sonde, 2, MPICH.build(build, "ring.c"), 5, 10, analysis="threading",
                         deny_perf=deny_perf)
-    check_ring(run, 2, 5, 3)
+    check_ring(run, 2, 5, 10)
     assert not events_of(run)
     [receive] = [row for row in run.report("mpi-functions") if row["Function"] == "MPI_Recv"]
     assert float(receive["Time"]) == pytest.approx(run.truth["late_sender_wait"], rel=0.05)
-    spinning = run.folded("--measure", "spin")
-    inside = {stack: time for stack, time in run.folded().items() if "MPI_Recv" in stack}
-    assert inside and inside.items() <= spinning.items()
-    assert not any(stack[-1] == "main" or "call_enter" in stack[:-1] for stack in spinning)
+    rows = run.report("hotspots")
+    [wrapper] = [row for row in rows
+                 if (row["Function"], row["Module"]) == ("MPI_Recv", "libsonde-mpi.so")]
+    assert float(wrapper["Total Spin Time"]) == float(wrapper["Total Time"]) > 0
+    assert [float(row["Spin Time"]) for row in rows if row["Function"] == "main"] == [0]
 
 
 def test_two_jobs_in_one_journal_share_no_communicator(sonde, build):

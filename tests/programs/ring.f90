@@ -15,7 +15,7 @@ program ring
 #endif
     integer :: reversed, requests(2)
 #endif
-    integer, parameter :: capacity = 8192, rounds = 10, late_rounds = 4
+    integer, parameter :: capacity = 8192, rounds = 10, late_rounds = 10
     double precision, asynchronous :: outgoing(capacity), incoming(capacity)
     double precision :: start, late
     integer :: world, ranks, me, next, count, i, error
