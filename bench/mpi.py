@@ -21,7 +21,8 @@ LAUNCHER = ["mpirun.openmpi", "-n", "2", "--oversubscribe", "--bind-to", "hwthre
 def job(lab: Lab, tool: str, command: list[str]) -> list[str]:
     """`tool` is an analysis, "eztrace" or "none". Either leaves its data in `lab.result`."""
     shutil.rmtree(lab.result, ignore_errors=True)
-    prefixes = {"none": [], "eztrace": ["eztrace", "-t", "openmpi", "-o", str(lab.result)]}
+    prefixes: dict[str, list[str]] = {
+        "none": [], "eztrace": ["eztrace", "-t", "openmpi", "-o", str(lab.result)]}
     sonde = ["sonde", "collect", tool, "-r", str(lab.result), "--quiet", "--"]
     return [*LAUNCHER, *prefixes.get(tool, sonde), *command]
 

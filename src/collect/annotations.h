@@ -54,7 +54,9 @@ struct annotation {
     uint64_t
         early_ns; /* how far its own stamp lies before `time_ns`, which never falls in a thread */
     unsigned slot;
-    const uint64_t *record; /* the words that follow STREAM_MPI_RECORD */
+    /* The words that follow STREAM_MPI_RECORD, or those of a run of STREAM_MPI_AGAIN. The first
+     * operand counts them. */
+    const uint64_t *record;
 };
 
 struct annotations {

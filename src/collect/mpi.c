@@ -181,7 +181,7 @@ static uint32_t find_wrapper_module(struct mpi *mpi) {
     return mpi->wrapper_module;
 }
 
-/* Of a wrapper's frames, only the outermost stays: it has the function's name. */
+/* A wrapper stays in a stack only as its leaf, where it stands for its own cost. */
 static void edit_stack(void *self, uint32_t thread, u64_vector *frames) {
     struct mpi *mpi = self;
     mpi->sampled_inside = 0;
@@ -192,7 +192,7 @@ static void edit_stack(void *self, uint32_t thread, u64_vector *frames) {
     for (size_t i = 0; i < frames->count; i++) {
         if (frame_module(frames->items[i]) == wrapper) {
             mpi->sampled_inside = thread;
-            if (i + 1 < frames->count && frame_module(frames->items[i + 1]) == wrapper)
+            if (i)
                 continue;
         }
         frames->items[kept++] = frames->items[i];
@@ -253,7 +253,9 @@ static void conclude(void *self, uint64_t time_ns) {
 
 struct observing mpi_create(struct collector *collector) {
     static const struct observer observer = {.destroy = destroy,
-                                             .event = take_event, .label = label, .edit_stack = edit_stack,
+                                             .event = take_event,
+                                             .label = label,
+                                             .edit_stack = edit_stack,
                                              .thread_exit = thread_exit,
                                              .stream_end = stream_end,
                                              .conclude = conclude,

@@ -109,9 +109,7 @@ static inline bool peek(struct stream_source *source, struct stream_reader *stre
             read_bytes(source, stream, word);
             continue;
         }
-        double since_ns =
-            (double)stream_word_since(word, source->latest.stamp) * source->ns_per_stamp;
-        uint64_t time_ns = source->latest.time_ns + (uint64_t)(int64_t)since_ns;
+        uint64_t time_ns = stream_source_time_ns(source, word);
         if ((int64_t)(time_ns - source->watermark_ns) > 0)
             return false;
         stream->stamped_ns = time_ns;
@@ -122,9 +120,26 @@ static inline bool peek(struct stream_source *source, struct stream_reader *stre
     return false;
 }
 
+/* There may be millions of these in a second, and nothing depends on their order among other
+ * threads' events. So all that follow each other are delivered as one. */
+static void gather_repeats(const struct stream_source *source, struct stream_reader *stream,
+                           uint32_t first, struct annotation *event) {
+    const uint64_t *words = block_of(source, stream)->words;
+    int64_t last = (int64_t)((double)(int64_t)(source->watermark_ns - source->latest.time_ns) /
+                             source->ns_per_stamp);
+    uint32_t end = first + 2;
+    while (end + 2 <= stream->used && stream_word_kind(words[end]) == STREAM_MPI_AGAIN &&
+           stream_word_since(words[end], source->latest.stamp) <= last)
+        end += 2;
+    event->record = &words[first];
+    event->operands[0] = end <= STREAM_BLOCK_WORDS ? end - first : 0;
+    stream->position = end;
+}
+
 static inline void apply_next(struct stream_source *source, struct stream_reader *stream) {
     const uint64_t *words = block_of(source, stream)->words;
-    uint64_t word = words[stream->position++];
+    uint32_t first = stream->position++;
+    uint64_t word = words[first];
     unsigned slot = stream_word_slot(word);
     struct annotation event = {stream_word_kind(word), .time_ns = stream->time_ns,
                                .early_ns = stream->time_ns - stream->stamped_ns, .slot = slot};
@@ -133,7 +148,9 @@ static inline void apply_next(struct stream_source *source, struct stream_reader
     for (size_t i = 0;
          i < stream_operand_count(event.kind) && stream->position < STREAM_BLOCK_WORDS; i++)
         event.operands[i] = words[stream->position++];
-    if (event.kind == STREAM_MPI_RECORD) {
+    if (event.kind == STREAM_MPI_AGAIN) {
+        gather_repeats(source, stream, first, &event);
+    } else if (event.kind == STREAM_MPI_RECORD) {
         event.record = &words[stream->position];
         event.operands[0] = MIN(event.operands[0], STREAM_BLOCK_WORDS - stream->position);
         stream->position += (uint32_t)event.operands[0];

@@ -31,6 +31,12 @@ void stream_source_deinit(struct stream_source *source);
 
 void stream_source_open(struct stream_source *source, struct wire_stream record);
 
+/* Of an event's first word. */
+static inline uint64_t stream_source_time_ns(const struct stream_source *source, uint64_t word) {
+    double since_ns = (double)stream_word_since(word, source->latest.stamp) * source->ns_per_stamp;
+    return source->latest.time_ns + (uint64_t)(int64_t)since_ns;
+}
+
 /* Starts a drain. */
 void stream_source_gather(struct stream_source *source, uint64_t watermark_ns);
 /* Applies the events up to this time. */

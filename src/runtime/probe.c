@@ -74,3 +74,7 @@ bool sonde_runtime_record(uint64_t stamp, unsigned site, const void *record, siz
 bool sonde_runtime_traces_mpi(void) {
     return link_to_collector.channel && link_to_collector.channel->traces_mpi;
 }
+
+bool sonde_runtime_counts_cycles(void) {
+    return link_to_collector.channel && link_to_collector.channel->counts_cycles;
+}

@@ -40,3 +40,5 @@ bool sonde_runtime_record(uint64_t stamp, unsigned site, const void *record, siz
 /* By the user or by this process. Sums must leave a pause out; the collector cuts events itself. */
 bool sonde_runtime_is_paused(void);
 bool sonde_runtime_traces_mpi(void);
+/* Whether a stamp is a reading of the cycle counter. */
+bool sonde_runtime_counts_cycles(void);

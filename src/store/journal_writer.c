@@ -26,6 +26,9 @@ enum {
     FULL_BYTES = 1 << 20,
     RECENT_STACKS = 16,
     COMPRESSION_LEVEL = 3,
+    /* A dense trace is mostly times, which are costly to compress. Finalizing does that later. */
+    DENSE_TRACE_EVENTS = FULL_TRACE_EVENTS / 8,
+    DENSE_TRACE_COMPRESSION_LEVEL = -50,
     HURRIED_COMPRESSION_LEVEL = 1, /* for a chunk of FULL_BYTES or more */
 };
 
@@ -257,10 +260,7 @@ void journal_write_object(struct journal_writer *writer, const struct journal_ob
     journal_put_object(&redefine(&writer->objects, object->id)->encoded, object);
 }
 
-static inline void use_object(struct journal_writer *writer, uint32_t id) {
-    if (!id || id >= writer->objects.count ||
-        writer->objects.items[id].checkpoint == writer->checkpoint)
-        return;
+__attribute__((noinline)) static void define_object(struct journal_writer *writer, uint32_t id) {
     struct cursor in = cursor_at(buffer_span(&writer->objects.items[id].encoded), 0);
     struct journal_object object = journal_get_object(&in);
     use_definition(writer, &writer->threads, RECORD_THREAD, object.thread);
@@ -268,6 +268,12 @@ static inline void use_object(struct journal_writer *writer, uint32_t id) {
     for (size_t i = 0; i < object.frame_count; i++)
         use_definition(writer, &writer->modules, RECORD_MODULE, frame_module(cursor_uleb(&in)));
     use_definition(writer, &writer->objects, RECORD_OBJECT, id);
+}
+
+static inline void use_object(struct journal_writer *writer, uint32_t id) {
+    if (id && id < writer->objects.count &&
+        writer->objects.items[id].checkpoint != writer->checkpoint)
+        define_object(writer, id);
 }
 
 uint32_t journal_write_stack(struct journal_writer *writer, uint32_t thread,
@@ -313,6 +319,11 @@ void journal_write_rank(struct journal_writer *writer, const struct journal_rank
 
 bool journal_write_trace(struct journal_writer *writer, uint32_t thread,
                          const struct trace_event *event) {
+    return journal_write_traces(writer, thread, event, 1);
+}
+
+bool journal_write_traces(struct journal_writer *writer, uint32_t thread,
+                          const struct trace_event *events, size_t count) {
     uint32_t index = id_table_get(&writer->trace_indexes, thread);
     if (!index) {
         use_definition(writer, &writer->threads, RECORD_THREAD, thread);
@@ -320,12 +331,15 @@ bool journal_write_trace(struct journal_writer *writer, uint32_t thread,
         vector_last(&writer->traces)->thread = thread;
         index = (uint32_t)writer->traces.count;
         id_table_set(&writer->trace_indexes, thread, index);
-        writer->begin_ns = MIN(writer->begin_ns, event->begin_ns);
+        writer->begin_ns = MIN(writer->begin_ns, events->begin_ns);
     }
-    use_object(writer, event->function);
-    use_object(writer, event->communicator);
-    trace_encode(&writer->traces.items[index - 1].encoder, event);
-    return ++writer->trace_event_count >= FULL_TRACE_EVENTS;
+    for (const struct trace_event *event = events; event < events + count; event++) {
+        use_object(writer, event->function);
+        use_object(writer, event->communicator);
+        trace_encode(&writer->traces.items[index - 1].encoder, event);
+    }
+    writer->trace_event_count += count;
+    return writer->trace_event_count >= FULL_TRACE_EVENTS;
 }
 
 static void put_traces(struct journal_writer *writer) {
@@ -423,7 +437,9 @@ static void start_checkpoint(struct journal_writer *writer) {
     buffer_append(&writer->records, writer->facts.bytes, writer->facts.size);
 }
 
-static struct error *write_chunk(struct journal_writer *writer, uint64_t end_ns) {
+static struct error *write_chunk(struct journal_writer *writer, uint64_t end_ns,
+                                 bool has_dense_trace) {
+    int level = writer->records.size < FULL_BYTES ? COMPRESSION_LEVEL : HURRIED_COMPRESSION_LEVEL;
     struct chunk_header header = {.magic = CHUNK_MAGIC,
                                   .checkpoint = writer->checkpoint,
                                   .raw_size = (uint32_t)writer->records.size,
@@ -431,9 +447,9 @@ static struct error *write_chunk(struct journal_writer *writer, uint64_t end_ns)
                                   .end_ns = end_ns};
     size_t room = ZSTD_compressBound(header.raw_size);
     uint8_t *chunk = buffer_reserve(empty_scratch(writer), sizeof header + room);
-    size_t stored = ZSTD_compressCCtx(
-        writer->compressor, chunk + sizeof header, room, writer->records.bytes, header.raw_size,
-        header.raw_size < FULL_BYTES ? COMPRESSION_LEVEL : HURRIED_COMPRESSION_LEVEL);
+    size_t stored =
+        ZSTD_compressCCtx(writer->compressor, chunk + sizeof header, room, writer->records.bytes,
+                          header.raw_size, has_dense_trace ? DENSE_TRACE_COMPRESSION_LEVEL : level);
     if (ZSTD_isError(stored))
         return error_failure("cannot compress %s: %s", writer->path, ZSTD_getErrorName(stored));
     header.stored_size = (uint32_t)stored;
@@ -457,12 +473,13 @@ struct error *journal_flush(struct journal_writer *writer, const struct journal_
         put_series(writer, series);
     writer->row_count = 0;
     put_rows(writer, RECORD_RUNS, &writer->runs, writer->runs.count);
+    bool has_dense_trace = writer->trace_event_count >= DENSE_TRACE_EVENTS;
     put_traces(writer);
     writer->flush_count++;
     journal_put_totals(empty_scratch(writer), totals);
     put_record(&writer->records, RECORD_TOTALS, &writer->scratch);
 
-    struct error *error = write_chunk(writer, totals->time_ns);
+    struct error *error = write_chunk(writer, totals->time_ns, has_dense_trace);
     writer->records.size = 0;
     writer->begin_ns = totals->time_ns;
     if (error || ++writer->chunks_since_checkpoint >= CHECKPOINT_CHUNKS ||

@@ -38,6 +38,9 @@ void journal_write_rank(struct journal_writer *writer, const struct journal_rank
 /* Its stack is from journal_write_stack. Returns true when a flush cannot wait. */
 bool journal_write_trace(struct journal_writer *writer, uint32_t thread,
                          const struct trace_event *event);
+/* Likewise for one or more. */
+bool journal_write_traces(struct journal_writer *writer, uint32_t thread,
+                          const struct trace_event *events, size_t count);
 /* Grows with each flush, and so tells how long the id of a stack holds. */
 uint64_t journal_writer_flush_count(const struct journal_writer *writer);
 

@@ -18,7 +18,7 @@ enum {
     NEW_BYTES = 1 << 4,
     HAS_REQUEST = 1 << 5,
     CONTINUES = 1 << 6,
- FOLLOWS_GAP = 1 << 7,
+    FOLLOWS_GAP = 1 << 7,
 };
 
 void trace_encoder_deinit(struct trace_encoder *encoder) {
@@ -49,9 +49,18 @@ static inline uint8_t *room_in(struct buffer *column) {
                                                             : buffer_reserve(column, LONGEST_EVENT);
 }
 
+/* Whether a time takes one byte or two cannot be predicted, so there is no branch on that. */
 static inline void put_in(struct buffer *column, uint64_t value) {
-    uint8_t *end = put(room_in(column), value);
-    column->size = (size_t)(end - column->bytes);
+    uint8_t *out = room_in(column);
+    size_t size = column->size;
+    if (value < 1 << 14) {
+        bool is_long = value >= 0x80;
+        out[0] = (uint8_t)(value | (unsigned)is_long << 7);
+        out[1] = (uint8_t)(value >> 7);
+        column->size = size + 1 + is_long;
+    } else {
+        column->size = size + (size_t)(put(out, value) - out);
+    }
 }
 
 static inline unsigned differences(const struct trace_event *event,
@@ -71,7 +80,8 @@ void trace_encode(struct trace_encoder *encoder, const struct trace_event *event
     struct trace_event *last = &memory->slots[slot];
     bool continues =
         event->continues && event->begin_ns == memory->begin_ns && event->end_ns == memory->end_ns;
-    unsigned set = differences(event, last) | (continues ? CONTINUES : 0) | (event->follows_gap ? FOLLOWS_GAP : 0);
+    unsigned set = differences(event, last) | (continues ? CONTINUES : 0) |
+                   (event->follows_gap ? FOLLOWS_GAP : 0);
     uint8_t *out = room_in(&encoder->columns[FIELDS]);
     *out++ = (uint8_t)slot;
     out = put(out, set);
@@ -97,7 +107,8 @@ void trace_encode(struct trace_encoder *encoder, const struct trace_event *event
         memory->begin_ns = event->begin_ns;
         memory->end_ns = end_ns;
     }
-    *last = *event;
+    if (set)
+        *last = *event;
     encoder->first_ns = encoder->count++ ? encoder->first_ns : event->begin_ns;
 }
 
@@ -147,7 +158,7 @@ bool trace_decode(struct trace_decoder *decoder, struct trace_event *event) {
     *event = *slot;
     event->request = set &HAS_REQUEST ? memory->request += (uint32_t)unzigzag(cursor_uleb(in)) : 0;
     event->continues = set & CONTINUES;
- event->follows_gap = set & FOLLOWS_GAP;
+    event->follows_gap = set & FOLLOWS_GAP;
     if (!event->continues) {
         memory->begin_ns = memory->end_ns + unzigzag(cursor_uleb(&decoder->columns[GAPS]));
         memory->end_ns = memory->begin_ns + cursor_uleb(&decoder->columns[DURATIONS]);

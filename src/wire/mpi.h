@@ -5,7 +5,7 @@
  * of call sites and peers. Durations are in the stream's stamps.
  *
  * A trace is a record for each event, stamped with the end of its call. STREAM_MPI_AGAIN is short
- * for an event that equals the last one of its slot. Its operand is the duration. */
+ * for an event that equals the last one of its slot, stack and all. Its operand is the duration. */
 #pragma once
 
 #include "wire/mpi_functions.h"
@@ -93,8 +93,9 @@ struct mpi_communicator_record {
     K(SEND)                                                                                        \
     K(POST_RECEIVE)                                                                                \
     K(RECEIVE)                                                                                     \
-    K(COMPLETE) K(CANCELLED) K(PUT) K(GET) K(BARRIER) K(ALL_TO_ALL) K(ONE_TO_ALL) K(ALL_TO_ONE)    \
-        K(OTHER_COLLECTIVE)
+    K(COMPLETE)                                                                                    \
+    K(CANCELLED)                                                                                   \
+    K(PUT) K(GET) K(BARRIER) K(ALL_TO_ALL) K(ONE_TO_ALL) K(ALL_TO_ONE) K(OTHER_COLLECTIVE)
 #define MPI_EVENT_KIND(name) EVENT_##name,
 enum mpi_event_kind {
     MPI_EVENT_KINDS(MPI_EVENT_KIND)

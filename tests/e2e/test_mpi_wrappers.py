@@ -44,10 +44,11 @@ def test_threading_has_totals_and_counts_mpi_as_spinning(sonde, build, deny_perf
     [receive] = [row for row in run.report("mpi-functions") if row["Function"] == "MPI_Recv"]
     assert float(receive["Time"]) == pytest.approx(run.truth["late_sender_wait"], rel=0.05)
     rows = run.report("hotspots")
-    [wrapper] = [row for row in rows
-                 if (row["Function"], row["Module"]) == ("MPI_Recv", "libsonde-mpi.so")]
-    assert float(wrapper["Total Spin Time"]) == float(wrapper["Total Time"]) > 0
+    [inside] = [row for row in rows if row["Function"] == "MPI_Recv"]
+    assert float(inside["Total Spin Time"]) == float(inside["Total Time"]) > 0
     assert [float(row["Spin Time"]) for row in rows if row["Function"] == "main"] == [0]
+    assert {stack[stack.index("MPI_Recv") - 1] for stack in run.folded()
+            if "MPI_Recv" in stack} == {"main"}
 
 
 def test_two_jobs_in_one_journal_share_no_communicator(sonde, build):

@@ -5,7 +5,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { RANKS = 4, ROOM = 4096, MANY = 40, THREADS = 3, THREAD_ROUNDS = 10 };
+enum {
+    RANKS = 4,
+    ROOM = 4096,
+    MANY = 40,
+    THREADS = 3,
+    THREAD_ROUNDS = 10
+};
+
+/* The checker knows no tests, matched receives or persistent requests. */
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker) */
 
 static FILE *notes;
 static int me, left, right;
@@ -20,7 +29,8 @@ static void expect(int holds) {
 #define CALL(function, bytes, ...)                                                                 \
     (expect(function(__VA_ARGS__) == MPI_SUCCESS),                                                 \
      (void)fprintf(notes, "call %s %d\n", #function, (int)(bytes)))
-#define SEND(function, receiver, bytes, ...) (CALL(function, bytes, __VA_ARGS__), sent(receiver, bytes))
+#define SEND(function, receiver, bytes, ...)                                                       \
+    (CALL(function, bytes, __VA_ARGS__), sent(receiver, bytes))
 #define WORLD MPI_COMM_WORLD
 
 static void sent(int receiver, int bytes) {
@@ -120,7 +130,8 @@ static void probe_in_every_way(void) {
 
 /* Whatever MPI ignores is invalid here, and would abort the job if it were looked at. */
 static void use_collectives(void) {
-    const MPI_Datatype none = MPI_DATATYPE_NULL, types[RANKS] = {MPI_INT, MPI_INT, MPI_INT, MPI_INT};
+    const MPI_Datatype none = MPI_DATATYPE_NULL,
+                       types[RANKS] = {MPI_INT, MPI_INT, MPI_INT, MPI_INT};
     const int ones[RANKS] = {1, 1, 1, 1}, places[RANKS] = {0, 8, 16, 24};
     int root = me == 2;
     MPI_Request request;
@@ -133,7 +144,8 @@ static void use_collectives(void) {
     CALL(MPI_Scatterv, root * 40, out, root ? counts : NULL, offsets, root ? MPI_INT : none, in,
          counts[me], MPI_INT, 2, WORLD);
     CALL(MPI_Allgather, 12, MPI_IN_PLACE, 77, none, in, 3, MPI_INT, WORLD);
-    CALL(MPI_Allgatherv, 4 * counts[me], MPI_IN_PLACE, 77, none, in, counts, offsets, MPI_INT, WORLD);
+    CALL(MPI_Allgatherv, 4 * counts[me], MPI_IN_PLACE, 77, none, in, counts, offsets, MPI_INT,
+         WORLD);
     CALL(MPI_Alltoall, 32, MPI_IN_PLACE, 77, none, in, 2, MPI_INT, WORLD);
     CALL(MPI_Alltoallv, 16, MPI_IN_PLACE, NULL, NULL, none, in, ones, offsets, MPI_INT, WORLD);
     CALL(MPI_Alltoallw, 16, out, ones, places, types, in, ones, places, types, WORLD);
@@ -246,3 +258,4 @@ int main(int argc, char **argv) {
     MPI_Finalize();
     return fclose(notes);
 }
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */

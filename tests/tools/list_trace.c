@@ -17,10 +17,10 @@ static struct error *list_thread(const struct result *result, uint32_t thread) {
         const struct result_object *communicator = &result->objects.items[event.communicator];
         printf("%d,%" PRIu32 ",%s,%s,%" PRIu64 ",%" PRIu64 ",%d,%d,%" PRIu64 ",%" PRIu32
                ",%d,%" PRIu64 ",\"%s\"\n",
-               (int)result->ranks.items[process->rank].number, thread, result->objects.items[event.function].name,
-               kinds[event.kind], event.begin_ns, event.end_ns, (int)event.peer, (int)event.tag,
-               event.bytes, event.request, event.continues,
-               event.communicator ? communicator->address : 0,
+               (int)result->ranks.items[process->rank].number, thread,
+               result->objects.items[event.function].name, kinds[event.kind], event.begin_ns,
+               event.end_ns, (int)event.peer, (int)event.tag, event.bytes, event.request,
+               event.continues, event.communicator ? communicator->address : 0,
                event.communicator ? communicator->name : "");
     }
     return trace_cursor_check(&cursor);

@@ -37,7 +37,8 @@ static inline struct record *prepare_record(struct call *call) {
     if (row->key != key || record->sites[site.slot].generation != site.generation) {
         if (!record_bind(record, row, key, site.slot))
             return NULL;
-        record->sites[site.slot].generation = site.generation;
+        record->sites[site.slot] =
+            (struct site_memory){site.generation, {.function = MPI_FUNCTION_COUNT}};
     }
     call->timing.site = site.slot;
     return record;

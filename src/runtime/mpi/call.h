@@ -7,6 +7,8 @@
 #include "runtime/mpi/communicators.h"
 #include "runtime/mpi/record.h"
 
+#define CALL_INLINE __attribute__((always_inline)) static inline
+
 #define CALL_ARGUMENT_LIMIT 13
 #define CALL_REGISTER_ARGUMENTS 6
 
@@ -41,7 +43,7 @@ extern bool call_is_following;
 int call_enter(struct call *call, const struct function *function, bool is_profiling,
                const void *caller);
 
-static inline int call_pass_on(const struct call *call) {
+CALL_INLINE int call_pass_on(const struct call *call) {
     const word *a = call->arguments;
     int (*next)(word, ...) = call->next;
     if (call->function->arity <= CALL_REGISTER_ARGUMENTS)
@@ -50,16 +52,16 @@ static inline int call_pass_on(const struct call *call) {
 }
 
 /* Makes the call, which may wait for this world rank and tag. Returns whether it succeeded. */
-static inline bool call_run_for(struct call *call, uint32_t peer, uint32_t tag) {
+CALL_INLINE bool call_run_for(struct call *call, uint32_t peer, uint32_t tag) {
     if (!call->record)
         return (call->result = call_pass_on(call)) == 0;
     volatile struct mpi_current *current = &call->record->table.current;
     current->row = call->timing.site;
     current->peer = peer;
     current->tag = tag;
-    current->begin_stamp = call->timing.begin_stamp = sonde_runtime_stamp();
+    current->begin_stamp = call->timing.begin_stamp = record_stamp(call->record);
     call->result = call_pass_on(call);
-    uint64_t stamp = sonde_runtime_stamp();
+    uint64_t stamp = record_stamp(call->record);
     current->begin_stamp = 0;
     atomic_thread_fence(memory_order_release);
     call->duration = stamp > call->timing.begin_stamp ? stamp - call->timing.begin_stamp : 0;
@@ -72,7 +74,7 @@ static inline bool call_run(struct call *call) {
 }
 
 /* Likewise, on the communicator in an argument. `rank` is one of its own, or negative. */
-static inline bool call_run_on(struct call *call, size_t position, int rank, int tag) {
+CALL_INLINE bool call_run_on(struct call *call, size_t position, int rank, int tag) {
     call->communicator = communicator_use(HANDLE_COMMUNICATOR, call->arguments[position]);
     if (!call_run_for(call, communicator_peer(call->communicator, rank), (uint32_t)tag))
         return false;

@@ -16,8 +16,8 @@ THREAD_LOCAL bool record_has_gap;
 
 struct record *record_open(void) {
     struct record *record = sonde_runtime_share_zeroed(STREAM_MPI_TABLE);
-    for (size_t i = 0; record && i < STREAM_SLOT_LIMIT; i++)
-        record->sites[i].last_event.function = MPI_FUNCTION_COUNT;
+    if (record)
+        record->counts_cycles = sonde_runtime_counts_cycles();
     return record;
 }
 

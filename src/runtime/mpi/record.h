@@ -1,6 +1,7 @@
 /* A thread's totals and trace. wire/mpi.h describes both. */
 #pragma once
 
+#include "arch/cycle_counter.h"
 #include "runtime/link.h"
 #include "runtime/probe.h"
 #include "wire/mpi.h"
@@ -16,6 +17,7 @@ struct record {
         uint64_t duration; /* inside the calls */
         uint16_t site, function;
     } polls;
+    bool counts_cycles;
 };
 _Static_assert(sizeof(struct record) <= STREAM_BLOCK_SIZE, "it fits");
 
@@ -31,6 +33,11 @@ extern THREAD_LOCAL bool record_has_gap;
 
 /* For the calling thread; NULL if there is no collector, or no room. */
 __attribute__((cold)) struct record *record_open(void);
+
+static inline uint64_t record_stamp(const struct record *record) {
+    return __builtin_expect(record->counts_cycles, 1) ? cycle_counter_read()
+                                                      : sonde_runtime_stamp();
+}
 
 void record_send(const void *record, size_t size);
 /* Tells each trouble once. */
