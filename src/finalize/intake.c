@@ -44,7 +44,8 @@ static void take_thread(void *context, const struct journal_thread *thread) {
                                   .name = row->name,
                                   .begin_ns = thread->begin_ns,
                                   .end_ns = thread->end_ns,
-                                  .continues = thread->continues};
+                                  .continues = thread->continues,
+                                  .last_trace_block = row->last_trace_block};
     rename_to(result, &row->name, thread->name);
 }
 

@@ -47,6 +47,9 @@ static void write_part(const char *directory, uint32_t part) {
             journal_write_stack(writer, 1, &(frame_code){frame_make(1, event.stack)}, 1);
         journal_write_trace(writer, 1, &written);
     }
+    /* A thread is written again when it ends, and keeps the blocks that it has by then. */
+    journal_write_thread(
+        writer, &(struct journal_thread){1, 1, 10, 10, "main", "program", .end_ns = event.end_ns});
     assert_succeeds(journal_flush(writer, &(struct journal_totals){event.end_ns, .final = true}));
     journal_writer_destroy(writer);
 }
