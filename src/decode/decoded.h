@@ -11,3 +11,5 @@ struct decoded {
 };
 
 bool decoded_init(struct decoded *decoded, uint16_t machine, struct span code);
+/* The DWARF number of the general register that contains `name`, or REGISTER_NONE. */
+uint8_t decoded_general_register(const struct decoded *decoded, ZydisRegister name);

@@ -17,8 +17,7 @@ bool decoded_init(struct decoded *decoded, uint16_t machine, struct span code) {
                                                &decoded->instruction, decoded->operands));
 }
 
-/* The DWARF number of the general register that contains `name`. */
-static uint8_t enclosing_register(const struct decoded *decoded, ZydisRegister name) {
+uint8_t decoded_general_register(const struct decoded *decoded, ZydisRegister name) {
     static const uint8_t long_mode_order[] = {0, 2, 1, 3, 7, 6, 4, 5};
     name = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
     if (name < ZYDIS_REGISTER_RAX || name > ZYDIS_REGISTER_R15)
@@ -30,7 +29,7 @@ static uint8_t enclosing_register(const struct decoded *decoded, ZydisRegister n
 static uint8_t whole_register(const struct decoded *decoded, ZydisRegister name) {
     bool whole =
         ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, name) == decoded->instruction.stack_width;
-    return whole ? enclosing_register(decoded, name) : REGISTER_NONE;
+    return whole ? decoded_general_register(decoded, name) : REGISTER_NONE;
 }
 
 static uint8_t operand_register(const struct decoded *decoded, size_t index) {
@@ -114,13 +113,24 @@ static void describe_move(const struct decoded *decoded, struct instruction *ins
     }
 }
 
+/* Unoptimized code scales the index first, and has the table in the index's place. */
+static void describe_indexing(const struct decoded *decoded, const ZydisDecodedOperand *operand,
+                              struct instruction *instruction) {
+    instruction->indexes = true;
+    instruction->index_base = decoded_general_register(
+        decoded, operand->mem.scale == 1 ? operand->mem.index : operand->mem.base);
+    instruction->index_displacement = (uint64_t)operand->mem.disp.value;
+}
+
 bool instruction_decode(uint16_t machine, struct span code, uint64_t address,
                         struct instruction *instruction) {
     struct decoded decoded;
     if (!decoded_init(&decoded, machine, code))
         return false;
-    *instruction = (struct instruction){.length = decoded.instruction.length,
-                                        .flow = flow_of(&decoded.instruction)};
+    *instruction =
+        (struct instruction){.length = decoded.instruction.length,
+                             .flow = flow_of(&decoded.instruction),
+                             .does_nothing = decoded.instruction.mnemonic == ZYDIS_MNEMONIC_NOP};
     for (size_t i = 0; i < decoded.instruction.operand_count; i++) {
         const ZydisDecodedOperand *operand = &decoded.operands[i];
         uint64_t *absolute = NULL;
@@ -128,11 +138,15 @@ bool instruction_decode(uint16_t machine, struct span code, uint64_t address,
             absolute = &instruction->target;
         if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.base == ZYDIS_REGISTER_RIP)
             absolute = &instruction->data_address;
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+            operand->mem.index != ZYDIS_REGISTER_NONE &&
+            operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ && !instruction->does_nothing)
+            describe_indexing(&decoded, operand, instruction);
         if (absolute)
             ZydisCalcAbsoluteAddress(&decoded.instruction, operand, address, absolute);
         if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
             operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) {
-            uint8_t number = enclosing_register(&decoded, operand->reg.value);
+            uint8_t number = decoded_general_register(&decoded, operand->reg.value);
             instruction->written_registers |= number < 32 ? UINT32_C(1) << number : 0;
         }
     }

@@ -34,6 +34,11 @@ struct instruction {
     uint8_t destination, source;
     int64_t displacement;
     uint32_t written_registers; /* a bit for each */
+    /* A load or jump through memory with an index register, as from a jump table. */
+    bool indexes;
+    uint8_t index_base; /* or REGISTER_NONE */
+    bool does_nothing;
+    uint64_t index_displacement;
 };
 
 /* `machine` is ELF's EM_ value. False for another machine than x86, or bytes that do not decode. */

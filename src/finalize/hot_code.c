@@ -1,6 +1,7 @@
 #include "finalize/hot_code.h"
 
 #include "binary/branch_scan.h"
+#include "binary/jump_tables.h"
 
 #include <inttypes.h>
 
@@ -83,7 +84,19 @@ static void save_labels(struct saver *saver, struct address_range range, struct 
     }
 }
 
-static struct error *save_piece(struct saver *saver, struct address_range range) {
+static void save_jump_tables(struct saver *saver, struct address_range range,
+                             const address_range_vector *family) {
+    CLEANUP(vector_deinit) jump_table_entries entries = {0};
+    jump_tables_find(saver->binary->image, range, family, &entries);
+    VECTOR_FOR_EACH (entry, &entries)
+        vector_push(&saver->result->jump_targets,
+                    (struct result_jump_target){(uint32_t)saver->result->code.count - 1,
+                                                entry->table_address, entry->target});
+    saver->code->spent_bytes += entries.count;
+}
+
+static struct error *save_piece(struct saver *saver, struct address_range range,
+                                const address_range_vector *family) {
     frame_code key = frame_make(saver->module, range.begin);
     uint64_t end = 0;
     if (map_get(&saver->code->pieces, key) ||
@@ -109,6 +122,7 @@ static struct error *save_piece(struct saver *saver, struct address_range range)
     saver->code->spent_bytes += PIECE_COST_BYTES + bytes.size * 2 / 3;
     save_lines(saver, range);
     save_labels(saver, range, bytes);
+    save_jump_tables(saver, range, family);
     return NULL;
 }
 
@@ -129,7 +143,7 @@ static struct error *save_around(struct saver *saver, uint64_t address, uint64_t
     if (!ranges.count || ranges.items[0].end - ranges.items[0].begin > allowed_bytes)
         return NULL;
     VECTOR_FOR_EACH (range, &ranges)
-        TRY(save_piece(saver, *range));
+        TRY(save_piece(saver, *range, &ranges));
     struct result_function *function = &saver->result->functions.items[saver->function];
     if (!function->address)
         function->address = ranges.items[0].begin;

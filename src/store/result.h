@@ -91,6 +91,13 @@ struct result_code_line {
     uint64_t address;
 };
 
+/* An entry of a jump table that a piece of saved code names. Sorted by code, and then as in memory.
+ */
+struct result_jump_target {
+    uint32_t code;
+    uint64_t table_address, target;
+};
+
 /* The name of an address that saved code calls or jumps to. */
 struct result_label {
     uint32_t module;
@@ -204,6 +211,7 @@ struct result {
     VECTOR(struct result_stack) stacks;
     VECTOR(struct result_code) code;
     VECTOR(struct result_code_line) code_lines;
+    VECTOR(struct result_jump_target) jump_targets;
     VECTOR(struct result_label) labels;
     VECTOR(struct result_process) processes;
     VECTOR(struct result_thread) threads;

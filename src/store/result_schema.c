@@ -61,6 +61,11 @@ static const struct field code_lines[] = {
     FIELD(result_code_line, site, "sites"),
     FIELD(result_code_line, address),
 };
+static const struct field jump_targets[] = {
+    FIELD(result_jump_target, code, "code"),
+    FIELD(result_jump_target, table_address),
+    FIELD(result_jump_target, target),
+};
 static const struct field labels[] = {
     FIELD(result_label, module, "modules"),
     FIELD(result_label, address),
@@ -149,17 +154,29 @@ static const struct field blocks[] = {
 #define TABLE(table, is_packed) TABLE_WITH(table, table, is_packed)
 
 const struct table_schema result_tables[] = {
-    TABLE(facts, false),     TABLE(notes, false),
-    TABLE(modules, false),   TABLE(files, false),
-    TABLE(functions, false), TABLE(sites, true),
-    TABLE(locations, true),  TABLE(stacks, true),
-    TABLE(code, false),      TABLE(code_lines, true),
-    TABLE(labels, false),    TABLE(processes, false),
-    TABLE(threads, false),   TABLE(marks, false),
-    TABLE(tasks, false),     TABLE(counters, false),
-    TABLE(objects, false),   TABLE(parts, false),
-    TABLE(ranks, false),     TABLE(trace_blocks, true),
-    TABLE(blocks, false),    TABLE_WITH(run_blocks, blocks, false),
+    TABLE(facts, false),
+    TABLE(notes, false),
+    TABLE(modules, false),
+    TABLE(files, false),
+    TABLE(functions, false),
+    TABLE(sites, true),
+    TABLE(locations, true),
+    TABLE(stacks, true),
+    TABLE(code, false),
+    TABLE(code_lines, true),
+    TABLE(jump_targets, true),
+    TABLE(labels, false),
+    TABLE(processes, false),
+    TABLE(threads, false),
+    TABLE(marks, false),
+    TABLE(tasks, false),
+    TABLE(counters, false),
+    TABLE(objects, false),
+    TABLE(parts, false),
+    TABLE(ranks, false),
+    TABLE(trace_blocks, true),
+    TABLE(blocks, false),
+    TABLE_WITH(run_blocks, blocks, false),
 };
 const size_t result_table_count = COUNT_OF(result_tables);
 
