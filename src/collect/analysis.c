@@ -8,5 +8,6 @@ const struct analysis analyses[] = {
      SOURCE_WAITS | SOURCE_OPENMP | SOURCE_STATES | SOURCE_MPI},
     {"trace", "mt", "Every MPI call and message, in time", NS_PER_MS,
      SOURCE_MPI | SOURCE_MPI_TRACE},
+    {"survey", "sv", "Which loops are hot, are they vectorized, and why not?", NS_PER_MS},
 };
 const size_t analysis_count = COUNT_OF(analyses);

@@ -1,0 +1,72 @@
+/* The time of each source loop and of its versions, and the verdict on it. A verdict follows what
+ * ran: a loop whose vector version stood idle is scalar. */
+#pragma once
+
+#include "loops/loop_remarks.h"
+#include "profile/profile.h"
+
+/* With fewer samples than this, a version that has none may well have run. */
+#define SURVEY_TELLING_SAMPLES 20
+
+enum survey_verdict {
+    VERDICT_SCALAR,
+    VERDICT_VECTORIZED,
+    VERDICT_VECTOR_IDLE, /* it has a vector version, but most of its time is in scalar ones */
+    VERDICT_DOUBTFUL,    /* its code could not be followed */
+};
+
+/* Self time is spent in a loop's own instructions. Total time adds its inner loops and all that it
+ * calls, and counts a sample once however often the loop is on its stack. */
+struct survey_time {
+    uint64_t self_ns, total_ns;
+};
+
+struct survey_version {
+    struct survey_time time;
+    bool is_not_executed; /* it has no sample, and its loop has enough to say so */
+};
+
+struct survey_loop {
+    struct survey_time time;
+    uint64_t vector_ns; /* the self time of its vector versions */
+    enum survey_verdict verdict;
+    uint32_t leading_version; /* that which the verdict is about: the hottest of its kind */
+    /* The loops that ran at all are numbered from 1, by their self time in the whole run, so that
+     * no filter or sorting changes a number. Else 0. */
+    uint32_t number;
+};
+
+struct survey_reason {
+    struct loop_reason reason; /* its texts are empty for a vectorized or doubtful loop */
+    bool is_inferred;          /* from the code, for want of a compiler's record */
+};
+
+struct survey {
+    struct source_loops source;
+    struct arena arena;
+    struct survey_loop *loops;       /* by source loop */
+    struct survey_version *versions; /* by version */
+    struct loop_remark *remarks;     /* by source loop */
+    u32_vector ranking;              /* the loops with selected time, by falling self time */
+    /* The selected time, and the parts that it is the sum of: */
+    uint64_t whole_ns;
+    uint64_t vectorized_ns, scalar_ns, doubtful_ns; /* self time, by the loops' verdicts */
+    uint64_t outside_ns;                            /* in saved code, but in none of its loops */
+    uint64_t unsaved_ns;                            /* in code that the result does not hold */
+    uint64_t foreign_ns;                            /* in code for another machine than x86 */
+    uint32_t vectorized_count, scalar_count;        /* of the loops in `ranking` */
+};
+
+/* Release the survey even if this fails. */
+MUST_USE struct error *survey_init(struct survey *survey, struct profile *profile);
+void survey_deinit(struct survey *survey);
+
+/* Why a source loop runs scalar code. It is worked out on each call, and lasts like the survey. */
+struct survey_reason survey_explain(struct survey *survey, uint32_t loop);
+
+/* Such as "Vectorized (Body)". */
+const char *survey_version_name(enum version_kind kind);
+
+static inline bool survey_is_vector_kind(enum version_kind kind) {
+    return kind == VERSION_VECTOR_BODY || kind == VERSION_VECTOR_REMAINDER;
+}
