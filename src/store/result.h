@@ -105,6 +105,24 @@ struct result_label {
     const char *name;
 };
 
+enum remark_verdict {
+    REMARK_SET_ASIDE, /* a record of the function's source file is not to be trusted */
+    REMARK_SCALAR,
+    REMARK_VECTORIZED,
+};
+
+/* What a compiler's record says of one loop in saved code. */
+struct result_remark {
+    uint32_t function;     /* that owns the code */
+    uint32_t file, line;   /* of the loop, where the compiler places it */
+    uint32_t host_line;    /* of the call in `function` that it was inlined at; 0 if none is told */
+    uint32_t verdict;      /* enum remark_verdict, or one from a later version */
+    uint32_t gain_percent; /* the estimate of scalar over vector cost, or 0 */
+    uint32_t names_function; /* 0 if the record may mean a copy of the loop in another function */
+    const char *text;        /* the compiler's messages, a line each; or why it was set aside */
+    const char *record;      /* its path */
+};
+
 /* What one collector recorded. */
 struct result_part {
     uint32_t number; /* of its journal */
@@ -213,6 +231,7 @@ struct result {
     VECTOR(struct result_code_line) code_lines;
     VECTOR(struct result_jump_target) jump_targets;
     VECTOR(struct result_label) labels;
+    VECTOR(struct result_remark) remarks;
     VECTOR(struct result_process) processes;
     VECTOR(struct result_thread) threads;
     VECTOR(struct result_mark) marks;

@@ -71,6 +71,17 @@ static const struct field labels[] = {
     FIELD(result_label, address),
     FIELD(result_label, name),
 };
+static const struct field remarks[] = {
+    FIELD(result_remark, function, "functions"),
+    FIELD(result_remark, file, "files"),
+    FIELD(result_remark, line),
+    FIELD(result_remark, host_line),
+    FIELD(result_remark, verdict),
+    FIELD(result_remark, gain_percent),
+    FIELD(result_remark, names_function),
+    FIELD(result_remark, text),
+    FIELD(result_remark, record),
+};
 static const struct field processes[] = {
     FIELD(result_process, pid),
     FIELD(result_process, name),
@@ -154,29 +165,14 @@ static const struct field blocks[] = {
 #define TABLE(table, is_packed) TABLE_WITH(table, table, is_packed)
 
 const struct table_schema result_tables[] = {
-    TABLE(facts, false),
-    TABLE(notes, false),
-    TABLE(modules, false),
-    TABLE(files, false),
-    TABLE(functions, false),
-    TABLE(sites, true),
-    TABLE(locations, true),
-    TABLE(stacks, true),
-    TABLE(code, false),
-    TABLE(code_lines, true),
-    TABLE(jump_targets, true),
-    TABLE(labels, false),
-    TABLE(processes, false),
-    TABLE(threads, false),
-    TABLE(marks, false),
-    TABLE(tasks, false),
-    TABLE(counters, false),
-    TABLE(objects, false),
-    TABLE(parts, false),
-    TABLE(ranks, false),
-    TABLE(trace_blocks, true),
-    TABLE(blocks, false),
-    TABLE_WITH(run_blocks, blocks, false),
+    TABLE(facts, false),       TABLE(notes, false),       TABLE(modules, false),
+    TABLE(files, false),       TABLE(functions, false),   TABLE(sites, true),
+    TABLE(locations, true),    TABLE(stacks, true),       TABLE(code, false),
+    TABLE(code_lines, true),   TABLE(jump_targets, true), TABLE(labels, false),
+    TABLE(remarks, false),     TABLE(processes, false),   TABLE(threads, false),
+    TABLE(marks, false),       TABLE(tasks, false),       TABLE(counters, false),
+    TABLE(objects, false),     TABLE(parts, false),       TABLE(ranks, false),
+    TABLE(trace_blocks, true), TABLE(blocks, false),      TABLE_WITH(run_blocks, blocks, false),
 };
 const size_t result_table_count = COUNT_OF(result_tables);
 
