@@ -9,8 +9,6 @@ from bench.table import Row, milliseconds, size, verdict
 
 RANKS = 1024
 GROWTH = 10
-# Two single runs are compared, so linear growth gets some room for noise.
-HIGHEST_RATIO = GROWTH * 1.2
 LIMITS = {"messages": (2.0, 1e9), "mpi-waits": (30.0, 1e9)}
 
 
@@ -51,8 +49,8 @@ def run(lab: Lab) -> Iterator[Row]:
                   f"a tenth as many: {cost(little)}", "{:.1f}, {:.1f}".format(*growth))
         if name in LIMITS:
             limit_s, limit_bytes = LIMITS[name]
-            row.target = f"≤ {limit_s:g} s, {size(limit_bytes)}; ratios ≤ {HIGHEST_RATIO:g}"
-            row.verdict = verdict(big.elapsed_s <= limit_s and max(growth) <= HIGHEST_RATIO
+            row.target = f"≤ {limit_s:g} s, {size(limit_bytes)}; ratios ≤ {GROWTH}"
+            row.verdict = verdict(big.elapsed_s <= limit_s and max(growth) <= GROWTH
                                   and big.peak_resident_bytes <= limit_bytes)
         yield row
     skewed = measure(lab, events // GROWTH, skew_s=3000)

@@ -24,6 +24,24 @@ const char *advice_spoken_name(const char *name, const char *stand_in) {
     return strlen(name) <= LONGEST_QUOTED_NAME ? name : stand_in;
 }
 
+const char *advice_report_command(struct advice *advice, const struct overview *overview,
+                                  const char *report) {
+    return arena_format(&advice->arena, "sonde report %s %s", report, overview->result_option);
+}
+
+const char *advice_collect_command(struct advice *advice, const struct result *result,
+                                   const char *analysis) {
+    const char *pid = result_fact(result, FACT_ATTACHED_PID);
+    const char *size = result_fact(result, FACT_JOB_SIZE);
+    const char *launcher = "";
+    if (*result_fact(result, FACT_RANK))
+        launcher = arena_format(&advice->arena, "mpirun -np %s ",
+                                result_number(result, FACT_JOB_SIZE) ? size : "N");
+    return arena_format(&advice->arena, "%ssonde collect %s %s %s", launcher, analysis,
+                        *pid ? "--target-pid" : "--",
+                        *pid ? pid : result_fact(result, FACT_COMMAND));
+}
+
 static const struct overview_function *judged_hottest(const struct overview *overview) {
     return overview->samples >= QUALITY_ENOUGH_SAMPLES ? overview_hottest(overview) : NULL;
 }

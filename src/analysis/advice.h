@@ -24,3 +24,8 @@ void advice_deinit(struct advice *advice);
 void advice_add(struct advice *advice, const char *finding, const char *evidence, const char *next);
 /* The name, unless it is too long for a sentence. */
 const char *advice_spoken_name(const char *name, const char *stand_in);
+const char *advice_report_command(struct advice *advice, const struct overview *overview,
+                                  const char *report);
+/* Collects the same target again, behind a launcher if it stood behind one. */
+const char *advice_collect_command(struct advice *advice, const struct result *result,
+                                   const char *analysis);

@@ -1,8 +1,6 @@
 #include "analysis/mpi_advice.h"
 
-#include "base/file.h"
-
-#include <inttypes.h>
+#include <signal.h>
 #include <string.h>
 
 /* Of the ranks' elapsed time: */
@@ -11,6 +9,7 @@
 #define HANG_SHARE 0.25
 /* Of that, or without totals, of the CPU time: */
 #define MPI_SHARE 0.2
+#define SIGNAL_STATUS 128
 
 static double seconds(uint64_t time_ns) {
     return (double)time_ns / NS_PER_S;
@@ -20,27 +19,20 @@ static bool is_much(uint64_t time_ns, double share, uint64_t whole_ns) {
     return whole_ns >= ADVICE_SHORTEST_JUDGED_NS && (double)time_ns >= share * (double)whole_ns;
 }
 
-static const char *report_command(struct advice *advice, const struct overview *overview,
-                                  const char *report) {
-    return arena_format(&advice->arena, "sonde report %s %s", report, overview->result_option);
-}
-
-static bool starts_with_launcher(const char *command) {
-    AUTO_FREE char *word = memory_format("%.*s", (int)strcspn(command, " "), command);
-    const char *name = file_base_name(word);
-    return strncmp(name, "mpirun", strlen("mpirun")) == 0 ||
-           strncmp(name, "mpiexec", strlen("mpiexec")) == 0;
-}
-
 static const char *trace_command(struct advice *advice, const struct result *result) {
-    const char *command = result_fact(result, FACT_COMMAND);
-    uint64_t size = result_number(result, FACT_JOB_SIZE);
     if (*result_fact(result, FACT_ATTACHED_PID))
         return "Start the job with 'mpirun sonde collect trace' to see which rank waits for which";
-    if (!size || starts_with_launcher(command))
-        return arena_format(&advice->arena, "sonde collect trace -- %s", command);
-    return arena_format(&advice->arena, "mpirun -np %" PRIu64 " sonde collect trace -- %s", size,
-                        command);
+    return advice_collect_command(advice, result, "trace");
+}
+
+/* The first part whose program ended by a fault of its own, or NULL. */
+static const struct result_part *find_crash(const struct result *result) {
+    static const uint32_t signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+    VECTOR_FOR_EACH (part, &result->parts)
+        for (size_t i = 0; i < COUNT_OF(signals); i++)
+            if (part->exit_status == SIGNAL_STATUS + signals[i] + 1)
+                return part;
+    return NULL;
 }
 
 void mpi_advise_on_hang(struct advice *advice, const struct overview *overview) {
@@ -48,12 +40,18 @@ void mpi_advise_on_hang(struct advice *advice, const struct overview *overview) 
     VECTOR_FOR_EACH (item, &overview->mpi.pending.items)
         if (!oldest || item->age_ns > oldest->age_ns)
             oldest = item;
-    if (oldest && is_much(oldest->age_ns, HANG_SHARE, overview->elapsed_ns))
-        advice_add(advice, "The job may have hung",
-                   arena_format(&advice->arena, "rank %u had been in %s for %.3f s when it ended",
-                                oldest->rank, overview->result->objects.items[oldest->call].name,
-                                seconds(oldest->age_ns)),
-                   report_command(advice, overview, "mpi-pending"));
+    if (!oldest || !is_much(oldest->age_ns, HANG_SHARE, overview->elapsed_ns))
+        return;
+    const struct result *result = overview->result;
+    const char *evidence = arena_format(
+        &advice->arena, "rank %u had been in %s for %.3f s when it ended", oldest->rank,
+        result->objects.items[oldest->call].name, seconds(oldest->age_ns));
+    const struct result_part *crash = *result_fact(result, FACT_RANK) ? find_crash(result) : NULL;
+    if (crash)
+        evidence = arena_format(&advice->arena, "rank %u ended by signal %u, and %s", crash->number,
+                                crash->exit_status - 1 - SIGNAL_STATUS, evidence);
+    advice_add(advice, crash ? "A rank crashed" : "The job may have hung", evidence,
+               advice_report_command(advice, overview, "mpi-pending"));
 }
 
 void mpi_advise_on_waits(struct advice *advice, const struct overview *overview) {
@@ -73,7 +71,7 @@ void mpi_advise_on_waits(struct advice *advice, const struct overview *overview)
                             result->objects.items[worst->call].name, worst->culprit_rank,
                             worst->culprit_function ? ", which was in " : "",
                             worst->culprit_function ? advice_spoken_name(cause, "a function") : ""),
-               report_command(advice, overview, "mpi-waits"));
+               advice_report_command(advice, overview, "mpi-waits"));
 }
 
 void mpi_advise_on_imbalance(struct advice *advice, const struct overview *overview) {
@@ -87,19 +85,22 @@ void mpi_advise_on_imbalance(struct advice *advice, const struct overview *overv
         arena_format(&advice->arena, "rank %u spent %.3f s outside MPI, against a mean of %.3f s",
                      outside->most_rank, seconds(outside->most_ns), seconds(outside->mean_ns)),
         arena_format(&advice->arena, "%s --filter rank=%u",
-                     report_command(advice, overview, "hotspots"), outside->most_rank));
+                     advice_report_command(advice, overview, "hotspots"), outside->most_rank));
 }
 
 void mpi_advise_on_time(struct advice *advice, const struct overview *overview) {
     const struct mpi_overview *mpi = &overview->mpi;
     const struct mpi_rank *sum = &mpi->ranks.sum;
     uint64_t time_ns = sum->calls.time_ns - sum->kind_ns[MPI_IS_SETUP];
-    if (!is_much(time_ns - MIN(mpi->waits.wait_ns, time_ns), MPI_SHARE, sum->elapsed_ns))
+    uint64_t explained_ns = mpi->waits.wait_ns;
+    VECTOR_FOR_EACH (item, &mpi->pending.items)
+        explained_ns += item->age_ns;
+    if (!is_much(time_ns - MIN(explained_ns, time_ns), MPI_SHARE, sum->elapsed_ns))
         return;
     const char *next =
-        report_command(advice, overview, "mpi-functions --group-by function,source-line");
+        advice_report_command(advice, overview, "mpi-functions --group-by function,source-line");
     if (!mpi->has_waits)
-        next = mpi->has_trace ? report_command(advice, overview, "mpi-waits")
+        next = mpi->has_trace ? advice_report_command(advice, overview, "mpi-waits")
                               : trace_command(advice, overview->result);
     advice_add(advice, "Communication is costly",
                arena_format(&advice->arena, "%.0f%% of the ranks' time is in MPI, setup aside",

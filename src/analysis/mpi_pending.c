@@ -8,16 +8,19 @@ struct gatherer {
     const struct profile *profile;
     struct mpi_pending *pending;
     struct map places, origins, items; /* each numbers its keys from 1, and builds on the last */
+    struct map traced_ranks;
 };
 
 static void gatherer_deinit(struct gatherer *gatherer) {
     map_deinit(&gatherer->places);
     map_deinit(&gatherer->origins);
     map_deinit(&gatherer->items);
+    map_deinit(&gatherer->traced_ranks);
 }
 
 const char *mpi_pending_state_name(enum mpi_pending_state state) {
-    static const char *const names[] = {"In call", "Not received", "Nothing came", "Send not seen"};
+    static const char *const names[] = {"In call", "Not received", "Nothing came", "Send not seen",
+                                        "Peer missing"};
     return names[state];
 }
 
@@ -69,6 +72,8 @@ static void take_unmatched(void *context, const struct trace_unmatched *unmatche
     enum mpi_pending_state state = MPI_PENDING_NOT_RECEIVED;
     if (unmatched->kind != TRACE_SEND)
         state = unmatched->kind == TRACE_RECEIVE ? MPI_PENDING_NOT_SENT : MPI_PENDING_NOTHING_CAME;
+    if (unmatched->peer != TRACE_ANY && !map_get(&gatherer->traced_ranks, unmatched->peer))
+        state = MPI_PENDING_PEER_MISSING;
     uint32_t place = number(&gatherer->places, call->stack, call->function);
     uint32_t origin = number(&gatherer->origins, place * TRACE_KIND_COUNT + state, call->thread);
     size_t index = pending->call_count + number(&gatherer->items, origin, unmatched->peer) - 1;
@@ -98,6 +103,9 @@ struct error *mpi_pending_init(struct mpi_pending *pending, const struct profile
     *pending = (struct mpi_pending){0};
     CLEANUP(gatherer_deinit) struct gatherer gatherer = {profile, pending};
     TRY(add_calls(&gatherer));
+    VECTOR_FOR_EACH (rank, &profile->result->ranks)
+        if (rank->process)
+            map_set(&gatherer.traced_ranks, rank->number, 1);
     struct trace_match_options options = {profile->selection->from_ns, profile->selection->to_ns};
     if (reads_trace)
         TRY(trace_match(profile->result, &options,

@@ -9,7 +9,8 @@ enum mpi_pending_state {
     MPI_PENDING_IN_CALL,
     MPI_PENDING_NOT_RECEIVED,
     MPI_PENDING_NOTHING_CAME,
-    MPI_PENDING_NOT_SENT, /* it was received, and its sending is not in the trace */
+    MPI_PENDING_NOT_SENT,     /* it was received, and its sending is not in the trace */
+    MPI_PENDING_PEER_MISSING, /* the other rank has no trace, so nothing is known to be wrong */
 };
 
 /* A call, or the messages that one line sent to, or expected from, one peer. */

@@ -39,7 +39,8 @@ static void read_facts(struct overview *overview, const struct result *result) {
     for (size_t id = 1; id < result->threads.count; id++) {
         const struct result_thread *thread = &result->threads.items[id];
         overview->threads += !thread->continues;
-        map_set(&pids, result->processes.items[thread->process].pid, 1);
+        if (thread->tid)
+            map_set(&pids, result->processes.items[thread->process].pid, 1);
     }
     overview->processes = pids.count;
     VECTOR_FOR_EACH (module, &result->modules)

@@ -23,24 +23,12 @@ static bool is_much(const struct overview *overview, uint64_t time_ns, double sh
            (double)time_ns >= share * (double)recorded_ns;
 }
 
-static const char *report_command(struct advice *advice, const struct overview *overview,
-                                  const char *report) {
-    return arena_format(&advice->arena, "sonde report %s %s", report, overview->result_option);
-}
-
 static const char *filtered_command(struct advice *advice, const struct overview *overview,
                                     const char *report, const char *key, const char *value) {
     CLEANUP(buffer_deinit) struct buffer word = {0};
     text_append_shell_word(&word, value);
     return arena_format(&advice->arena, "%s --filter %s=%s",
-                        report_command(advice, overview, report), key, buffer_text(&word));
-}
-
-static const char *collect_command(struct advice *advice, const struct result *result) {
-    const char *pid = result_fact(result, FACT_ATTACHED_PID);
-    return arena_format(&advice->arena, "sonde collect threading %s %s",
-                        *pid ? "--target-pid" : "--",
-                        *pid ? pid : result_fact(result, FACT_COMMAND));
+                        advice_report_command(advice, overview, report), key, buffer_text(&word));
 }
 
 void threading_advise_on_deadlock(struct advice *advice, const struct overview *overview) {
@@ -54,7 +42,7 @@ void threading_advise_on_deadlock(struct advice *advice, const struct overview *
                                              "%zu threads wait for locks in a cycle, which taking "
                                              "the locks in one order everywhere would prevent",
                                              count),
-                   report_command(advice, overview, "blocked"));
+                   advice_report_command(advice, overview, "blocked"));
 }
 
 static const char *function_at(const struct result *result, uint32_t site) {
@@ -89,7 +77,7 @@ void threading_advise_on_oversubscription(struct advice *advice, const struct ov
                    arena_format(&advice->arena, "for %.3f s, up to %u threads competed for %u",
                                 seconds(concurrency->oversubscribed_ns), concurrency->most_threads,
                                 concurrency->cpu_count),
-                   report_command(advice, overview, "timeline"));
+                   advice_report_command(advice, overview, "timeline"));
 }
 
 /* The program's own threads can explain only the time in which they outnumbered the cores. */
@@ -147,8 +135,8 @@ void threading_advise_on_waiting(struct advice *advice, const struct overview *o
                arena_format(&advice->arena, "it used %.3f s of CPU time in %.3f s",
                             seconds(overview->cpu_ns), seconds(recorded_ns)),
                overview->threading.concurrency.recorded
-                   ? report_command(advice, overview, "waits")
-                   : collect_command(advice, overview->result));
+                   ? advice_report_command(advice, overview, "waits")
+                   : advice_collect_command(advice, overview->result, "threading"));
 }
 
 void threading_advise_on_runtime(struct advice *advice, const struct overview *overview) {
@@ -162,5 +150,5 @@ void threading_advise_on_runtime(struct advice *advice, const struct overview *o
         advice_add(advice, "Threads probably spin while they wait for each other",
                    arena_format(&advice->arena, "%.0f%% of the CPU time is in the OpenMP runtime",
                                 100 * share),
-                   collect_command(advice, overview->result));
+                   advice_collect_command(advice, overview->result, "threading"));
 }

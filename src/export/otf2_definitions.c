@@ -2,8 +2,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "export/otf2_archive.h"
+#include "store/members.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #define LONGEST_NAME 200
@@ -105,23 +105,19 @@ const struct otf2_meaning *otf2_definitions_function(struct otf2_archive *archiv
     return meaning;
 }
 
-/* Reads runs such as "7-4,0". False if they are malformed, or name a rank twice. */
+/* False if they are malformed, or name a rank twice. */
 static bool read_members(struct otf2_archive *archive, uint32_t group, const char *text) {
     u64_vector *members = &archive->groups.items[group - 1].members;
-    while (isdigit((unsigned char)*text)) {
-        char *end = NULL;
-        uint64_t rank = strtoull(text, &end, 10);
-        uint64_t last = *end == '-' ? strtoull(end + 1, &end, 10) : rank;
-        if (MAX(rank, last) >= archive->rank_count)
+    for (struct members_run run; members_next_run(&text, &run);) {
+        if (members_highest(run) >= archive->rank_count)
             return false;
-        for (bool more = true; more; rank = rank < last ? rank + 1 : rank - 1) {
+        for (uint32_t step = 0; step <= members_highest(run) - members_lowest(run); step++) {
+            uint32_t rank = run.from < run.to ? run.from + step : run.from - step;
             vector_push(members, rank);
             uint32_t place = (uint32_t)members->count;
-            if (map_intern(&archive->places, map_pair(group, (uint32_t)rank), place) != place)
+            if (map_intern(&archive->places, map_pair(group, rank), place) != place)
                 return false;
-            more = rank != last;
         }
-        text = end + (*end == ',');
     }
     return !*text;
 }

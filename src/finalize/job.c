@@ -83,7 +83,7 @@ void job_take_fact(struct job *job, struct result *result, const char *key, cons
     size_t prefix = strlen(FACT_LAUNCHED_RANK);
     if (strcmp(key, FACT_RANK) == 0)
         job->launcher_rank = number + 1;
-    else if (strncmp(key, FACT_LAUNCHED_RANK, prefix) == 0)
+    if (strncmp(key, FACT_LAUNCHED_RANK, prefix) == 0)
         map_set(&job->launched_ranks, strtoul(key + prefix, NULL, 10), number + 1);
     else if (strcmp(key, FACT_CPU_LIST) == 0)
         job_cpus_add(&job->cpus, part->host ? part->host : "", value);

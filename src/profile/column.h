@@ -25,6 +25,7 @@ enum column_flags {
     COLUMN_BARE = 1 << 6,     /* a time without its share */
     COLUMN_EARLY = 1 << 7,    /* text puts it right after the times */
     COLUMN_IN_BYTES = 1 << 8, /* an integer that text gives in KiB, MiB and so on */
+    COLUMN_VITAL = 1 << 9,    /* text cuts it no sooner than the name of a function */
 };
 
 struct column {

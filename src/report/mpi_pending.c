@@ -47,9 +47,9 @@ void mpi_pending_describe(struct sheet *sheet, const struct result *result,
 }
 
 static const struct column columns[] = {
-    {"State", COLUMN_TEXT},
+    {"State", COLUMN_TEXT, COLUMN_VITAL},
     {"Rank", COLUMN_INTEGER},
-    {"MPI Function", COLUMN_TEXT},
+    {"MPI Function", COLUMN_TEXT, COLUMN_VITAL},
     {"Peer", COLUMN_INTEGER},
     {"Tag", COLUMN_INTEGER},
     {"Count", COLUMN_INTEGER, COLUMN_OPTIONAL},

@@ -6,10 +6,12 @@
 #include "report/definitions.h"
 #include "report/sorting.h"
 
+#include <string.h>
+
 #define USUAL_ROWS 30
 
 static const struct column columns[] = {
-    {"Pattern", COLUMN_TEXT},
+    {"Pattern", COLUMN_TEXT, COLUMN_VITAL},
     {"Rank", COLUMN_INTEGER},
     {"Function", COLUMN_FUNCTION},
     {"Culprit Rank", COLUMN_INTEGER},
@@ -93,8 +95,9 @@ static void add_notes(struct table *table, const struct profile *profile,
         table_warn(table, selection_is_partial(profile->selection) ? "no waits match the filters"
                                                                    : "no rank waited for another");
     AUTO_FREE char *caveat = trace_match_caveat(&waits->counts);
-    if (caveat)
-        table_warn(table, "some waits may be missing or wrong. %s", caveat);
+    if (caveat) /* a warning gets its own full stop */
+        table_warn(table, "some waits may be missing or wrong. %.*s", (int)strlen(caveat) - 1,
+                   caveat);
 }
 
 struct error *mpi_waits_report(struct profile *profile, const struct report_request *request,

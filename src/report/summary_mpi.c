@@ -70,7 +70,7 @@ static void write_waits(const struct overview *overview, const struct report_sty
     const struct mpi_waits *waits = &overview->mpi.waits;
     CLEANUP(table_deinit) struct table table = summary_table(style, out);
     table_add_column(&table, (struct column){"Wait Time", COLUMN_TIME, COLUMN_BAR});
-    table_add_column(&table, (struct column){"Pattern", COLUMN_TEXT});
+    table_add_column(&table, (struct column){"Pattern", COLUMN_TEXT, COLUMN_VITAL});
     table_add_column(&table, (struct column){"Rank", COLUMN_INTEGER});
     table_add_column(&table, (struct column){"Function", COLUMN_FUNCTION});
     table_add_column(&table, (struct column){"Culprit Rank", COLUMN_INTEGER});

@@ -125,7 +125,8 @@ static size_t floor_of(const struct column *column, const struct floors *floors)
         return floors->optional;
     if (column->type == COLUMN_CODE)
         return floors->code;
-    return column->type == COLUMN_FUNCTION ? floors->function : floors->other;
+    return column->type == COLUMN_FUNCTION || column->flags & COLUMN_VITAL ? floors->function
+                                                                           : floors->other;
 }
 
 /* Takes from the text columns that are furthest above their floor. */

@@ -1,5 +1,6 @@
 #include "report/timeline_chart.h"
 
+#include "analysis/mpi_totals.h"
 #include "analysis/timeline.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -76,6 +77,9 @@ static size_t mark_of_samples(const struct timeline *timeline, const struct resu
 static const char *printable_name(struct chart *chart, uint32_t thread) {
     struct buffer *scratch = &chart->table->scratch;
     scratch->size = 0;
+    uint32_t rank = mpi_thread_rank(chart->result, thread);
+    if (rank != MPI_NO_RANK)
+        buffer_format(scratch, "Rank %" PRIu32 ": ", rank);
     text_append_printable(scratch, thread ? chart->result->threads.items[thread].name
                                           : marker_name(MARKER_UNATTRIBUTED));
     return buffer_text(scratch);

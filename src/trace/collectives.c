@@ -1,5 +1,7 @@
 #include "trace/collectives.h"
 
+#include "store/members.h"
+
 #include <string.h>
 
 struct instance {
@@ -60,20 +62,6 @@ void collectives_deinit(struct collectives *collectives) {
     free(collectives->participants);
 }
 
-/* Reads the next run of a communicator's name, with its lower end first. */
-static bool next_run(const char **text, uint32_t *low, uint32_t *high) {
-    *text += strspn(*text, ",|");
-    if (**text < '0' || **text > '9')
-        return false;
-    char *rest = NULL;
-    unsigned long from = strtoul(*text, &rest, 10);
-    unsigned long to = *rest == '-' ? strtoul(rest + 1, &rest, 10) : from;
-    *text = rest;
-    *low = (uint32_t)MIN(from, to);
-    *high = (uint32_t)MAX(from, to);
-    return MAX(from, to) <= INT32_MAX;
-}
-
 /* Returns the membership plus one. A rank that is added late skips the open instances. */
 static uint32_t add_member(struct collectives *collectives, uint32_t index, uint32_t rank) {
     uint32_t fresh = (uint32_t)collectives->memberships.count + 1;
@@ -109,9 +97,10 @@ static void add_run(struct collectives *collectives, uint32_t index, uint32_t lo
 static uint32_t find_communicator(struct collectives *collectives, uint32_t object) {
     const struct result_object *row = &collectives->walk->result->objects.items[object];
     const char *name = row->name ? row->name : "";
-    uint32_t size = 0, low = 0, high = 0;
-    for (const char *text = name; next_run(&text, &low, &high);)
-        size += high - low + 1;
+    uint32_t size = 0;
+    struct members_run run;
+    for (const char *text = name; members_next_run(&text, &run);)
+        size += members_highest(run) - members_lowest(run) + 1;
     uint32_t fresh = (uint32_t)collectives->communicators.count + 1;
     uint64_t key = row->address + size * UINT64_C(0x9e3779b97f4a7c15);
     uint32_t id = map_intern(&collectives->communicator_ids, key, fresh);
@@ -119,8 +108,8 @@ static uint32_t find_communicator(struct collectives *collectives, uint32_t obje
         return id - 1;
     vector_push(&collectives->communicators,
                 (struct communicator){.size = size, .between_groups = strchr(name, '|') != NULL});
-    for (const char *text = name; next_run(&text, &low, &high);)
-        add_run(collectives, id - 1, low, high);
+    for (const char *text = name; members_next_run(&text, &run);)
+        add_run(collectives, id - 1, members_lowest(run), members_highest(run));
     return id - 1;
 }
 

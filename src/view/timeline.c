@@ -133,7 +133,7 @@ static void put_thread(struct buffer *json, const struct tracks *tracks, size_t 
     json_put_integer(json, "tid", thread->tid);
     if (mpi_thread_rank(result, id) != MPI_NO_RANK)
         json_put_integer(json, "rank", mpi_thread_rank(result, id));
-    json_put_flag(json, "after_exec", thread->continues && thread->tid);
+    json_put_flag(json, "after_exec", thread->continues);
     json_put_cut_text(json, "process", result->processes.items[thread->process].name, LABEL_LIMIT);
     json_put_seconds(json, "begin_s", thread->begin_ns);
     json_put_seconds(json, "end_s",
@@ -240,6 +240,14 @@ static void put_pauses(struct buffer *json, const struct result *result,
     json_close(json, ']');
 }
 
+/* The threads that hold a job's unattributed time come last, and have no tracks. */
+static size_t count_tracks(const struct result *result) {
+    size_t count = result->threads.count - 1;
+    while (count && !result->threads.items[count].tid)
+        count--;
+    return count;
+}
+
 static struct error *read_parameters(struct tracks *tracks, const struct query *query,
                                      size_t *bins) {
     struct selection *selection = &tracks->selection;
@@ -250,7 +258,7 @@ static struct error *read_parameters(struct tracks *tracks, const struct query *
     if (selection->to_ns && selection->to_ns <= selection->from_ns)
         return error_usage("the range is empty; `to` must be after `from`");
     TRY(query_count(query, "bins", 1, BIN_LIMIT, bins));
-    size_t threads = query->result->threads.count - 1, offset = 0, limit = TRACK_LIMIT;
+    size_t threads = count_tracks(query->result), offset = 0, limit = TRACK_LIMIT;
     TRY(query_count(query, "offset", 0, UINT32_MAX, &offset));
     TRY(query_count(query, "limit", 0, TRACK_LIMIT, &limit));
     offset = MIN(offset, threads);
@@ -296,7 +304,7 @@ struct error *timeline_view(struct query *query, struct buffer *json) {
     json_open(json, NULL, '{');
     json_put_seconds(json, "from_s", tracks.cpu.from_ns);
     json_put_seconds(json, "to_s", tracks.cpu.to_ns);
-    json_put_integer(json, "track_count", (int64_t)result->threads.count - 1);
+    json_put_integer(json, "track_count", (int64_t)count_tracks(result));
     json_put_integer(json, "thread_count", (int64_t)count_threads(result));
     if (tracks.lanes.has_deeper_spans)
         json_put_integer(json, "cut_at_level", LANE_LEVEL_LIMIT);

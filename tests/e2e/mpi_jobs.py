@@ -4,6 +4,8 @@ import itertools
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pytest
+
 from harness import Run
 
 WRAPPERS = {".c": "mpicc", ".cpp": "mpicxx", ".f90": "mpif90"}
@@ -55,4 +57,5 @@ OPEN_MPI = Mpi("openmpi", ("mpirun.openmpi", "--oversubscribe", "--bind-to", "no
                 "OMPI_MCA_oob_tcp_if_include": "lo"})
 MPICH = Mpi("mpich", ("mpirun.mpich", "-launcher", "fork", "-hosts", "127.0.0.1",
                       "-localhost", "127.0.0.1"), {"UCX_TLS": "self,posix"})
-IMPLEMENTATIONS = (OPEN_MPI, MPICH)
+# The sanitizers' pass leaves out the second MPI's copy of a check.
+EACH_MPI = (OPEN_MPI, pytest.param(MPICH, marks=pytest.mark.real_program))

@@ -92,6 +92,8 @@ def test_everything_that_help_lists_works(run):
     answers.update(waits="has no waits", blocked="has no waits", timeline="on a CPU",
                    openmp="No OpenMP regions were recorded")
     for report in entries(sonde.run("help", "reports").stdout, "Reports"):
+        if report.startswith("mpi-") or report == "messages":
+            answers[report] = "sonde collect trace"
         options = ["--source-object", "function=work"] if report in ("source", "assembly") else []
         expected = answers.get(report, "work")
         assert expected in sonde.run("report", report, "-r", run.directory, *options).stdout
@@ -102,7 +104,8 @@ def test_everything_that_help_lists_works(run):
         assert run.report("hotspots", *options)
         assert f"`{key}`" in manual
     for name in entries(sonde.run("help", "formats").stdout, "Formats"):
-        assert sonde.run("export", name, "-r", run.directory).stdout
+        done = sonde.run("export", name, "-r", run.directory, check=name != "otf2")
+        assert "sonde collect trace" in done.stderr if name == "otf2" else done.stdout
     assert "from 0.01 to 1000" in " ".join(sonde.run("help", "knobs").stdout.split())
 
 

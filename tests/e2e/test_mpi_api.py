@@ -1,6 +1,7 @@
 """The routes about MPI: their figures are the command line's, and what the program did."""
 
 import re
+import shutil
 from collections import Counter
 
 import pytest
@@ -136,6 +137,7 @@ def test_too_many_lines_are_thinned_and_counted(api):
     assert len({line["sender"] for line in lines["messages"]}) == RANKS
 
 
+@pytest.mark.real_program
 def test_a_call_that_never_returned_is_not_computing(api, build):
     OPEN_MPI.execute(api.sonde, 2, *api.sonde.command(False), "collect", "trace", "-r",
                      api.data / "hung", "--", OPEN_MPI.build(build, "mpi_patterns.c"), "hang",
@@ -159,6 +161,15 @@ def test_ranks_come_in_pages(api):
 def test_threads_name_their_ranks(api):
     tracks = api.get("timeline", "ring", {"bins": 1})["tracks"]
     assert {track["rank"] for track in tracks} == set(range(RANKS))
+    assert all(track["tid"] for track in tracks)
+
+
+def test_a_job_without_its_first_journal_is_listed(api):
+    copy = shutil.copytree(api.data / "ring", api.data / "headless",
+                           ignore=shutil.ignore_patterns("*.db", "journal-0"))
+    harness.give_to_user(copy)
+    assert api.listed()["headless"]["state"] == "unfinalized"
+    assert api.get("summary", "headless")["ranks"] == RANKS - 1
 
 
 @pytest.mark.parametrize("route, parameters", [

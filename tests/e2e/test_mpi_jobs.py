@@ -10,9 +10,9 @@ import time
 import pytest
 
 import harness
-from mpi_jobs import IMPLEMENTATIONS, MPICH, OPEN_MPI
+from mpi_jobs import EACH_MPI, MPICH, OPEN_MPI
 
-each_mpi = pytest.mark.parametrize("mpi", IMPLEMENTATIONS, ids=str)
+each_mpi = pytest.mark.parametrize("mpi", EACH_MPI, ids=str)
 FINE = ("--knob", "sampling-interval=0.25")
 
 
@@ -70,8 +70,22 @@ def test_one_result_and_one_summary(job):
     assert summaries_in(job) == 1 and re.search(r"^Ranks +3 on ", job.stderr, re.M)
     summary = job.summary()
     assert (summary["ranks"], summary["hosts"]) == (3, [os.uname().nodename])
+    assert re.search(r"^Threads +\d+ in 3 processes", job.stderr, re.M)
     assert summary["cpus"] <= len(os.sched_getaffinity(0))
     assert not [note for note in summary["notes"] if note.startswith("Rank")]
+
+
+def test_the_timeline_names_the_ranks(job):
+    chart = job.sonde.run("report", "timeline", "-r", job.directory).stdout
+    assert set(re.findall(r"^Rank (\d): uneven", chart, re.M)) == {"0", "1", "2"}
+
+
+def test_advice_to_collect_again_keeps_the_launcher(sonde):
+    advice = MPICH.collect(sonde, 2, "sleep", "0.5").summary()["advice"]
+    assert "mpirun -np 2 sonde collect threading -- sleep 0.5" in [item["next"] for item in advice]
+    script = " ".join(map(str, MPICH.command(2, "sleep", "0.5")))
+    advice = sonde.collect("sh", "-c", script).summary()["advice"]
+    assert f"sonde collect threading -- sh -c '{script}'" in [item["next"] for item in advice]
 
 
 def time_by_rank(run, function, *options):
@@ -136,6 +150,7 @@ def test_two_jobs_at_once_do_not_mix(sonde, mpi):
     assert found == {program: whole_result(size) for program, size in sizes.items()}
 
 
+@pytest.mark.real_program
 def test_a_repeated_key_gets_the_next_directory(sonde):
     for rank in (0, 0, 1, 1):
         other = start_rank(sonde, rank, 2, "-q", "-r", "a/run@@", "--", "true")
@@ -200,6 +215,7 @@ def test_sonde_within_a_rank_is_no_rank(sonde):
     assert [summary_of(sonde, f"inner{number}")["job_size"] for number in (0, 1)] == [1, 1]
 
 
+@pytest.mark.real_program
 def test_only_some_ranks_under_sonde(sonde, uneven):
     done = OPEN_MPI.execute(sonde, 2, uneven, ":", "-n", 1, sonde.binary, "collect", "hotspots",
                             "--", uneven, ":", "-n", 1, uneven)
@@ -271,6 +287,16 @@ def test_pinned_ranks_share_little_locked_memory(sonde, uneven):
     run = harness.Run(sonde, "r000hs", done)
     assert set(time_by_rank(run, "everywhere")) == {0, 1, 2, 3}
     assert run.summary()["cpus"] == 1
+
+
+@pytest.mark.real_program
+def test_pinned_ranks_keep_their_cores(sonde, build):
+    """A collector with a long task would be given as much of the core as its rank."""
+    cpu = min(os.sched_getaffinity(0))
+    done = MPICH.execute(sonde, 2, "taskset", "-c", cpu, sonde.binary, "collect", "trace", "--",
+                         MPICH.build(build, "mpi_pinned.c"))
+    shares = harness.Run(sonde, "r000mt", done).truth.values()
+    assert len(shares) == 2 and all(0 < share < 0.5 for share in shares)
 
 
 @pytest.fixture(scope="module")

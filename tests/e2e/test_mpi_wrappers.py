@@ -6,19 +6,21 @@ import pytest
 
 from mpi_checks import (BINDINGS, Calls, calls_of, check_late_sender, check_ring, events_of,
                         messages_of)
-from mpi_jobs import IMPLEMENTATIONS, MPICH, OPEN_MPI
+from mpi_jobs import EACH_MPI, MPICH, OPEN_MPI
 
-each_mpi = pytest.mark.parametrize("mpi", IMPLEMENTATIONS, ids=str)
+each_mpi = pytest.mark.parametrize("mpi", EACH_MPI, ids=str)
 
 
 @each_mpi
-@pytest.mark.parametrize("ranks, rounds", [(2, 20), (8, 3)])
+@pytest.mark.parametrize("ranks, rounds", [
+    (2, 20), pytest.param(8, 3, marks=pytest.mark.real_program)])
 def test_ring(sonde, build, mpi, ranks, rounds):
     run = mpi.collect(sonde, ranks, mpi.build(build, "ring.c"), rounds, 10, analysis="trace")
     check_ring(run, ranks, rounds, 10)
     check_late_sender(run)
 
 
+@pytest.mark.real_program
 @each_mpi
 @pytest.mark.parametrize("binding", BINDINGS)
 def test_ring_in_fortran(sonde, build, mpi, binding):
@@ -28,6 +30,7 @@ def test_ring_in_fortran(sonde, build, mpi, binding):
     check_late_sender(run)
 
 
+@pytest.mark.real_program
 def test_ring_in_python(sonde, build):
     run = OPEN_MPI.collect(sonde, 2, "/usr/bin/python3", build.sources / "ring.py",
                            analysis="trace")
@@ -58,7 +61,7 @@ def test_two_jobs_in_one_journal_share_no_communicator(sonde, build):
     assert list(sends.values()) == [4, 4]
 
 
-@pytest.fixture(scope="module", params=IMPLEMENTATIONS, ids=str)
+@pytest.fixture(scope="module", params=EACH_MPI, ids=str)
 def calls(request, module_sonde, build):
     mpi = request.param
     program = mpi.build(build, "mpi_calls.c", "-pthread")

@@ -1,8 +1,10 @@
 /* Two ranks wait for each other in every pattern, each in a function of its own: rank 1 computes,
- * and rank 0 waits. With the argument `hang` they get stuck instead, until an alarm ends them. */
+ * and rank 0 waits. With the argument `hang` they get stuck instead, until an alarm ends them,
+ * and with `crash` rank 1 aborts while rank 0 waits. */
 #include "truth.h"
 
 #include <mpi.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -56,17 +58,18 @@ OUTLINE void wait_for_two(void) {
 }
 
 static void measure(const char *name, void (*pattern)(void)) {
-    double waited = 0, times[2];
+    double times[2];
     for (int round = 0; round < ROUNDS; round++) {
         pattern();
         MPI_Allgather(&entered, 1, MPI_DOUBLE, times, 1, MPI_DOUBLE, MPI_COMM_WORLD);
-        waited += times[1] > times[0] ? times[1] - times[0] : 0;
+        char key[32];
+        snprintf(key, sizeof key, "%s.%d", name, round);
+        if (rank == 0)
+            truth(key, times[1] > times[0] ? times[1] - times[0] : 0);
     }
-    if (rank == 0)
-        truth(name, waited);
 }
 
-OUTLINE void hang(void) {
+OUTLINE void hang(double start) {
     const int sends = rank == 0;
     MPI_Request request;
     if (sends)
@@ -74,17 +77,31 @@ OUTLINE void hang(void) {
     else
         MPI_Irecv(&other, 1, MPI_INT, 0, 12, MPI_COMM_WORLD, &request);
     MPI_Barrier(MPI_COMM_WORLD);
-    alarm(2);
+    alarm(2 + (unsigned)(wall_now() - start));
     MPI_Recv(&data, 1, MPI_INT, 1 - rank, 20 + rank, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     if (!sends)
         MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+/* The wait is long beside the start, however slow that was. */
+static void crash(double start) {
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 1) {
+        usleep((useconds_t)((1 + wall_now() - start) * 1e6));
+        signal(SIGABRT, SIG_DFL);
+        raise(SIGABRT);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
 int main(int argc, char **argv) {
+    double start = wall_now();
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     if (argc > 1 && strcmp(argv[1], "hang") == 0)
-        hang();
+        hang(start);
+    if (argc > 1 && strcmp(argv[1], "crash") == 0)
+        crash(start);
     measure("late_sender", late_sender);
     measure("late_receiver", late_receiver);
     measure("barrier", barrier);

@@ -71,6 +71,7 @@ static struct result *make_job(const char *directory, uint32_t ranks) {
     vector_push(&result->objects, send);
     for (uint32_t rank = ranks; rank--;)
         add_rank(result, rank);
+    result_set_fact(result, FACT_RANK, "0");
     result_set_fact(result, FACT_JOB_SIZE, "%u", ranks);
     result_set_fact(result, FACT_COMMAND, "./program");
     result_set_fact(result, FACT_ELAPSED_NS, "1000000000");
