@@ -80,6 +80,7 @@ def test_the_timeline_names_the_ranks(job):
     assert set(re.findall(r"^Rank (\d): uneven", chart, re.M)) == {"0", "1", "2"}
 
 
+@pytest.mark.real_program
 def test_advice_to_collect_again_keeps_the_launcher(sonde):
     advice = MPICH.collect(sonde, 2, "sleep", "0.5").summary()["advice"]
     assert "mpirun -np 2 sonde collect threading -- sleep 0.5" in [item["next"] for item in advice]
@@ -279,6 +280,7 @@ def test_concurrency_is_that_of_the_whole_job(sonde, uneven):
     assert worked >= 0.8 * sum(job.truth.values())
 
 
+@pytest.mark.real_program
 def test_pinned_ranks_share_little_locked_memory(sonde, uneven):
     sonde.require_perf()
     cpu = min(os.sched_getaffinity(0))

@@ -107,6 +107,7 @@ def test_text_fits_the_terminal(ring, report):
     assert 40 < max(map(len, text.splitlines())) <= 80
 
 
+@pytest.mark.real_program
 def test_hotspots_result_points_to_the_trace(sonde, build):
     program = OPEN_MPI.build(build, "ring.c")
     run = OPEN_MPI.collect(sonde, 2, program, 1, 6, deny_perf=True,

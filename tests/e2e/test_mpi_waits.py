@@ -120,6 +120,7 @@ def findings(job):
     return [advice["finding"] for advice in job.summary()["advice"]]
 
 
+@pytest.mark.real_program
 def test_a_crash_is_not_taken_for_a_hang(sonde, build):
     job = OPEN_MPI.collect(sonde, 2, OPEN_MPI.build(build, "mpi_patterns.c"), "crash",
                            analysis="trace", check=False)
@@ -128,6 +129,7 @@ def test_a_crash_is_not_taken_for_a_hang(sonde, build):
         "rank 1 ended by signal 6, and rank 0 had been in MPI_Barrier")
 
 
+@pytest.mark.real_program
 def test_messages_with_an_untraced_rank_are_not_called_lost(sonde, build):
     ring = (OPEN_MPI.build(build, "ring.c"), 5, 0)
     done = OPEN_MPI.execute(sonde, 1, *ring, ":", "-n", 2, sonde.binary, "collect", "trace", "--",
