@@ -298,7 +298,7 @@ def test_pinned_ranks_keep_their_cores(sonde, build):
     done = MPICH.execute(sonde, 2, "taskset", "-c", cpu, sonde.binary, "collect", "trace", "--",
                          MPICH.build(build, "mpi_pinned.c"))
     shares = harness.Run(sonde, "r000mt", done).truth.values()
-    assert len(shares) == 2 and all(0 < share < 0.5 for share in shares)
+    assert len(shares) == 2 and all(0 < share < 0.25 for share in shares)
 
 
 @pytest.fixture(scope="module")
