@@ -28,5 +28,6 @@ struct loop_reason {
  * scalar one may be what runs. Strings go into the arena. */
 struct loop_reason loop_reason_infer(const struct source_loops *loops, uint32_t loop,
                                      struct arena *arena);
+/* For a reason that is known otherwise, as from the compiler's records. */
 const char *loop_reason_remedy(const struct source_loops *loops, uint32_t loop,
                                enum reason_kind kind, struct arena *arena);
