@@ -31,7 +31,7 @@ struct loop_traits {
                          */
     enum vector_isa isa;  /* of its packed work, if it is vectorized */
     uint16_t vector_bits; /* likewise */
-    uint16_t lanes;       /* likewise: iterations in one vector */
+    uint16_t lanes;       /* likewise: iterations in one vector; 0 if that is not known */
     uint16_t unroll;      /* 1 if it is not unrolled, or that is not known */
     unsigned elements;    /* a set of enum element_type */
     unsigned traits;      /* a set of enum loop_trait */

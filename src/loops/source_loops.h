@@ -17,6 +17,9 @@ struct loop_version {
     struct loop_traits traits;
     uint32_t
         machine_loop; /* in the code map; 0 for a remainder that was unrolled into straight code */
+    /* A remainder that also does all the work when a run-time test rules the vector versions out.
+     * If it ran and they did not, it was the scalar version. */
+    bool is_also_fallback;
 };
 
 struct source_loop {
