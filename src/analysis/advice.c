@@ -2,6 +2,7 @@
 
 #include "analysis/mpi_advice.h"
 #include "analysis/quality.h"
+#include "analysis/survey_advice.h"
 #include "analysis/threading_advice.h"
 #include "base/file.h"
 
@@ -169,6 +170,8 @@ static advice_rule *const rules[] = {
     threading_advise_on_runtime,
     advise_on_system_time,
     advise_on_allocation,
+    survey_advise_on_scalar_loops,
+    survey_advise_on_isa,
     advise_on_dominance,
     advise_on_flatness,
 };

@@ -75,6 +75,13 @@ static void find_stripped_modules(struct overview *overview) {
     vector_sort(&overview->stripped, compare_modules);
 }
 
+static struct error *survey_loops(struct overview *overview, struct profile *profile) {
+    overview->survey = memory_allocate(1, sizeof *overview->survey);
+    TRY(survey_init(overview->survey, profile));
+    overview->isa_gap = survey_isa_find_gap(overview->survey);
+    return NULL;
+}
+
 struct error *overview_init(struct overview *overview, struct profile *profile) {
     const struct result *result = profile->result;
     read_facts(overview, result);
@@ -89,6 +96,8 @@ struct error *overview_init(struct overview *overview, struct profile *profile) 
     }
     vector_sort(&overview->functions, compare_functions);
     find_stripped_modules(overview);
+    if (strcmp(result_fact(result, FACT_ANALYSIS), "survey") == 0)
+        TRY(survey_loops(overview, profile));
     TRY(mpi_overview_init(&overview->mpi, profile));
     return threading_init(&overview->threading, profile);
 }
@@ -98,6 +107,10 @@ void overview_deinit(struct overview *overview) {
     vector_deinit(&overview->stripped);
     threading_deinit(&overview->threading);
     mpi_overview_deinit(&overview->mpi);
+    if (overview->survey)
+ survey_deinit(overview->survey);
+ free(overview->survey);
+ overview->survey = NULL;
     free(overview->result_option);
     overview->result_option = NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/mpi_overview.h"
+#include "analysis/survey_isa.h"
 #include "analysis/threading.h"
 
 struct overview_function {
@@ -32,6 +33,8 @@ struct overview {
     VECTOR(struct overview_module) stripped; /* that ran and have no symbol table, hottest first */
     struct threading threading;
     struct mpi_overview mpi;
+    struct survey *survey; /* NULL unless that was the analysis: decoding code takes time */
+    struct survey_isa_gap isa_gap;
     char *result_option; /* "-r DIRECTORY", quoted for a shell */
 };
 

@@ -23,11 +23,13 @@ struct survey_time {
 
 struct survey_version {
     struct survey_time time;
+    enum version_kind kind; /* by the part that it played in this run */
     bool is_not_executed; /* it has no sample, and its loop has enough to say so */
 };
 
 struct survey_loop {
     struct survey_time time;
+    uint64_t nearest_ns; /* the time in which it is the innermost loop on the stack */
     uint64_t vector_ns; /* the self time of its vector versions */
     enum survey_verdict verdict;
     uint32_t leading_version; /* that which the verdict is about: the hottest of its kind */
@@ -54,6 +56,7 @@ struct survey {
     uint64_t outside_ns;                            /* in saved code, but in none of its loops */
     uint64_t unsaved_ns;                            /* in code that the result does not hold */
     uint64_t foreign_ns;                            /* in code for another machine than x86 */
+    uint64_t codeless_ns; /* in the kernel or generated code, or not sampled */
     uint32_t vectorized_count, scalar_count;        /* of the loops in `ranking` */
 };
 
@@ -64,9 +67,29 @@ void survey_deinit(struct survey *survey);
 /* Why a source loop runs scalar code. It is worked out on each call, and lasts like the survey. */
 struct survey_reason survey_explain(struct survey *survey, uint32_t loop);
 
+/* Lists the scalar loops whose `nearest_ns` reaches a share of the time, by that time. */
+void survey_list_scalar(const struct survey *survey, double least_share, u32_vector *loops);
+
+/* "Vectorized", "Scalar" or "Unknown". */
+const char *survey_verdict_name(enum survey_verdict verdict);
 /* Such as "Vectorized (Body)". */
 const char *survey_version_name(enum version_kind kind);
 
 static inline bool survey_is_vector_kind(enum version_kind kind) {
     return kind == VERSION_VECTOR_BODY || kind == VERSION_VECTOR_REMAINDER;
+}
+
+static inline bool survey_is_scalar(const struct survey_loop *loop) {
+    return loop->verdict == VERDICT_SCALAR || loop->verdict == VERDICT_VECTOR_IDLE;
+}
+
+static inline double survey_share(const struct survey *survey, uint64_t time_ns) {
+    return survey->whole_ns ? (double)time_ns / (double)survey->whole_ns : 0;
+}
+
+/* The function that a loop is named for. */
+static inline const struct result_function *survey_function(const struct survey *survey,
+                                                            uint32_t loop) {
+    const struct result *result = survey->source.map.result;
+    return &result->functions.items[result->sites.items[survey->source.loops.items[loop].site].function];
 }

@@ -13,12 +13,16 @@
 #include <dirent.h>
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 /* What code may add to a result, and what source may add. */
 #define SAVED_BYTES_PER_SAMPLE 40
 #define SAVED_BYTES_FLOOR (UINT64_C(128) << 10)
 #define SAVED_BYTES_LIMIT (UINT64_C(8) << 20)
+
+/* A survey finds loops only in saved code. */
+#define SURVEY_SAVED_BYTES_FACTOR 4
 
 /* What is saved ahead cannot be taken back, so it must be clearly hot, and leave room for what
  * turns hot later. */
@@ -90,7 +94,9 @@ void finalizer_destroy(struct finalizer *finalizer) {
 
 static uint64_t saved_bytes_budget(const struct finalizer *finalizer) {
     uint64_t bytes = job_total(&finalizer->intake.job).samples * SAVED_BYTES_PER_SAMPLE;
-    return bytes < SAVED_BYTES_FLOOR ? SAVED_BYTES_FLOOR : MIN(bytes, SAVED_BYTES_LIMIT);
+    bool is_survey = strcmp(result_fact(finalizer->result, FACT_ANALYSIS), "survey") == 0;
+    bytes = MAX(bytes, SAVED_BYTES_FLOOR) * (is_survey ? SURVEY_SAVED_BYTES_FACTOR : 1);
+    return MIN(bytes, SAVED_BYTES_LIMIT);
 }
 
 static struct error *save_what_is_hot(struct finalizer *finalizer,

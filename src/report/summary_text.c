@@ -168,6 +168,7 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
         {"openmp", "the parallel regions", threading->openmp.regions.count},
         {"tasks", "the program's own tasks",
          hottest && result_number(overview->result, FACT_TASK_RUNS)},
+        {"survey", "all loops, with reasons and remedies", hottest && overview->survey},
         {"hotspots", "all functions", hottest},
         {"top-down", "the call tree", hottest},
         {"callstacks", "who calls the hot functions", hottest},
@@ -199,6 +200,7 @@ void summary_write_text(const struct summary *summary, struct table *table) {
     buffer_append_text(&sheet.text, "\n");
     sheet_flush(&sheet, table->out);
     write_hotspots(summary, table);
+    summary_write_survey(summary, &sheet, table->out);
     summary_write_mpi(summary, &sheet, table->out);
     summary_write_threads(summary, &sheet, table->out);
     add_findings(&sheet, summary);

@@ -1,0 +1,42 @@
+#include "analysis/survey_advice.h"
+
+#include "analysis/quality.h"
+
+#define COSTLY_SHARE 0.1
+#define ADVISED_LOOP_LIMIT 3
+
+void survey_advise_on_scalar_loops(struct advice *advice, const struct overview *overview) {
+    struct survey *survey = overview->survey;
+    if (!survey || overview->samples < QUALITY_ENOUGH_SAMPLES)
+        return;
+    CLEANUP(vector_deinit) u32_vector loops = {0};
+    survey_list_scalar(survey, COSTLY_SHARE, &loops);
+    for (size_t i = 0; i < MIN(loops.count, ADVISED_LOOP_LIMIT); i++) {
+        const struct survey_loop *loop = &survey->loops[loops.items[i]];
+        struct survey_reason why = survey_explain(survey, loops.items[i]);
+        const char *name = advice_spoken_name(survey->source.loops.items[loops.items[i]].name,
+                                              arena_format(&advice->arena, "loop %u", loop->number));
+        advice_add(advice,
+                   loop->verdict == VERDICT_VECTOR_IDLE ? "A hot loop passes its vector version by"
+                                                        : "A hot loop is not vectorized",
+                   arena_format(&advice->arena, "%s takes %.0f%% of the CPU time; %s%s", name,
+                                100 * survey_share(survey, loop->nearest_ns), why.reason.text,
+                                why.is_inferred ? " (inferred)" : ""),
+                   *why.reason.remedy ? why.reason.remedy
+                                      : arena_format(&advice->arena, "sonde report survey %s",
+                                                     overview->result_option));
+    }
+}
+
+void survey_advise_on_isa(struct advice *advice, const struct overview *overview) {
+    const struct survey_isa_gap *gap = &overview->isa_gap;
+    if (!gap->exists)
+        return;
+    advice_add(advice, "A higher instruction set is available",
+               arena_format(&advice->arena,
+                            "the CPU has %s, but %.0f%% of the time is in loops that use at most %s",
+                            vector_isa_name(gap->offered),
+                            100 * overview_share(overview, gap->time_ns),
+                            vector_isa_name(gap->used)),
+               arena_format(&advice->arena, "Rebuild %s with %s", gap->module, gap->flags));
+}

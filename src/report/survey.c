@@ -1,0 +1,247 @@
+/* A row for each source loop that ran, with its versions beneath it. */
+#include "analysis/survey_isa.h"
+#include "report/definitions.h"
+#include "report/sorting.h"
+#include "report/survey_table.h"
+
+#include <string.h>
+
+#define USUAL_LOOPS 15
+#define NOTABLE_SHARE 0.05
+#define RECORD_WARNING_LIMIT 5
+
+enum field {
+    FIELD_ID,
+    FIELD_NAME,
+    FIELD_TOTAL,
+    FIELD_SELF,
+    FIELD_TYPE,
+    FIELD_WHY,
+    FIELD_ISA,
+    FIELD_GAIN,
+    FIELD_TRANSFORMATIONS,
+    FIELD_LOCATION,
+    FIELD_MODULE,
+    FIELD_FUNCTION,
+    FIELD_VERDICT,
+    FIELD_REASON_SOURCE,
+    FIELD_REMEDY,
+    FIELD_WIDTH,
+    FIELD_LENGTH,
+    FIELD_ELEMENTS,
+    FIELD_TRAITS,
+    FIELD_VERSION,
+    FIELD_ADDRESS,
+    FIELD_COUNT,
+};
+
+static const struct column columns[FIELD_COUNT] = {
+    [FIELD_ID] = {"ID", COLUMN_INTEGER},
+    [FIELD_NAME] = {"Function Call Sites and Loops", COLUMN_FUNCTION, COLUMN_TREE},
+    [FIELD_TOTAL] = {TITLE_TOTAL, COLUMN_TIME},
+    [FIELD_SELF] = {SURVEY_TITLE_SELF, COLUMN_TIME, COLUMN_BAR},
+    [FIELD_TYPE] = {"Type", COLUMN_TEXT},
+    [FIELD_WHY] = {"Why No Vectorization", COLUMN_TEXT},
+    [FIELD_ISA] = {"Vector ISA", COLUMN_TEXT},
+    [FIELD_GAIN] = {"Compiler Estimated Gain", COLUMN_REAL, COLUMN_SPARSE},
+    [FIELD_TRANSFORMATIONS] = {"Transformations", COLUMN_TEXT},
+    [FIELD_LOCATION] = {"Source Location", COLUMN_PATH, COLUMN_DETAIL},
+    [FIELD_MODULE] = {"Module", COLUMN_TEXT, COLUMN_OPTIONAL},
+    [FIELD_FUNCTION] = {"Function", COLUMN_FUNCTION, COLUMN_DETAIL},
+    [FIELD_VERDICT] = {"Verdict", COLUMN_TEXT},
+    [FIELD_REASON_SOURCE] = {"Reason Source", COLUMN_TEXT, COLUMN_DETAIL},
+    [FIELD_REMEDY] = {"Remedy", COLUMN_TEXT},
+    [FIELD_WIDTH] = {"Vector Width", COLUMN_INTEGER},
+    [FIELD_LENGTH] = {"Vector Length", COLUMN_INTEGER},
+    [FIELD_ELEMENTS] = {"Element Types", COLUMN_TEXT},
+    [FIELD_TRAITS] = {"Traits", COLUMN_TEXT},
+    [FIELD_VERSION] = {"Version", COLUMN_INTEGER, COLUMN_DETAIL},
+    [FIELD_ADDRESS] = {"Address", COLUMN_ADDRESS, COLUMN_DETAIL},
+};
+
+static uint64_t version_address(const struct source_loops *source, uint32_t version) {
+    uint32_t id = source->versions.items[version].machine_loop;
+    if (!id)
+        return CELL_BLANK;
+    const struct mapped_loop *loop = &source->map.loops.items[id];
+    const struct mapped_function *function = &source->map.functions.items[loop->function];
+    return flow_block_first(&function->graph, function->forest.loops.items[loop->index].header)
+        ->address;
+}
+
+static void fill_code(struct survey *survey, uint32_t id, bool is_vector, union cell *cells) {
+    const struct loop_version *version = &survey->source.versions.items[id];
+    const struct loop_traits *traits = &version->traits;
+    double gain = is_vector ? survey->remarks[version->source_loop].gain : 0;
+    cells[FIELD_ISA] = cell_text(is_vector ? vector_isa_name(traits->isa) : "");
+    cells[FIELD_WIDTH] = cell_nonzero(is_vector ? traits->vector_bits : 0);
+    cells[FIELD_LENGTH] = cell_nonzero(is_vector ? traits->lanes : 0);
+    cells[FIELD_GAIN] = cell_nonzero(real_to_bits((double)(uint64_t)(100 * gain + 0.5) / 100));
+    cells[FIELD_TRANSFORMATIONS] = cell_text(survey_transformations(survey, id));
+    cells[FIELD_ELEMENTS] = cell_text(survey_element_types(survey, id));
+    cells[FIELD_TRAITS] = cell_text(survey_costly_traits(survey, id));
+    cells[FIELD_ADDRESS] = cell_number(version_address(&survey->source, id));
+}
+
+static void fill_reason(struct survey *survey, const struct survey_reason *why, union cell *cells) {
+    const char *source = why->is_inferred ? "inferred" : "compiler";
+    cells[FIELD_WHY] = cell_text(survey_why(survey, why));
+    cells[FIELD_REASON_SOURCE] = cell_text(*why->reason.text ? source : "");
+    cells[FIELD_REMEDY] = cell_text(why->reason.remedy);
+}
+
+static const struct survey_reason no_reason = {{REASON_UNKNOWN, "", ""}};
+
+/* Reasons take time to find, so they are left out where they are not wanted. */
+static void fill_loop(struct survey *survey, uint32_t id, bool with_reason, union cell *cells) {
+    const struct survey_loop *loop = &survey->loops[id];
+    const struct result_function *function = survey_function(survey, id);
+    cells[FIELD_ID] = cell_number(loop->number);
+    cells[FIELD_NAME] = cell_text(survey->source.loops.items[id].name);
+    cells[FIELD_TOTAL] = cell_number(loop->time.total_ns);
+    cells[FIELD_SELF] = cell_number(loop->time.self_ns);
+    cells[FIELD_TYPE] = cell_text(survey_loop_type(survey, id));
+    cells[FIELD_LOCATION] = cell_text(survey_source_location(survey, id));
+    cells[FIELD_MODULE] = cell_text(survey->source.map.result->modules.items[function->module].name);
+    cells[FIELD_FUNCTION] = cell_text(function->name);
+    cells[FIELD_VERDICT] = cell_text(survey_verdict_name(loop->verdict));
+    cells[FIELD_VERSION] = cell_number(CELL_BLANK);
+    fill_code(survey, loop->leading_version, loop->verdict == VERDICT_VECTORIZED, cells);
+    struct survey_reason why = with_reason ? survey_explain(survey, id) : no_reason;
+    fill_reason(survey, &why, cells);
+}
+
+/* Turns the cells of a loop into those of one of its versions. */
+static void fill_version(struct survey *survey, uint32_t loop, uint32_t index, union cell *cells) {
+    uint32_t id = survey->source.loops.items[loop].first_version + index;
+    const struct survey_version *version = &survey->versions[id];
+    cells[FIELD_TOTAL] = cell_number(version->time.total_ns);
+    cells[FIELD_SELF] = cell_number(version->time.self_ns);
+    cells[FIELD_TYPE] = cell_text(survey_version_type(survey, id));
+    cells[FIELD_VERDICT] = cell_text("");
+    cells[FIELD_VERSION] = cell_number(index + 1);
+    fill_code(survey, id, survey_is_vector_kind(version->kind), cells);
+    if (id != survey->loops[loop].leading_version)
+        fill_reason(survey, &no_reason, cells);
+}
+
+static bool add_loop(struct survey *survey, struct table *table, uint32_t id) {
+    const struct source_loop *source = &survey->source.loops.items[id];
+    const struct result_site *site = &survey->source.map.result->sites.items[source->site];
+    union cell loop_cells[FIELD_COUNT], cells[FIELD_COUNT];
+    fill_loop(survey, id, true, loop_cells);
+    struct row row = {.cells = loop_cells, .place = {site->function, site->file, site->line}};
+    bool goes_on = table_add(table, &row);
+    row.depth = 1;
+    row.cells = cells;
+    for (uint32_t i = 0; goes_on && survey_shows_versions(survey, id) && i < source->version_count;
+         i++) {
+        memcpy(cells, loop_cells, sizeof cells);
+        fill_version(survey, id, i, cells);
+        goes_on = table_add(table, &row);
+    }
+    return goes_on;
+}
+
+static void sort_loops(struct survey *survey, const struct sorting *sorting, u32_vector *loops) {
+    const u32_vector *ranking = &survey->ranking;
+    bool by_reason = sorting->index == FIELD_WHY || sorting->index == FIELD_REASON_SOURCE ||
+                     sorting->index == FIELD_REMEDY;
+    AUTO_FREE union cell *keys = memory_allocate(ranking->count, sizeof *keys);
+    for (size_t i = 0; i < ranking->count; i++) {
+        union cell cells[FIELD_COUNT];
+        fill_loop(survey, ranking->items[i], by_reason, cells);
+        keys[i] = cells[sorting->index];
+    }
+    AUTO_FREE uint32_t *order = sorting_order(sorting, keys, ranking->count);
+    for (size_t i = 0; i < ranking->count; i++)
+        vector_push(loops, ranking->items[order[i]]);
+}
+
+static void warn_of_records(const struct survey *survey, struct table *table) {
+    const char *given[RECORD_WARNING_LIMIT];
+    size_t count = 0;
+    VECTOR_FOR_EACH (id, &survey->ranking) {
+        const char *warning = survey->remarks[*id].warning;
+        for (size_t i = 0; warning && i < count; i++)
+            if (strcmp(given[i], warning) == 0)
+                warning = NULL;
+        if (!warning || count == RECORD_WARNING_LIMIT)
+            continue;
+        given[count++] = warning;
+        table_warn(table, "%s", warning);
+    }
+}
+
+static void warn_of_gaps(const struct survey *survey, struct table *table) {
+    const char *analysis = result_fact(survey->source.map.result, FACT_ANALYSIS);
+    if (survey->foreign_ns)
+        table_warn(table,
+                   "loops are surveyed only in x86 code, and %.0f%% of the time is in code for "
+                   "another machine; 'sonde report hotspots' covers it",
+                   100 * survey_share(survey, survey->foreign_ns));
+    else if (survey->whole_ns && !survey->ranking.count)
+        table_warn(table, "no sample fell in a loop of the code that the result saved");
+    if (survey_share(survey, survey->unsaved_ns) >= NOTABLE_SHARE)
+        table_warn(table,
+                   "%.0f%% of the time is in code that the result did not save, whose loops are "
+                   "missing here; %s",
+                   100 * survey_share(survey, survey->unsaved_ns),
+                   strcmp(analysis, "survey") == 0 ? "a run with more samples saves more"
+                                                   : "'sonde collect survey' saves more");
+    if (survey_share(survey, survey->doubtful_ns) >= NOTABLE_SHARE)
+        table_warn(table, "loops marked [Unclear Code] get no verdict: they have several entries, "
+                          "jumps that cannot be followed, or bytes that do not decode");
+    warn_of_records(survey, table);
+}
+
+static void write_appendix(struct survey *survey, struct table *table) {
+    CLEANUP(sheet_deinit) struct sheet sheet = {&table->style};
+    buffer_append_text(&sheet.text, "\n");
+    survey_text_add_times(survey, &sheet);
+    survey_text_add_reasons(survey, &sheet);
+    struct survey_isa_gap gap = survey_isa_find_gap(survey);
+    if (gap.exists) {
+        AUTO_FREE char *text = memory_format(
+            "The CPU has %s, but %.0f%% of the time is in loops that use at most %s. Rebuild %s "
+            "with %s.",
+            vector_isa_name(gap.offered), 100 * survey_share(survey, gap.time_ns),
+            vector_isa_name(gap.used), gap.module, gap.flags);
+        sheet_add_heading(&sheet, "A higher instruction set is available");
+        sheet_add_item(&sheet, INK_YELLOW, terminal_glyphs(&table->style)->bad, text);
+    }
+    buffer_append_text(&table->appendix, buffer_text(&sheet.text));
+}
+
+static void add_columns(struct table *table) {
+    for (size_t i = 0; i < FIELD_COUNT; i++)
+        table_add_column(table, columns[i]);
+}
+
+struct error *survey_report(struct profile *profile, const struct report_request *request,
+                            struct table *table) {
+    /* Text shows fewer columns, but is sorted by any. */
+    struct table full = {0};
+    add_columns(&full);
+    struct sorting sorting;
+    TRY(sorting_init(&sorting, &full, request, SURVEY_TITLE_SELF));
+    CLEANUP(survey_deinit) struct survey survey = {0};
+    TRY(survey_init(&survey, profile));
+    CLEANUP(vector_deinit) u32_vector loops = {0};
+    sort_loops(&survey, &sorting, &loops);
+    size_t shown = MIN(loops.count, report_limit(request, USUAL_LOOPS));
+    bool is_text = table->renderer == &text_renderer;
+    if (is_text)
+        survey_text_add_columns(table);
+    else
+        add_columns(table);
+    report_begin(table, profile, survey.whole_ns);
+    if (is_text)
+        survey_text_add_rows(&survey, table, &loops, shown, true);
+    for (size_t i = 0; !is_text && i < shown && add_loop(&survey, table, loops.items[i]); i++)
+        continue;
+    warn_of_gaps(&survey, table);
+    if (is_text && survey.whole_ns)
+        write_appendix(&survey, table);
+    return NULL;
+}
