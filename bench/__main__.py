@@ -11,7 +11,7 @@ from dataclasses import astuple
 from pathlib import Path
 
 from bench import (collector, locks, loss, mpi, mpi_scale, openmp, overhead, reports, server,
-                   startup, table, tasks, turnaround)
+                   startup, survey, table, tasks, turnaround)
 from bench.lab import CommandFailed, Lab
 
 BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
@@ -27,6 +27,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
     "locks": locks.run,
     "mpi": mpi.run,
     "mpi-scale": mpi_scale.run,
+    "survey": survey.run,
 }
 
 

@@ -113,10 +113,10 @@ class Lab:
         return [Observation(*map(float, line.split())) for line in lines]
 
     def under_sonde(self, command: Sequence[str], interval_ms: float = 1,
-                    sampler: str = "auto") -> list[str]:
+                    sampler: str = "auto", analysis: str = "hotspots") -> list[str]:
         """Clears the way for a new `result`, and returns the command that collects it."""
         shutil.rmtree(self.result, ignore_errors=True)
-        return ["sonde", "collect", "hotspots", "-r", str(self.result), "--sampler", sampler,
+        return ["sonde", "collect", analysis, "-r", str(self.result), "--sampler", sampler,
                 "--knob", f"sampling-interval={interval_ms}", "--", *command]
 
     def under_perf(self, command: Sequence[str], interval_ms: float = 1, *,

@@ -7,6 +7,8 @@ from pathlib import Path
 
 MELT_INPUT = Path("/usr/share/lammps/examples/melt/in.melt")
 
+GROMACS_PREPARATION = ["gmx", "grompp", "-c", "/usr/share/gromacs/top/spc216.gro"]
+
 # Puts a program's input into a folder, given tests/programs and whether the run should be short.
 # Returns the command to run in that folder.
 Workload = Callable[[Path, Path, bool], list[str]]
@@ -22,6 +24,14 @@ def lammps(folder: Path, programs: Path, short: bool) -> list[str]:
 def compiler(folder: Path, programs: Path, short: bool) -> list[str]:
     shutil.copy(programs / "regex.cpp", folder)
     return ["g++", "-O2", "-c", "regex.cpp"]
+
+
+def gromacs(folder: Path, programs: Path, short: bool) -> list[str]:
+    """GROMACS_PREPARATION must run first."""
+    for name in ("topol.top", "grompp.mdp"):
+        shutil.copy(programs / "inputs" / name, folder)
+    return ["gmx", "-nobackup", "mdrun", "-ntmpi", "1", "-ntomp", "1",
+            "-nsteps", "500" if short else "1500"]
 
 
 def interpreter(folder: Path, programs: Path, short: bool) -> list[str]:
