@@ -108,9 +108,9 @@ void overview_deinit(struct overview *overview) {
     threading_deinit(&overview->threading);
     mpi_overview_deinit(&overview->mpi);
     if (overview->survey)
- survey_deinit(overview->survey);
- free(overview->survey);
- overview->survey = NULL;
+        survey_deinit(overview->survey);
+    free(overview->survey);
+    overview->survey = NULL;
     free(overview->result_option);
     overview->result_option = NULL;
 }

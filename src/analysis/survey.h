@@ -24,13 +24,13 @@ struct survey_time {
 struct survey_version {
     struct survey_time time;
     enum version_kind kind; /* by the part that it played in this run */
-    bool is_not_executed; /* it has no sample, and its loop has enough to say so */
+    bool is_not_executed;   /* it has no sample, and its loop has enough to say so */
 };
 
 struct survey_loop {
     struct survey_time time;
     uint64_t nearest_ns; /* the time in which it is the innermost loop on the stack */
-    uint64_t vector_ns; /* the self time of its vector versions */
+    uint64_t vector_ns;  /* the self time of its vector versions */
     enum survey_verdict verdict;
     uint32_t leading_version; /* that which the verdict is about: the hottest of its kind */
     /* The loops that ran at all are numbered from 1, by their self time in the whole run, so that
@@ -56,8 +56,8 @@ struct survey {
     uint64_t outside_ns;                            /* in saved code, but in none of its loops */
     uint64_t unsaved_ns;                            /* in code that the result does not hold */
     uint64_t foreign_ns;                            /* in code for another machine than x86 */
-    uint64_t codeless_ns; /* in the kernel or generated code, or not sampled */
-    uint32_t vectorized_count, scalar_count;        /* of the loops in `ranking` */
+    uint64_t codeless_ns;                    /* in the kernel or generated code, or not sampled */
+    uint32_t vectorized_count, scalar_count; /* of the loops in `ranking` */
 };
 
 /* Release the survey even if this fails. */
@@ -91,5 +91,6 @@ static inline double survey_share(const struct survey *survey, uint64_t time_ns)
 static inline const struct result_function *survey_function(const struct survey *survey,
                                                             uint32_t loop) {
     const struct result *result = survey->source.map.result;
-    return &result->functions.items[result->sites.items[survey->source.loops.items[loop].site].function];
+    return &result->functions
+                .items[result->sites.items[survey->source.loops.items[loop].site].function];
 }

@@ -14,8 +14,9 @@ void survey_advise_on_scalar_loops(struct advice *advice, const struct overview 
     for (size_t i = 0; i < MIN(loops.count, ADVISED_LOOP_LIMIT); i++) {
         const struct survey_loop *loop = &survey->loops[loops.items[i]];
         struct survey_reason why = survey_explain(survey, loops.items[i]);
-        const char *name = advice_spoken_name(survey->source.loops.items[loops.items[i]].name,
-                                              arena_format(&advice->arena, "loop %u", loop->number));
+        const char *name =
+            advice_spoken_name(survey->source.loops.items[loops.items[i]].name,
+                               arena_format(&advice->arena, "loop %u", loop->number));
         advice_add(advice,
                    loop->verdict == VERDICT_VECTOR_IDLE ? "A hot loop passes its vector version by"
                                                         : "A hot loop is not vectorized",
@@ -32,11 +33,11 @@ void survey_advise_on_isa(struct advice *advice, const struct overview *overview
     const struct survey_isa_gap *gap = &overview->isa_gap;
     if (!gap->exists)
         return;
-    advice_add(advice, "A higher instruction set is available",
-               arena_format(&advice->arena,
-                            "the CPU has %s, but %.0f%% of the time is in loops that use at most %s",
-                            vector_isa_name(gap->offered),
-                            100 * overview_share(overview, gap->time_ns),
-                            vector_isa_name(gap->used)),
-               arena_format(&advice->arena, "Rebuild %s with %s", gap->module, gap->flags));
+    advice_add(
+        advice, "A higher instruction set is available",
+        arena_format(&advice->arena,
+                     "the CPU has %s, but %.0f%% of the time is in loops that use at most %s",
+                     vector_isa_name(gap->offered), 100 * overview_share(overview, gap->time_ns),
+                     vector_isa_name(gap->used)),
+        arena_format(&advice->arena, "Rebuild %s with %s", gap->module, gap->flags));
 }

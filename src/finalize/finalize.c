@@ -248,7 +248,7 @@ struct error *finalizer_finish(struct finalizer *finalizer, struct result **resu
     remove_stale_parts(finalizer->result->directory);
     read_the_rest(finalizer);
     TRY(intake_close(&finalizer->intake));
- TRY(align_clocks(finalizer));
+    TRY(align_clocks(finalizer));
     name_the_rest(finalizer);
     code_names_apply(&finalizer->intake.code_names, &finalizer->namer, &finalizer->intake.frames);
     object_names_apply(&finalizer->namer, finalizer->intake.object_clues.items);

@@ -102,7 +102,8 @@ static void fill_loop(struct survey *survey, uint32_t id, bool with_reason, unio
     cells[FIELD_SELF] = cell_number(loop->time.self_ns);
     cells[FIELD_TYPE] = cell_text(survey_loop_type(survey, id));
     cells[FIELD_LOCATION] = cell_text(survey_source_location(survey, id));
-    cells[FIELD_MODULE] = cell_text(survey->source.map.result->modules.items[function->module].name);
+    cells[FIELD_MODULE] =
+        cell_text(survey->source.map.result->modules.items[function->module].name);
     cells[FIELD_FUNCTION] = cell_text(function->name);
     cells[FIELD_VERDICT] = cell_text(survey_verdict_name(loop->verdict));
     cells[FIELD_VERSION] = cell_number(CELL_BLANK);

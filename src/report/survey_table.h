@@ -21,7 +21,8 @@ const char *survey_why(struct survey *survey, const struct survey_reason *reason
 /* Whether the loop's row has its versions beneath it. */
 bool survey_shows_versions(const struct survey *survey, uint32_t loop);
 
-/* Adds the columns for people, and then, to a table that was begun, the first `shown` of `loops`. */
+/* Adds the columns for people, and then, to a table that was begun, the first `shown` of `loops`.
+ */
 void survey_text_add_columns(struct table *table);
 void survey_text_add_rows(struct survey *survey, struct table *table, const u32_vector *loops,
                           size_t shown, bool with_versions);

@@ -126,8 +126,9 @@ static void add_time(const struct survey *survey, struct sheet *sheet, const cha
 }
 
 void survey_text_add_times(const struct survey *survey, struct sheet *sheet) {
-    AUTO_FREE char *vectorized = memory_format(
-        "Time in %u Vectorized Loop%s", survey->vectorized_count, report_plural(survey->vectorized_count));
+    AUTO_FREE char *vectorized =
+        memory_format("Time in %u Vectorized Loop%s", survey->vectorized_count,
+                      report_plural(survey->vectorized_count));
     AUTO_FREE char *scalar = memory_format("Time in %u Scalar Loop%s", survey->scalar_count,
                                            report_plural(survey->scalar_count));
     add_time(survey, sheet, vectorized, survey->vectorized_ns);
@@ -165,9 +166,9 @@ static void add_reason(struct survey *survey, struct sheet *sheet, uint32_t id) 
     if (width && terminal_width(name) > width)
         name = shorten_name(survey, sheet->style, name, width);
     bool has_callees = survey_share(survey, loop->nearest_ns - loop->time.self_ns) >= 0.005;
-    AUTO_FREE char *heading =
-        memory_format("%s, ID %u, %.1f%%%s", name, loop->number,
-                      100 * survey_share(survey, loop->nearest_ns), has_callees ? " with its calls" : "");
+    AUTO_FREE char *heading = memory_format("%s, ID %u, %.1f%%%s", name, loop->number,
+                                            100 * survey_share(survey, loop->nearest_ns),
+                                            has_callees ? " with its calls" : "");
     sheet_add_item(sheet, INK_PLAIN, terminal_glyphs(sheet->style)->bullet, heading);
     struct survey_reason why = survey_explain(survey, id);
     AUTO_FREE char *reason = memory_format("%s (%s)", why.reason.text,

@@ -69,9 +69,8 @@ const char *survey_loop_type(const struct survey *survey, uint32_t loop) {
         return "[Unclear Code]";
     if (survey_shows_versions(survey, loop))
         return "Vectorized Versions";
-    return survey_version_name(survey->loops[loop].verdict == VERDICT_VECTORIZED
-                                   ? VERSION_VECTOR_BODY
-                                   : VERSION_SCALAR);
+    return survey_version_name(
+        survey->loops[loop].verdict == VERDICT_VECTORIZED ? VERSION_VECTOR_BODY : VERSION_SCALAR);
 }
 
 const char *survey_version_type(struct survey *survey, uint32_t version) {

@@ -7,9 +7,7 @@ enum {
 
 static volatile int depth = 6;
 
-OUTLINE static void leaf(void) {
-    SPIN(STEPS)
-}
+OUTLINE static void leaf(void){SPIN(STEPS)}
 
 /* Its loop is on the stack `level` times. */
 OUTLINE static void recursive(int level) {
