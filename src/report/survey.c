@@ -144,6 +144,13 @@ static bool add_loop(struct survey *survey, struct table *table, uint32_t id) {
     return goes_on;
 }
 
+static void add_loops(struct survey *survey, struct table *table, const u32_vector *loops,
+                      size_t shown) {
+    VECTOR_FOR_EACH (id, loops)
+        if (!shown-- || !add_loop(survey, table, *id))
+            return;
+}
+
 static void sort_loops(struct survey *survey, const struct sorting *sorting, u32_vector *loops) {
     const u32_vector *ranking = &survey->ranking;
     bool by_reason = sorting->index == FIELD_WHY || sorting->index == FIELD_REASON_SOURCE ||
@@ -239,8 +246,8 @@ struct error *survey_report(struct profile *profile, const struct report_request
     report_begin(table, profile, survey.whole_ns);
     if (is_text)
         survey_text_add_rows(&survey, table, &loops, shown, true);
-    for (size_t i = 0; !is_text && i < shown && add_loop(&survey, table, loops.items[i]); i++)
-        continue;
+    else
+        add_loops(&survey, table, &loops, shown);
     warn_of_gaps(&survey, table);
     if (is_text && survey.whole_ns)
         write_appendix(&survey, table);

@@ -91,7 +91,8 @@ def test_a_vectorized_loop_has_its_versions_beneath_it(either):
     rows = either.report("survey")
     triad, versions = loop_in(rows, "triad"), versions_in(rows, "triad")
     assert re.fullmatch(r"\[loop in triad at loops\.c:\d+\]", triad[NAME])
-    assert (triad["Type"], triad["Verdict"], triad[WHY]) == ("Vectorized Versions", "Vectorized", "")
+    assert (triad["Type"], triad["Verdict"]) == ("Vectorized Versions", "Vectorized")
+    assert not triad[WHY]
     assert triad["Vector ISA"] in ("SSE", "SSE2")
     assert (triad["Vector Width"], triad["Vector Length"]) == ("128", "2")
     assert triad["Element Types"] == "Float64"
