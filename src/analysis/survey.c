@@ -148,10 +148,10 @@ static void add_up(struct survey *survey, const struct profile *profile) {
             survey->doubtful_ns += loop->time.self_ns;
         } else if (loop->verdict == VERDICT_VECTORIZED) {
             survey->vectorized_ns += loop->time.self_ns;
-            survey->vectorized_count++;
+            survey->vectorized_count += loop->time.self_ns > 0;
         } else {
             survey->scalar_ns += loop->time.self_ns;
-            survey->scalar_count++;
+            survey->scalar_count += loop->time.self_ns > 0;
         }
     }
 }

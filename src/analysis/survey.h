@@ -57,7 +57,7 @@ struct survey {
     uint64_t unsaved_ns;                            /* in code that the result does not hold */
     uint64_t foreign_ns;                            /* in code for another machine than x86 */
     uint64_t codeless_ns;                    /* in the kernel or generated code, or not sampled */
-    uint32_t vectorized_count, scalar_count; /* of the loops in `ranking` */
+    uint32_t vectorized_count, scalar_count; /* of the loops with self time */
 };
 
 /* Release the survey even if this fails. */

@@ -2,8 +2,19 @@
 
 #include "analysis/quality.h"
 
+#include <string.h>
+
 #define COSTLY_SHARE 0.1
 #define ADVISED_LOOP_LIMIT 3
+
+/* Advice has no full stop of its own. */
+static const char *next_step(struct advice *advice, const struct overview *overview,
+                             const char *remedy) {
+    int length = (int)strlen(remedy);
+    if (!length)
+        return arena_format(&advice->arena, "sonde report survey %s", overview->result_option);
+    return arena_format(&advice->arena, "%.*s", length - (remedy[length - 1] == '.'), remedy);
+}
 
 void survey_advise_on_scalar_loops(struct advice *advice, const struct overview *overview) {
     struct survey *survey = overview->survey;
@@ -18,14 +29,13 @@ void survey_advise_on_scalar_loops(struct advice *advice, const struct overview 
             advice_spoken_name(survey->source.loops.items[loops.items[i]].name,
                                arena_format(&advice->arena, "loop %u", loop->number));
         advice_add(advice,
-                   loop->verdict == VERDICT_VECTOR_IDLE ? "A hot loop passes its vector version by"
-                                                        : "A hot loop is not vectorized",
+                   loop->verdict == VERDICT_VECTOR_IDLE
+                       ? "A hot loop runs scalar, though it has a vector version"
+                       : "A hot loop is not vectorized",
                    arena_format(&advice->arena, "%s takes %.0f%% of the CPU time; %s%s", name,
                                 100 * survey_share(survey, loop->nearest_ns), why.reason.text,
                                 why.is_inferred ? " (inferred)" : ""),
-                   *why.reason.remedy ? why.reason.remedy
-                                      : arena_format(&advice->arena, "sonde report survey %s",
-                                                     overview->result_option));
+                   next_step(advice, overview, why.reason.remedy));
     }
 }
 
@@ -39,5 +49,5 @@ void survey_advise_on_isa(struct advice *advice, const struct overview *overview
                      "the CPU has %s, but %.0f%% of the time is in loops that use at most %s",
                      vector_isa_name(gap->offered), 100 * overview_share(overview, gap->time_ns),
                      vector_isa_name(gap->used)),
-        arena_format(&advice->arena, "Rebuild %s with %s", gap->module, gap->flags));
+        arena_format(&advice->arena, "Rebuild '%s' with %s", gap->module, gap->flags));
 }

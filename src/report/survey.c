@@ -8,6 +8,7 @@
 
 #define USUAL_LOOPS 15
 #define NOTABLE_SHARE 0.05
+#define SHOWN_TOTAL_SHARE 0.002
 #define RECORD_WARNING_LIMIT 5
 
 enum field {
@@ -166,6 +167,22 @@ static void sort_loops(struct survey *survey, const struct sorting *sorting, u32
         vector_push(loops, ranking->items[order[i]]);
 }
 
+/* Moves the loops that hardly ran to the end, and returns how many others there are. */
+static size_t set_trifles_back(const struct survey *survey, u32_vector *loops) {
+    CLEANUP(vector_deinit) u32_vector trifles = {0};
+    size_t count = 0;
+    VECTOR_FOR_EACH (id, loops) {
+        if (count && survey_share(survey, survey->loops[*id].time.total_ns) < SHOWN_TOTAL_SHARE)
+            vector_push(&trifles, *id);
+        else
+            loops->items[count++] = *id;
+    }
+    loops->count = count;
+    VECTOR_FOR_EACH (id, &trifles)
+        vector_push(loops, *id);
+    return count;
+}
+
 static void warn_of_records(const struct survey *survey, struct table *table) {
     const char *given[RECORD_WARNING_LIMIT];
     size_t count = 0;
@@ -197,9 +214,6 @@ static void warn_of_gaps(const struct survey *survey, struct table *table) {
                    100 * survey_share(survey, survey->unsaved_ns),
                    strcmp(analysis, "survey") == 0 ? "a run with more samples saves more"
                                                    : "'sonde collect survey' saves more");
-    if (survey_share(survey, survey->doubtful_ns) >= NOTABLE_SHARE)
-        table_warn(table, "loops marked [Unclear Code] get no verdict: they have several entries, "
-                          "jumps that cannot be followed, or bytes that do not decode");
     warn_of_records(survey, table);
 }
 
@@ -211,7 +225,7 @@ static void write_appendix(struct survey *survey, struct table *table) {
     struct survey_isa_gap gap = survey_isa_find_gap(survey);
     if (gap.exists) {
         AUTO_FREE char *text = memory_format(
-            "The CPU has %s, but %.0f%% of the time is in loops that use at most %s. Rebuild %s "
+            "The CPU has %s, but %.0f%% of the time is in loops that use at most %s. Rebuild '%s' "
             "with %s.",
             vector_isa_name(gap.offered), 100 * survey_share(survey, gap.time_ns),
             vector_isa_name(gap.used), gap.module, gap.flags);
@@ -237,8 +251,10 @@ struct error *survey_report(struct profile *profile, const struct report_request
     TRY(survey_init(&survey, profile));
     CLEANUP(vector_deinit) u32_vector loops = {0};
     sort_loops(&survey, &sorting, &loops);
-    size_t shown = MIN(loops.count, report_limit(request, USUAL_LOOPS));
     bool is_text = table->renderer == &text_renderer;
+    bool is_brief = is_text && !request->limit && !request->sort_column;
+    size_t listed = is_brief ? set_trifles_back(&survey, &loops) : loops.count;
+    size_t shown = MIN(listed, report_limit(request, USUAL_LOOPS));
     if (is_text)
         survey_text_add_columns(table);
     else

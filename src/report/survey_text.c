@@ -93,7 +93,7 @@ static void add_versions(struct survey *survey, struct table *table, uint32_t lo
 void survey_text_add_rows(struct survey *survey, struct table *table, const u32_vector *loops,
                           size_t shown, bool with_versions) {
     size_t room = table->style.width - MIN(table->style.width, BESIDE_NAME_WIDTH);
-    bool is_tight = false;
+    bool is_tight = false, has_doubts = false;
     for (size_t i = 0; table->style.width && i < shown; i++)
         is_tight |= terminal_width(survey->source.loops.items[loops->items[i]].name) > room;
     uint64_t rest_ns = survey->vectorized_ns + survey->scalar_ns + survey->doubtful_ns;
@@ -113,7 +113,11 @@ void survey_text_add_rows(struct survey *survey, struct table *table, const u32_
         if (has_children)
             add_versions(survey, table, id);
         rest_ns -= loop->time.self_ns;
+        has_doubts |= loop->verdict == VERDICT_DOUBTFUL;
     }
+    if (has_doubts)
+        table_note(table, "[Unclear Code] gets no verdict: it has several entries, unknown jumps "
+                          "or undecodable bytes.");
     if (loops->count > shown)
         table_remark(table, 0, "and %zu more with %.1f%%", loops->count - shown,
                      100 * survey_share(survey, rest_ns));

@@ -109,7 +109,7 @@ def test_the_verdict_follows_the_version_that_ran(either):
     assert times["Scalar"] == float(loop["Self Time"])
     assert (loop["Verdict"], loop["Vector ISA"]) == ("Scalar", "")
     assert "Multiversioned" in loop["Transformations"]
-    assert re.search("overlap|alias", loop[WHY]) and "restrict" in loop["Remedy"]
+    assert re.search("overlap|alias", loop[WHY]) and "overlap" in loop["Remedy"]
 
 
 @pytest.mark.parametrize("function, reason", [
@@ -175,7 +175,7 @@ def test_the_text_fits_and_explains(plain):
     text = text_of(plain, "survey", columns=100)
     assert max(map(len, text.splitlines())) <= 100
     for words in ("Vectorized Versions", "Vectorized (Body) [Not Executed]", "(inferred)",
-                  "[loop in strided_sum at loops.c:", "restrict"):
+                  "[loop in strided_sum at loops.c:", "Remedy", "-ffast-math"):
         assert words in text
 
 
@@ -187,7 +187,7 @@ def test_the_summary_accounts_for_all_time(plain):
     loops = loops_of(plain.report("survey"))
     for verdict, key in (("Vectorized", "vectorized"), ("Scalar", "scalar")):
         times = [float(row["Self Time"]) for row in loops if row["Verdict"] == verdict]
-        assert len(times) == survey[f"{key}_loops"]
+        assert sum(time > 0 for time in times) == survey[f"{key}_loops"]
         assert sum(times) == pytest.approx(survey[f"{key}_s"], abs=1e-4)
     assert re.search(rf"Time in {survey['vectorized_loops']} Vectorized Loop", plain.stderr)
     assert "A hot loop is not vectorized" in [item["finding"] for item in summary["advice"]]
