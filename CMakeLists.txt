@@ -26,6 +26,8 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libzstd libdef
 pkg_check_modules(SERVER_LIBRARIES REQUIRED IMPORTED_TARGET libmicrohttpd gnutls libsodium)
 find_library(IBERTY iberty REQUIRED)
 find_library(ZYDIS Zydis REQUIRED)
+# Few runs need it, and each shared library slows every start.
+find_library(YAML NAMES libyaml.a yaml REQUIRED)
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/(cli/(server_)?main\\.c|runtime/[^/]*)$")
@@ -43,7 +45,7 @@ else()
 endif()
 add_library(sonde_core STATIC ${core_sources})
 target_include_directories(sonde_core PUBLIC src PRIVATE ${SERVER_LIBRARIES_INCLUDE_DIRS})
-target_link_libraries(sonde_core PUBLIC PkgConfig::LIBRARIES ${IBERTY} ${ZYDIS} Threads::Threads m
+target_link_libraries(sonde_core PUBLIC PkgConfig::LIBRARIES ${IBERTY} ${ZYDIS} ${YAML} Threads::Threads m
                       ${CMAKE_DL_LIBS} rt)
 if(SONDE_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)

@@ -247,3 +247,11 @@ const char *debug_info_producer(struct debug_info *info, uint64_t address) {
     struct unit *unit = find_unit(info, address);
     return unit ? debug_entry_string(&unit->root, DW_AT_producer) : NULL;
 }
+
+struct debug_source debug_info_source(struct debug_info *info, uint64_t address) {
+    struct unit *unit = find_unit(info, address);
+    if (!unit)
+        return (struct debug_source){""};
+    return (struct debug_source){debug_entry_string(&unit->root, DW_AT_comp_dir) ?: "",
+                                 debug_entry_string(&unit->root, DW_AT_name)};
+}

@@ -46,3 +46,10 @@ void debug_info_function_ranges(struct debug_info *info, uint64_t address,
                                 address_range_vector *ranges);
 /* The compiler and options that made the code at the address, or NULL. */
 const char *debug_info_producer(struct debug_info *info, uint64_t address);
+
+/* The file that the code at the address was compiled from. */
+struct debug_source {
+    const char *directory; /* where the compiler ran; may be empty */
+    const char *name;      /* or NULL */
+};
+struct debug_source debug_info_source(struct debug_info *info, uint64_t address);

@@ -2,6 +2,7 @@
 
 #include "base/notice.h"
 #include "finalize/hot_code.h"
+#include "finalize/hot_remarks.h"
 #include "finalize/hot_source.h"
 #include "finalize/intake.h"
 #include "finalize/job_notes.h"
@@ -255,6 +256,8 @@ struct error *finalizer_finish(struct finalizer *finalizer, struct result **resu
 
     struct allowance allowance = {.bytes = saved_bytes_budget(finalizer), .is_last = true};
     TRY(save_what_is_hot(finalizer, &allowance));
+    if (!finalizer->source.omits_text)
+        hot_remarks_save(&finalizer->namer);
 
     result_seal(finalizer->result);
     *result = finalizer->result;

@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 
 struct finalize_options {
-    string_vector search_directories;        /* for binaries and debug files */
+    string_vector search_directories;        /* for binaries, debug files and records */
     string_vector source_search_directories; /* for source */
     bool omits_source;                       /* read no source file */
     bool takes_shares; /* that other ranks prepare, as finalize/trace_share.h describes */

@@ -39,8 +39,7 @@ static const struct {
     {"scatter", REASON_STRIDE},
     {"complicated access pattern", REASON_STRIDE},
     {"bad data access", REASON_STRIDE},
-    {"step unknown", REASON_STRIDE},
-    {"in-order", REASON_ORDERED_REDUCTION},
+    {"in-order", REASON_ORDERED_REDUCTION}, {"step unknown", REASON_STRIDE},
     {"profitable", REASON_NOT_PROFITABLE},
     {"worthwhile", REASON_NOT_PROFITABLE},
     {"vectorization is not beneficial", REASON_NOT_PROFITABLE},
@@ -53,9 +52,7 @@ static size_t own_words_length(const char *line, size_t length) {
     if (!quote)
         quote = memmem(line, length, " (", 2);
     const char *colon = quote ? memrchr(line, ':', (size_t)(quote - line)) : NULL;
-    return colon && !memmem(line, (size_t)(quote - line), "loop not vectorized", 19)
-               ? (size_t)(colon - line)
-               : length;
+    return colon ? (size_t)(colon - line) : length;
 }
 
 struct telling_message remark_words_choose(const char *messages) {
