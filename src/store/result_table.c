@@ -145,13 +145,27 @@ static struct error *unpack(struct result *result, const struct table_schema *ta
     return NULL;
 }
 
+/* A result from before a table was added has neither it nor its entry. With one of them, it is
+ * damaged. */
+static struct error *check_absent(struct result *result, const struct table_schema *table) {
+    CLEANUP(database_finish) sqlite3_stmt *search = NULL;
+    AUTO_FREE char *sql = memory_format(
+        "SELECT count(*) FILTER (WHERE name = '%s'), count(*) - (SELECT count(*) FROM catalogue) "
+        "FROM sqlite_master WHERE type = 'table' AND name NOT IN ('blobs', 'catalogue')",
+        table->name);
+    TRY(database_prepare(result->database, sql, &search));
+    bool is_absent = sqlite3_step(search) == SQLITE_ROW && !sqlite3_column_int(search, 0) &&
+                     !sqlite3_column_int(search, 1);
+    return is_absent ? NULL : database_error(result->database, "its catalogue lacks a table");
+}
+
 struct error *result_table_load(struct result *result, const struct table_schema *table) {
     CLEANUP(database_finish) sqlite3_stmt *entry = NULL;
     AUTO_FREE char *entry_sql =
         memory_format("SELECT row_count, checksum FROM catalogue WHERE name = '%s'", table->name);
     TRY(database_prepare(result->database, entry_sql, &entry));
     if (sqlite3_step(entry) != SQLITE_ROW)
-        return database_error(result->database, "its catalogue lacks a table");
+        return check_absent(result, table);
     uint64_t count = (uint64_t)sqlite3_column_int64(entry, 0);
 
     CLEANUP(database_finish) sqlite3_stmt *select = NULL;

@@ -259,3 +259,13 @@ def test_foreign_database_is_rebuilt(sonde, intact):
         database.execute("CREATE TABLE recipes (name)")
     stacks = sonde.run("export", "folded", "-r", copy).stdout
     assert harness.parse_folded(stacks) == intact.folded()
+
+
+def test_a_database_from_before_a_table_was_added_opens(sonde, intact):
+    copy = copy_result(sonde, intact, without=[JOURNAL])
+    with closing(sqlite3.connect(copy / DATABASE, isolation_level=None)) as database:
+        database.execute("DELETE FROM catalogue WHERE name = 'jump_targets'")
+        assert sonde.run("export", "folded", "-r", copy, check=False).returncode == 1
+        database.execute("DROP TABLE jump_targets")
+    done = sonde.run("export", "folded", "-r", copy)
+    assert harness.parse_folded(done.stdout) == intact.folded() and not done.stderr
