@@ -32,6 +32,12 @@ CHOICES(samplers, "sampler",
 CHOICES(inline_modes, "mode", "modes", {"on", "it has its own row (default)"},
         {"off", "it counts as the function that holds it"});
 
+CHOICES(loop_modes, "mode",
+        "modes", [LOOP_MODE_AUTO] = {"auto", "loops too if the result is a survey (default)"},
+        [LOOP_MODE_FUNCTION_ONLY] = {"function-only", "functions alone"},
+        [LOOP_MODE_LOOP_AND_FUNCTION] = {"loop-and-function",
+                                         "loops between a function and its callees"});
+
 CHOICES(truths, "value", "values", {"true", "record it"}, {"false", "leave it out"});
 
 enum {
@@ -100,6 +106,8 @@ const struct parameter options[] = {
      .summary = "Keep the samples between these seconds from the launch. Either may be left out"},
     {"inline-mode", 0, VIEWING, "MODE", value_is_off, FIELD(report.selection.fold_inlined),
      &inline_modes, .summary = "How an inlined function is shown"},
+    {"loop-mode", 0, ACTION_REPORT, "MODE", value_choice, FIELD(report.selection.loop_mode),
+     &loop_modes, .summary = "What the top-down tree is made of"},
     {"source-object", 0, ACTION_REPORT, "function=NAME", value_text, FIELD(report.source_object),
      .summary = "The function that source and assembly show (default: the hottest)"},
     {"limit", 0, ACTION_REPORT, "N", value_row_limit, FIELD(report.limit), .maximum = 1e9,

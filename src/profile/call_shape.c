@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "profile/large_array.h"
+#include "profile/loop_frames.h"
 #include "store/column_cache.h"
 
 #include <string.h>
@@ -48,6 +49,8 @@ static uint32_t descend(struct builder *builder, uint32_t node, uint32_t locatio
     for (uint32_t site = profile_leaf_site(builder->profile, location); site;
          site = sites[site].host)
         vector_push(functions, sites[site].function);
+    if (builder->profile->has_loop_frames)
+        loop_frames_insert(builder->profile, location, functions);
     while (functions->count) {
         uint32_t function = functions->items[--functions->count];
         node = child_of(builder, node, builder->aliases ? builder->aliases[function] : function);
@@ -109,10 +112,12 @@ static void *make_shape(const void *context) {
 
 static void build_from_shape(struct call_tree *tree, const struct profile *profile,
                              const uint64_t *stack_ns, uint32_t *node_of) {
+    static const enum derived_column columns[2][2] = {
+        {DERIVED_CALL_SHAPE, DERIVED_FOLDED_CALL_SHAPE},
+        {DERIVED_LOOP_CALL_SHAPE, DERIVED_FOLDED_LOOP_CALL_SHAPE}};
     const struct shape *shape = column_cache_derive(
-        profile->result,
-        profile->selection->fold_inlined ? DERIVED_FOLDED_CALL_SHAPE : DERIVED_CALL_SHAPE,
-        make_shape, profile);
+        profile->result, columns[profile->has_loop_frames][profile->selection->fold_inlined],
+        make_shape, free, profile);
     size_t stack_count = profile->result->stacks.count, count = 1;
     /* First 1 for a node that stays, and then its place in the tree. */
     AUTO_FREE uint32_t *places = large_array_allocate(shape->count, sizeof(uint32_t));

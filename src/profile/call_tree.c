@@ -1,6 +1,7 @@
 #include "profile/call_tree.h"
 
 #include "profile/call_shape.h"
+#include "profile/loop_frames.h"
 
 #include <string.h>
 
@@ -22,7 +23,7 @@ static uint32_t *grow(struct call_tree *tree, const struct profile *profile,
 
 struct error *call_tree_init(struct call_tree *tree, struct profile *profile,
                              const uint32_t *aliases) {
-    *tree = (struct call_tree){.function_count = profile->result->functions.count};
+    *tree = (struct call_tree){.function_count = loop_frames_count(profile)};
     TRY(profile_weigh(profile));
     tree->whole_ns = tree->wholes_ns[MEASURE_CPU] = profile->total_ns;
     free(grow(tree, profile, profile->stack_ns, aliases));
@@ -44,7 +45,7 @@ struct error *call_tree_init_measures(struct call_tree *tree, struct profile *pr
                                       const struct measure_list *measures) {
     if (measures->count == 1)
         return call_tree_init(tree, profile, NULL);
-    *tree = (struct call_tree){.function_count = profile->result->functions.count};
+    *tree = (struct call_tree){.function_count = loop_frames_count(profile)};
     size_t stack_count = profile->result->stacks.count;
     AUTO_FREE uint64_t *measured_ns =
         memory_allocate(measures->count * stack_count, sizeof(uint64_t));

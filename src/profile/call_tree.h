@@ -5,7 +5,7 @@
 #include "profile/tree_walk.h"
 
 struct call_node {
-    uint32_t function;
+    uint32_t function; /* or a loop, as in loop_frames.h */
     uint64_t self_ns, total_ns;
 };
 

@@ -1,6 +1,7 @@
 #include "profile/class_chains.h"
 
 #include "profile/large_array.h"
+#include "profile/loop_keys.h"
 #include "profile/tree_walk.h"
 
 /* The walk runs this far ahead, so that the cache misses of its steps overlap. */
@@ -27,10 +28,13 @@ static const uint32_t *classes_of(struct builder *builder, uint32_t location) {
         builder->starts[location] = (uint32_t)builder->classes.count;
         struct subject frame = {location,
                                 profile_leaf_site(builder->classifier->profile, location)};
+        bool by_loop = key_list_has(&builder->classifier->keys, KEY_LOOP);
         for (; frame.site; frame.site = sites[frame.site].host) {
             bool counts = !builder->function || sites[frame.site].function == builder->function;
-            vector_push(&builder->classes,
-                        counts ? classifier_add(builder->classifier, &frame) : 0);
+            do
+                vector_push(&builder->classes,
+                            counts ? classifier_add(builder->classifier, &frame) : 0);
+            while (by_loop && loop_key_step_out(builder->classifier->profile, &frame));
         }
         vector_push(&builder->classes, END_OF_FRAMES);
         if (builder->on_path.count <= builder->classifier->examples.count)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "profile/key.h"
 #include "profile/lookup.h"
+#include "profile/loop_keys.h"
 #include "profile/scan.h"
 
 #include <string.h>
@@ -43,8 +44,10 @@ static struct error *parse_filter(const char *text, struct filter *filter) {
     *filter = (struct filter){.excludes = equals[-1] == '!', .value = equals + 1};
     AUTO_FREE char *name = memory_copy_string(text);
     name[equals - text - filter->excludes] = '\0';
-    filter->whole_stack = strcasecmp(name, FILTER_WITHIN) == 0;
-    return key_find(filter->whole_stack ? key_table[KEY_FUNCTION].name : name, &filter->key);
+    bool of_loops = strcasecmp(name, FILTER_WITHIN_LOOP) == 0;
+    filter->whole_stack = of_loops || strcasecmp(name, FILTER_WITHIN) == 0;
+    filter->key = &key_table[of_loops ? KEY_LOOP : KEY_FUNCTION];
+    return filter->whole_stack ? NULL : key_find(name, &filter->key);
 }
 
 static struct error *parse_filters(const struct selection *selection, filter_vector *filters) {
@@ -78,12 +81,19 @@ static unsigned judge_subject(struct judge *judge, const struct subject *subject
     return verdict;
 }
 
+/* To the function that a frame was inlined into, or the loop around its loop. */
+static bool step_out(const struct judge *judge, struct subject *subject) {
+    if (judge->key == &key_table[KEY_LOOP])
+        return loop_key_step_out(judge->profile, subject);
+    subject->site = judge->profile->result->sites.items[subject->site].host;
+    return subject->site;
+}
+
 /* Hosts are judged even where only the running frame counts, to learn that their names exist. */
 static unsigned judge_location(struct judge *judge, uint32_t location) {
-    const struct result *result = judge->profile->result;
     struct subject subject = {location, profile_leaf_site(judge->profile, location)};
     unsigned verdict = judge_subject(judge, &subject);
-    while ((subject.site = result->sites.items[subject.site].host)) {
+    while (step_out(judge, &subject)) {
         unsigned host_verdict = judge_subject(judge, &subject);
         if (judge->whole_stack)
             verdict |= host_verdict;
@@ -209,9 +219,12 @@ struct error *filter_apply(struct profile *profile) {
     VECTOR_FOR_EACH (filter, &filters)
         if (filter->key == &key_table[KEY_FUNCTION])
             filter->match = lookup_best_match(profile->result, filter->value);
+    VECTOR_FOR_EACH (filter, &filters)
+        TRY(key_list_prepare(&(struct key_list){{filter->key}, 1}, profile));
     for (size_t id = 0; id < KEY_COUNT; id++)
         apply_key(profile, &filters, &key_table[id], false);
     apply_key(profile, &filters, &key_table[KEY_FUNCTION], true);
+    apply_key(profile, &filters, &key_table[KEY_LOOP], true);
     VECTOR_FOR_EACH (filter, &filters)
         if (!filter->matched)
             TRY(explain_unmatched(profile, filter));

@@ -7,6 +7,8 @@
 
 /* Not a key to group by: it judges a sample by all the functions on its stack. */
 #define FILTER_WITHIN "within"
+/* Likewise by all its loops. */
+#define FILTER_WITHIN_LOOP "within-loop"
 
 /* Checks the filters' form and keys, which needs no result. */
 MUST_USE struct error *filter_check(const struct selection *selection);

@@ -3,6 +3,7 @@
  */
 #include "profile/grouping.h"
 
+#include "profile/loop_keys.h"
 #include "profile/scan.h"
 #include "profile/spreader.h"
 
@@ -201,13 +202,38 @@ static void sort_keys(struct grouping *grouping, const struct profile *profile,
     }
 }
 
-static struct error *make_groups(struct grouping *grouping, struct profile *profile,
-                                 struct grouping_part part) {
+static struct error *group_by_any(struct grouping *grouping, struct profile *profile,
+                                  struct grouping_part part) {
     if (!grouping->samples.keys.count)
         return group_by_frames(grouping, profile, part);
     if (!grouping->frames.keys.count)
         return group_by_samples(grouping);
     return group_by_both(grouping, profile->result, part);
+}
+
+/* Every stack has frames outside loops, so their total would say nothing. */
+static void trim_remainders(struct grouping *grouping, const struct profile *profile) {
+    grouping->count = 0;
+    VECTOR_FOR_EACH (group, &grouping->groups) {
+        struct subject subject = grouping_subject(grouping, group);
+        if (loop_key_is_remainder(profile, &grouping->frames.keys, &subject))
+            group->total_ns = group->self_ns;
+        if (group->total_ns)
+            grouping->groups.items[grouping->count++] = *group;
+    }
+    grouping->groups.count = grouping->count;
+}
+
+static struct error *make_groups(struct grouping *grouping, struct profile *profile,
+                                 struct grouping_part part) {
+    const struct key_list *keys = &grouping->frames.keys;
+    if (!key_list_needs_loops(keys))
+        return group_by_any(grouping, profile, part);
+    TRY(key_list_prepare(keys, profile));
+    part.leaders = 0;
+    TRY(group_by_any(grouping, profile, part));
+    trim_remainders(grouping, profile);
+    return NULL;
 }
 
 struct error *grouping_init_part(struct grouping *grouping, struct profile *profile,
@@ -292,5 +318,6 @@ struct subject grouping_subject(const struct grouping *grouping, const struct gr
     const struct subject *frame = &grouping->frames.examples.items[group->frame_class - 1];
     subject.location = frame->location;
     subject.site = frame->site;
+    subject.outer_loop = frame->outer_loop;
     return subject;
 }

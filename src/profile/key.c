@@ -4,6 +4,8 @@
 #include "base/map.h"
 #include "profile/job_keys.h"
 #include "profile/lookup.h"
+#include "profile/loop_keys.h"
+#include "profile/loop_table.h"
 #include "profile/task_keys.h"
 #include "profile/wait_keys.h"
 
@@ -204,6 +206,21 @@ const struct key key_table[KEY_COUNT] = {
                      {{{"Address", COLUMN_ADDRESS, COLUMN_NAMES}, address_value},
                       {{"Function", COLUMN_FUNCTION}, address_function},
                       {{"Module", COLUMN_TEXT, COLUMN_OPTIONAL}, function_module}}},
+    [KEY_LOOP] = {"loop",
+                  "A loop of the source; in a filter, its ID, name or FILE:LINE",
+                  SAMPLE_STACK,
+                  loop_key_id,
+                  {{{"Loop", COLUMN_FUNCTION, COLUMN_NAMES}, loop_key_name},
+                   {{"Loop ID", COLUMN_INTEGER, COLUMN_NAMES}, loop_key_number},
+                   {{"Module", COLUMN_TEXT, COLUMN_OPTIONAL}, loop_key_module}},
+                  loop_key_matches},
+    [KEY_BASIC_BLOCK] = {"basic-block",
+                         "Instructions that run in a row, by the address of the first",
+                         SAMPLE_STACK,
+                         loop_key_block_id,
+                         {{{"Basic Block", COLUMN_ADDRESS, COLUMN_NAMES}, loop_key_block},
+                          {{"Code Of", COLUMN_FUNCTION}, loop_key_block_owner},
+                          {{"Module", COLUMN_TEXT, COLUMN_OPTIONAL}, loop_key_block_module}}},
     [KEY_THREAD] = {"thread",
                     "A thread; in a filter, its name or id",
                     SAMPLE_THREAD,
@@ -320,6 +337,14 @@ bool key_list_has(const struct key_list *list, enum key_id key) {
         if (list->keys[i] == &key_table[key])
             return true;
     return false;
+}
+
+bool key_list_needs_loops(const struct key_list *list) {
+    return key_list_has(list, KEY_LOOP) || key_list_has(list, KEY_BASIC_BLOCK);
+}
+
+struct error *key_list_prepare(const struct key_list *list, struct profile *profile) {
+    return key_list_needs_loops(list) ? loop_table_load(profile) : NULL;
 }
 
 static void add_once(struct key_list *list, enum key_id key) {

@@ -8,6 +8,7 @@
 struct subject {
     uint32_t location, site;
     uint32_t columns[SAMPLE_COLUMN_COUNT];
+    uint32_t outer_loop; /* unless 0, it counts in place of the location's innermost loop */
 };
 
 struct key_field {
@@ -34,6 +35,8 @@ enum key_id {
     KEY_SOURCE_FILE,
     KEY_SOURCE_LINE,
     KEY_ADDRESS,
+    KEY_LOOP,
+    KEY_BASIC_BLOCK,
     KEY_THREAD,
     KEY_PROCESS,
     KEY_CPUID,
@@ -56,6 +59,11 @@ struct key_list {
 };
 
 bool key_list_has(const struct key_list *list, enum key_id key);
+
+/* Whether it has the key of loops or of blocks. */
+bool key_list_needs_loops(const struct key_list *list);
+/* Loads what the keys read, beyond the tables of the result. */
+MUST_USE struct error *key_list_prepare(const struct key_list *list, struct profile *profile);
 
 MUST_USE struct error *key_find(const char *name, const struct key **key);
 /* Stands for two keys in a list. */

@@ -4,6 +4,7 @@
 #include "base/interner.h"
 #include "profile/filter.h"
 #include "profile/large_array.h"
+#include "profile/loop_table.h"
 #include "profile/scan.h"
 #include "store/own_code.h"
 
@@ -48,6 +49,7 @@ void profile_deinit(struct profile *profile) {
     free(profile->object_namesakes);
     free(profile->own_frames);
     free(profile->instructions);
+    loop_table_destroy(profile->own_loops);
     free(profile->stack_ns);
     *profile = (struct profile){0};
 }
@@ -114,5 +116,10 @@ char *profile_explain_emptiness(const struct profile *profile) {
         if (strncasecmp(*filter, "function=", strlen("function=")) == 0)
             return memory_format("no samples match the filters; function= keeps only a function's "
                                  "own time, and " FILTER_WITHIN "= that of its callees too");
+    VECTOR_FOR_EACH (filter, &selection->filters)
+        if (strncasecmp(*filter, "loop=", strlen("loop=")) == 0)
+            return memory_format("no samples match the filters; loop= keeps only a loop's own "
+                                 "time, and " FILTER_WITHIN_LOOP
+                                 "= that of its inner loops and callees too");
     return memory_copy_string("no samples match the filters");
 }

@@ -23,7 +23,10 @@ struct profile {
     struct own_frame *own_frames; /* by stack; each is found when it is first read */
     /* By location: the first of those in the same instruction. NULL until code is decoded. */
     uint32_t *instructions;
-    char **task_paths;  /* by task; each is made when it is first read */
+    const struct loop_table *loops; /* NULL until loop_table_load */
+    struct loop_table *own_loops;   /* the same, unless it belongs to another */
+    bool has_loop_frames;           /* its call trees have loops among the functions */
+    char **task_paths;              /* by task; each is made when it is first read */
     uint64_t *stack_ns; /* by stack: the selected time that ends there. Set by profile_weigh. */
     uint64_t total_ns;  /* their sum */
 };

@@ -34,3 +34,9 @@ struct error *selection_parse_time_range(const char *typed, struct selection *se
                            typed);
     return NULL;
 }
+
+bool selection_wants_loops(const struct selection *selection, const struct result *result) {
+    if (selection->loop_mode == LOOP_MODE_AUTO)
+        return strcmp(result_fact(result, FACT_ANALYSIS), "survey") == 0;
+    return selection->loop_mode == LOOP_MODE_LOOP_AND_FUNCTION;
+}

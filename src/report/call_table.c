@@ -1,5 +1,6 @@
 #include "report/call_table.h"
 
+#include "profile/loop_frames.h"
 #include "report/definitions.h"
 
 struct error *call_table_init(struct call_table *calls, struct table *table,
@@ -24,6 +25,7 @@ struct error *call_table_init(struct call_table *calls, struct table *table,
 
 struct error *call_table_begin(struct call_table *calls, struct call_tree *tree,
                                struct profile *profile) {
+    calls->profile = profile;
     TRY(call_tree_init_measures(tree, profile, &calls->measures.measures));
     measure_columns_finish(&calls->measures, calls->table, tree->wholes_ns, &calls->sorting);
     report_begin_measures(calls->table, profile, tree->wholes_ns);
@@ -32,7 +34,7 @@ struct error *call_table_begin(struct call_table *calls, struct call_tree *tree,
 
 static union cell read_cell(const struct call_table *calls, const struct call_row *row,
                             size_t column) {
-    const struct result_function *function = &calls->result->functions.items[row->function];
+    const struct result_function *function = loop_frames_describe(calls->profile, row->function);
     const struct measure_columns *measures = &calls->measures;
     size_t index = calls->first_column + column;
     if (index >= measures->first)

@@ -21,6 +21,7 @@ struct call_table {
     enum call_column main_time; /* has the bar, and is the usual order */
     struct measure_columns measures;
     struct sorting sorting;
+    const struct profile *profile; /* once it is begun */
 };
 
 /* Adds the columns after any that the table has. */

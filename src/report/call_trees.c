@@ -1,6 +1,7 @@
 /* The top-down and callstacks reports. Programs get every node, streamed. People get the branches
  * above the lowest threshold at which they fit the row limit, with long unbranched runs folded. */
 #include "profile/bottom_up.h"
+#include "profile/loop_frames.h"
 #include "report/call_table.h"
 #include "report/definitions.h"
 #include "report/terminal.h"
@@ -33,8 +34,9 @@ static bool add_row(struct tree_report *report, const struct call_row *row, uint
     bool stressed = report->calls.main_time == CALL_COLUMN_SELF
                         ? depth == 0
                         : row->self_ns >= report->whole_ns / 20;
+    uint32_t function = loop_frames_loop(report->calls.profile, row->function) ? 0 : row->function;
     return table_add(table, &(struct row){stressed ? ROW_STRESSED : ROW_PLAIN, depth, cells,
-                                          .place.function = row->function}) &&
+                                          .place.function = function}) &&
            table->row_count < report->limit;
 }
 
@@ -194,6 +196,7 @@ static struct error *report_tree(struct profile *profile, const struct report_re
 struct error *top_down_report(struct profile *profile, const struct report_request *request,
                               struct table *table) {
     static const struct direction down = {call_tree_walk, CALL_COLUMN_TOTAL, 5, 4, "calls", 1};
+    TRY(loop_frames_enable(profile));
     return report_tree(profile, request, table, &down);
 }
 

@@ -133,6 +133,9 @@ struct report_topic report_describe_key(size_t index) {
     if (index == KEY_COUNT + 1)
         return (struct report_topic){FILTER_WITHIN,
                                      "Filters only: a function anywhere on the stack"};
+    if (index == KEY_COUNT + 2)
+        return (struct report_topic){FILTER_WITHIN_LOOP,
+                                     "Filters only: a loop anywhere on the stack"};
     return (struct report_topic){0};
 }
 
@@ -189,6 +192,10 @@ struct error *report_fill(const struct result *result, const struct report_reque
         selection.filters = mpi_table_respell_filters(&arena, &selection.filters);
     CLEANUP(profile_deinit) struct profile profile = {0};
     TRY(profile_init(&profile, result, &selection));
+    struct key_list keys = {0};
+    if (request->group_by)
+        TRY(key_list_parse(request->group_by, &keys));
+    TRY(key_list_prepare(&keys, &profile));
     return reports[index].run(&profile, request, table);
 }
 

@@ -8,6 +8,7 @@ struct column_cache {
     _Atomic int64_t bytes_left;
     pthread_mutex_t deriving;
     void *derived[DERIVED_COUNT];
+    void (*destroyers[DERIVED_COUNT])(void *made);
     size_t slot_count;
     uint32_t *_Atomic slots[]; /* by block, then run block, and column; each is set once */
 };
@@ -25,7 +26,8 @@ void column_cache_destroy(struct column_cache *cache) {
     if (!cache)
         return;
     for (size_t i = 0; i < DERIVED_COUNT; i++)
-        free(cache->derived[i]);
+        if (cache->derived[i])
+            cache->destroyers[i](cache->derived[i]);
     pthread_mutex_destroy(&cache->deriving);
     for (size_t i = 0; i < cache->slot_count; i++)
         free(cache->slots[i]);
@@ -62,11 +64,14 @@ void column_cache_offer(const struct result *result, const struct result_block *
 }
 
 const void *column_cache_derive(const struct result *result, enum derived_column column,
-                                void *(*make)(const void *context), const void *context) {
+                                void *(*make)(const void *context), void (*destroy)(void *made),
+                                const void *context) {
     struct column_cache *cache = result->column_cache;
     pthread_mutex_lock(&cache->deriving);
     if (!cache->derived[column])
         cache->derived[column] = make(context);
+    cache->destroyers[column] = destroy;
+    const void *made = cache->derived[column];
     pthread_mutex_unlock(&cache->deriving);
-    return cache->derived[column];
+    return made;
 }

@@ -21,10 +21,14 @@ void column_cache_offer(const struct result *result, const struct result_block *
 enum derived_column {
     DERIVED_CALL_SHAPE,
     DERIVED_FOLDED_CALL_SHAPE,
+    DERIVED_LOOP_CALL_SHAPE,
+    DERIVED_FOLDED_LOOP_CALL_SHAPE,
+    DERIVED_LOOPS,
     DERIVED_COUNT,
 };
 
-/* The first caller makes it, as one allocation, while others wait. It lasts as long as the result,
- * which must have a cache. */
+/* The first caller makes it while others wait; if it makes NULL, the next tries again. It lasts as
+ * long as the result, which must have a cache. */
 const void *column_cache_derive(const struct result *result, enum derived_column column,
-                                void *(*make)(const void *context), const void *context);
+                                void *(*make)(const void *context), void (*destroy)(void *made),
+                                const void *context);

@@ -52,6 +52,7 @@ struct error *calls_view(struct query *query, struct buffer *json) {
     TRY(query_count(query, "function", 1, query->result->functions.count - 1, &function));
     TRY(query_measure(query, &measure));
     CLEANUP(measured_tree_deinit) struct measured_tree calls = {0};
+    query->selection.loop_mode = LOOP_MODE_FUNCTION_ONLY;
     TRY(measured_tree_init(&calls, query));
     CLEANUP(call_graph_deinit) struct call_graph graph = {0};
     call_graph_init(&graph, &calls.tree);

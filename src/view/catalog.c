@@ -41,6 +41,7 @@ struct error *catalog_view(struct query *query, struct buffer *json) {
         json_put_flag(json, "traced", query->result->trace_blocks.count > 1);
         json_close(json, '}');
     }
+    json_put_flag(json, "loop_frames", selection_wants_loops(&query->selection, query->result));
     put_reports(json, query->result);
     json_open(json, "keys", '[');
     for (const struct key *key = key_table; key < key_table + KEY_COUNT; key++) {

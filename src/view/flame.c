@@ -1,5 +1,6 @@
 /* The top-down tree below a path, as far as a screen can show it. */
 #include "base/map.h"
+#include "profile/loop_frames.h"
 #include "view/functions.h"
 
 #include <string.h>
@@ -64,10 +65,10 @@ static uint64_t matched_ns(const struct flame *flame, uint32_t top, const bool *
 }
 
 static int compare_names(const void *left, const void *right, void *context) {
-    const struct result *result = ((const struct flame *)context)->profile.result;
+    const struct profile *profile = &((const struct flame *)context)->profile;
     const struct call_row *first = left, *second = right;
-    int order = strcmp(result->functions.items[first->function].name,
-                       result->functions.items[second->function].name);
+    int order = strcmp(loop_frames_describe(profile, first->function)->name,
+                       loop_frames_describe(profile, second->function)->name);
     return order ? order : COMPARE(first->function, second->function);
 }
 
@@ -119,8 +120,8 @@ static void put_frames(struct buffer *json, struct flame *flame) {
     json_open(json, "functions", '[');
     for (size_t i = 0; i < flame->functions.count && json->size < VIEW_SIZE_LIMIT; i++) {
         json_open(json, NULL, '{');
-        functions_put_identity(json, flame->profile.result, flame->functions.items[i],
-                               flame->detail.text_limit);
+        functions_put_frame(json, &flame->profile, flame->functions.items[i],
+                            flame->detail.text_limit);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -149,8 +150,11 @@ struct error *flame_view(struct query *query, struct buffer *json) {
     CLEANUP(flame_deinit) struct flame flame = {0};
     enum measure_id measure = MEASURE_CPU;
     TRY(query_measure(query, &measure));
-    TRY(query_path(query, &flame.path));
+    if (query->selection.loop_mode == LOOP_MODE_AUTO)
+        query->selection.loop_mode = LOOP_MODE_FUNCTION_ONLY;
     TRY(profile_init(&flame.profile, query->result, &query->selection));
+    TRY(loop_frames_enable(&flame.profile));
+    TRY(query_path(query, &flame.profile, &flame.path));
     profile_set_measure(&flame.profile, measure);
     TRY(call_tree_init(&flame.tree, &flame.profile, NULL));
 
@@ -160,7 +164,7 @@ struct error *flame_view(struct query *query, struct buffer *json) {
         top.self_ns = flame.tree.nodes.items[node].self_ns;
         top.total_ns = flame.tree.nodes.items[node].total_ns;
     }
-    AUTO_FREE bool *matches = query_search(query);
+    AUTO_FREE bool *matches = query_search(query, &flame.profile);
     json_open(json, NULL, '{');
     json_put_seconds(json, "whole_s", flame.tree.whole_ns);
     json_put_seconds(json, "matched_s",

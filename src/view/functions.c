@@ -1,6 +1,8 @@
 #include "view/functions.h"
 
 #include "profile/lookup.h"
+#include "profile/loop_frames.h"
+#include "profile/loop_table.h"
 
 #include <stdio.h>
 
@@ -24,9 +26,26 @@ void functions_put_identity(struct buffer *json, const struct result *result, ui
     functions_put_source_object(json, result, function);
 }
 
+void functions_put_frame(struct buffer *json, const struct profile *profile, uint32_t frame,
+                         size_t text_limit) {
+    const struct result *result = profile->result;
+    uint32_t loop = loop_frames_loop(profile, frame);
+    if (!loop) {
+        functions_put_identity(json, result, frame, text_limit);
+        return;
+    }
+    const struct result_function *row = loop_frames_describe(profile, frame);
+    json_put_integer(json, "id", frame);
+    json_put_cut_text(json, "name", row->name, text_limit);
+    json_put_cut_text(json, "module", result->modules.items[row->module].name, text_limit);
+    json_put_null(json, "source_object");
+    json_put_integer(json, "loop", profile->loops->numbers[loop]);
+}
+
 struct error *measured_tree_init(struct measured_tree *calls, const struct query *query) {
     *calls = (struct measured_tree){.measures = measure_list_of(query->result)};
     TRY(profile_init(&calls->profile, query->result, &query->selection));
+    TRY(loop_frames_enable(&calls->profile));
     return call_tree_init_measures(&calls->tree, &calls->profile, &calls->measures);
 }
 
@@ -52,7 +71,7 @@ void measured_tree_put_wholes(struct buffer *json, const struct measured_tree *c
 void measured_tree_open_node(struct buffer *json, const char *key,
                              const struct measured_tree *calls, const struct call_row *row) {
     json_open(json, key, '{');
-    functions_put_identity(json, calls->profile.result, row->function, JSON_TEXT_LIMIT);
+    functions_put_frame(json, &calls->profile, row->function, JSON_TEXT_LIMIT);
     for (int total = 0; total < 2; total++) {
         json_open(json, total ? "total_s" : "self_s", '[');
         for (size_t i = 0; i < calls->measures.count; i++) {

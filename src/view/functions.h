@@ -35,3 +35,7 @@ struct row_order {
 };
 /* For qsort_r: two `struct call_row`, the larger first, by a `struct row_order`. */
 int row_order_compare(const void *left, const void *right, void *order);
+
+/* As functions_put_identity, for a function or a loop in the profile's call tree. */
+void functions_put_frame(struct buffer *json, const struct profile *profile, uint32_t frame,
+                         size_t text_limit);

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "view/assets.h"
+#include "view/query.h"
 #include "view/view.h"
 
 #include <errno.h>
@@ -15,7 +16,9 @@
 #define DEFAULT_ROWS 1000
 
 /* The tables that every page has, as far as the result has them. The first is the default. */
-static const struct usual_table { const char *report, *group_by; } usual_tables[] = {
+static const struct usual_table {
+    const char *report, *group_by;
+} usual_tables[] = {
     {.report = "hotspots"},
     {.report = "hotspots", .group_by = "module"},
     {.report = "hotspots", .group_by = "thread"},
@@ -67,12 +70,15 @@ static void add_selection(struct snapshot *snapshot, const struct selection *sel
                       arena_format(texts, "%s:%s", seconds_text(texts, selection->from_ns),
                                    selection->to_ns ? seconds_text(texts, selection->to_ns) : ""));
     add_parameter(snapshot, "inline-mode", selection->fold_inlined ? "off" : NULL);
+    add_parameter(snapshot, "loop-mode",
+                  selection->loop_mode ? query_loop_modes[selection->loop_mode] : NULL);
 
     buffer_append_text(&snapshot->json, "\"selection\":[");
     for (size_t i = 0; i < snapshot->parameters.count; i++) {
         struct view_parameter option = snapshot->parameters.items[i];
         buffer_append_text(&snapshot->json, i ? "," : "");
-        text_append_json(&snapshot->json, arena_format(texts, "--%s %s", option.name, option.value));
+        text_append_json(&snapshot->json,
+                         arena_format(texts, "--%s %s", option.name, option.value));
     }
     buffer_append_text(&snapshot->json, "]");
 }
@@ -97,12 +103,14 @@ static bool has_report(const struct snapshot *snapshot, const char *name) {
 
 /* Some reports take no filter. Unless one was asked for, its table just says so. */
 static struct error *add_refusal(struct snapshot *snapshot, struct error *error) {
-if (!error || error->kind != ERROR_USAGE) return error;
-buffer_append_text(&snapshot->json, ",\"table\":{\"columns\":[],\"rows\":[],\"has_more\":false,\"notes\":[");
-text_append_json(&snapshot->json, error->message);
-buffer_append_text(&snapshot->json, "]}");
-error_destroy(error);
-return NULL;
+    if (!error || error->kind != ERROR_USAGE)
+        return error;
+    buffer_append_text(&snapshot->json,
+                       ",\"table\":{\"columns\":[],\"rows\":[],\"has_more\":false,\"notes\":[");
+    text_append_json(&snapshot->json, error->message);
+    buffer_append_text(&snapshot->json, "]}");
+    error_destroy(error);
+    return NULL;
 }
 
 static struct error *add_table(struct snapshot *snapshot, const struct report_request *table,
@@ -120,7 +128,7 @@ static struct error *add_table(struct snapshot *snapshot, const struct report_re
     add_parameter(snapshot, "source-object", table->source_object);
     add_parameter(snapshot, "limit", arena_format(&snapshot->texts, "%zu", limit));
     struct error *error = add_view(snapshot, "table", "report");
-TRY(optional ? add_refusal(snapshot, error) : error);
+    TRY(optional ? add_refusal(snapshot, error) : error);
     snapshot->parameters.count = selection_count;
     buffer_append_text(&snapshot->json, "}");
     return NULL;
@@ -135,11 +143,13 @@ static struct error *add_tables(struct snapshot *snapshot, const struct report_r
     /* No answer has more rows than bytes. */
     size_t limit = request->limit ? MIN(request->limit, VIEW_SIZE_LIMIT) : DEFAULT_ROWS;
     bool asked = request->report && strcmp(request->report, "summary") != 0;
-    struct report_request first = asked ? *request : (struct report_request){.report = usual_tables[0].report};
+    struct report_request first =
+        asked ? *request : (struct report_request){.report = usual_tables[0].report};
     buffer_append_text(&snapshot->json, ",\"tables\":[");
     TRY(add_table(snapshot, &first, limit, false));
     for (size_t i = 0; i < COUNT_OF(usual_tables); i++) {
-        struct report_request table = {.report = usual_tables[i].report, .group_by = usual_tables[i].group_by};
+        struct report_request table = {.report = usual_tables[i].report,
+                                       .group_by = usual_tables[i].group_by};
         if (same_table(&table, &first) || !has_report(snapshot, table.report))
             continue;
         buffer_append_text(&snapshot->json, ",");

@@ -2,11 +2,16 @@
 
 #include "base/clock.h"
 #include "profile/lookup.h"
+#include "profile/loop_frames.h"
 
 #include <string.h>
 
 #define USUAL_PAGE_ROWS 200
 #define PAGE_LIMIT 1000000000
+
+const char *const query_loop_modes[] = {[LOOP_MODE_AUTO] = "auto",
+                                        [LOOP_MODE_FUNCTION_ONLY] = "function-only",
+                                        [LOOP_MODE_LOOP_AND_FUNCTION] = "loop-and-function"};
 
 const char *query_text(const struct query *query, const char *name) {
     const char *value = view_parameter(query->parameters, name);
@@ -54,11 +59,13 @@ struct error *query_measure(const struct query *query, enum measure_id *measure)
     return NULL;
 }
 
-struct error *query_path(const struct query *query, u32_vector *path) {
+struct error *query_path(const struct query *query, const struct profile *profile,
+                         u32_vector *path) {
     for (const char *next = query_text(query, "path"); next; next = *next ? next + 1 : NULL) {
         size_t function = 0;
         next = read_count(next, &function);
-        if (!next || (*next && *next != ',') || function >= query->result->functions.count)
+        if (!next || (*next && *next != ',') || function >= loop_frames_count(profile) ||
+            function == query->result->functions.count)
             return error_usage("path takes the ids of this result's functions, joined by commas");
         if (path->count == QUERY_PATH_LIMIT)
             return error_usage("a path has at most %d functions", QUERY_PATH_LIMIT);
@@ -75,6 +82,9 @@ struct error *query_selection(const struct query *query, struct selection *selec
     size_t mode = 0;
     TRY(query_choice(query, "inline-mode", modes, COUNT_OF(modes), &mode));
     selection->fold_inlined = mode == 1;
+    size_t loop_mode = 0;
+    TRY(query_choice(query, "loop-mode", query_loop_modes, COUNT_OF(query_loop_modes), &loop_mode));
+    selection->loop_mode = (enum loop_mode)loop_mode;
     const char *range = query_text(query, "time-filter");
     return range ? selection_parse_time_range(range, selection) : NULL;
 }
@@ -85,12 +95,13 @@ struct error *query_page(const struct query *query, struct page *page) {
     return query_count(query, "limit", 1, PAGE_LIMIT, &page->limit);
 }
 
-bool *query_search(const struct query *query) {
+bool *query_search(const struct query *query, const struct profile *profile) {
     const char *text = query_text(query, "search");
     if (!text)
         return NULL;
-    bool *matches = memory_allocate(query->result->functions.count, sizeof(bool));
-    for (size_t id = 1; id < query->result->functions.count; id++)
-        matches[id] = strcasestr(query->result->functions.items[id].name, text);
+    bool *matches = memory_allocate(loop_frames_count(profile), sizeof(bool));
+    for (size_t id = 1; id < loop_frames_count(profile); id++)
+        matches[id] = id != query->result->functions.count &&
+                      strcasestr(loop_frames_describe(profile, (uint32_t)id)->name, text);
     return matches;
 }

@@ -18,7 +18,7 @@ struct query {
 
 typedef struct error *view_function(struct query *query, struct buffer *json);
 MUST_USE view_function catalog_view, summary_view, report_view, tree_view, calls_view, flame_view,
-    timeline_view, ranks_view, message_lines_view, matrix_view, balance_view;
+    timeline_view, ranks_view, message_lines_view, matrix_view, balance_view, loop_view;
 
 /* An empty value counts as absent. Where a parameter is absent, the readers below leave their
  * output as it is. */
@@ -30,15 +30,19 @@ MUST_USE struct error *query_seconds(const struct query *query, const char *name
 MUST_USE struct error *query_choice(const struct query *query, const char *name,
                                     const char *const *choices, size_t count, size_t *index);
 MUST_USE struct error *query_measure(const struct query *query, enum measure_id *measure);
-/* Functions. */
-MUST_USE struct error *query_path(const struct query *query, u32_vector *path);
+/* The frames of the profile's call tree. */
+MUST_USE struct error *query_path(const struct query *query, const struct profile *profile,
+                                  u32_vector *path);
 MUST_USE struct error *query_selection(const struct query *query, struct selection *selection);
+
+/* By enum loop_mode. */
+extern const char *const query_loop_modes[];
 
 struct page {
     size_t offset, limit;
 };
 MUST_USE struct error *query_page(const struct query *query, struct page *page);
 
-/* By function: whether its name holds the text of `search`, in any case. NULL without a search. The
+/* By frame: whether its name holds the text of `search`, in any case. NULL without a search. The
  * caller frees it. */
-bool *query_search(const struct query *query);
+bool *query_search(const struct query *query, const struct profile *profile);

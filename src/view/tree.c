@@ -98,16 +98,18 @@ static struct error *read_parameters(struct tree_answer *answer, const struct qu
     answer->order = (struct row_order){&answer->calls, measure, .by_self = sort == 1};
     answer->heat = (struct row_order){&answer->calls, measure, .by_self = *bottom_up};
     answer->level_count = expansion ? LEVEL_LIMIT : 1;
-    answer->matches = query_search(query);
-    TRY(query_page(query, &answer->page));
-    return query_path(query, &answer->path);
+    return query_page(query, &answer->page);
 }
 
 struct error *tree_view(struct query *query, struct buffer *json) {
     CLEANUP(tree_answer_deinit) struct tree_answer answer = {0};
     bool bottom_up = false;
     TRY(read_parameters(&answer, query, &bottom_up));
+    if (bottom_up)
+        query->selection.loop_mode = LOOP_MODE_FUNCTION_ONLY;
     TRY(measured_tree_init(&answer.calls, query));
+    TRY(query_path(query, &answer.calls.profile, &answer.path));
+    answer.matches = query_search(query, &answer.calls.profile);
     struct call_walk walk = {0,
                              compare_heat,
                              keep_row,

@@ -12,7 +12,7 @@ static const struct view {
     {"catalog", catalog_view},   {"summary", summary_view}, {"report", report_view},
     {"tree", tree_view},         {"calls", calls_view},     {"flame", flame_view},
     {"timeline", timeline_view}, {"ranks", ranks_view},     {"message-lines", message_lines_view},
-    {"matrix", matrix_view},     {"balance", balance_view},
+    {"loop", loop_view},         {"matrix", matrix_view},   {"balance", balance_view},
 };
 
 const char *view_parameter(const view_parameters *parameters, const char *name) {

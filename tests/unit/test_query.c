@@ -167,6 +167,9 @@ static void check_grouping(struct model *model) {
     assert_null(grouping_init(&grouping, &model->profile, &keys, times));
     assert_int_equal(grouping.total_ns, model->total_ns);
     uint64_t sum_ns = 0;
+    /* The model has no code, and what is outside loops and blocks has no total of its own. */
+    bool only_leaves = times == GROUPING_SELF || key_list_has(&keys, KEY_LOOP) ||
+                       key_list_has(&keys, KEY_BASIC_BLOCK);
     size_t frames_met = 0;
     size_t frames = 0;
     VECTOR_FOR_EACH (group, &grouping.groups) {
@@ -175,7 +178,7 @@ static void check_grouping(struct model *model) {
         frames = 0;
         for (struct model_sample *at = model->samples; at < model->samples + model->count; at++) {
             size_t matches = 0;
-            for (size_t i = 0; i < (times == GROUPING_SELF ? 1 : at->depth); i++, frames++)
+            for (size_t i = 0; i < (only_leaves ? 1 : at->depth); i++, frames++)
                 matches += same_group(model, &keys, &subject, &at->frames[i]);
             expected.self_ns +=
                 same_group(model, &keys, &subject, at->frames) * at->sample.weight_ns;

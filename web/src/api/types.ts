@@ -1,5 +1,6 @@
 // What the server's routes answer. docs/api.md describes them. Times are seconds, and text has been
 // made printable.
+import type { Survey } from "./loops";
 import type { Job, MpiSummary } from "./mpi";
 
 /** Every failure, with an HTTP status of 400 or more. */
@@ -57,6 +58,8 @@ export interface Catalog {
   /** The first is "cpu". The description is a title, such as "Wait Time". */
   measures: Topic[];
   mpi?: Job;
+  /** The top-down tree has loops unless `loop-mode` says otherwise. */
+  loop_frames: boolean;
 }
 
 /** GET api/summary is `sonde report summary --format json`. It has more keys than these. */
@@ -91,6 +94,7 @@ export interface Summary {
   notes: string[];
   advice: { finding: string; evidence: string; next: string }[];
   mpi?: MpiSummary;
+  survey?: Survey;
   /** From here to `blocked`, only in a result with waits. */
   wait_s?: number;
   wait_count?: number;
@@ -188,6 +192,8 @@ export interface TreeNode {
   module: string;
   /** A value of `source-object` that means just this function; null if it has no code or source. */
   source_object: string | null;
+  /** In a node that is a loop: its ID, or 0 if it has no CPU time. */
+  loop?: number;
   /** By measure, in the catalog's order. */
   self_s: number[];
   total_s: number[];

@@ -71,7 +71,10 @@ export function FunctionName({ name }: { name: string }) {
   const shown = name.length > LONG_NAME ? withoutTemplateArguments(name) : name;
   const scopes = /^(?:(?:[\w$]+(?:<[^<>]*>)?|\(anonymous namespace\))::)+/.exec(shown)?.[0] ?? "";
   return (
-    <span title={name} class={isMarker(name) ? "muted" : undefined}>
+    <span
+      title={name}
+      class={isMarker(name) && !name.startsWith("[loop in ") ? "muted" : undefined}
+    >
       {scopes && <span class="muted">{scopes}</span>}
       {shown.slice(scopes.length)}
     </span>

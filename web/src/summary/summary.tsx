@@ -4,6 +4,7 @@ import { barColumn, Text } from "../components/cells";
 import { Command } from "../components/command";
 import { CardGrid } from "../components/grid";
 import { Icon } from "../components/icon";
+import { Prose } from "../components/prose";
 import {
   asSentence,
   countOf,
@@ -14,6 +15,7 @@ import {
   shareOf,
   withFullStop,
 } from "../format";
+import { type LoopLink, LoopsCard } from "../loops/card";
 import { MpiCard, MpiWaits, StandingCalls } from "../mpi/cards";
 import { Card, Facts, Figure, FunctionLink, follow, type SourceLink } from "./parts";
 import { Blocked, ConcurrencyCard, OpenMp, Waits } from "./threads";
@@ -22,13 +24,20 @@ import "./summary.css";
 interface SummaryProps {
   summary: Summary;
   sourceLink?: SourceLink;
+  loopLink?: LoopLink;
   /** Where the page shows what a command would print. */
   commandLink?: (command: string) => string | undefined;
   /** Filters were applied, which only some of the figures follow. */
   filtered?: boolean;
 }
 
-export function SummaryPage({ summary, sourceLink, commandLink, filtered }: SummaryProps) {
+export function SummaryPage({
+  summary,
+  sourceLink,
+  loopLink,
+  commandLink,
+  filtered,
+}: SummaryProps) {
   const deadlocked = summary.blocked?.some((row) => row.deadlock);
   return (
     <div class="page summary">
@@ -43,6 +52,7 @@ export function SummaryPage({ summary, sourceLink, commandLink, filtered }: Summ
         <div>
           <StandingCalls summary={summary} link={sourceLink} />
           {deadlocked && <Blocked summary={summary} />}
+          <LoopsCard summary={summary} link={loopLink} />
           <Hotspots summary={summary} sourceLink={sourceLink} />
           <MpiCard summary={summary} />
           <MpiWaits summary={summary} link={sourceLink} />
@@ -144,7 +154,13 @@ function Advice({ summary, commandLink }: SummaryProps) {
             <strong>{finding}:</strong> {withFullStop(evidence)}{" "}
             {commandLink?.(next) && <a href={commandLink(next)}>Show it</a>}
           </p>
-          {next.startsWith("sonde ") ? <Command text={next} /> : <p>{asSentence(next)}</p>}
+          {next.startsWith("sonde ") ? (
+            <Command text={next} />
+          ) : (
+            <p>
+              <Prose text={asSentence(next)} />
+            </p>
+          )}
         </article>
       ))}
     </Card>

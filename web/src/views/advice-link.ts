@@ -5,6 +5,7 @@ import { splitWords } from "./configure/shell_words";
 const TABS: Record<string, string> = {
   assembly: "source",
   source: "source",
+  survey: "loops",
   callstacks: "bottom-up",
   "top-down": "top-down",
   timeline: "timeline",

@@ -4,15 +4,17 @@ import { functionOf, narrowTo } from "../filters";
 import { navigate, openSource } from "../location";
 
 export function showSource(node: TreeNode): void {
-  if (node.source_object) openSource(node.source_object);
+  if (node.loop) navigate({ view: "loops", loop: node.loop, line: undefined });
+  else if (node.source_object) openSource(node.source_object);
 }
 
 export function showCalls(node: TreeNode): void {
-  navigate({ view: "calls", function: node.id, search: undefined });
+  if (node.loop === undefined) navigate({ view: "calls", function: node.id, search: undefined });
 }
 
 export function filterWithin(node: TreeNode): void {
-  narrowTo([`within=${node.source_object ? functionOf(node.source_object) : node.name}`]);
+  if (node.loop !== undefined) narrowTo([`within-loop=${node.loop || node.name}`]);
+  else narrowTo([`within=${node.source_object ? functionOf(node.source_object) : node.name}`]);
 }
 
 export function FunctionActions({ node, calls }: { node: TreeNode | undefined; calls?: boolean }) {
@@ -21,7 +23,7 @@ export function FunctionActions({ node, calls }: { node: TreeNode | undefined; c
       <button
         type="button"
         title="Open at the hottest line (Enter)"
-        disabled={!node?.source_object}
+        disabled={!node?.source_object && !node?.loop}
         onClick={() => node && showSource(node)}
       >
         Open source
@@ -30,7 +32,7 @@ export function FunctionActions({ node, calls }: { node: TreeNode | undefined; c
         <button
           type="button"
           title="Show its callers and callees (C)"
-          disabled={!node}
+          disabled={!node || node.loop !== undefined}
           onClick={() => node && showCalls(node)}
         >
           Show callers

@@ -11,6 +11,8 @@ const COLUMNS: Record<string, string[]> = {
   "source-file": ["Source Path", "Source File"],
   "source-line": ["Source Line"],
   address: ["Address"],
+  loop: ["Loop ID", "Loop", "ID"],
+  "basic-block": ["Basic Block"],
   thread: ["TID", "Thread"],
   process: ["PID", "Process"],
   cpuid: ["CPU"],
@@ -30,7 +32,7 @@ function keyValue(table: Table, row: Row, key: string): string | undefined {
   const cell = cells.find((each) => each !== null && each !== "") ?? null;
   if (cell === null) return undefined;
   if (key === "source-line") return `${keyValue(table, row, "source-file")}:${cell}`;
-  return key === "address" ? formatAddress(cell) : String(cell);
+  return key === "address" || key === "basic-block" ? formatAddress(cell) : String(cell);
 }
 
 /** A report without a grouping is about the first of its columns that is a key's. */

@@ -20,6 +20,7 @@ export function SummaryView({ selection, state }: ViewProps) {
           commandLink={adviceLink}
           summary={summary}
           sourceLink={sourceLink}
+          loopLink={(loop) => linkTo({ view: "loops", loop, line: undefined })}
           filtered={filtered}
         />
       )}

@@ -1,6 +1,7 @@
 // The tabs of a result. A new view is a file and a row here.
 import type { FunctionComponent } from "preact";
 import type { Catalog } from "../api/types";
+import { LoopsView } from "../loops/loops";
 import { BalanceView } from "../mpi/balance";
 import { MatrixView } from "../mpi/matrix";
 import { RanksView } from "../mpi/ranks";
@@ -92,5 +93,11 @@ export const VIEWS: [View, ...View[]] = [
     component: WaitsView,
     applies: hasWaits,
     own: REPORT_NAMES,
+  },
+  {
+    name: "loops",
+    title: "Loops",
+    component: LoopsView,
+    own: ["loop", "line", "sort-desc", "sort-asc"],
   },
 ];

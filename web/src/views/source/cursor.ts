@@ -8,16 +8,16 @@ function nameOf(line: Line | undefined): string {
 
 /**
  * The chosen line and instruction. `line` in the URL names one of them, and the other follows.
- * Without it, they are the hottest.
+ * Without it, they are `start`, or the hottest.
  */
-export function useCursor(lines: Line[], code: Line[], state: URLSearchParams) {
+export function useCursor(lines: Line[], code: Line[], state: URLSearchParams, start?: Line) {
   const [name, setName] = useSettled(state, "line");
   const stops = useMemo(() => {
     const hotLines = byHeat(lines.filter((each) => each.place));
     return hotLines.length ? hotLines : byHeat(code);
   }, [lines, code]);
   const named = (each: Line) => name !== "" && nameOf(each) === name;
-  const chosen = lines.find(named) ?? code.find(named) ?? stops[0];
+  const chosen = lines.find(named) ?? code.find(named) ?? start ?? stops[0];
   const linked = (each: Line) => each.place !== "" && each.place === chosen?.place;
   const line = lines.find(linked);
   const instruction = chosen?.address

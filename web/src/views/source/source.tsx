@@ -1,6 +1,7 @@
 // A function's source beside its instructions. Choosing a line in one marks its like in the other.
 import { useMemo } from "preact/hooks";
 import type { Answer } from "../../api/client";
+import type { LoopCode } from "../../api/loops";
 import type { Catalog, Table } from "../../api/types";
 import {
   FunctionName,
@@ -18,10 +19,11 @@ import { EmptyState, Loaded } from "../../components/states";
 import { cellOf, Notes } from "../../components/table";
 import { asSentence } from "../../format";
 import { navigate } from "../../location";
+import { VersionMark, versionsOf } from "../../loops/marks";
 import type { ViewProps } from "../view";
 import { Instruction, SourceText } from "./code";
 import { useCursor } from "./cursor";
-import { type Line, linesOf, useListing } from "./listing";
+import { byHeat, type Line, linesOf, useListing } from "./listing";
 import "./source.css";
 
 const WIDEST_CODE = 200;
@@ -34,12 +36,14 @@ export function SourceView(props: ViewProps) {
   return <Listings {...props} key={chosen} sourceObject={chosen} />;
 }
 
-function Listings({
+/** With a loop, they open at its hottest instruction and mark its blocks. */
+export function Listings({
   catalog,
   selection,
   state,
   sourceObject,
-}: ViewProps & { sourceObject: string }) {
+  loop,
+}: ViewProps & { sourceObject: string; loop?: LoopCode }) {
   const query = { ...selection, "source-object": sourceObject };
   const source = useListing({ ...query, report: "source" });
   const assembly = useListing({ ...query, report: "assembly" });
@@ -57,7 +61,9 @@ function Listings({
     [assembly.data],
   );
   const hasSource = !source.data || lines.some((line) => line.place);
-  const cursor = useCursor(lines, code, state);
+  const versions = useMemo(() => versionsOf(loop, code), [loop, code]);
+  const start = byHeat([...versions.keys()])[0] ?? lines.find((each) => each.place === loop?.place);
+  const cursor = useCursor(lines, code, state, start);
   const { line, instruction, choose } = cursor;
   const keys = { n: () => cursor.step(1), p: () => cursor.step(-1) };
   const showsAssembly = state.get("assembly") !== "off" || !hasSource;
@@ -93,6 +99,7 @@ function Listings({
         {hasSource && (
           <Pane
             label="Source"
+            passive={loop !== undefined}
             answer={source}
             rows={lines}
             columns={sourceColumns(lines, source.data, selfTitle, totalTitle)}
@@ -104,10 +111,10 @@ function Listings({
         {showsAssembly && !source.error && (
           <Pane
             label="Assembly"
-            passive={hasSource}
+            passive={hasSource || loop !== undefined}
             answer={assembly}
             rows={code}
-            columns={assemblyColumns(code, assembly.data)}
+            columns={[...versionColumn(code, versions), ...assemblyColumns(code, assembly.data)]}
             selected={instruction ? code.indexOf(instruction) : -1}
             onSelect={(index) => choose(code[index])}
             keys={keys}
@@ -200,6 +207,22 @@ function sourceColumns(
       cell: (line) => <SourceText text={line.text} />,
     },
   ];
+}
+
+function versionColumn(code: Line[], versions: Map<Line, string>): GridColumn<Line>[] {
+  const cell = (line: Line) => {
+    const version = versions.get(line);
+    const before = code[code.indexOf(line) - 1];
+    return (
+      version && (
+        <VersionMark version={version} labelled={!before || versions.get(before) !== version} />
+      )
+    );
+  };
+  const longest = largest([...versions.values()], (version) => version.length);
+  return versions.size
+    ? [{ title: "Version", width: `${6.5 * Math.max(longest, 7) + 34}px`, cell }]
+    : [];
 }
 
 function assemblyColumns(code: Line[], table: Table | undefined): GridColumn<Line>[] {

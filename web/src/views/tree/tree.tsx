@@ -11,12 +11,15 @@ import { deepestOf, findMatches, parentPath, rowsOf, type TreeRow } from "./mode
 import { closePath, openPaths, useTree } from "./use-tree";
 import "./tree.css";
 
+const WITH_LOOPS = "loop-and-function";
+const WITHOUT_LOOPS = "function-only";
+
 export function BottomUpView(props: ViewProps) {
   return <TreeView {...props} topDown={false} />;
 }
 
 export function TopDownView(props: ViewProps) {
-  return <TreeView {...props} topDown />;
+  return <TreeView {...props} key={props.state.get("loop-mode")} topDown />;
 }
 
 function TreeView({ catalog, selection, state, topDown }: ViewProps & { topDown: boolean }) {
@@ -24,7 +27,8 @@ function TreeView({ catalog, selection, state, topDown }: ViewProps & { topDown:
   const main: Part = topDown ? "total" : "self";
   const sort = (["self", "total"] as const).find((part) => part === state.get("sort")) ?? main;
   const search = state.get("search") ?? "";
-  const measured = { ...selection, measure: measure.name };
+  const loopMode = state.get("loop-mode") ?? (catalog.loop_frames ? WITH_LOOPS : WITHOUT_LOOPS);
+  const measured = { ...selection, measure: measure.name, "loop-mode": topDown ? loopMode : "" };
   const direction = topDown ? "top-down" : "bottom-up";
   const tree = useTree(
     { ...measured, direction, sort, search: topDown ? "" : search },
@@ -51,7 +55,7 @@ function TreeView({ catalog, selection, state, topDown }: ViewProps & { topDown:
   const open = (row: TreeRow): void => {
     // Going back finds the cursor here, even if it had not settled yet.
     navigate({ row: row.path }, true);
-    if (row.node?.source_object) showSource(row.node);
+    if (row.node?.source_object || row.node?.loop) showSource(row.node);
     else toggle(row);
   };
   const keys: Record<string, (row: TreeRow) => void> = {
@@ -68,6 +72,7 @@ function TreeView({ catalog, selection, state, topDown }: ViewProps & { topDown:
       <div class="toolbar">
         <SearchBox state={state} label="Search functions" />
         <MeasureChoice catalog={catalog} measure={measure} />
+        {topDown && <LoopChoice checked={loopMode === WITH_LOOPS} />}
         <div class="actions">
           <button
             type="button"
@@ -125,6 +130,22 @@ function TreeView({ catalog, selection, state, topDown }: ViewProps & { topDown:
         }
       </Loaded>
     </div>
+  );
+}
+
+/** The paths of one tree mean nothing in the other. */
+function LoopChoice({ checked }: { checked: boolean }) {
+  const choose = (): void =>
+    navigate({
+      "loop-mode": checked ? WITHOUT_LOOPS : WITH_LOOPS,
+      open: undefined,
+      row: undefined,
+    });
+  return (
+    <label>
+      <input type="checkbox" checked={checked} onChange={choose} />
+      Show loops
+    </label>
   );
 }
 
