@@ -3,6 +3,7 @@
 #include "base/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -97,10 +98,9 @@ struct error *record_read(struct record *record, const char *path, enum record_f
         return too_large();
     if (!status.st_size && format != RECORD_GCC_JSON)
         return NULL;
-    struct record_input input = {.file = gzdopen(descriptor, "r")};
+    struct record_input input = {.file = gzdopen(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), "r")};
     if (!input.file)
         return error_failure("cannot be read (%s)", strerror(errno));
-    descriptor = -1;
     struct error *error = readers[format](record, &input);
     gzclose(input.file);
     if (!input.error)
