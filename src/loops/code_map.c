@@ -58,6 +58,7 @@ static bool never_returns(const void *context, uint64_t address) {
                                         "siglongjmp",
                                         "__longjmp_chk",
                                         "pthread_exit",
+                                        "__libc_start_call_main",
                                         "std::terminate",
                                         "__clang_call_terminate",
                                         "fancy_abort"};
