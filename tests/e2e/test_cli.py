@@ -100,7 +100,8 @@ def test_everything_that_help_lists_works(run):
         assert f"| `{report}` |" in manual
         assert f"sonde report {report}" in sonde.run("help", report).stdout
     for key in entries(sonde.run("help", "keys").stdout, "Keys"):
-        options = ["--filter", "within=main"] if key == "within" else ["--group-by", key]
+        value = {"within": "=main", "within-loop": "!=999999"}.get(key)
+        options = ["--filter", key + value] if value else ["--group-by", key]
         assert run.report("hotspots", *options)
         assert f"`{key}`" in manual
     for name in entries(sonde.run("help", "formats").stdout, "Formats"):
