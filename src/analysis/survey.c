@@ -5,6 +5,9 @@
 #include <elf.h>
 #include <string.h>
 
+#define WORKING_OUTER_SHARE 0.05
+#define DRIVER_CALL_RATIO 200
+
 void survey_deinit(struct survey *survey) {
     source_loops_deinit(&survey->source);
     arena_deinit(&survey->arena);
@@ -207,10 +210,26 @@ static int compare_nearest(const void *left, const void *right, void *context) {
     return order ? order : COMPARE(first->number, second->number);
 }
 
+static bool is_outer(const struct survey *survey, const struct survey_loop *loop) {
+    const struct code_map *map = &survey->source.map;
+    uint32_t id = survey->source.versions.items[loop->leading_version].machine_loop;
+    const struct mapped_loop *mapped = &map->loops.items[id];
+    return id &&
+           map->functions.items[mapped->function].forest.loops.items[mapped->index].has_children;
+}
+
+/* A loop that only drives others, or long calls, has nothing to gain from vectors. */
+static bool is_driver(const struct survey *survey, const struct survey_loop *loop) {
+    if (is_outer(survey, loop))
+        return survey_share(survey, loop->time.self_ns) < WORKING_OUTER_SHARE;
+    return loop->time.self_ns < loop->nearest_ns / DRIVER_CALL_RATIO;
+}
+
 void survey_list_scalar(const struct survey *survey, double least_share, u32_vector *loops) {
     VECTOR_FOR_EACH (id, &survey->ranking) {
         const struct survey_loop *loop = &survey->loops[*id];
-        if (survey_is_scalar(loop) && survey_share(survey, loop->nearest_ns) >= least_share)
+        if (survey_is_scalar(loop) && !is_driver(survey, loop) &&
+            survey_share(survey, loop->nearest_ns) >= least_share)
             vector_push(loops, *id);
     }
     if (loops->count)

@@ -67,7 +67,8 @@ void survey_deinit(struct survey *survey);
 /* Why a source loop runs scalar code. It is worked out on each call, and lasts like the survey. */
 struct survey_reason survey_explain(struct survey *survey, uint32_t loop);
 
-/* Lists the scalar loops whose `nearest_ns` reaches a share of the time, by that time. */
+/* Lists the scalar loops that do work of their own, and whose `nearest_ns` reaches a share of the
+ * time, by that time. */
 void survey_list_scalar(const struct survey *survey, double least_share, u32_vector *loops);
 
 /* "Vectorized", "Scalar" or "Unknown". */

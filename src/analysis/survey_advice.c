@@ -46,7 +46,7 @@ void survey_advise_on_isa(struct advice *advice, const struct overview *overview
     advice_add(
         advice, "A higher instruction set is available",
         arena_format(&advice->arena,
-                     "the CPU has %s, but %.0f%% of the time is in loops that use at most %s",
+                     "the CPU has %s, but %.0f%% of the time is in loops with less, mostly %s",
                      vector_isa_name(gap->offered), 100 * overview_share(overview, gap->time_ns),
                      vector_isa_name(gap->used)),
         arena_format(&advice->arena, "Rebuild '%s' with %s", gap->module, gap->flags));

@@ -75,6 +75,7 @@ struct survey_isa_gap survey_isa_find_gap(const struct survey *survey) {
     const struct result *result = survey->source.map.result;
     struct survey_isa_gap gap = {.offered =
                                      survey_isa_of_cpu(result_fact(result, FACT_CPU_FEATURES))};
+    uint64_t times_ns[ISA_AVX512 + 1] = {0};
     VECTOR_FOR_EACH (id, &survey->ranking) {
         const struct survey_loop *loop = &survey->loops[*id];
         if (survey_share(survey, loop->time.self_ns) < JUDGED_SHARE)
@@ -83,7 +84,8 @@ struct survey_isa_gap survey_isa_find_gap(const struct survey *survey) {
         enum vector_isa isa = is_c_library(module) ? ISA_NONE : isa_of_loop(survey, loop);
         if (isa == ISA_NONE || width_of(isa) >= width_of(gap.offered))
             continue;
-        gap.used = MAX(gap.used, isa);
+        times_ns[isa] += loop->time.self_ns;
+        gap.used = times_ns[isa] > times_ns[gap.used] ? isa : gap.used;
         gap.time_ns += loop->time.self_ns;
         gap.module = gap.module ? gap.module : module;
     }

@@ -6,7 +6,7 @@
 struct survey_isa_gap {
     bool exists;
     enum vector_isa offered; /* by the CPU that ran the program */
-    enum vector_isa used;    /* the highest among the loops that stay below it */
+    enum vector_isa used;    /* for most of the time of the loops that stay below it */
     uint64_t time_ns;        /* the self time of those loops */
     const char *module;      /* that holds the hottest of them */
     const char *flags;       /* to try */

@@ -224,11 +224,11 @@ static void write_appendix(struct survey *survey, struct table *table) {
     survey_text_add_reasons(survey, &sheet);
     struct survey_isa_gap gap = survey_isa_find_gap(survey);
     if (gap.exists) {
-        AUTO_FREE char *text = memory_format(
-            "The CPU has %s, but %.0f%% of the time is in loops that use at most %s. Rebuild '%s' "
-            "with %s.",
-            vector_isa_name(gap.offered), 100 * survey_share(survey, gap.time_ns),
-            vector_isa_name(gap.used), gap.module, gap.flags);
+        AUTO_FREE char *text =
+            memory_format("The CPU has %s, but %.0f%% of the time is in loops with less, mostly "
+                          "%s. Rebuild '%s' with %s.",
+                          vector_isa_name(gap.offered), 100 * survey_share(survey, gap.time_ns),
+                          vector_isa_name(gap.used), gap.module, gap.flags);
         sheet_add_heading(&sheet, "A higher instruction set is available");
         sheet_add_item(&sheet, INK_YELLOW, terminal_glyphs(&table->style)->bad, text);
     }

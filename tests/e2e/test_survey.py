@@ -5,6 +5,8 @@ import platform
 import re
 import shutil
 import sqlite3
+import struct
+import zlib
 from contextlib import closing
 from pathlib import Path
 
@@ -193,12 +195,23 @@ def test_the_summary_accounts_for_all_time(plain):
     assert "A hot loop is not vectorized" in [item["finding"] for item in summary["advice"]]
 
 
-def altered(run, name, statement):
+def renew_checksum(database, table):
+    rows = database.execute(f"SELECT * FROM {table} ORDER BY id")
+    names = "".join(column[0] for column in rows.description[1:])
+    rows = rows.fetchall()
+    values = [value.encode() + b"\0" if isinstance(value, str) else struct.pack("q", value)
+              for row in rows for value in row[1:]]
+    checksum = zlib.crc32(struct.pack("q", len(rows)) + names.encode() + b"".join(values))
+    database.execute("UPDATE catalogue SET checksum = ? WHERE name = ?", (checksum, table))
+
+
+def altered(run, name, table, change):
     """A copy of the result, as another machine would have made it."""
     copy = run.sonde.cwd / name
     shutil.copytree(run.sonde.cwd / run.directory, copy)
     with closing(sqlite3.connect(copy / "result.db")) as database, database:
-        assert database.execute(statement).rowcount
+        assert database.execute(f"UPDATE {table} SET {change}").rowcount
+        renew_checksum(database, table)
     return copy
 
 
@@ -206,8 +219,7 @@ def altered(run, name, statement):
     ("sse2 sse4_2", None, None), ("sse2 avx avx2 fma", "AVX2", "-mavx2"),
     ("sse2 avx avx2 fma avx512f", "AVX512", "-mprefer-vector-width=512")])
 def test_the_isa_warning_follows_the_cpu_that_ran_the_program(plain, features, isa, flag):
-    copy = altered(plain, f"on-{isa}",
-                   f"UPDATE facts SET value = '{features}' WHERE key = 'cpu_features'")
+    copy = altered(plain, f"on-{isa}", "facts", f"value = '{features}' WHERE key = 'cpu_features'")
     summary = json.loads(plain.sonde.run("report", "-r", copy, "--format", "json").stdout)
     gap = summary["survey"]["higher_isa"]
     assert (gap and gap["available"].replace("-", "")) == isa
@@ -224,7 +236,7 @@ def test_code_for_avx2_is_not_told_to_use_avx2(module_sonde, build):
 
 
 def test_another_machine_gets_a_message(plain):
-    copy = altered(plain, "arm", "UPDATE modules SET machine = 183 WHERE machine = 62")
+    copy = altered(plain, "arm", "modules", "machine = 183 WHERE machine = 62")
     done = plain.sonde.run("report", "survey", "-r", copy, "--format", "csv")
     assert len(done.stdout.splitlines()) == 1 and "only in x86 code" in done.stderr
 
