@@ -61,6 +61,7 @@ static bool never_returns(const void *context, uint64_t address) {
                                         "__libc_start_call_main",
                                         "std::terminate",
                                         "__clang_call_terminate",
+                                        "__libc_start_call_main",
                                         "fancy_abort"};
     static const char *const prefixes[] = {"std::__throw_",         "std::__glibcxx_assert_fail",
                                            "core::panicking::",     "_gfortran_stop_",
