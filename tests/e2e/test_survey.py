@@ -132,7 +132,8 @@ def test_only_records_make_a_reason_the_compilers(plain, recorded):
 
 def test_few_samples_do_not_show_that_a_version_never_ran(plain):
     def may_alias_s(start_s, end_s):
-        rows = plain.report("survey", "--time-filter", f"{start_s:.6f}:{end_s:.6f}")
+        rows = plain.report("survey", "--filter", "function=may_alias",
+                            "--time-filter", f"{start_s:.6f}:{end_s:.6f}")
         return rows, sum(float(row["Self Time"]) for row in loops_of(rows)
                          if row["Function"] == "may_alias")
 
