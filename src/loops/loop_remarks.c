@@ -133,13 +133,22 @@ static bool has_inner_loop(const struct matcher *matcher, const struct source_lo
     return false;
 }
 
+/* gcc calls a loop vectorized even if it takes the lanes one by one, to keep their order or to
+ * follow a stride. */
+static bool may_take_lanes_singly(const struct matcher *matcher, const struct source_loop *loop) {
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    uint32_t id = (uint32_t)(loop - matcher->loops->loops.items);
+    enum reason_kind kind = loop_reason_infer(matcher->loops, id, &arena).kind;
+    return kind == REASON_ORDERED_REDUCTION || kind == REASON_STRIDE;
+}
+
 /* The reverse is no contradiction: intrinsics and the vectorizer of straight code also make vector
  * loops. A nest may be written on one line, and then the remark is about another of its loops. */
 static bool is_refuted(const struct matcher *matcher, const struct result_remark *row,
                        const struct source_loop *loop) {
     return row->verdict == REMARK_VECTORIZED && !loop->has_vector_version &&
            (row->names_function || !matcher->result->sites.items[loop->written_site].host) &&
-           !has_inner_loop(matcher, loop);
+           !has_inner_loop(matcher, loop) && !may_take_lanes_singly(matcher, loop);
 }
 
 static struct tally *tally_of(struct matcher *matcher, const struct result_remark *row) {

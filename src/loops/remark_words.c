@@ -2,7 +2,9 @@
 
 #include <string.h>
 
-/* A cause comes before what may follow from it. */
+/* A cause comes before what may follow from it. gcc's "control flow in loop" is not here: it may
+ * mean an early exit, an inner loop, a call that sets errno or a branch, which the code tells
+ * apart. */
 static const struct {
     const char *words;
     enum reason_kind kind;
@@ -21,7 +23,7 @@ static const struct {
     {"could not determine number of loop iterations", REASON_EARLY_EXIT},
     {"multiple exits", REASON_EARLY_EXIT},
     {"early exit", REASON_EARLY_EXIT},
-    {"control flow", REASON_CONTROL_FLOW},
+    {"control flow cannot be substituted", REASON_CONTROL_FLOW},
     {"switch statement", REASON_CONTROL_FLOW},
     {"conditionally executed", REASON_CONTROL_FLOW},
     {"reorder floating-point", REASON_ORDERED_REDUCTION},
@@ -39,7 +41,8 @@ static const struct {
     {"scatter", REASON_STRIDE},
     {"complicated access pattern", REASON_STRIDE},
     {"bad data access", REASON_STRIDE},
-    {"in-order", REASON_ORDERED_REDUCTION}, {"step unknown", REASON_STRIDE},
+    {"in-order", REASON_ORDERED_REDUCTION},
+    {"step unknown", REASON_STRIDE},
     {"profitable", REASON_NOT_PROFITABLE},
     {"worthwhile", REASON_NOT_PROFITABLE},
     {"vectorization is not beneficial", REASON_NOT_PROFITABLE},

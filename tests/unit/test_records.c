@@ -22,10 +22,11 @@ static const char json[] =
     " {'kind': 'note', 'message': ['Vector inside of loop cost: 32\\n Scalar iteration cost: 24']},"
     " {'kind': 'note', 'message': ['***** Analysis succeeded with vector mode V2DF\\n']},\n"
     " {'kind': 'note', 'message': ['***** Choosing vector mode V2DF\\n']}]},\n"
-    "{'kind': 'success', 'message': ['loop vectorized using 16 byte vectors\\n'], " AT(3) "},\n"
-    "{'kind': 'failure', 'message': ['statement clobbers memory: ', {'stmt': 'g ();'}]},\n"
-    "{'kind': 'failure', 'message': ['not vectorized: no vectype for stmt: x']},\n"
-    "{'kind': 'failure', 'message': ['couldn\\u0027t vectorize loop\\n'], " AT(7) "}]]\n";
+    "{'kind': 'success', 'message': ['loop vectorized using 16 byte vectors\\n'], " AT(
+        3) "},\n"
+           "{'kind': 'failure', 'message': ['statement clobbers memory: ', {'stmt': 'g ();'}]},\n"
+           "{'kind': 'failure', 'message': ['not vectorized: no vectype for stmt: x']},\n"
+           "{'kind': 'failure', 'message': ['couldn\\u0027t vectorize loop\\n'], " AT(7) "}]]\n";
 
 static const char text[] = "a.c:3:5: note:  === analyze_loop_nest ===\n"
                            "a.c:3:5: note:  vectorization factor = 2\n"
@@ -153,13 +154,16 @@ static void the_telling_message_is_chosen(void **state) {
     struct telling_message message = remark_words_choose("not profitable\nbad data dependence\nx");
     assert_int_equal(message.kind, REASON_DEPENDENCE);
     assert_int_equal(message.length, strlen("bad data dependence"));
+    assert_int_equal(remark_words_choose("control flow in loop").kind, REASON_UNKNOWN);
     assert_int_equal(remark_words_choose("volatile type: x = alias;").kind, REASON_UNKNOWN);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(formats_tell_the_same), cmocka_unit_test(cut_records_are_refused),
-        cmocka_unit_test(limits_hold), cmocka_unit_test(mutations_do_no_harm),
+        cmocka_unit_test(formats_tell_the_same),
+        cmocka_unit_test(cut_records_are_refused),
+        cmocka_unit_test(limits_hold),
+        cmocka_unit_test(mutations_do_no_harm),
         cmocka_unit_test(the_telling_message_is_chosen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
