@@ -40,11 +40,11 @@ static int last_choice(const char *producer, const char *for_it, const char *aga
 
 /* gcc records its options unless it is told not to, and clang only if it is told to. */
 static char level_of(const char *producer) {
-    char level = strstr(producer, " -g") ? '0' : 0;
+    int level = strstr(producer, " -g") ? '0' : 0;
     for (const char *word = producer; *word; word = next_word(word))
         if (strncmp(word, "-O", 2) == 0)
             level = !word[2] || word[2] == ' ' ? '1' : strchr("012gsz", word[2]) ? word[2] : '3';
-    return level;
+    return (char)level;
 }
 
 static enum build_vectorizer vectorizer_of(const char *producer,

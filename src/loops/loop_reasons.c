@@ -170,7 +170,8 @@ static bool find_obstacles(const struct subject *subject, unsigned *obstacles) {
 static struct loop_reason explain_fallback(const struct subject *subject, bool is_multiversioned) {
     unsigned obstacles = 0;
     if (subject->version && !subject->calls && !shape_of(subject)->has_children &&
-        find_obstacles(subject, &obstacles) && subject->version->kind == VERSION_SCALAR &&
+        find_obstacles(subject, &obstacles) &&
+        (subject->version->kind == VERSION_SCALAR || subject->version->is_also_fallback) &&
         obstacles & 1U << OBSTACLE_UNKNOWN_STRIDE)
         return explanations[obstacles & ORDERED_REDUCTIONS
                                 ? __builtin_ctz(obstacles & ORDERED_REDUCTIONS)

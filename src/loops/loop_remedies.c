@@ -74,16 +74,13 @@ static const char *for_rust(enum reason_kind kind) {
     static const char *const remedies[REASON_COUNT] = {
         [REASON_LOW_OPTIMIZATION] = "Build with --release, or -C opt-level=3.",
         [REASON_CALL] = "Move the call out of the loop, or mark the callee #[inline].",
-        [REASON_EARLY_EXIT] = "Iterate over slices, so that no bounds are checked, and test for an "
-                              "exit once for each chunk.",
+        [REASON_EARLY_EXIT] = "Iterate over slices, and test for an exit once a chunk.",
         [REASON_ORDERED_REDUCTION] =
             "Keep several partial results, over chunks_exact. That changes rounding.",
         [REASON_ALIASING] =
             "Pass the arrays as separate slices, and keep totals in local variables.",
-        [REASON_DEPENDENCE] = "Move the dependent statement into a loop of its own, or make an "
-                              "independent loop the innermost.",
-        [REASON_STRIDE] =
-            "Make the accesses adjacent: interchange the loops, or keep a slice for each field.",
+        [REASON_DEPENDENCE] = "Move the dependent statement into a loop of its own.",
+        [REASON_STRIDE] = "Interchange the loops, or keep a slice for each field.",
         [REASON_CONTROL_FLOW] = "Compute both values and select one, and try -C target-cpu=native.",
         [REASON_NOT_PROFITABLE] = "Try -C target-cpu=native.",
         [REASON_UNKNOWN] = "Ask the compiler, with -C remark=loop-vectorize.",

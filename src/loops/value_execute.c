@@ -151,7 +151,7 @@ static uint64_t registers_used(const struct operation *operation) {
         return 0;
     if (!has_one_source || operation->is_masked)
         return read;
-    if (operation->memory.reads || (read & ~OPERAND_VECTOR_SET))
+    if (operation->memory.reads || (others & ~OPERAND_VECTOR_SET))
         return others & ~OPERAND_VECTOR_SET;
     return others ? others : read;
 }

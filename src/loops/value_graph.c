@@ -40,6 +40,7 @@ static int compare_blocks(const void *left, const void *right) {
     return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
+/* NULL for a block outside the loop. */
 static struct member *member_of(const struct walk *walk, uint32_t block) {
     const uint32_t *found =
         bsearch(&block, walk->blocks, walk->block_count, sizeof block, compare_blocks);
@@ -113,12 +114,15 @@ static bool follow(struct walk *walk) {
     const struct flow_graph *flow = &walk->function->graph;
     struct value_graph *graph = walk->pass.graph;
     CLEANUP(vector_deinit) u32_vector ready = {0};
-    vector_push(&ready, walk->header);
+    struct member *header = member_of(walk, walk->header);
+    if (!header)
+        return false;
+    vector_push(&ready, (uint32_t)(header - walk->members));
     for (size_t i = 0; i < ready.count; i++) {
-        uint32_t block = ready.items[i],
-                 successor_count = flow->blocks.items[block].successor_count;
+        uint32_t block = walk->blocks[ready.items[i]];
+        uint32_t successor_count = flow->blocks.items[block].successor_count;
         if (i)
-            walk->pass.places = member_of(walk, block)->places;
+            walk->pass.places = walk->members[ready.items[i]].places;
         struct value_branch branch = {execute_block(walk, block),
                                       flow_block_last(flow, block)->decoded.flow == FLOW_BRANCH &&
                                           successor_count == 1};
@@ -131,12 +135,12 @@ static bool follow(struct walk *walk) {
             if (next)
                 merge(graph, next, walk->pass.places);
             if (next && !--next->waiting && successor != walk->header)
-                vector_push(&ready, successor);
+                vector_push(&ready, (uint32_t)(next - walk->members));
         }
         if (branch.leaves || successor_count > 1)
             vector_push(&graph->branches, branch);
     }
-    memcpy(graph->at_end, member_of(walk, walk->header)->places, sizeof graph->at_end);
+    memcpy(graph->at_end, header->places, sizeof graph->at_end);
     return ready.count == walk->block_count;
 }
 

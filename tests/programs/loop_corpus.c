@@ -483,6 +483,7 @@ KERNEL static int goes_on(void) {
         for (volatile int repeat = 0; repeat < 50; repeat++)                                       \
     call
 
+/* NOLINTNEXTLINE(readability-function-size): a list, with a line for each loop */
 int main(void) {
     volatile int hidden[] = {N, ROWS, STEP};
     int n = hidden[0], rows = hidden[1], step = hidden[2];
