@@ -170,6 +170,9 @@ static struct loop_remark remark_of(struct matcher *matcher, const struct result
     if (!agrees(row, loop) || !*row->text)
         return (struct loop_remark){0};
     struct telling_message message = remark_words_choose(row->text);
+    /* gcc tries outer loops too, and blames their strides. */
+    if (message.kind == REASON_STRIDE && has_inner_loop(matcher, loop))
+        message.kind = REASON_UNKNOWN;
     return (struct loop_remark){.is_known = true,
                                 .is_vectorized = loop->has_vector_version,
                                 .reason = loop->has_vector_version ? REASON_UNKNOWN : message.kind,
