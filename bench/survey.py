@@ -1,5 +1,6 @@
 """What a survey costs beside `hotspots`, and how soon its report comes on large programs."""
 
+import shutil
 from collections.abc import Iterator
 from statistics import median
 
@@ -30,7 +31,20 @@ def reporting(lab: Lab, name: str) -> Iterator[Row]:
                             REPORT_LIMIT_S)
 
 
+def tutorial(lab: Lab) -> Iterator[Row]:
+    shutil.copy(REPOSITORY / "examples/matvec.c", lab.folder)
+    steps = ["-O1", "-O3", "-O3 -DNO_OVERLAP", "-O3 -DNO_OVERLAP -ffast-math",
+             "-O3 -DNO_OVERLAP -ffast-math -march=native"]
+    times = []
+    for flags in steps:
+        lab.run(["gcc", "-g", *flags.split(), "matvec.c", "-o", "matvec"])
+        times.append(median(lab.measure(["./matvec"]).elapsed_s for _ in range(lab.rounds(3))))
+        yield Row(f"The tutorial's `matvec.c` with `{flags}`", milliseconds(times[-1]),
+                  f"with `{steps[0]}`: {milliseconds(times[0])}", f"{times[-1] / times[0]:.3g}")
+
+
 def run(lab: Lab) -> Iterator[Row]:
+    yield from tutorial(lab)
     gromacs = workloads.gromacs(lab.folder, REPOSITORY / "tests/programs", lab.quick)
     lab.run(workloads.GROMACS_PREPARATION)
     for name, command in (("GROMACS", gromacs), ("g++", lab.workloads["g++"])):

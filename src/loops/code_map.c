@@ -26,6 +26,7 @@ void code_map_deinit(struct code_map *map) {
     vector_deinit(&map->loops);
     vector_deinit(&map->locations);
     map_deinit(&map->labels);
+    map_deinit(&map->dead_ends);
 }
 
 static const char *find_label(const struct code_map *map, uint32_t module, uint64_t address) {
@@ -58,16 +59,18 @@ static bool never_returns(const void *context, uint64_t address) {
                                         "siglongjmp",
                                         "__longjmp_chk",
                                         "pthread_exit",
-                                        "__libc_start_call_main",
+
                                         "std::terminate",
                                         "__clang_call_terminate",
-                                        "__libc_start_call_main",
+
                                         "fancy_abort"};
     static const char *const prefixes[] = {"std::__throw_",         "std::__glibcxx_assert_fail",
                                            "core::panicking::",     "_gfortran_stop_",
                                            "_gfortran_error_stop_", "_gfortran_runtime_error",
                                            "_gfortran_os_error"};
     const struct callee_lookup *lookup = context;
+    if (map_get(&lookup->map->dead_ends, frame_make(lookup->module, address)))
+        return true;
     const char *name = find_label(lookup->map, lookup->module, address);
     size_t length = name ? strcspn(name, "@") : 0;
     for (size_t i = 0; name && i < COUNT_OF(names); i++)
@@ -77,6 +80,42 @@ static bool never_returns(const void *context, uint64_t address) {
         if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
             return true;
     return false;
+}
+
+static bool has_way_out(uint16_t machine, struct span bytes, uint64_t address) {
+    bool falls_off = true;
+    struct instruction decoded;
+    for (size_t offset = 0; offset < bytes.size; offset += decoded.length) {
+        if (!instruction_decode(machine, (struct span){bytes.bytes + offset, bytes.size - offset},
+                                address + offset, &decoded))
+            return true;
+        bool jumps = decoded.flow == FLOW_JUMP || decoded.flow == FLOW_BRANCH;
+        if (decoded.flow == FLOW_RETURN || (jumps && decoded.target - address >= bytes.size))
+            return true;
+        if (!decoded.does_nothing)
+            falls_off = decoded.flow == FLOW_NEXT || decoded.flow == FLOW_BRANCH;
+    }
+    return falls_off;
+}
+
+/* Stripped code has such functions too, as the one from which the C library calls main. They are
+ * small. */
+static struct error *find_dead_ends(struct code_map *map) {
+    enum {
+        SIZE_LIMIT = 512
+    };
+    const struct result *result = map->result;
+    CLEANUP(buffer_deinit) struct buffer bytes = {0};
+    VECTOR_FOR_EACH (code, &result->code) {
+        uint32_t module = result->functions.items[code->function].module;
+        if (!code->size || code->size > SIZE_LIMIT)
+            continue;
+        TRY(result_read_blob(result, code->bytes, &bytes));
+        if (!has_way_out((uint16_t)result->modules.items[module].machine, buffer_span(&bytes),
+                         code->address))
+            map_set(&map->dead_ends, frame_make(module, code->address), 1);
+    }
+    return NULL;
 }
 
 static int compare_code(const void *left, const void *right, void *rows) {
@@ -190,6 +229,7 @@ struct error *code_map_init(struct code_map *map, const struct result *result) {
         }
         vector_push(&map->functions.items[indexes[function]].code, id);
     }
+    TRY(find_dead_ends(map));
     for (uint32_t id = 1; id < map->functions.count; id++)
         TRY(map_function(map, &(struct code_index){first_line, first_entry}, id));
     VECTOR_FOR_EACH (location, &result->locations)

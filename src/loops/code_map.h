@@ -35,7 +35,8 @@ struct code_map {
     VECTOR(struct mapped_function) functions;
     VECTOR(struct mapped_loop) loops;
     VECTOR(struct mapped_location) locations; /* by location */
-    struct map labels;                        /* by module and address */
+    struct map dead_ends; /* by module and address: saved functions that never return */
+    struct map labels;    /* by module and address */
 };
 
 /* Release the map even if this fails. */
