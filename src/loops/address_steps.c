@@ -73,8 +73,8 @@ static void find_inductions(const struct operation *operations, size_t count,
     uint64_t changing = 0;
     for (size_t i = 0; i < count; i++)
         changing |= operations[i].written;
-    for (uint8_t i = 0; i < REGISTER_COUNT; i++)
-        offsets[i] = (struct offset){i};
+    for (size_t i = 0; i < REGISTER_COUNT; i++)
+        offsets[i] = (struct offset){(uint8_t)i};
     for (const struct operation *operation = operations; operation < operations + count;
          operation++) {
         struct offset next = {.added = irregular};
@@ -83,7 +83,7 @@ static void find_inductions(const struct operation *operations, size_t count,
         for (uint16_t left = (uint16_t)operation->written; left; left &= left - 1)
             offsets[__builtin_ctz(left)] = next;
     }
-    for (uint8_t i = 0; i < REGISTER_COUNT; i++) {
+    for (size_t i = 0; i < REGISTER_COUNT; i++) {
         const struct offset *origin = &offsets[offsets[i].origin];
         bool follows =
             offsets[i].added.kind != STEP_IRREGULAR && origin->origin == offsets[i].origin;

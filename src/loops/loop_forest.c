@@ -43,7 +43,7 @@ static void find_entries(struct search *search, uint32_t id) {
     loop->header = loop_member(forest, id, 0);
     for (uint32_t i = 0; i < loop->block_count; i++) {
         uint32_t block = loop_member(forest, id, i);
-        bool is_entry = !block;
+        bool is_entry = false;
         for (uint32_t j = 0; j < search->graph->blocks.items[block].predecessor_count; j++)
             is_entry |= forest->innermost.items[flow_predecessor(search->graph, block, j)] != id;
         search->visits[block].is_entry = is_entry;

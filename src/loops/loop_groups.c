@@ -132,9 +132,27 @@ static uint32_t find_group(const struct loop_groups *groups, uint32_t rank, uint
     return found;
 }
 
+/* A compiler that copies a loop's test for one path through it makes a cycle within the loop, with
+ * the same line and the same way out. */
+static bool is_shortcut(const struct loop_groups *groups, const struct group_member *member, uint32_t parent) {
+    const struct flow_graph *graph = &groups->function->graph;
+    const struct loop_forest *forest = &groups->function->forest;
+    const struct machine_loop *loop = &forest->loops.items[member->order.index];
+    if (parent == FLOW_NONE || !member->place.site || member->traits.is_vectorized ||
+        member->place.site != groups->members.items[groups->groups.items[parent].first].place.site)
+        return false;
+    for (uint32_t i = 0; i < loop->block_count; i++) {
+        uint32_t block = loop_member(forest, member->order.index, i);
+        for (uint32_t j = 0; j < graph->blocks.items[block].successor_count; j++)
+            if (!loop_holds(forest, loop->parent, flow_successor(graph, block, j)))
+                return true;
+    }
+    return false;
+}
+
 static void join_group(struct loop_groups *groups, uint32_t rank, uint32_t parent) {
     struct group_member *member = &groups->members.items[rank];
-    member->group = find_group(groups, rank, parent);
+    member->group = is_shortcut(groups, member, parent) ? parent : find_group(groups, rank, parent);
     if (member->group == FLOW_NONE) {
         member->group = (uint32_t)groups->groups.count;
         vector_push(&groups->groups, (struct loop_group){parent, rank, rank});

@@ -96,13 +96,16 @@ static bool is_on_its_lines(const struct loop_groups *groups, const struct group
     return false;
 }
 
-static void add_exits(const struct mapped_function *function, uint32_t block, uint32_t parent,
-                      struct block_set *set) {
+/* Only lines can tell a remainder from other code once the loop around it has been left. */
+static void add_exits(const struct mapped_function *function, uint32_t block,
+                      const struct group_member *member, struct block_set *set) {
     const struct loop_forest *forest = &function->forest;
+    const struct machine_loop *loop = &forest->loops.items[member->order.index];
     for (uint32_t i = 0; i < MIN(function->graph.blocks.items[block].successor_count, 2); i++) {
-        uint32_t to = flow_successor(&function->graph, block, i);
-        if (forest->innermost.items[to] == parent &&
-            (parent == FLOW_NONE || to != forest->loops.items[parent].header))
+        uint32_t to = flow_successor(&function->graph, block, i), around = forest->innermost.items[to];
+        bool is_near = around == loop->parent ||
+                       (member->place.site && around < loop->parent && loop_holds(forest, around, loop->header));
+        if (is_near && (around == FLOW_NONE || to != forest->loops.items[around].header))
             set_add(set, to);
     }
 }
@@ -114,7 +117,7 @@ void loop_margins_find_remainder(const struct loop_groups *groups,
     const struct machine_loop *loop = &function->forest.loops.items[member->order.index];
     struct block_set after = {0};
     for (uint32_t i = 0; i < loop->block_count; i++)
-        add_exits(function, loop_member(&function->forest, member->order.index, i), loop->parent,
+        add_exits(function, loop_member(&function->forest, member->order.index, i), member,
                   &after);
     for (uint32_t i = 0; i < after.count; i++) {
         uint32_t block = after.blocks[i];
@@ -132,6 +135,6 @@ void loop_margins_find_remainder(const struct loop_groups *groups,
                             ? vector_blocks
                             : scalar_blocks,
                         block);
-        add_exits(function, block, loop->parent, &after);
+        add_exits(function, block, member, &after);
     }
 }

@@ -16,6 +16,7 @@ struct stream {
     bool writes;
     uint32_t step_bytes, packed_bytes, scalar_bytes;
     uint32_t access_bytes; /* of the widest */
+bool has_scalar_operation;
 };
 
 struct tally {
@@ -109,8 +110,8 @@ static void count_operation(struct tally *tally, const struct operation *operati
         tally->packed_elements |= element_of(operation->is_floating, operation->element_bits);
 }
 
-static void add_to_stream(struct tally *tally, const struct memory_operand *memory,
-                          uint32_t step_bytes, bool is_packed) {
+static void add_to_stream(struct tally *tally, const struct operation *operation, uint32_t step_bytes, bool is_packed) {
+const struct memory_operand *memory = &operation->memory;
     struct stream *stream = tally->streams, *end = stream + tally->stream_count;
     while (stream < end && (stream->base != memory->base || stream->index != memory->index ||
                             stream->writes != memory->writes || stream->step_bytes != step_bytes))
@@ -121,7 +122,8 @@ static void add_to_stream(struct tally *tally, const struct memory_operand *memo
         tally->streams[tally->stream_count++] =
             (struct stream){memory->base, memory->index, memory->writes, step_bytes};
     *(is_packed ? &stream->packed_bytes : &stream->scalar_bytes) += memory->size;
-    stream->access_bytes = MAX(stream->access_bytes, memory->size);
+    stream->has_scalar_operation |= !operation->is_packed;
+stream->access_bytes = MAX(stream->access_bytes, memory->size);
 }
 
 static void count_access(struct tally *tally, const struct operation *operation,
@@ -149,7 +151,7 @@ static void count_access(struct tally *tally, const struct operation *operation,
     work->has_packed_lookups |= is_packed && step.kind == STEP_IRREGULAR;
     work->has_packed_strides |= is_packed && step.kind == STEP_EVEN;
     if (step.kind == STEP_CONSTANT && step.bytes)
-        add_to_stream(tally, memory, (uint32_t)llabs(step.bytes), is_packed);
+        add_to_stream(tally, operation, (uint32_t)llabs(step.bytes), is_packed);
 }
 
 /* The vector variants of functions have names that the x86-64 vector ABI or their library sets. */
@@ -170,7 +172,7 @@ static void sum_up_streams(struct tally *tally) {
         bool is_packed = stream->packed_bytes >= stream->step_bytes;
         work->has_packed_stream |= is_packed;
         work->has_packed_strides |= stream->packed_bytes && !is_packed;
-        work->has_scalar_stream |= stream->packed_bytes && stream->scalar_bytes && !is_packed;
+        work->has_scalar_stream |= stream->packed_bytes && stream->has_scalar_operation && !is_packed;
         if (stream->packed_bytes + stream->scalar_bytes < stream->step_bytes)
             continue;
         uint32_t unroll = MAX(stream->step_bytes / stream->access_bytes, 1);
