@@ -54,6 +54,20 @@ static bool tests_more_than_count(const struct flow_graph *graph, uint32_t block
     return false;
 }
 
+static bool is_straight_vector_code(const struct loop_groups *groups, uint32_t block) {
+    return loop_work_of_blocks(groups->map, groups->function, &(u32_vector){&block, 1}, false)
+        .has_packed_access;
+}
+
+/* An unrolled body is also passed over when there is just one vector to do. */
+static bool leads_to_vector_code(const struct loop_groups *groups, uint32_t block) {
+    const struct flow_graph *graph = &groups->function->graph;
+    bool leads = is_straight_vector_code(groups, block);
+    for (uint32_t i = 0; i < MIN(graph->blocks.items[block].successor_count, 2) && !leads; i++)
+        leads = is_straight_vector_code(groups, flow_successor(graph, block, i));
+    return leads;
+}
+
 bool loop_margins_have_fallback(const struct loop_groups *groups, const struct loop_group *group) {
     const struct flow_graph *graph = &groups->function->graph;
     struct block_set to_body = {0}, to_vector = {0}, to_scalar = {0};
@@ -71,7 +85,8 @@ bool loop_margins_have_fallback(const struct loop_groups *groups, const struct l
             continue;
         for (uint32_t j = 0; j < 2; j++) {
             uint32_t to = flow_successor(graph, block, j);
-            if (set_has(&to_scalar, to) && !set_has(&to_vector, to))
+            if (set_has(&to_scalar, to) && !set_has(&to_vector, to) &&
+                !leads_to_vector_code(groups, to))
                 choices += 1 + tests_more_than_count(graph, block);
         }
     }
@@ -102,12 +117,26 @@ static void add_exits(const struct mapped_function *function, uint32_t block,
     const struct loop_forest *forest = &function->forest;
     const struct machine_loop *loop = &forest->loops.items[member->order.index];
     for (uint32_t i = 0; i < MIN(function->graph.blocks.items[block].successor_count, 2); i++) {
-        uint32_t to = flow_successor(&function->graph, block, i), around = forest->innermost.items[to];
-        bool is_near = around == loop->parent ||
-                       (member->place.site && around < loop->parent && loop_holds(forest, around, loop->header));
+        uint32_t to = flow_successor(&function->graph, block, i),
+                 around = forest->innermost.items[to];
+        bool is_near = around == loop->parent || (member->place.site && around < loop->parent &&
+                                                  loop_holds(forest, around, loop->header));
         if (is_near && (around == FLOW_NONE || to != forest->loops.items[around].header))
             set_add(set, to);
     }
+}
+
+/* Where the remainder loop ends, the source loop does. */
+static bool follows_other_loop(const struct mapped_function *function, uint32_t block,
+                               uint32_t header) {
+    for (uint32_t i = 0;
+         i < MIN(function->graph.blocks.items[block].predecessor_count, GUARD_BLOCKS); i++) {
+        uint32_t loop =
+            function->forest.innermost.items[flow_predecessor(&function->graph, block, i)];
+        if (loop != FLOW_NONE && !loop_holds(&function->forest, loop, header))
+            return true;
+    }
+    return false;
 }
 
 void loop_margins_find_remainder(const struct loop_groups *groups,
@@ -117,10 +146,11 @@ void loop_margins_find_remainder(const struct loop_groups *groups,
     const struct machine_loop *loop = &function->forest.loops.items[member->order.index];
     struct block_set after = {0};
     for (uint32_t i = 0; i < loop->block_count; i++)
-        add_exits(function, loop_member(&function->forest, member->order.index, i), member,
-                  &after);
+        add_exits(function, loop_member(&function->forest, member->order.index, i), member, &after);
     for (uint32_t i = 0; i < after.count; i++) {
         uint32_t block = after.blocks[i];
+        if (i && follows_other_loop(function, block, loop->header))
+            continue;
         struct loop_work work =
             loop_work_of_blocks(groups->map, function, &(u32_vector){&block, 1}, false);
         bool repeats_it = member->place.site ? is_on_its_lines(groups, member, block)
