@@ -28,7 +28,7 @@ struct mpi_wait_group {
     /* The function that had most of the culprit's samples meanwhile, or 0 if it had none. It is the
      * program's own, or the one of MPI in which the culprit was held up itself. */
     uint32_t culprit_function;
- uint64_t culprit_function_ns; /* the part of the wait that was in it */
+    uint64_t culprit_function_ns; /* the part of the wait that was in it */
 };
 
 struct mpi_waits {

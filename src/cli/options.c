@@ -144,7 +144,8 @@ const struct parameter options[] = {
 
     {"search-dir", 0, ACTION_COLLECT | READING, "DIR", value_paths,
      FIELD(finalize.search_directories),
-     .summary = "When finalizing, also look here for binaries, debug files and compilers' records. " "May be repeated"},
+     .summary = "When finalizing, also look here for binaries, debug files and compilers' records. "
+                "May be repeated"},
     {"source-search-dir", 0, ACTION_COLLECT | READING, "DIR", value_paths,
      FIELD(finalize.source_search_directories),
      .summary = "When finalizing, also look here for source files. May be repeated"},

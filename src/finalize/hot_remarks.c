@@ -104,13 +104,15 @@ static void index_code(struct saver *saver, uint32_t code_id, struct unit_lines 
     CLEANUP(map_deinit) struct map seen = {0};
     for (uint32_t row = saver->first_lines.items[code_id];
          row < result->code_lines.count && result->code_lines.items[row].code == code_id; row++) {
-        for (uint32_t id = result->code_lines.items[row].site; id; id = result->sites.items[id].host) {
+        for (uint32_t id = result->code_lines.items[row].site; id;
+             id = result->sites.items[id].host) {
             const struct result_site *site = &result->sites.items[id];
             if (!site->file || map_get(&seen, map_pair(site->file, site->line)))
                 continue;
             map_set(&seen, map_pair(site->file, site->line), 1);
-            vector_push(&lines->list, (struct unit_line){code_id, site->file,
-                                                         map_get(&lines->first, site->line), function});
+            vector_push(&lines->list,
+                        (struct unit_line){code_id, site->file, map_get(&lines->first, site->line),
+                                           function});
             map_set(&lines->first, site->line, (uint32_t)lines->list.count - 1);
         }
     }
@@ -215,7 +217,8 @@ static const char *try_candidate(struct saver *saver, const struct unit *unit,
     size_t first = result->remarks.count;
     const struct loaded_record *loaded = load(saver, candidate);
     if (!loaded->error)
-        save_loops(saver, lines, &loaded->record, arena_copy_string(&result->arena, candidate->path));
+        save_loops(saver, lines, &loaded->record,
+                   arena_copy_string(&result->arena, candidate->path));
     if (!loaded->error && result->remarks.count == first && !candidate->is_own)
         return NULL;
     const char *doubt = doubt_by_origin(saver, &unit->compilation, candidate, loaded);
@@ -273,8 +276,9 @@ static void save_unit(struct saver *saver, const struct unit *unit) {
 
 void hot_remarks_save(struct namer *namer) {
     struct result *result = namer->result;
-    CLEANUP(saver_deinit) struct saver saver = {
-        namer, result, .search.search_directories = &namer->options->search_directories};
+    CLEANUP(saver_deinit)
+    struct saver saver = {namer, result,
+                          .search.search_directories = &namer->options->search_directories};
     vector_resize(&saver.first_lines, result->code.count);
     for (size_t row = result->code_lines.count; row-- > 1;)
         saver.first_lines.items[result->code_lines.items[row].code] = (uint32_t)row;

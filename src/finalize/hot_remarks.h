@@ -3,5 +3,6 @@
 
 #include "finalize/namer.h"
 
-/* Call it once, after all code is saved. A record that cannot be trusted leaves rows that say so. */
+/* Call it once, after all code is saved. A record that cannot be trusted leaves rows that say so.
+ */
 void hot_remarks_save(struct namer *namer);

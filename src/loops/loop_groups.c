@@ -134,7 +134,8 @@ static uint32_t find_group(const struct loop_groups *groups, uint32_t rank, uint
 
 /* A compiler that copies a loop's test for one path through it makes a cycle within the loop, with
  * the same line and the same way out. */
-static bool is_shortcut(const struct loop_groups *groups, const struct group_member *member, uint32_t parent) {
+static bool is_shortcut(const struct loop_groups *groups, const struct group_member *member,
+                        uint32_t parent) {
     const struct flow_graph *graph = &groups->function->graph;
     const struct loop_forest *forest = &groups->function->forest;
     const struct machine_loop *loop = &forest->loops.items[member->order.index];

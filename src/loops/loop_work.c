@@ -16,7 +16,7 @@ struct stream {
     bool writes;
     uint32_t step_bytes, packed_bytes, scalar_bytes;
     uint32_t access_bytes; /* of the widest */
-bool has_scalar_operation;
+    bool has_scalar_operation;
 };
 
 struct tally {
@@ -110,8 +110,9 @@ static void count_operation(struct tally *tally, const struct operation *operati
         tally->packed_elements |= element_of(operation->is_floating, operation->element_bits);
 }
 
-static void add_to_stream(struct tally *tally, const struct operation *operation, uint32_t step_bytes, bool is_packed) {
-const struct memory_operand *memory = &operation->memory;
+static void add_to_stream(struct tally *tally, const struct operation *operation,
+                          uint32_t step_bytes, bool is_packed) {
+    const struct memory_operand *memory = &operation->memory;
     struct stream *stream = tally->streams, *end = stream + tally->stream_count;
     while (stream < end && (stream->base != memory->base || stream->index != memory->index ||
                             stream->writes != memory->writes || stream->step_bytes != step_bytes))
@@ -123,7 +124,7 @@ const struct memory_operand *memory = &operation->memory;
             (struct stream){memory->base, memory->index, memory->writes, step_bytes};
     *(is_packed ? &stream->packed_bytes : &stream->scalar_bytes) += memory->size;
     stream->has_scalar_operation |= !operation->is_packed;
-stream->access_bytes = MAX(stream->access_bytes, memory->size);
+    stream->access_bytes = MAX(stream->access_bytes, memory->size);
 }
 
 static void count_access(struct tally *tally, const struct operation *operation,
@@ -172,7 +173,8 @@ static void sum_up_streams(struct tally *tally) {
         bool is_packed = stream->packed_bytes >= stream->step_bytes;
         work->has_packed_stream |= is_packed;
         work->has_packed_strides |= stream->packed_bytes && !is_packed;
-        work->has_scalar_stream |= stream->packed_bytes && stream->has_scalar_operation && !is_packed;
+        work->has_scalar_stream |=
+            stream->packed_bytes && stream->has_scalar_operation && !is_packed;
         if (stream->packed_bytes + stream->scalar_bytes < stream->step_bytes)
             continue;
         uint32_t unroll = MAX(stream->step_bytes / stream->access_bytes, 1);

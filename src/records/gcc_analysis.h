@@ -1,5 +1,6 @@
 /* Follows gcc's analysis of one loop through its messages, which both of its formats share. gcc
- * tries one vector size after another, and by default tells only why the last and smallest failed. */
+ * tries one vector size after another, and by default tells only why the last and smallest failed.
+ */
 #pragma once
 
 #include "records/record.h"

@@ -1,5 +1,6 @@
-/* gcc's -fsave-optimization-record: [{generator}, [passes], [remarks]]. Few remarks are about loops,
- * and all would take gigabytes as a tree, so they are cut out one by one, and only those few parsed.
+/* gcc's -fsave-optimization-record: [{generator}, [passes], [remarks]]. Few remarks are about
+ * loops, and all would take gigabytes as a tree, so they are cut out one by one, and only those few
+ * parsed.
  */
 #include "records/gcc_analysis.h"
 #include "records/record_input.h"

@@ -40,7 +40,8 @@ bool record_input_fill(struct record_input *input) {
     if (input->rest.size || input->error)
         return !input->error;
     int size = gzread(input->file, input->piece, sizeof input->piece);
-    size_t skipped = !input->total && size >= 3 && !memcmp(input->piece, byte_order_mark, 3) ? 3 : 0;
+    size_t skipped =
+        !input->total && size >= 3 && !memcmp(input->piece, byte_order_mark, 3) ? 3 : 0;
     input->total += (uint64_t)MAX(size, 0);
     input->error = check_piece(input, size);
     if (!input->error)

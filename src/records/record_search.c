@@ -135,7 +135,8 @@ static enum naming naming_of_prefixed(const struct finder *finder, const char *p
                                       const char *prefix) {
     const char *binary = file_base_name(finder->compilation->binary);
     size_t length = strlen(prefix);
-    if (strncmp(binary, prefix, length) == 0 && (!binary[length] || !strcmp(binary + length, ".out")))
+    if (strncmp(binary, prefix, length) == 0 &&
+        (!binary[length] || !strcmp(binary + length, ".out")))
         return NAMED_FOR_BOTH;
     AUTO_FREE char *program = memory_format("%.*s%s", (int)(file_base_name(path) - path), path,
                                             strcmp(prefix, "a") == 0 ? "a.out" : prefix);
@@ -176,9 +177,11 @@ static void consider(struct finder *finder, const char *path, bool is_near) {
         (uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec;
     bool is_foreign = (format == RECORD_CLANG_YAML) == compilation_is_by_gcc(compilation);
     uint64_t gap_ms =
-        (MAX(modified_ns, compilation->built_ns) - MIN(modified_ns, compilation->built_ns)) / NS_PER_MS;
+        (MAX(modified_ns, compilation->built_ns) - MIN(modified_ns, compilation->built_ns)) /
+        NS_PER_MS;
     /* By compiler, flags, format, name, place, and then nearness in time to the binary. */
-    uint64_t order = (uint64_t)is_foreign << 7 | (uint64_t)!compilation_asks_for(compilation, format) << 6 |
+    uint64_t order = (uint64_t)is_foreign << 7 |
+                     (uint64_t)!compilation_asks_for(compilation, format) << 6 |
                      (uint64_t)format << 4 | (uint64_t)naming << 1 | !is_near;
     vector_push(finder->candidates,
                 (struct record_candidate){arena_copy_string(&finder->search->arena, path), format,
@@ -224,7 +227,8 @@ static void look_in_cmake_tree(struct finder *finder, const char *source_folder)
 }
 
 static bool is_system_file(const char *path) {
-    static const char *const folders[] = {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/usr/bin/"};
+    static const char *const folders[] = {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/",
+                                          "/usr/bin/"};
     for (size_t i = 0; i < COUNT_OF(folders); i++)
         if (strncmp(path, folders[i], strlen(folders[i])) == 0)
             return true;

@@ -17,8 +17,8 @@ struct record_candidate {
     const char *path; /* valid until the search is released */
     enum record_format format;
     uint64_t modified_ns;
-    uint64_t rank;     /* the lower, the likelier */
-    bool is_own;       /* its name and place fit no other source file */
+    uint64_t rank; /* the lower, the likelier */
+    bool is_own;   /* its name and place fit no other source file */
 };
 typedef VECTOR(struct record_candidate) record_candidates;
 

@@ -5,11 +5,11 @@
 #include "store/result.h"
 
 struct alignment {
-    bool is_needed; /* the hosts' times of day contradict the trace */
-    uint64_t offset_ns;      /* the widest between two hosts, at the start */
-    double drift_ppm;        /* likewise, over the whole run */
+    bool is_needed;            /* the hosts' times of day contradict the trace */
+    uint64_t offset_ns;        /* the widest between two hosts, at the start */
+    double drift_ppm;          /* likewise, over the whole run */
     uint64_t contradiction_ns; /* the most by which an effect still comes before its cause */
-    uint32_t loose_hosts;    /* whose clocks are bounded from one side at most */
+    uint32_t loose_hosts;      /* whose clocks are bounded from one side at most */
 };
 
 /* `result` was read by the maps of `parts`, as journal_parts_init made them. If that is needed, the

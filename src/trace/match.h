@@ -37,8 +37,8 @@ struct trace_collective {
     const struct trace_side *members; /* in no order */
     uint32_t member_count;
     uint32_t absent_count; /* members of the communicator whose call is not in the trace */
-    uint64_t bytes; /* that the members sent */
-    bool between_groups; /* on an intercommunicator */
+    uint64_t bytes;        /* that the members sent */
+    bool between_groups;   /* on an intercommunicator */
 };
 
 struct trace_unmatched {

@@ -11,7 +11,7 @@ struct merge_lane {
     uint32_t thread, rank;
     int64_t shift_ns;
     struct trace_event ahead[MERGE_AHEAD_COUNT];
-struct trace_cursor cursor;
+    struct trace_cursor cursor;
 };
 
 struct merge_place {

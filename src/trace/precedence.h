@@ -23,7 +23,7 @@ struct precedence_link {
 struct precedence_host {
     int64_t rough_shift_ns; /* which makes its first call end when the others' do */
     bool has_trace;
-    bool starts_with_init;  /* which ranks leave at about the same time */
+    bool starts_with_init; /* which ranks leave at about the same time */
 };
 
 struct precedences {
@@ -33,7 +33,7 @@ struct precedences {
     int64_t origin_ns;
     double window_ns;
     VECTOR(struct precedence_link) links;
-    struct map link_ids; /* indexes plus one */
+    struct map link_ids;             /* indexes plus one */
     VECTOR(struct arrival) arrivals; /* by host, within one collective */
     u32_vector arrived;
 };

@@ -1,4 +1,5 @@
-/* Loops whose machine code is hard to read. A comment after a loop's head marks it for the tests. */
+/* Loops whose machine code is hard to read. A comment after a loop's head marks it for the tests.
+ */
 #include "truth.h"
 #include <algorithm>
 

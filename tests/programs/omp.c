@@ -4,7 +4,9 @@
 
 #include <omp.h>
 
-enum { INSTANCES = 10 };
+enum {
+    INSTANCES = 10
+};
 
 static double done[2], imbalance, parallel;
 

@@ -144,11 +144,10 @@ static void write_step(struct rank *rank, uint64_t step) {
     }
     done_ns += LATENCY_NS;
     for (uint32_t i = 0; i < 4; i++)
-        write_event(rank,
-                    (struct trace_event){sent_ns + 2 * CALL_NS, done_ns, i < 2 ? HALO_BYTES : 0,
-                                         .function = WAITALL, .peer = neighbour(rank, i % 2),
-                                         1 - i % 2, first + i,
-                                         i < 2 ? TRACE_RECEIVE : TRACE_COMPLETE, i > 0});
+        write_event(rank, (struct trace_event){sent_ns + 2 * CALL_NS, done_ns,
+                                               i < 2 ? HALO_BYTES : 0, .function = WAITALL,
+                                               .peer = neighbour(rank, i % 2), 1 - i % 2, first + i,
+                                               i < 2 ? TRACE_RECEIVE : TRACE_COMPLETE, i > 0});
     run_until(rank, done_ns, exchange_halo);
     write_event(rank, (struct trace_event){done_ns, end_ns, sizeof(double), .function = ALLREDUCE,
                                            .peer = TRACE_ANY, .kind = TRACE_ALL_TO_ALL});
@@ -193,17 +192,18 @@ static void introduce(const struct rank *rank) {
     journal_write_fact(writer, FACT_EXIT_STATUS, "0");
     struct stat file = {0};
     stat(job->program, &file);
-    journal_write_module(writer, &(struct journal_module){
-                                     1, MODULE_FILE, job->program, .file_size = (uint64_t)file.st_size,
-                                     (uint64_t)file.st_mtim.tv_sec * NS_PER_S +
-                                         (uint64_t)file.st_mtim.tv_nsec});
+    journal_write_module(writer, &(struct journal_module){1, MODULE_FILE, job->program,
+                                                          .file_size = (uint64_t)file.st_size,
+                                                          (uint64_t)file.st_mtim.tv_sec * NS_PER_S +
+                                                              (uint64_t)file.st_mtim.tv_nsec});
     journal_write_thread(writer, &(struct journal_thread){1, 1, pid, pid, "solver", "solver"});
     journal_write_rank(writer, &(struct journal_rank){1, rank->number, (uint32_t)job->ranks});
     for (enum function id = IRECV; id < FUNCTION_LIMIT; id++)
-        journal_write_object(
-            writer, &(struct journal_object){
-                        id, ROLE_MPI, id == ALLREDUCE ? MPI_KIND_COLLECTIVE : MPI_KIND_POINT_TO_POINT,
-                        names[id], 1});
+        journal_write_object(writer,
+                             &(struct journal_object){id, ROLE_MPI,
+                                                      id == ALLREDUCE ? MPI_KIND_COLLECTIVE
+                                                                      : MPI_KIND_POINT_TO_POINT,
+                                                      names[id], 1});
     AUTO_FREE char *members = memory_format("0-%" PRIu64, job->ranks - 1);
     journal_write_object(
         writer, &(struct journal_object){WORLD, ROLE_COMMUNICATOR, "Communicator", members, 1, 1});

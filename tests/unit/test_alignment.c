@@ -26,8 +26,9 @@ struct scene {
 static uint64_t local_ns(const struct scene *scene, uint32_t rank, uint64_t true_ns) {
     uint32_t host = rank % HOSTS;
     double later_ns = MAX((double)true_ns - (double)(ROUNDS * ROUND_NS) / 2, 0);
-    double drift_ns = ((double)true_ns * scene->drifts_ppm[host] +
-                       later_ns * scene->later_drifts_ppm[host]) / 1e6;
+    double drift_ns =
+        ((double)true_ns * scene->drifts_ppm[host] + later_ns * scene->later_drifts_ppm[host]) /
+        1e6;
     return true_ns + (uint64_t)(int64_t)drift_ns - rank * NS_PER_MS;
 }
 
@@ -67,9 +68,11 @@ static struct result *play(const char *directory, const struct scene *scene) {
                         SCRIPT_ORIGIN_NS + rank * NS_PER_MS +
                             (uint64_t)scene->skews_s[rank % HOSTS] * NS_PER_S);
         uint64_t end_ns = 20 * NS_PER_MS + random_below(&seed, 10 * NS_PER_MS);
-        write_call(&job, scene, rank, (struct trace_event){10 * NS_PER_MS, end_ns, .function = INIT});
-        journal_write_mark(job.writers[rank],
-                           &(struct journal_mark){local_ns(scene, rank, NS_PER_S), MARK_PLAIN, "m"});
+        write_call(&job, scene, rank,
+                   (struct trace_event){10 * NS_PER_MS, end_ns, .function = INIT});
+        journal_write_mark(
+            job.writers[rank],
+            &(struct journal_mark){local_ns(scene, rank, NS_PER_S), MARK_PLAIN, "m"});
     }
     for (uint64_t round = 1; round <= ROUNDS; round++)
         write_round(&job, scene, round * ROUND_NS, &seed);
@@ -105,8 +108,9 @@ static void check(const struct result *result, uint64_t tolerance_ns) {
                     (ROUNDS + 1) * ROUND_NS);
     assert_int_equal(result->marks.count, RANKS + 1);
     for (size_t id = 1; id <= RANKS; id++)
-        assert_in_range(llabs((int64_t)(result->marks.items[id].time_ns -
-                                        result->marks.items[1].time_ns)), 0, tolerance_ns);
+        assert_in_range(
+            llabs((int64_t)(result->marks.items[id].time_ns - result->marks.items[1].time_ns)), 0,
+            tolerance_ns);
 }
 
 static void clocks_that_agree_are_left_alone(void **state) {
@@ -120,7 +124,8 @@ static void messages_undo_skew_and_drift(void **state) {
     struct result *result =
         play(*state, &(struct scene){{0, 5000, -7000}, {0, 80, -40}, .has_messages = true});
     check(result, LATENCY_NS);
-    assert_int_equal((result_number(result, FACT_CLOCK_OFFSET_NS) + NS_PER_S / 2) / NS_PER_S, 12000);
+    assert_int_equal((result_number(result, FACT_CLOCK_OFFSET_NS) + NS_PER_S / 2) / NS_PER_S,
+                     12000);
     assert_true(fabs(strtod(result_fact(result, FACT_CLOCK_DRIFT_PPM), NULL) - 120) < 1);
     result_destroy(result);
 }

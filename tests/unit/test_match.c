@@ -23,7 +23,8 @@ static void expect_within(struct script *script, struct trace_match_options opti
     struct trace_match_counts counts;
     assert_succeeds(trace_match(
         result, &options,
-        &(struct trace_visitor){.message = check_message, .collective = check_collective}, &counts));
+        &(struct trace_visitor){.message = check_message, .collective = check_collective},
+        &counts));
     assert_memory_equal(&counts, &wanted, sizeof counts);
     AUTO_FREE char *caveat = trace_match_caveat(&counts);
     wanted.messages = wanted.collectives = 0;

@@ -109,7 +109,8 @@ static void assert_value(char *const *environment, const char *name, const char 
 
 /* The room is exactly as large as asked for, so that a sanitizer sees any overrun. */
 static char **edit(enum preload_verdict verdict, char *const *environment) {
-    static const struct preload_settings settings = {LIBRARY, .variables = {PRELOAD_CHANNEL_VARIABLE "=1:2"}};
+    static const struct preload_settings settings = {
+        LIBRARY, .variables = {PRELOAD_CHANNEL_VARIABLE "=1:2"}};
     void *room = memory_allocate(preload_room(&settings, environment), 1);
     return preload_environment(&settings, verdict, environment, room);
 }

@@ -24,14 +24,12 @@ struct abi_facts {
 };
 
 /* Functions that ask no other rank, and are not wrapped. */
-#define LIBRARY_QUERIES(Q)                                                                         \
-    Q(Query_thread)                                                                                \
-    Q(Type_size_x)                                                                                 \
-    Q(Comm_rank)                                                                                   \
-    Q(Comm_test_inter)                                                                             \
-    Q(Comm_group) Q(Comm_remote_group) Q(Group_size) Q(Group_translate_ranks) Q(Group_free)        \
-        Q(Topo_test) Q(Cartdim_get) Q(Cart_shift) Q(Graph_neighbors_count)                         \
-            Q(Dist_graph_neighbors_count)
+/* clang-format off */
+#define LIBRARY_QUERIES(Q) \
+    Q(Query_thread) Q(Type_size_x) Q(Comm_rank) Q(Comm_test_inter) Q(Comm_group) \
+    Q(Comm_remote_group) Q(Group_size) Q(Group_translate_ranks) Q(Group_free) Q(Topo_test) \
+    Q(Cartdim_get) Q(Cart_shift) Q(Graph_neighbors_count) Q(Dist_graph_neighbors_count)
+/* clang-format on */
 
 #define LIBRARY_QUERY_FIELD(name) int (*(name))(word, ...);
 struct library {
