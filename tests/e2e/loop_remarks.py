@@ -109,3 +109,12 @@ def compile_with_remarks(build, source, compiler, *flags):
     assert process.returncode == 0, process.stderr[-2000:]
     program.chmod(0o755)
     return Compilation(program, parse_remarks(process.stderr, path.name), function_lines(path))
+
+
+@functools.lru_cache(maxsize=None)
+def sample_everywhere(sonde, program):
+    """A result with made-up samples in every function. The program does not run, and so may be
+    for any CPU."""
+    directory = sonde.cwd / f"everywhere{len(list(sonde.cwd.iterdir()))}"
+    sonde.execute(sonde.tools / "name_addresses", directory, program, 8)
+    return directory

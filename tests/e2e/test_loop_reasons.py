@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from loop_remarks import compile_with_remarks
+from loop_remarks import compile_with_remarks, sample_everywhere
 
 Loop = collections.namedtuple("Loop", "line has_vector_version kind text remedy")
 COMPILERS = ("gcc", "clang")
@@ -26,10 +26,10 @@ KINDS = {
 }
 
 
-def collect_loops(sonde, program):
-    result = sonde.collect(program, options=("--knob", "sampling-interval=0.25"))
+def list_loops(sonde, program):
+    directory = sample_everywhere(sonde, program)
     loops = collections.defaultdict(list)
-    for row in sonde.execute(sonde.tools / "list_reasons", result.directory).stdout.splitlines():
+    for row in sonde.execute(sonde.tools / "list_reasons", directory).stdout.splitlines():
         function, line, vectorized, *reason = row.split("\t")
         loops[function].append(Loop(int(line), vectorized == "1", *reason))
     return loops
@@ -42,12 +42,7 @@ def survey(module_sonde, build):
     def run(compiler, level):
         compilation = compile_with_remarks(build, "loop_corpus.c", compiler, level)
         kernels = set(compilation.functions) - HELPERS
-        loops = {}
-        for _ in range(5):  # a starved collector loses samples, and with them whole functions
-            loops.update(collect_loops(module_sonde, compilation.program))
-            if kernels <= set(loops):
-                break
-            print("not sampled:", kernels - set(loops))
+        loops = list_loops(module_sonde, compilation.program)
         return compilation, {name: loops[name] for name in sorted(kernels)}
     return run
 

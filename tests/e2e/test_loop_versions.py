@@ -1,24 +1,20 @@
 """Which loops have a vector version, judged from their code, and how versions are grouped."""
 import csv
 import functools
-from pathlib import Path
 
 import pytest
 
-from loop_remarks import compile_with_remarks
+from loop_remarks import compile_with_remarks, sample_everywhere
 
-HAS_AVX2 = "avx2" in Path("/proc/cpuinfo").read_text().split()
-NEEDS_AVX2 = pytest.mark.skipif(not HAS_AVX2, reason="this CPU has no AVX2")
-AVX2 = pytest.param("-O3 -mavx2", marks=NEEDS_AVX2)
-LEVELS = ["-O0", "-O2", "-O3", AVX2, "-O3 -march=native"]
+OTHER_CPUS = ["-O3 -march=skylake-avx512", "-O3 -march=znver3"]
+LEVELS = ["-O0", "-O2", "-O3", "-O3 -mavx2", "-O3 -march=native", *OTHER_CPUS]
 KERNELS = ("triad", "may_alias", "recurrence", "strided_sum", "calls_libm")
 
 
 @functools.lru_cache(maxsize=None)
 def versions_of(sonde, program):
     """The versions of the program's loops, by function."""
-    run = sonde.collect(program, options=("-k", "sampling-interval=0.25"))
-    listing = sonde.execute(sonde.tools / "list_loops", run.directory).stdout
+    listing = sonde.execute(sonde.tools / "list_loops", sample_everywhere(sonde, program)).stdout
     functions = {}
     for row in csv.DictReader(listing.splitlines()):
         functions.setdefault(row["function"].split("::")[-1], []).append(row)
@@ -40,7 +36,7 @@ def has_vector_version(versions):
 @pytest.mark.parametrize("flags", LEVELS)
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_c_loops_agree_with_the_remarks(module_sonde, build, compiler, flags):
-    built = compile_with_remarks(build, "loops.c", compiler, "-DENTRIES=2000", *flags.split())
+    built = compile_with_remarks(build, "loops.c", compiler, *flags.split())
     found = versions_of(module_sonde, built.program)
     source = (build.sources / "loops.c").read_text().splitlines()
     for name in KERNELS:
@@ -67,7 +63,7 @@ def test_fortran_loops_agree_with_the_remarks(module_sonde, build, flags):
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_corpus_agrees_with_the_remarks(module_sonde, build, compiler):
     judged, wrong = 0, []
-    for flags in ["-O2", "-O3", *["-O3 -mavx2"] * HAS_AVX2]:
+    for flags in ["-O2", "-O3", "-O3 -mavx2"]:
         built = compile_with_remarks(build, "loop_corpus.c", compiler, *flags.split())
         found = versions_of(module_sonde, built.program)
         names = [name for name in built.functions if "_" in name and name != "goes_on"]
@@ -77,6 +73,18 @@ def test_corpus_agrees_with_the_remarks(module_sonde, build, compiler):
                   if has_vector_version(found.get(name, [])) != built.is_vectorized(name)]
     print(f"{compiler}: {judged - len(wrong)} of {judged} agree; not {wrong}")
     assert len(wrong) <= 0.02 * judged, wrong
+
+
+@pytest.mark.parametrize("flags", OTHER_CPUS)
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_corpus_for_other_cpus(module_sonde, build, compiler, flags):
+    """gcc calls two sums vectorized that it only unrolls: their loops have no packed work."""
+    built = compile_with_remarks(build, "loop_corpus.c", compiler, *flags.split())
+    found = versions_of(module_sonde, built.program)
+    differing = {name for name in built.functions if "_" in name and name != "goes_on"
+                 and has_vector_version(found.get(name, [])) != built.is_vectorized(name)}
+    assert differing == ({"reduction_sum_double", "reduction_strided"} if compiler == "gcc"
+                         else set())
 
 
 @pytest.fixture(scope="module", params=["g++", "clang++"])

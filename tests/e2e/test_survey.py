@@ -27,11 +27,9 @@ TOLERANCE = 0.03
 def collect_loops(sonde, build, name, *flags, analysis="survey"):
     source = sonde.cwd / name / "loops.c"
     source.parent.mkdir()
-    text, count = re.subn(r"ENTRIES = \d+", "ENTRIES = 40000",
-                          (build.sources / "loops.c").read_text())
-    assert count == 1
-    source.write_text(text)
-    program = build(source, "-O3", f"-I{build.sources}", "-lm", *flags, compiler="gcc")
+    shutil.copy(build.sources / "loops.c", source)
+    program = build(source, "-O3", "-DENTRIES=40000", f"-I{build.sources}", "-lm", *flags,
+                    compiler="gcc")
     return sonde.collect(program, analysis=analysis, options=FINE)
 
 
