@@ -7,6 +7,7 @@
 
 #define WORKING_OUTER_SHARE 0.05
 #define DRIVER_CALL_RATIO 200
+#define IDLE_CALLEE_RATIO 50
 
 void survey_deinit(struct survey *survey) {
     source_loops_deinit(&survey->source);
@@ -159,6 +160,20 @@ static void add_up(struct survey *survey, const struct profile *profile) {
     }
 }
 
+/* A filter, or stacks that are cut short, would hide the callees' time. */
+static void find_idle_callees(struct survey *survey, const struct profile *profile) {
+    if (selection_is_partial(profile->selection) ||
+        result_number(profile->result, FACT_COMPLETE_NS) < survey->whole_ns / 2)
+        return;
+    uint64_t least_ns = IDLE_CALLEE_RATIO * sample_ns(profile->result);
+    VECTOR_FOR_EACH (id, &survey->ranking) {
+        struct survey_time time = survey->loops[*id].time;
+        survey->loops[*id].has_idle_callees =
+            time.total_ns >= least_ns &&
+            time.total_ns - time.self_ns <= time.total_ns / IDLE_CALLEE_RATIO;
+    }
+}
+
 struct error *survey_init(struct survey *survey, struct profile *profile) {
     *survey = (struct survey){0};
     const struct source_loops *source = &survey->source;
@@ -174,15 +189,27 @@ struct error *survey_init(struct survey *survey, struct profile *profile) {
     for (uint32_t id = 1; id < source->loops.count; id++)
         judge(survey, id, telling_ns);
     add_up(survey, profile);
+    find_idle_callees(survey, profile);
     if (selection_is_partial(profile->selection))
         return number_by_whole_run(survey, profile->result);
     number_in_order(survey, &survey->ranking);
     return NULL;
 }
 
-struct survey_reason survey_explain(struct survey *survey, uint32_t loop) {
+static bool sums_in_order(const struct survey *survey, const struct survey_loop *loop) {
+    return loop->verdict == VERDICT_VECTORIZED &&
+           survey->source.versions.items[loop->leading_version].traits.sums_in_order;
+}
+
+static struct survey_reason find_reason(struct survey *survey, uint32_t loop) {
     const struct survey_loop *judged = &survey->loops[loop];
     const struct loop_remark *remark = &survey->remarks[loop];
+    if (sums_in_order(survey, judged))
+        return (struct survey_reason){
+            {REASON_ORDERED_REDUCTION,
+             "its sum stays scalar: an ordered floating-point reduction adds the lanes one by one",
+             loop_reason_remedy(&survey->source, loop, REASON_ORDERED_REDUCTION, &survey->arena)},
+            .is_inferred = true};
     if (!survey_is_scalar(judged))
         return (struct survey_reason){{REASON_UNKNOWN, "", ""}};
     if (judged->verdict == VERDICT_VECTOR_IDLE &&
@@ -200,6 +227,13 @@ struct survey_reason survey_explain(struct survey *survey, uint32_t loop) {
              loop_reason_remedy(&survey->source, loop, remark->reason, &survey->arena)}};
     return (struct survey_reason){loop_reason_infer(&survey->source, loop, &survey->arena),
                                   .is_inferred = true};
+}
+
+struct survey_reason survey_explain(struct survey *survey, uint32_t loop) {
+    struct survey_reason why = find_reason(survey, loop);
+    if (why.reason.kind == REASON_CALL && survey->loops[loop].has_idle_callees)
+        why.reason = loop_reason_for_rare_call(&survey->source, loop, why.reason, &survey->arena);
+    return why;
 }
 
 static int compare_nearest(const void *left, const void *right, void *context) {
@@ -228,7 +262,7 @@ static bool is_driver(const struct survey *survey, const struct survey_loop *loo
 void survey_list_scalar(const struct survey *survey, double least_share, u32_vector *loops) {
     VECTOR_FOR_EACH (id, &survey->ranking) {
         const struct survey_loop *loop = &survey->loops[*id];
-        if (survey_is_scalar(loop) && !is_driver(survey, loop) &&
+        if ((survey_is_scalar(loop) || sums_in_order(survey, loop)) && !is_driver(survey, loop) &&
             survey_share(survey, loop->nearest_ns) >= least_share)
             vector_push(loops, *id);
     }

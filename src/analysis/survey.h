@@ -32,6 +32,7 @@ struct survey_loop {
     uint64_t nearest_ns; /* the time in which it is the innermost loop on the stack */
     uint64_t vector_ns;  /* the self time of its vector versions */
     enum survey_verdict verdict;
+    bool has_idle_callees;    /* they were seen to take next to none of its time, if it has any */
     uint32_t leading_version; /* that which the verdict is about: the hottest of its kind */
     /* The loops that ran at all are numbered from 1, by their self time in the whole run, so that
      * no filter or sorting changes a number. Else 0. */
@@ -39,7 +40,7 @@ struct survey_loop {
 };
 
 struct survey_reason {
-    struct loop_reason reason; /* its texts are empty for a vectorized or doubtful loop */
+    struct loop_reason reason; /* its texts are empty if nothing is known to hold the loop back */
     bool is_inferred;          /* from the code, for want of a compiler's record */
 };
 
@@ -67,8 +68,8 @@ void survey_deinit(struct survey *survey);
 /* Why a source loop runs scalar code. It is worked out on each call, and lasts like the survey. */
 struct survey_reason survey_explain(struct survey *survey, uint32_t loop);
 
-/* Lists the scalar loops that do work of their own, and whose `nearest_ns` reaches a share of the
- * time, by that time. */
+/* Lists the loops that do scalar work of their own, if only a sum, and whose `nearest_ns` reaches a
+ * share of the time, by that time. */
 void survey_list_scalar(const struct survey *survey, double least_share, u32_vector *loops);
 
 /* "Vectorized", "Scalar" or "Unknown". */

@@ -31,7 +31,8 @@ void survey_advise_on_scalar_loops(struct advice *advice, const struct overview 
         advice_add(advice,
                    loop->verdict == VERDICT_VECTOR_IDLE
                        ? "A hot loop runs scalar, though it has a vector version"
-                       : "A hot loop is not vectorized",
+                   : loop->verdict == VERDICT_VECTORIZED ? "A hot loop is only partly vectorized"
+                                                         : "A hot loop is not vectorized",
                    arena_format(&advice->arena, "%s takes %.0f%% of the CPU time; %s%s", name,
                                 100 * survey_share(survey, loop->nearest_ns), why.reason.text,
                                 why.is_inferred ? " (inferred)" : ""),

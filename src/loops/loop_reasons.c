@@ -225,6 +225,23 @@ struct loop_reason loop_reason_infer(const struct source_loops *loops, uint32_t 
     return reason;
 }
 
+struct loop_reason loop_reason_for_rare_call(const struct source_loops *loops, uint32_t loop,
+                                             struct loop_reason reason, struct arena *arena) {
+    struct subject subject = subject_of(loops, loop, arena);
+    if (!subject.calls || (subject.callee && loop_remedy_is_mathematical(subject.callee)))
+        return reason;
+    reason.text = arena_format(arena,
+                               "%s; its calls take next to no time, but even one that "
+                               "never runs keeps a loop scalar",
+                               reason.text);
+    reason.remedy = arena_format(
+        arena,
+        "If the call is under a condition, test that before the "
+        "loop and run a copy without the call; then survey again, for any other obstacle. Or: %s",
+        reason.remedy);
+    return reason;
+}
+
 const char *loop_reason_remedy(const struct source_loops *loops, uint32_t loop,
                                enum reason_kind kind, struct arena *arena) {
     struct subject subject = subject_of(loops, loop, arena);

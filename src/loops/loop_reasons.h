@@ -28,6 +28,9 @@ struct loop_reason {
  * scalar one may be what runs. Strings go into the arena. */
 struct loop_reason loop_reason_infer(const struct source_loops *loops, uint32_t loop,
                                      struct arena *arena);
+/* Rewords a REASON_CALL, for a loop whose callees were seen to take next to no time. */
+struct loop_reason loop_reason_for_rare_call(const struct source_loops *loops, uint32_t loop,
+                                             struct loop_reason reason, struct arena *arena);
 /* For a reason that is known otherwise, as from the compiler's records. */
 const char *loop_reason_remedy(const struct source_loops *loops, uint32_t loop,
                                enum reason_kind kind, struct arena *arena);

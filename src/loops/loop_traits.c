@@ -82,6 +82,8 @@ struct loop_traits loop_traits_of_work(const struct code_map *map, uint32_t loop
     traits.is_doubtful = is_doubtful(function, index);
     if (!function->forest.loops.items[index].has_children) {
         traits.is_vectorized = has_vector_work(work);
+        traits.sums_in_order = traits.is_vectorized && !is_vector_kernel(work) &&
+                               work->scalar_sum_count >= MAX(traits.lanes, 2U);
     } else {
         traits.unroll = 1;
         traits.is_vectorized = (work->has_packed_stream || is_vector_kernel(work)) &&

@@ -245,6 +245,14 @@ def test_recursion_counts_once(shapes):
     assert float(loop["Total Time"]) == pytest.approx(shapes.total("recursive"), rel=0.02)
 
 
+def test_a_call_that_never_ran_is_told_from_one_that_takes_the_time(shapes):
+    rows = shapes.report("survey")
+    loop = loop_in(rows, "seldom_calls")
+    assert "it calls leaf; its calls take next to no time" in loop[WHY]
+    assert "a copy without the call" in loop["Remedy"]
+    assert "next to no time" not in loop_in(rows, "recursive")[WHY]
+
+
 def test_an_irreducible_loop_is_marked_and_gets_no_verdict(shapes):
     loop = loop_in(shapes.report("survey"), "irreducible")
     assert (loop["Type"], loop["Verdict"], loop[WHY]) == ("[Unclear Code]", "Unknown", "")

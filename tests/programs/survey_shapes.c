@@ -33,7 +33,15 @@ OUTLINE static void irreducible(long count) {
                      : "cc");
 }
 
+OUTLINE static void seldom_calls(long count, long wanted) {
+    for (long i = 0; i < count; i++)
+        if (depth == wanted)
+            leaf();
+}
+
 int main(void) {
+    for (double seldom_s = 0; seldom_s < 0.15;)
+        TIMED(seldom_s, seldom_calls(50L * STEPS, depth + 1));
     double recursive_s = 0, irreducible_s = 0;
     while (recursive_s < 0.15)
         TIMED(recursive_s, recursive(depth));
