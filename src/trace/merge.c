@@ -63,6 +63,18 @@ void trace_merge_deinit(struct trace_merge *merge) {
     error_destroy(merge->error);
 }
 
+/* The first lane's turn is next, and then probably that of one of its two children in the heap. */
+static void prefetch_next(const struct trace_merge *merge) {
+    for (size_t i = 1; i < MIN(merge->heap.count, 3); i++)
+        __builtin_prefetch(&merge->lanes.items[merge->heap.items[i].lane]);
+    if (!merge->heap.count)
+        return;
+    const struct merge_lane *lane = &merge->lanes.items[merge->heap.items[0].lane];
+    __builtin_prefetch(&lane->ahead[lane->next]);
+    __builtin_prefetch(&lane->ahead[lane->next].continues);
+    __builtin_prefetch(&lane->ahead[lane->next].continues + sizeof *lane->ahead);
+}
+
 bool trace_merge_next(struct trace_merge *merge, struct merged_event *merged) {
     if (!merge->heap.count || merge->error)
         return false;
@@ -75,6 +87,7 @@ bool trace_merge_next(struct trace_merge *merge, struct merged_event *merged) {
         sift_down(merge, 0, merge->heap.items[--merge->heap.count]);
     else if (merged->ends_call)
         sift_down(merge, 0, place_of(merge, merged->lane));
+    prefetch_next(merge);
     return true;
 }
 

@@ -4,7 +4,7 @@
 #include "store/trace_block.h"
 
 /* Decoding runs ahead, since a thousand decoders that take turns do not fit into a CPU's cache. */
-#define MERGE_AHEAD_COUNT 32
+#define MERGE_AHEAD_COUNT 128
 
 struct merge_lane {
     uint32_t next, count; /* of `ahead` */
