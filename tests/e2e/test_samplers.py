@@ -21,7 +21,7 @@ def test_doctor_agrees_with_a_collection(sonde):
     summary = sonde.collect("true", options=("-k", "sampling-interval=0.01")).summary()
     found = findings(sonde.run("doctor").stdout)
     assert list(found) == ["Perf", "Timer", "Kernel frames", "Locked memory", "Descriptors",
-                           "Highest rate", "Attach", "Browser UI"]
+                           "Highest rate", "Attach", "Browser UI", "OTF2"]
     assert found["Perf"][0] and found["Timer"][0] and found["Attach"][0]
     assert f"every {summary['tick_interval_s'] * 1e3:.3g} ms" in found["Timer"][1]
     assert f"every {summary['interval_s'] * 1e3:.3g} ms" in found["Highest rate"][1]
@@ -30,7 +30,7 @@ def test_doctor_agrees_with_a_collection(sonde):
 def test_doctor_in_a_container(sonde):
     found = findings(sonde.run("doctor", deny_perf=True).stdout)
     assert {topic: well for topic, (well, _) in found.items()} == \
-        {"Perf": False, "Timer": True, "Attach": False, "Browser UI": True}
+        {"Perf": False, "Timer": True, "Attach": False, "Browser UI": True, "OTF2": True}
     assert "perf is denied" in found["Perf"][1]
 
 
