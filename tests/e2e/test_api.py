@@ -219,12 +219,12 @@ def test_the_timeline_adds_up(api):
     assert [track["name"] for track in timeline["tracks"]] == ["worker5", "worker6", "worker7"]
     assert timeline["busy_cpus"] == [8] * 50
 
-    timeline = api.get("timeline", "odd", {"bins": 10})
+    # One bin: a tick could overfill a narrow one, whose share then stops at 1.
+    timeline = api.get("timeline", "odd", {"bins": 1})
     rows = {row["TID"]: row for row in api.printed("hotspots", "odd", {"group-by": "thread"})}
     for track in timeline["tracks"][1:]:
-        shares = [(ord(character) - 40) / 50 for character in track["cpu"]]
-        assert sum(shares) / 10 == pytest.approx(
-            rows[track["tid"]]["CPU Time"] / timeline["to_s"], abs=0.05)
+        assert (ord(track["cpu"]) - 40) / 50 == pytest.approx(
+            rows[track["tid"]]["CPU Time"] / timeline["to_s"], abs=0.011)
 
 
 def test_the_timeline_has_spans_marks_and_pauses(api):
