@@ -24,6 +24,7 @@ struct stay {
     struct joint joint;
     struct sample row; /* the part that is not yet written */
     bool is_selected, in_body, is_nested;
+    bool is_starting; /* the opener has yet to enter */
     size_t outer_interruptions;
     u32_vector workers; /* in the opener's */
 };
@@ -57,6 +58,7 @@ struct regions {
     struct map openers;      /* by process and instance */
     struct map places;       /* by the frame of the body or the call, counted from 1 */
     VECTOR(struct place) known_places;
+    uint32_t start_object;
     u64_vector frames;
 };
 
@@ -240,6 +242,7 @@ static void open_region(struct regions *regions, struct member *member,
     if (opener.count && frame_module(opener.frames[0]) == joint.runtime_module)
         joint.runtime_module = 0;
     begin_stay(regions, member, (struct stay){event->operands[0], joint, row});
+    vector_last(&member->stays)->is_starting = true;
     map_set(&regions->openers, instance_key(member, event->operands[0]), member->thread->id);
 }
 
@@ -257,6 +260,7 @@ static void enter_region(struct regions *regions, struct member *member,
     opened->row.value = MAX((uint32_t)event->operands[1], 1);
     if (opener == member) {
         opened->in_body = true;
+        opened->is_starting = false;
         return;
     }
     vector_push(&opened->workers, member->thread->id);
@@ -366,10 +370,21 @@ static void take_event(void *self, const struct annotated_thread *thread,
     }
 }
 
+/* An opener spins until its workers are back from the last region, which is long if one has no CPU.
+ * That is mostly too brief to be worth a wait of its own, so only samples show it. */
 static void label(void *self, struct sample *row) {
-    const struct stay *stay = innermost(find_member(self, row->thread));
-    if (stay)
-        row->region = stay->row.region;
+    struct regions *regions = self;
+    const struct stay *stay = innermost(find_member(regions, row->thread));
+    if (!stay)
+        return;
+    row->region = stay->row.region;
+    if (!stay->is_starting || !row->weight_ns)
+        return;
+    if (!regions->start_object)
+        regions->start_object = recorder_add_object(
+            regions->annotations->tracker->recorder,
+            (struct journal_object){.role = ROLE_OTHER, .kind = "OpenMP Team Start"});
+    row->object = regions->start_object;
 }
 
 static void thread_exit(void *self, uint32_t thread, uint64_t time_ns) {

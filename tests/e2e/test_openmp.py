@@ -304,3 +304,12 @@ def test_elk(sonde):
     assert list(map(float, (sonde.cwd / "TOTENERGY.OUT").read_text().split())) == \
         pytest.approx(list(map(float, energies)), abs=1e-5)
     assert len(run.report("openmp")) > 5
+
+
+def test_gathering_a_team_on_one_cpu_is_spinning(sonde, build):
+    """Each region's opener spins until a worker that it keeps off the CPU is back."""
+    program = build("omp.c", "-fopenmp", "-fno-inline", "-DPIN_AFTER_START")
+    run = sonde.collect(program, analysis="threading", env={"OMP_WAIT_POLICY": "active"})
+    [runtime] = [row for row in run.report("hotspots", "--group-by", "module")
+                 if "omp.so" in row["Module"]]
+    assert float(runtime["CPU Time"]) - float(runtime["Spin Time"]) < 3 * TICK_S
