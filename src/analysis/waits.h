@@ -14,11 +14,12 @@ enum wait_tier {
 
 struct wait_group {
     struct subject subject; /* a member, from which the keys read their fields */
+    enum wait_tier tier;    /* the first of its members' */
     uint64_t count;
     uint64_t wait_ns, spin_ns;
     uint64_t tier_ns[WAIT_TIER_COUNT]; /* they add up to `wait_ns` */
-    enum wait_tier tier;               /* the first of its members' */
-    uint32_t site, holder_site;        /* those that had the most time, or 0 */
+
+    uint32_t site, holder_site; /* those that had the most time, or 0 */
 };
 
 struct waits {

@@ -52,13 +52,13 @@ KERNEL void switches(int n, volatile int *a) {
     for (int i = 0; i < n; i++) {
         switch (a[i] & 7) {
         case 0:
-            a[i] += 1;
+            a[i] = a[i] + 1;
             break;
         case 1:
-            a[i] ^= 3;
+            a[i] = a[i] ^ 3;
             break;
         case 2:
-            a[i] |= 1;
+            a[i] = a[i] | 1;
             break;
         case 3:
             a[i] = 4;
@@ -90,6 +90,7 @@ ASSEMBLY(undecodable, "1: test %edi, %edi; jns 2f; .byte 0x06; 2: dec %edi; jg 1
 ASSEMBLY(unknown_jump, "lea 2f(%rip), %rax; 1: test $1, %edi; jz 2f; jmp *%rax;"
                        "2: dec %edi; jg 1b; ret");
 
+/* NOLINTBEGIN(cert-flp30-c): the clock ends these loops */
 #define RUN(call)                                                                                  \
     for (double end = cpu_now() + 0.015, rounds = 0; rounds < 20 || cpu_now() < end; rounds++)     \
         for (volatile int repeat = 0; repeat < 50; repeat = repeat + 1)                            \
@@ -114,3 +115,4 @@ int main() {
     RUN(undecodable(n));
     RUN(unknown_jump(n));
 }
+/* NOLINTEND(cert-flp30-c) */
