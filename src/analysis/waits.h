@@ -18,8 +18,7 @@ struct wait_group {
     uint64_t count;
     uint64_t wait_ns, spin_ns;
     uint64_t tier_ns[WAIT_TIER_COUNT]; /* they add up to `wait_ns` */
-
-    uint32_t site, holder_site; /* those that had the most time, or 0 */
+    uint32_t site, holder_site;        /* those that had the most time, or 0 */
 };
 
 struct waits {
