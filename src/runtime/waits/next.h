@@ -1,9 +1,10 @@
 /* How a wrapper is defined, and how it finds the function that it stands in front of. */
 #pragma once
 
-#include "base/macros.h"
-
 #include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #define INTERNAL __attribute__((visibility("hidden")))
 #define ALWAYS_INLINE __attribute__((always_inline)) static inline
