@@ -44,15 +44,6 @@ static void text_row(struct table *table, const struct row *row) {
     vector_push(&page->rows, kept);
 }
 
-static void write_line(struct table *table) {
-    struct buffer *line = &table->line;
-    while (line->size && line->bytes[line->size - 1] == ' ')
-        line->size--;
-    buffer_append_text(line, "\n");
-    fwrite(line->bytes, 1, line->size, table->out);
-    line->size = 0;
-}
-
 static void append_padding(struct table *table, size_t width, size_t used) {
     terminal_repeat(&table->line, " ", width > used ? width - used : 0);
 }
@@ -133,7 +124,7 @@ static void write_words(struct table *table, const struct text_row *row) {
     append_left(table, row->row.words, COLUMN_TEXT,
                 row->row.kind == ROW_REMARK ? INK_DIM : INK_CYAN,
                 table->style.width > used ? table->style.width - used : 0);
-    write_line(table);
+    table_write_line(table);
 }
 
 static void write_cells(struct table *table, const struct text_row *row) {
@@ -153,7 +144,7 @@ static void write_cells(struct table *table, const struct text_row *row) {
         }
         append_padding(table, TEXT_GAP, 0);
     }
-    write_line(table);
+    table_write_line(table);
 }
 
 static void write_header(struct table *table, const struct text_layout *layout) {
@@ -165,7 +156,7 @@ static void write_header(struct table *table, const struct text_layout *layout) 
             append_left(table, column->column->title, COLUMN_TEXT, INK_BOLD, column->width);
         append_padding(table, text_column_width(column) + TEXT_GAP, column->width);
     }
-    write_line(table);
+    table_write_line(table);
     table->scratch.size = 0;
     for (size_t i = 0; i < layout->column_count; i++) {
         terminal_repeat(&table->scratch, " ", i ? TEXT_GAP : 0);
@@ -173,7 +164,7 @@ static void write_header(struct table *table, const struct text_layout *layout) 
                         text_column_width(&layout->columns[i]));
     }
     terminal_append(&table->line, &table->style, INK_DIM, buffer_text(&table->scratch));
-    write_line(table);
+    table_write_line(table);
 }
 
 static void write_paragraphs(struct table *table, struct buffer *paragraphs, enum ink first_ink,
@@ -184,7 +175,7 @@ static void write_paragraphs(struct table *table, struct buffer *paragraphs, enu
          text = strtok_r(NULL, "\n", &rest)) {
         terminal_append_wrapped(&table->line, &table->style, ink, 0, text);
         table->line.size--;
-        write_line(table);
+        table_write_line(table);
         ink = later_ink;
     }
 }
@@ -194,7 +185,7 @@ static void write_rows(struct table *table) {
     text_layout_init(&page->layout, table, &page->rows);
     if (table->title.size) {
         write_paragraphs(table, &table->title, INK_BOLD, INK_PLAIN);
-        write_line(table);
+        table_write_line(table);
     }
     write_header(table, &page->layout);
     VECTOR_FOR_EACH (row, &page->rows) {
@@ -206,7 +197,7 @@ static void write_rows(struct table *table) {
     if (page->layout.flattened)
         table_note(table, "A row directly under another, with no branch, is its only child.");
     if (table->notes.size)
-        write_line(table);
+        table_write_line(table);
 }
 
 static void text_end(struct table *table) {

@@ -121,3 +121,12 @@ void table_warn(struct table *table, const char *format, ...) {
         notice("%s", text);
     }
 }
+
+void table_write_line(struct table *table) {
+    struct buffer *line = &table->line;
+    while (line->size && line->bytes[line->size - 1] == ' ')
+        line->size--;
+    buffer_append_text(line, "\n");
+    fwrite(line->bytes, 1, line->size, table->out);
+    line->size = 0;
+}

@@ -83,3 +83,6 @@ void table_title(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3)
 void table_note(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
 /* A note that programs' users get too, on stderr. It starts in lower case, like an error. */
 void table_warn(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* For text: writes `table->line` without its trailing spaces, and empties it. */
+void table_write_line(struct table *table);

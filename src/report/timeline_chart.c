@@ -40,15 +40,6 @@ struct chart {
     size_t name_width;
 };
 
-static void write_line(struct table *table) {
-    struct buffer *line = &table->line;
-    while (line->size && line->bytes[line->size - 1] == ' ')
-        line->size--;
-    buffer_append_text(line, "\n");
-    fwrite(line->bytes, 1, line->size, table->out);
-    line->size = 0;
-}
-
 static void append_mark(struct table *table, size_t mark) {
     terminal_append(&table->line, &table->style, marks[mark].ink,
                     table->style.unicode ? marks[mark].unicode : marks[mark].ascii);
@@ -102,7 +93,7 @@ static void write_thread(struct chart *chart, uint32_t id, const struct timeline
     }
     double running_s = (double)running_ns / NS_PER_S;
     buffer_format(&table->line, "%*.*fs", TIME_WIDTH - 1, running_s < 999 ? 3 : 0, running_s);
-    write_line(table);
+    table_write_line(table);
 }
 
 static void write_header(struct chart *chart) {
@@ -112,7 +103,7 @@ static void write_header(struct chart *chart) {
                       (int)chart->timeline.bin_count + TIME_WIDTH,
                       chart->timeline.of_samples ? "CPU Time" : "Running");
     terminal_append(&table->line, &table->style, INK_BOLD, header);
-    write_line(table);
+    table_write_line(table);
 }
 
 /* Labels stand at round times: 1, 2 or 5 times a power of ten apart. */
@@ -138,28 +129,28 @@ static void write_axis(struct chart *chart) {
         buffer_append_text(&axis, label);
     }
     terminal_append(&table->line, &table->style, INK_DIM, buffer_text(&axis));
-    write_line(table);
+    table_write_line(table);
 }
 
 static void write_legend(struct chart *chart, size_t width) {
     static const size_t order[] = {STATE_RUNNING, PARTLY_RUNNING, STATE_SPINNING, STATE_PREEMPTED,
                                    STATE_WAITING};
     struct table *table = chart->table;
-    write_line(table);
+    table_write_line(table);
     for (size_t i = 0, used = 0; i < COUNT_OF(order); i++) {
         const char *words =
             chart->timeline.of_samples ? marks[order[i]].of_samples : marks[order[i]].of_states;
         if (!words)
             continue;
         if (used + 2 + strlen(words) > width) {
-            write_line(table);
+            table_write_line(table);
             used = 0;
         }
         append_mark(table, order[i]);
         buffer_format(&table->line, " %s   ", words);
         used += strlen(words) + 5;
     }
-    write_line(table);
+    table_write_line(table);
 }
 
 struct error *timeline_chart_write(const struct profile *profile, const u32_vector *threads,

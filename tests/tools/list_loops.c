@@ -1,5 +1,6 @@
 /* Prints the versions of a result's source loops as CSV. Usage: list_loops DIRECTORY */
 #include "loops/source_loops.h"
+#include "result_tool.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -41,14 +42,5 @@ static struct error *list(const struct result *result) {
 }
 
 int main(int argc, char **argv) {
-    struct result *result = NULL;
-    struct error *error = result_load(argc > 1 ? argv[1] : ".", &result);
-    if (!error)
-        error = list(result);
-    int status = error != NULL;
-    if (error)
-        (void)fprintf(stderr, "%s\n", error->message);
-    error_destroy(error);
-    result_destroy(result);
-    return status;
+    return result_tool_main(argc, argv, list);
 }

@@ -2,6 +2,7 @@
  * its function, its line, whether it has a vector version, and the inferred reason's kind, text and
  * remedy. */
 #include "loops/loop_reasons.h"
+#include "result_tool.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -26,14 +27,5 @@ static struct error *list(const struct result *result) {
 }
 
 int main(int argc, char **argv) {
-    struct result *result = NULL;
-    struct error *error = result_load(argc > 1 ? argv[1] : ".", &result);
-    if (!error)
-        error = list(result);
-    int status = error != NULL;
-    if (error)
-        (void)fprintf(stderr, "%s\n", error->message);
-    error_destroy(error);
-    result_destroy(result);
-    return status;
+    return result_tool_main(argc, argv, list);
 }
