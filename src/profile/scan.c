@@ -30,6 +30,7 @@ static const struct {
     [SERIES_MPI_MESSAGES] = {BY_TIME | BY_THREAD},
     [SERIES_MPI_SIZES] = {BY_TIME | BY_THREAD | SCAN_COLUMN(SAMPLE_OBJECT)},
     [SERIES_MPI_STANDING] = {BY_THREAD},
+    [SERIES_CALLS] = {BY_TIME | BY_THREAD | SCAN_COLUMN(SAMPLE_STACK)},
 };
 
 static struct scan begin(const struct profile *profile, const block_vector *blocks,

@@ -23,6 +23,7 @@ enum marker {
     MARKER_UNATTRIBUTED,   /* CPU time that the kernel counted and no sample saw */
     MARKER_DAMAGED,        /* a stack whose definition was in a damaged part of the journal */
     MARKER_THREAD_EXIT,    /* root of the kernel's work to end a thread */
+    MARKER_CALL_HOOKS,     /* root of the work to count calls */
     MARKER_LIMIT,
 };
 /* Such as "[incomplete]". */
@@ -93,6 +94,10 @@ enum series {
      * waiting for `peer` with the tag `value` less one, each 0 for any or none. A later row with a
      * count of 0 says that it has left. */
     SERIES_MPI_STANDING,
+    /* From `time_ns` on, a thread made `value` calls along one arc. The leaf of `stack` is in the
+     * callee, at or near its entry, and the root is the call site, if that is known. Where inlined
+     * calls are counted too, a frame between them is the place of the hook. */
+    SERIES_CALLS,
     SERIES_COUNT,
 };
 

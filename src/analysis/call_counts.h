@@ -1,0 +1,36 @@
+/* Counted calls within the selection, beside the times that samples measured. */
+#pragma once
+
+#include "profile/profile.h"
+
+struct counted_function {
+    uint64_t calls;  /* from all callers, itself included */
+    bool is_counted; /* the result has a count of it, perhaps outside the selection */
+    struct amounts times;
+};
+
+/* An arc was counted, or seen on a sampled stack, or both. */
+struct counted_arc {
+    uint32_t caller, callee; /* functions; the caller is 0 where it is not known */
+    uint64_t calls;          /* means nothing unless the callee is counted */
+    struct amounts times;    /* the callee's, while this call was on the stack */
+};
+
+struct call_counts {
+    struct counted_function *functions; /* by function */
+    VECTOR(struct counted_arc) arcs;    /* in no order */
+    uint64_t calls, total_ns;
+};
+
+bool call_counts_exist(const struct result *result);
+
+/* A count knows its thread, its callee, and roughly its time. False if the selection asks for more,
+ * such as a task: nothing is then counted. */
+bool call_counts_follow_selection(const struct profile *profile);
+
+/* Release the counts even if this fails. */
+MUST_USE struct error *call_counts_init(struct call_counts *counts, struct profile *profile);
+void call_counts_deinit(struct call_counts *counts);
+
+/* The site of the function that a row with this stack counts. */
+uint32_t call_counts_callee_site(const struct result *result, uint32_t stack);
