@@ -79,6 +79,18 @@ const struct action actions[] = {
                      "sonde report top-down -r r000hs --format csv -o tree.csv"},
     },
     {
+        .name = "import",
+        .bit = ACTION_IMPORT,
+        .subject_rule = SUBJECT_FILES,
+        .run = action_import,
+        .synopsis = "FILE... [-r DIR] [OPTIONS]",
+        .summary = "Make a result from perf.data, gmon.out or folded stacks",
+        .description = "The format is told by the content, and - is standard input. Several files "
+                       "of folded stacks or of gmon.out are summed.",
+        .examples = {"sonde import perf.data", "sonde import gmon.out --program ./solver",
+                     "sonde import stacks.folded --ms-per-count 10"},
+    },
+    {
         .name = "export",
         .bit = ACTION_EXPORT,
         .subject_rule = SUBJECT_REQUIRED,

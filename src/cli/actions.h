@@ -7,6 +7,7 @@ typedef struct error *action_function(const struct invocation *invocation, int *
 
 action_function action_collect;
 action_function action_report;
+action_function action_import;
 action_function action_export;
 action_function action_finalize;
 action_function action_command;

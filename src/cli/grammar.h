@@ -31,12 +31,14 @@ enum action_bit {
     ACTION_COMMAND = 1 << 6,
     ACTION_DOCTOR = 1 << 7,
     ACTION_SERVE = 1 << 8,
+    ACTION_IMPORT = 1 << 9,
 };
 
 enum subject_rule {
     SUBJECT_NONE,
     SUBJECT_OPTIONAL,
     SUBJECT_REQUIRED,
+    SUBJECT_FILES, /* any number, which go to the paths of `import` */
 };
 
 struct action {

@@ -3,6 +3,7 @@
 #include "cli/invocation.h"
 
 #include "base/clock.h"
+#include "base/spelling.h"
 #include "cli/grammar.h"
 #include "cli/mistake.h"
 #include "cli/words.h"
@@ -23,6 +24,7 @@ void invocation_deinit(struct invocation *invocation) {
     vector_deinit(&invocation->report.selection.filters);
     vector_deinit(&invocation->selection.included_tasks);
     vector_deinit(&invocation->selection.excluded_tasks);
+    vector_deinit(&invocation->import.paths);
     arena_deinit(&invocation->arena);
 }
 
@@ -103,6 +105,10 @@ static struct error *apply_option(struct parser *parser, struct word word) {
 
 static struct error *apply_subject(struct invocation *invocation, const char *typed) {
     const struct action *action = invocation->action;
+    if (action->subject_rule == SUBJECT_FILES) {
+        vector_push(&invocation->import.paths, spelling_path(&invocation->arena, typed));
+        return NULL;
+    }
     if (invocation->subject || action->subject_rule == SUBJECT_NONE)
         return mistake_extra_word(typed, action);
     if (!action->subjects) {

@@ -3,6 +3,7 @@
 
 #include "collect/collect.h"
 #include "finalize/finalize.h"
+#include "import/import.h"
 #include "report/report.h"
 #include "server/server.h"
 
@@ -40,6 +41,7 @@ struct invocation {
     bool wait_children;
     enum finalization_mode finalization_mode;
 
+    struct import_options import;
     struct server_options server;
     struct finalize_options finalize;
     struct report_request report; /* its selection serves exports too */

@@ -46,7 +46,7 @@ enum {
 };
 
 const struct parameter options[] = {
-    {"result-dir", 'r', ACTION_COLLECT, "DIR", value_path, FIELD(result_directory),
+    {"result-dir", 'r', ACTION_COLLECT | ACTION_IMPORT, "DIR", value_path, FIELD(result_directory),
      .summary = "Where the result goes (default " RESULT_DEFAULT_TEMPLATE "). @@@ becomes the next "
                 "number and {at} the analysis's suffix. A result is never overwritten"},
     {"result-dir", 'r', ACTION_COMMAND, "DIR", value_path, FIELD(result_directory),
@@ -56,7 +56,8 @@ const struct parameter options[] = {
 
     {"knob", 'k', ACTION_COLLECT, "NAME=VALUE", value_knob, .choices = &knob_choices,
      .summary = "Tune the analysis"},
-    {"quiet", 'q', ACTION_COLLECT, NULL, value_switch, FIELD(quiet), .summary = "Print no summary"},
+    {"quiet", 'q', ACTION_COLLECT | ACTION_IMPORT, NULL, value_switch, FIELD(quiet),
+     .summary = "Print no summary"},
     {"target-pid", 0, ACTION_COLLECT, "PID", value_count, FIELD(target_pid), .minimum = 1,
      .maximum = INT32_MAX, .summary = "Attach to this process, in place of starting a program"},
     {"target-process", 0, ACTION_COLLECT, "NAME", value_path, FIELD(target_name),
@@ -97,6 +98,14 @@ const struct parameter options[] = {
      .summary = "Go on until the processes that the program left behind have ended too"},
     {"finalization-mode", 0, ACTION_COLLECT, "MODE", value_choice, FIELD(finalization_mode),
      &finalization_modes, .summary = "When addresses get their names. No mode drops samples"},
+
+    {"program", 0, ACTION_IMPORT, "BINARY", value_path, FIELD(import.program),
+     .summary = "The program that wrote a gmon.out, or that has moved since a perf.data"},
+    {"event", 0, ACTION_IMPORT, "NAME", value_text, FIELD(import.event),
+     .summary = "Which event of a perf.data (default: its first clock or count of cycles)"},
+    {"ms-per-count", 0, ACTION_IMPORT, "MS", value_duration, FIELD(import.count_ns),
+     .minimum = 1e-6, .maximum = 1e6, .unit = NS_PER_MS,
+     .summary = "The CPU time that a count of folded stacks stands for (default 0.001)"},
 
     {"group-by", 0, ACTION_REPORT, "KEY,...", value_names, FIELD(report.group_by),
      .summary = "Make one row for each value of these keys (see 'sonde help keys')"},
@@ -142,11 +151,11 @@ const struct parameter options[] = {
     {"base-url", 0, ACTION_SERVE, "URL", value_text, FIELD(server.base_url),
      .summary = "The https address under which a proxy or an alias shows the server"},
 
-    {"search-dir", 0, ACTION_COLLECT | READING, "DIR", value_paths,
+    {"search-dir", 0, ACTION_IMPORT | ACTION_COLLECT | READING, "DIR", value_paths,
      FIELD(finalize.search_directories),
      .summary = "When finalizing, also look here for binaries, debug files and compilers' records. "
                 "May be repeated"},
-    {"source-search-dir", 0, ACTION_COLLECT | READING, "DIR", value_paths,
+    {"source-search-dir", 0, ACTION_IMPORT | ACTION_COLLECT | READING, "DIR", value_paths,
      FIELD(finalize.source_search_directories),
      .summary = "When finalizing, also look here for source files. May be repeated"},
     {"help", 'h', ~0U, NULL, value_switch, FIELD(wants_help), .summary = "Show this help"},

@@ -71,6 +71,8 @@ void namer_add_module(struct namer *namer, const struct journal_module *record) 
     text_append_hex(&build_id, record->build_id);
     const char *path = keep(namer, record->path);
     const char *name = record->kind < COUNT_OF(default_names) ? default_names[record->kind] : NULL;
+    if (strcmp(path, MODULE_IMPORTED_PATH) == 0)
+        name = path;
     vector_push(&namer->result->modules,
                 (struct result_module){.name = name ? name : file_base_name(path),
                                        .path = path,

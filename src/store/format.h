@@ -15,6 +15,9 @@ enum module_kind {
     MODULE_KERNEL,    /* likewise */
 };
 
+/* The path of a MODULE_ANONYMOUS that stands for functions of which only the names are known. */
+#define MODULE_IMPORTED_PATH "[imported]"
+
 /* Frames that stand for something other than code. */
 enum marker {
     MARKER_INCOMPLETE = 1, /* root of a stack whose outer frames could not be recovered */
@@ -231,6 +234,10 @@ static inline double real_from_bits(uint64_t bits) {
 #define FACT_STATES_ESTIMATED "states_estimated" /* 1 if thread states were read without perf */
 #define FACT_EXIT_STATUS "exit_status" /* 128 + N for signal N; absent if the program went on */
 #define FACT_ANNOTATION_FAULTS "annotation_faults." /* and the kind; absent if there were none */
+/* An import writes these, and of the others what its file tells. Its CPU time is the sum of its
+ * samples, and its elapsed time is 0 if the file has no times. */
+#define FACT_IMPORTED_FORMAT "imported_format"
+#define FACT_IMPORTED_FILES "imported_files" /* quoted as for a shell */
 /* Finalizing adds these: */
 #define FACT_LAST_FRAME "last_frame"
 #define FACT_TRACE_EVENTS "trace_events"
