@@ -113,3 +113,9 @@ struct source_name demangle(struct arena *arena, const char *symbol) {
         name = arena_copy(arena, stem, length);
     return (struct source_name){name, name};
 }
+
+const char *demangle_verbatim(struct arena *arena, const char *symbol) {
+    bool is_decodable = demangle_is_mangled(symbol) && strlen(symbol) <= MANGLED_LENGTH_LIMIT;
+    const char *name = is_decodable ? decode(arena, symbol).full_name : NULL;
+    return name ? name : symbol;
+}

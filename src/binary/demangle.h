@@ -15,3 +15,5 @@ bool demangle_is_mangled(const char *symbol);
 
 /* Understands C++, Rust and gfortran's module procedures. Any other name is kept as its stem. */
 struct source_name demangle(struct arena *arena, const char *symbol);
+/* The full name of a C++ or Rust symbol, with its clone suffixes. Any other is left as it is. */
+const char *demangle_verbatim(struct arena *arena, const char *symbol);

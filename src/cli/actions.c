@@ -101,6 +101,21 @@ const struct action actions[] = {
         .examples = {"sonde export folded -o stacks.folded", "sonde export otf2 -o archive"},
     },
     {
+        .name = "gprof",
+        .bit = ACTION_GPROF,
+        .subject_rule = SUBJECT_VERBATIM,
+        .run = action_gprof,
+        .synopsis = "[-abpqlsz] [BINARY [GMON...]]",
+        .summary = "Print the sum of gmon.out files as gprof does",
+        .description =
+            "The defaults are a.out and gmon.out, and no result is made. It takes gprof's options, "
+            "and their long names: -p prints the flat profile and -q the call graph, or with a "
+            "function's name joined to them, that part; -P and -Q leave them out. -b omits the "
+            "explanations, -l makes a row of each source line, -z adds unused functions, -a hides "
+            "static ones, and -s writes the sum to gmon.sum.",
+        .examples = {"sonde gprof -bp ./solver", "sonde gprof -s ./solver gmon.out.*"},
+    },
+    {
         .name = "serve",
         .bit = ACTION_SERVE,
         .subject_rule = SUBJECT_OPTIONAL,

@@ -9,6 +9,7 @@ action_function action_collect;
 action_function action_report;
 action_function action_import;
 action_function action_export;
+action_function action_gprof;
 action_function action_finalize;
 action_function action_command;
 action_function action_serve;

@@ -32,13 +32,15 @@ enum action_bit {
     ACTION_DOCTOR = 1 << 7,
     ACTION_SERVE = 1 << 8,
     ACTION_IMPORT = 1 << 9,
+    ACTION_GPROF = 1 << 10,
 };
 
 enum subject_rule {
     SUBJECT_NONE,
     SUBJECT_OPTIONAL,
     SUBJECT_REQUIRED,
-    SUBJECT_FILES, /* any number, which go to the paths of `import` */
+    SUBJECT_VERBATIM, /* all that follows goes to `command`, for a grammar of its own */
+    SUBJECT_FILES,    /* any number, which go to the paths of `import` */
 };
 
 struct action {

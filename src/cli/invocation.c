@@ -109,7 +109,8 @@ static struct error *apply_subject(struct invocation *invocation, const char *ty
         vector_push(&invocation->import.paths, spelling_path(&invocation->arena, typed));
         return NULL;
     }
-    if (invocation->subject || action->subject_rule == SUBJECT_NONE)
+    if (invocation->subject || action->subject_rule == SUBJECT_NONE ||
+        action->subject_rule == SUBJECT_VERBATIM)
         return mistake_extra_word(typed, action);
     if (!action->subjects) {
         invocation->subject = typed;
@@ -127,6 +128,8 @@ static struct error *apply_word(struct parser *parser, struct word word) {
     struct invocation *invocation = parser->invocation;
     if (parser->action_is_ahead && action_named_by(word)) {
         parser->action_is_ahead = false;
+        if (invocation->action->subject_rule == SUBJECT_VERBATIM)
+            invocation->command = words_take_rest(&parser->words);
         return word.value ? apply_subject(invocation, word.value) : NULL;
     }
     if (word.kind == WORD_SEPARATOR)

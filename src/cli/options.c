@@ -119,6 +119,8 @@ const struct parameter options[] = {
      &loop_modes, .summary = "What the top-down tree is made of"},
     {"source-object", 0, ACTION_REPORT, "function=NAME", value_text, FIELD(report.source_object),
      .summary = "The function that source and assembly show (default: the hottest)"},
+    {"gprof-style", 0, ACTION_REPORT, NULL, value_switch, FIELD(report.gprof_style),
+     .summary = "Print the calls report as gprof's flat profile and call graph"},
     {"limit", 0, ACTION_REPORT, "N", value_row_limit, FIELD(report.limit), .maximum = 1e9,
      .summary = "Show at most N rows; 'all' or 0 shows every row"},
     {"sort-desc", 0, ACTION_REPORT, "COLUMN", value_sort_down, FIELD(report),

@@ -5,6 +5,7 @@
 #include "import/closed_formats.h"
 #include "import/draft.h"
 #include "import/folded.h"
+#include "import/gmon.h"
 #include "import/input.h"
 
 #include <inttypes.h>
@@ -12,6 +13,7 @@
 
 /* Folded stacks have no signature, and so come last. */
 static const struct import_format *const formats[] = {
+    &gmon_format,
     &folded_format,
 };
 

@@ -8,6 +8,7 @@
 #include "profile/lookup.h"
 #include "report/definitions.h"
 #include "report/focus.h"
+#include "report/gprof_style.h"
 #include "report/mpi_table.h"
 #include "store/sample_block.h"
 
@@ -161,6 +162,8 @@ struct error *report_find(const char *name, size_t *index) {
 
 static struct error *check_request(const struct report_request *request, size_t *index) {
     TRY(report_find(request->report, index));
+    if (request->gprof_style)
+        TRY(gprof_style_check(request));
     struct key_list keys;
     if (request->group_by)
         TRY(key_list_parse(request->group_by, &keys));
@@ -201,6 +204,10 @@ struct error *report_fill(const struct result *result, const struct report_reque
 
 struct error *report_run(const struct result *result, const struct report_request *request,
                          FILE *out) {
+    if (request->gprof_style) {
+        TRY(report_check(request));
+        return gprof_style_report(result, request, out);
+    }
     CLEANUP(table_deinit) struct table table = {0};
     TRY(table_init(&table, request, out));
     return report_fill(result, request, &table);

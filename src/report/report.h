@@ -34,6 +34,7 @@ struct report_request {
     bool sort_ascending;       /* it was --sort-asc */
     const char *source_object; /* "function=NAME" */
     size_t limit;              /* rows; 0 for the format's default, or REPORT_ALL_ROWS */
+    bool gprof_style;
     enum report_format format;
     const char *csv_delimiter; /* one character, or "comma", "semicolon", "colon", "tab" */
     struct report_style style;

@@ -238,6 +238,9 @@ static inline double real_from_bits(uint64_t bits) {
  * samples, and its elapsed time is 0 if the file has no times. */
 #define FACT_IMPORTED_FORMAT "imported_format"
 #define FACT_IMPORTED_FILES "imported_files" /* quoted as for a shell */
+/* An import of a gmon.out adds these: */
+#define FACT_LACKS_STACKS "lacks_stacks" /* 1: a sample knows only its own address */
+#define FACT_BIN_SIZE "bin_size"         /* and that only to so many bytes */
 /* Finalizing adds these: */
 #define FACT_LAST_FRAME "last_frame"
 #define FACT_TRACE_EVENTS "trace_events"
