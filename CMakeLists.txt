@@ -43,6 +43,9 @@ if(OTF2_FOUND AND OTF2_LINK_LIBRARIES)
 else()
   list(FILTER core_sources EXCLUDE REGEX "/src/export/otf2_(events|definitions)\\.c$")
 endif()
+set(flame_script ${CMAKE_SOURCE_DIR}/web/src/exported_flame.js)
+set_source_files_properties(src/export/flame_graph.c PROPERTIES OBJECT_DEPENDS ${flame_script}
+  COMPILE_DEFINITIONS SONDE_FLAME_SCRIPT="${flame_script}")
 add_library(sonde_core STATIC ${core_sources})
 target_include_directories(sonde_core PUBLIC src PRIVATE ${SERVER_LIBRARIES_INCLUDE_DIRS})
 target_link_libraries(sonde_core PUBLIC PkgConfig::LIBRARIES ${IBERTY} ${ZYDIS} ${YAML} Threads::Threads m

@@ -41,8 +41,8 @@ test:
 test-clients:
 	@scripts/packages.sh install build otf2 web peers test clients
 	@scripts/npm_packages.sh
-	@$(call configure,build)
-	@$(call compile,build,sonde)
+	@$(call configure,build,-DSONDE_TESTS=ON)
+	@$(call compile,build,sonde generate_result)
 	@scripts/clients.sh
 	@$(PYTHON) scripts/run_tests.py clients
 

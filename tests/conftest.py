@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "mpi_checks", "stack_checks")
+pytest.register_assert_rewrite("export_checks", "harness", "mpi_checks", "stack_checks")
 
 import harness  # noqa: E402
 

@@ -2,14 +2,20 @@
 
 #include "base/file.h"
 #include "base/notice.h"
+#include "export/callgrind.h"
+#include "export/database.h"
+#include "export/flame_graph.h"
 #include "export/folded.h"
 #include "export/otf2.h"
 #include "export/otf2_library.h"
+#include "export/pprof.h"
+#include "export/speedscope.h"
 #include "export/trace_json.h"
 #include "profile/filter.h"
 #include "profile/lookup.h"
 
 #include <string.h>
+#include <unistd.h>
 
 struct export_format {
     struct export_topic topic;
@@ -17,10 +23,27 @@ struct export_format {
     /* For a format that is a folder, in place of `write`: */
     struct error *(*write_folder)(struct profile *profile, const char *folder);
     struct error *(*check)(void); /* may be NULL */
+    const char *binary_example;   /* a name for the file, if the format is not text */
+    bool is_of_stacks;
 };
 
 static const struct export_format formats[] = {
     {{"folded", "One line for each stack, for flame graph tools"}, folded_write},
+    {{"flamegraph", "A flame graph as one SVG file, which zooms and searches"},
+     flame_graph_write,
+     .is_of_stacks = true},
+    {{"pprof", "Stacks with lines and addresses, for pprof"},
+     pprof_write,
+     .binary_example = "profile.pb.gz",
+     .is_of_stacks = true},
+    {{"speedscope", "The call tree, for speedscope"}, speedscope_write, .is_of_stacks = true},
+    {{"callgrind", "Costs of lines and calls, for KCachegrind"},
+     callgrind_write,
+     .is_of_stacks = true},
+    {{"sqlite", "Samples, stacks and functions as tables to query"},
+     database_write,
+     .binary_example = "profile.db",
+     .is_of_stacks = true},
     {{"trace-json", "States, waits, tasks and MPI calls in time, for Perfetto"}, trace_json_write},
     {{"otf2", "An MPI trace, as a folder for Vampir, Scalasca and ViTE"},
      NULL,
@@ -71,13 +94,34 @@ static struct error *write_folder(const struct export_format *format, struct pro
     return NULL;
 }
 
+static struct error *explain_if_empty(struct profile *profile) {
+    struct measure_list measures = measure_list_of(profile->result);
+    for (size_t i = 0; i < measures.count; i++) {
+        profile_set_measure(profile, measures.ids[i]);
+        TRY(profile_weigh(profile));
+        if (profile->total_ns)
+            return NULL;
+    }
+    profile_set_measure(profile, MEASURE_CPU);
+    AUTO_FREE char *reason = profile_explain_emptiness(profile);
+    notice("%s", reason);
+    return NULL;
+}
+
 struct error *export_run(const struct result *result, const struct export_request *request,
                          FILE *out) {
     size_t index = 0;
     TRY(find_format(request, &index));
+    const struct export_format *format = &formats[index];
+    if (format->binary_example && isatty(fileno(out)))
+        return error_usage(
+            "%s is a binary format, and cannot go to a terminal; name a file, as in '-o %s'",
+            format->topic.name, format->binary_example);
     CLEANUP(profile_deinit) struct profile profile = {0};
     TRY(profile_init(&profile, result, &request->selection));
-    if (formats[index].write_folder)
-        return write_folder(&formats[index], &profile, request->path);
-    return formats[index].write(&profile, out);
+    if (format->is_of_stacks)
+        TRY(explain_if_empty(&profile));
+    if (format->write_folder)
+        return write_folder(format, &profile, request->path);
+    return format->write(&profile, out);
 }
