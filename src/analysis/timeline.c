@@ -79,8 +79,9 @@ static struct error *add_cut_samples(struct timeline *timeline, const struct pro
             if (!rows[threads[i]])
                 continue;
             struct timeline_bin *row = timeline_row(timeline, rows[threads[i]] - 1);
-            uint64_t end_ns = block_ns + times_us[i] * NS_PER_US;
-            uint64_t begin_ns = end_ns - MIN(end_ns, weights_ns[i]);
+            /* An early tick may stand for more time than has passed. None of it is to be lost. */
+            uint64_t end_ns = MAX(block_ns + times_us[i] * NS_PER_US, weights_ns[i]);
+            uint64_t begin_ns = end_ns - weights_ns[i];
             if (begin_ns >= edges.begin_ns && end_ns <= edges.end_ns) {
                 row[bin].state_ns[STATE_RUNNING] += end_ns - begin_ns;
                 continue;
