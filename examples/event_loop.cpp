@@ -88,8 +88,13 @@ double cpu_seconds() {
     return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
 }
 
-__attribute__((noinline)) double compute(double state, unsigned cost) {
-    for (unsigned step = 0; step < cost * 40000; step++)
+// Events differ in size, around a mean of 40,000.
+unsigned long size_of(unsigned long event) {
+    return 20000 + event * event * 7919 % 40001;
+}
+
+__attribute__((noinline)) double compute(double state, unsigned long steps) {
+    for (unsigned long step = 0; step < steps; step++)
         state = 3.9 * state * (1 - state);
     return state;
 }
@@ -121,7 +126,7 @@ class EventLoop {
 
     void measure(const char *name, unsigned cost) {
         const double start = cpu_seconds();
-        state_ = compute(state_, cost);
+        state_ = compute(state_, cost * size_of(event_));
         if (options_.timing)
             std::printf("event %lu %s %.6f\n", event_, name, cpu_seconds() - start);
     }

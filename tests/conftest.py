@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -10,6 +11,9 @@ import pytest
 pytest.register_assert_rewrite("export_checks", "harness", "mpi_checks", "stack_checks")
 
 import harness  # noqa: E402
+
+# A shell's background job ignores interrupts, and so would every program under test.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

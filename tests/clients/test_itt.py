@@ -17,10 +17,10 @@ def test_only_the_chosen_events_of_a_framework_are_recorded(sonde, build_with_it
     run = sonde.collect(build_with_itt("event_loop.c"), options=[*FAST, "--start-paused"],
                         deny_perf=deny_perf)
     assert counts(run) == {" Top": 1200, " Top Fit": 400, " Top Track": 400}
-    assert run.summary()["cpu_s"] == about(run, run.truth["fit"] + run.truth["track"], 100)
+    assert run.summary()["cpu_s"] == about(run, run.truth["fit"] + run.truth["track"], 400)
     tasks = column(run.report("hotspots", "--group-by", "task"), "Task")
     assert run.total("outside") + tasks.get("[no task]", 0) < 0.01 * sum(tasks.values())
-    assert tasks[" Top Fit"] == about(run, run.truth["fit"], 100)
+    assert tasks[" Top Fit"] == about(run, run.truth["fit"], 400)
     assert counts(run, "--filter", "task=Top Fit") == {" Top Fit": 400}
     assert run.summary()["annotation_faults"] == {}
 

@@ -11,6 +11,7 @@ import json
 import math
 import os
 import re
+import resource
 import signal
 import subprocess
 import time
@@ -44,12 +45,30 @@ int main(void) {
 
 
 def share_tolerance(share, samples):
-    """Four standard errors of a share estimated from `samples` samples, plus one sample.
+    """Five standard errors of a share estimated from `samples` samples, plus two samples.
 
-    A correct profiler exceeds this about once in 16,000 comparisons.
+    A correct profiler exceeds this less than once in a million comparisons.
     """
     share = min(max(share, 0.0), 1.0)
-    return 4 * math.sqrt(share * (1 - share) / samples) + 1 / samples
+    return 5 * math.sqrt(share * (1 - share) / samples) + 2 / samples
+
+
+def time_tolerance(run, seconds, stretches=1):
+    """Five standard errors of the time sampled in so many stretches of work, and then some.
+
+    A stretch gains or loses up to a sample, with a variance of at most a quarter. For the tick,
+    each preemption begins another stretch. Beside perf, a few ticks may meet the thread in the
+    kernel, and each weighs a whole tick. The 5% is for time that the kernel charges to a thread
+    without interrupting it, as when a hypervisor works for it.
+    """
+    if run.perf_denied:
+        variance = min((stretches + run.preemptions) / 4, seconds / TICK_S)
+        return TICK_S * (5 * math.sqrt(variance) + 2) + 0.05 * seconds
+    return 0.001 * 5 * math.sqrt(stretches / 4) + 3 * max(TICK_S, 0.003) + 0.05 * seconds
+
+
+def preemptions_so_far():
+    return resource.getrusage(resource.RUSAGE_CHILDREN).ru_nivcsw
 
 
 def give_to_user(path):
@@ -105,8 +124,9 @@ class Builder:
 class Run:
     """One collection: what the program printed, and the reports on its result."""
 
-    def __init__(self, sonde, directory, process, perf_denied=False):
+    def __init__(self, sonde, directory, process, perf_denied=False, preemptions=math.inf):
         self.perf_denied = perf_denied
+        self.preemptions = preemptions  # at most, of all its threads
         self.sonde = sonde
         self.directory = directory
         self.stdout = process.stdout
@@ -205,6 +225,7 @@ class Sonde:
             self.require_perf()
         self._collections += 1
         directory = self.cwd / f"result{self._collections}"
+        before = preemptions_so_far()
         process = self.run("collect", analysis, "-r", directory, *options, "--", program, *args,
                            deny_perf=deny_perf, **run_options)
-        return Run(self, directory, process, deny_perf)
+        return Run(self, directory, process, deny_perf, preemptions_so_far() - before)

@@ -95,6 +95,12 @@ class Collection:
         goal = used() + seconds
         wait_until(lambda: used() >= goal, "the program has worked")
 
+    def await_samples(self):
+        """Waits until some are in the journal, and returns the summary so far."""
+        self.program_pid()
+        return wait_until(lambda: (now := self.so_far().summary())["samples"] and now,
+                          "samples are written")
+
     def command(self, *words, **options):
         return self.sonde.run("command", *words, "-r", self.directory, **options)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import TICK_S, share_tolerance
+from harness import time_tolerance
 
 INCOMPLETE = "[incomplete]"
 INTERVAL_S = 0.00025
@@ -27,14 +27,13 @@ def attributed(stacks):
     return sum(stacks.values()) - seconds_in(stacks, "[unattributed]")
 
 
-def assert_times_match(stacks, truth, functions, by_tick=False):
-    """Each function's total time is its truth, within the sampling error or 3% of the run."""
-    whole = sum(stacks.values())
+def assert_times_match(run, functions, stretches=1):
+    """Each function's total time is its truth, within the sampling error."""
+    stacks = run.folded()
     for function in functions:
-        samples = whole / (TICK_S if by_tick else INTERVAL_S)
-        tolerance = max(0.03, share_tolerance(truth[function] / whole, samples))
+        seconds = run.truth[function]
         assert seconds_in(stacks, function) == pytest.approx(
-            truth[function], abs=tolerance * whole), function
+            seconds, abs=time_tolerance(run, seconds, stretches)), function
 
 
 def assert_called_through(stacks, *chain, may_be_incomplete=False, strangers=()):

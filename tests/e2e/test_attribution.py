@@ -55,7 +55,7 @@ def test_each_thread_keeps_its_own_work(sonde, build, deny_perf):
     run = sonde.collect(build("family.c", "-pthread"), "threads", options=FINE,
                         deny_perf=deny_perf)
     stacks = run.folded()
-    assert_times_match(stacks, run.truth, ["parent_work", "first_work", "second_work"], deny_perf)
+    assert_times_match(run, ["parent_work", "first_work", "second_work"])
     assert_called_through(stacks, "first_thread", "first_work", strangers=["main"])
     assert_called_through(stacks, "second_thread", "second_work", strangers=["first_thread"])
     assert run.summary()["threads"] == 3
@@ -71,7 +71,7 @@ def test_children_and_new_images_are_profiled(sonde, build, deny_perf, mode):
     run = sonde.collect(build("family.c", "-pthread"), mode, options=FINE,
                         deny_perf=deny_perf)
     stacks = run.folded()
-    assert_times_match(stacks, run.truth, ["parent_work", "child_work"], deny_perf)
+    assert_times_match(run, ["parent_work", "child_work"])
     assert_called_through(stacks, "main", "parent_work")
     assert_called_through(stacks, "main", "child_work")
     assert run.summary()["cpu_s"] == pytest.approx(sum(run.truth.values()), rel=0.1)
@@ -81,9 +81,8 @@ def test_children_and_new_images_are_profiled(sonde, build, deny_perf, mode):
 def test_no_follow_child_leaves_out_a_childs_samples_and_its_time(sonde, build, deny_perf, mode):
     run = sonde.collect(build("family.c", "-pthread"), mode, options=[*FINE, "--no-follow-child"],
                         deny_perf=deny_perf)
-    stacks = run.folded()
-    assert_times_match(stacks, run.truth, ["parent_work"], deny_perf)
-    assert seconds_in(stacks, "child_work") == 0
+    assert_times_match(run, ["parent_work"])
+    assert seconds_in(run.folded(), "child_work") == 0
     assert run.summary()["cpu_s"] < run.truth["parent_work"] + run.truth["child_work"] / 4
 
 
@@ -92,17 +91,17 @@ def test_no_follow_child_keeps_all_of_the_launched_process(sonde, build, deny_pe
     run = sonde.collect(build("family.c", "-pthread"), mode, options=[*FINE, "--no-follow-child"],
                         deny_perf=deny_perf)
     assert len(run.truth) > 1
-    assert_times_match(run.folded(), run.truth, run.truth, deny_perf)
+    assert_times_match(run, run.truth)
 
 
 def test_wait_children_profiles_an_orphan(sonde, build, deny_perf):
     run = sonde.collect(build("family.c", "-pthread"), "orphan", options=[*FINE, "--wait-children"],
                         deny_perf=deny_perf)
-    assert_times_match(run.folded(), run.truth, ["parent_work", "child_work"], deny_perf)
+    assert_times_match(run, ["parent_work", "child_work"])
     assert run.summary()["cpu_s"] == pytest.approx(sum(run.truth.values()), rel=0.1)
 
 
 def test_collection_otherwise_ends_with_the_launched_process(sonde, build):
-    run = sonde.collect(build("family.c", "-pthread"), "orphan", options=FINE)
+    run = sonde.collect(build("family.c", "-pthread"), "orphan", "result1/result.db", options=FINE)
     assert "child_work" in run.truth, "the orphan must be left to finish"
     assert seconds_in(run.folded(), "child_work") == 0

@@ -126,15 +126,16 @@ def check_tasks(run, events, expected):
     totals = measured_s(run, events)
     true_s = {task: sum(totals[name] for name in names.split())
               for task, (_, names) in expected.items()}
-    sampled_s = {row["Task"]: float(row["CPU Time"])
-                 for row in run.report("hotspots", "--group-by", "task")}
+    # A tick that meets the program in the kernel weighs as much as many samples.
+    rows = run.report("hotspots", "--group-by", "task", "--filter", "function!=[kernel]")
+    sampled_s = {row["Task"]: float(row["CPU Time"]) for row in rows}
     summary = run.summary()
     assert summary["annotation_faults"] == {}
     whole_s = sum(true_s.values())
     assert summary["cpu_s"] == pytest.approx(whole_s, rel=0.15)
     for task, seconds in true_s.items():
         share = seconds / whole_s
-        assert sampled_s[task] / summary["cpu_s"] == pytest.approx(
+        assert sampled_s[task] / sum(sampled_s[name] for name in true_s) == pytest.approx(
             share, abs=harness.share_tolerance(share, summary["samples"])), task
 
 

@@ -64,7 +64,7 @@ def test_calls_from_a_signal_handler(misuse):
 
 
 def test_a_task_that_outlasts_the_collection_is_no_fault(sonde, build):
-    run = sonde.collect(build("careless_tasks.c"), "endless", options=("--duration", 0.5),
+    run = sonde.collect(build("careless_tasks.c"), "endless", options=("--duration", 1),
                         deny_perf=True, check=False)
     assert counts(run) == {"endless": 1} and run.summary()["annotation_faults"] == {}
 

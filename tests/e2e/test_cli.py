@@ -194,7 +194,8 @@ def test_children_are_followed_unless_told_otherwise(sonde, build):
 
 
 def test_wait_children_covers_what_the_program_left_behind(sonde, build):
-    command = ["sh", "-c", '(sleep 0.2; "$0") &', build("brief_work.c")]
+    script = '(sleep 0.1; until [ -e result1/result.db ]; do sleep 0.01; done; "$0") &'
+    command = ["sh", "-c", script, build("brief_work.c")]
     assert sonde.collect(*command).total("work") == 0
     assert sonde.collect(*command, options=["--wait-children"]).total("work") > 0
 

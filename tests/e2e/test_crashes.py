@@ -67,7 +67,8 @@ def test_a_full_disk(sonde, build, deny_perf):
     mount = "mount -t tmpfs -o size=256k none disk"
     if sonde.execute("unshare", "-Urm", "sh", "-c", mount, check=False).returncode:
         pytest.skip("an ordinary user may not mount a tmpfs in a namespace of their own")
-    work = f"""{build("phases.c")} 0.3; cat /dev/zero >disk/filler
+    work = f"""{build("phases.c")} 0.3; "$0" command mark -r disk/result --label written
+               cat /dev/zero >disk/filler
                until grep -q 'goes on' errors; do
                    {build("phases.c")} 0.05; "$0" command mark -r disk/result --label {"x" * 900}
                done"""
@@ -83,7 +84,8 @@ def test_a_full_disk(sonde, build, deny_perf):
 def test_a_limit_on_file_size(sonde, build, deny_perf):
     with Collection(sonde, build("phases.c"), 60, deny_perf=deny_perf) as live:
         pid = live.program_pid()
-        live.await_work(0.3)
+        live.await_work(0.1)
+        live.await_samples()
         size = (live.directory / "journal-0").stat().st_size
         sonde.execute("prlimit", "--pid", live.process.pid, f"--fsize={size + 10}")
         wait_until(lambda: "the program goes on" in live.errors(), "a write has failed")

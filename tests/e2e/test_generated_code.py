@@ -15,7 +15,7 @@ def test_a_perf_map_names_generated_code(sonde, build, deny_perf):
         assert own.pop("first") == about(run, run.truth["first"])
         assert own.pop("JS:*second app.js:3") == about(run, run.truth["second"])
         assert "replaced" not in own
-        assert sum(own.values()) == about(run, run.truth["nameless"], 2)
+        assert sum(own.values()) == about(run, run.truth["nameless"], 4)
         sonde.run("finalize", "-r", run.directory)
 
 

@@ -5,8 +5,9 @@ import subprocess
 
 import pytest
 
-from harness import TICK_S, Run, parse_truth
-from stack_checks import INCOMPLETE, assert_called_through, containing, seconds_in
+from harness import TICK_S, Run, parse_truth, preemptions_so_far
+from stack_checks import (INCOMPLETE, assert_called_through, assert_times_match, containing,
+                          seconds_in)
 
 
 @pytest.fixture
@@ -15,10 +16,8 @@ def habits(build):
 
 
 def assert_profiled(run):
-    """The tick may be off by one sample each time that a thread loses its CPU."""
-    stacks, expected = run.folded(), run.truth["work"]
-    assert seconds_in(stacks, "work") == pytest.approx(expected, abs=0.1 * expected + 8 * TICK_S)
-    return stacks
+    assert_times_match(run, ["work"])
+    return run.folded()
 
 
 def assert_churn_profiled(run):
@@ -120,6 +119,8 @@ def test_a_time_namespace(sonde, habits, deny_perf, inside):
     if sonde.execute(*enter, "true", check=False).returncode:
         pytest.skip("the kernel gives an ordinary user no time namespace")
     before, after = (enter, []) if inside == "sonde" else ([], enter)
+    preempted = preemptions_so_far()
     done = sonde.execute(*before, *sonde.command(deny_perf), "collect", "hotspots", "-r", "run",
                          "--", *after, habits, "work")
-    assert_called_through(assert_profiled(Run(sonde, sonde.cwd / "run", done)), "main", "work")
+    run = Run(sonde, sonde.cwd / "run", done, deny_perf, preemptions_so_far() - preempted)
+    assert_called_through(assert_profiled(run), "main", "work")

@@ -210,7 +210,7 @@ def test_binary_that_changes_during_the_run(sonde, build, deny_perf, change):
     program = own_copy(sonde, build("named.c", TWIN))
     impostor = own_copy(sonde, build("named.c", TWIN, "-Dhelper=impostor"), "impostor")
     process = sonde.start(*sonde.command(deny_perf), "collect", "hotspots", "-r", "run", *FINE,
-                          program, "go")
+                          program, "go", 160 * harness.TICK_S if deny_perf else 0.12)
     assert process.stdout.readline() == "waiting\n"
     {"deleted": program.unlink, "moved": lambda: program.rename(sonde.cwd / "away"),
      "rebuilt": lambda: impostor.rename(program)}[change]()

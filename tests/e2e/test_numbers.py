@@ -9,8 +9,8 @@ import subprocess
 import pytest
 
 from harness import TICK_S, Run
-from stack_checks import (FINE, INCOMPLETE, assert_called_through, assert_times_match,
-                          assert_within_three_points, attributed, containing, seconds_in)
+from stack_checks import (FINE, INCOMPLETE, assert_called_through, assert_within_three_points,
+                          attributed, containing, seconds_in)
 
 
 @pytest.fixture
@@ -76,7 +76,7 @@ def test_the_ticks_of_a_thread_that_is_often_preempted_add_up(sonde, loads):
 
 def test_paced_work_is_unbiased_under_perf(sonde, loads):
     run = sonde.collect(loads, "paced", 1, options=FINE)
-    assert_times_match(run.folded(), run.truth, ["first_phase", "second_phase"])
+    assert_within_three_points(run.folded(), run.truth, ["first_phase", "second_phase"])
 
 
 def test_paced_work_that_the_tick_misses_is_a_visible_row(sonde, loads):

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from harness import TICK_S
 from stack_checks import (FINE, INCOMPLETE, assert_called_through, assert_times_match,
                           assert_within_three_points, attributed, containing, seconds_in)
 
@@ -55,8 +54,8 @@ def test_under_perf_alone_a_deep_stack_is_marked_and_counted(sonde, build):
     run = sonde.collect(build("deep.c"), options=[*FINE, "--sampler", "perf"])
     stacks = run.folded()
     assert_whole_or_marked(stacks)
-    assert_times_match(stacks, {"leaf": sum(run.truth.values())}, ["leaf"])
-    assert_times_match(stacks, run.truth, ["via_alloca", "via_libc", "via_signal"])
+    assert_within_three_points(stacks, {"leaf": sum(run.truth.values())}, ["leaf"])
+    assert_within_three_points(stacks, run.truth, ["via_alloca", "via_libc", "via_signal"])
     assert all(stack[0] == INCOMPLETE
                for stack in containing(containing(stacks, "big_frame"), "leaf"))
     assert run.summary()["quality"]["complete_stack_fraction"] == pytest.approx(
@@ -69,13 +68,16 @@ def collect_edge(sonde, build, mode, *flags, deny_perf=False):
     return run, run.folded()
 
 
-def assert_all_beneath(stacks, function, leaves):
-    """A few samples and at most a tick fall outside `main`. All the rest have `function`."""
-    assert leaves, "no sample fell where the test needs it"
-    for stack in leaves:
-        assert stack[0] != INCOMPLETE, stack
+def assert_all_beneath(run, function):
+    """Of the time in which the function surely ran, however the rest is split between the start of
+    the process and its exit. Those run code that has no unwind data. Returns the stacks."""
+    work_s = run.truth["elapsed"]
+    rest_s = run.summary()["elapsed_s"] - work_s
+    stacks = run.folded("--time-filter", f"{rest_s + 0.001:.6f}:{work_s - 0.001:.6f}")
+    stacks.pop(("[unattributed]",), None)
+    assert containing(stacks, function) == stacks
     assert_called_through(stacks, "main", function)
-    assert seconds_in(stacks, function) > 0.98 * attributed(stacks) - TICK_S
+    return stacks
 
 
 @pytest.mark.parametrize("flags", [
@@ -84,17 +86,16 @@ def assert_all_beneath(stacks, function, leaves):
     "-fuse-ld=lld -Wl,-z,retpolineplt",
 ])
 def test_plt_stubs_have_whole_stacks(sonde, build, flags):
-    _, stacks = collect_edge(sonde, build, "plt", *flags.split())
-    callees = [stack for stack in stacks if "via_plt" in stack[:-1] or stack[0] == INCOMPLETE]
-    assert_all_beneath(stacks, "via_plt", callees)
+    run, _ = collect_edge(sonde, build, "plt", *flags.split())
+    assert any("via_plt" in stack[:-1] for stack in assert_all_beneath(run, "via_plt"))
 
 
 @pytest.mark.parametrize("bits, denied", [("-m64", False), ("-m64", True), ("-m32", False)])
 def test_the_vdso_has_whole_stacks(sonde, build, bits, denied):
-    run, stacks = collect_edge(sonde, build, "vdso", bits, deny_perf=denied)
+    run, _ = collect_edge(sonde, build, "vdso", bits, deny_perf=denied)
     modules = run.report("hotspots", "--group-by", "module")
     assert any("vdso" in row["Module"] and float(row["CPU Time"]) > 0 for row in modules)
-    assert_all_beneath(stacks, "via_vdso", [stack for stack in stacks if "_dl_start" not in stack])
+    assert_all_beneath(run, "via_vdso")
 
 
 @pytest.mark.parametrize("flags", ["-m64", "-fno-omit-frame-pointer", "-m32"])
@@ -118,7 +119,7 @@ def test_assembly_without_unwind_data_gets_no_invented_caller(sonde, build, deny
     run = sonde.collect(build("bare_assembly.c"), options=FINE,
                         deny_perf=deny_perf)
     stacks = run.folded()
-    assert_times_match(stacks, run.truth, ["pushing_kernel", "aligning_kernel"], deny_perf)
+    assert_times_match(run, ["pushing_kernel", "aligning_kernel"])
     for caller, kernel in [("calls_pushing", "pushing_kernel"),
                            ("calls_aligning", "aligning_kernel")]:
         assert_called_through(stacks, "main", caller, kernel, may_be_incomplete=True,
@@ -139,7 +140,7 @@ def test_a_fibers_stack_ends_at_its_entry(sonde, build, deny_perf):
     run = sonde.collect(build("fiber.c", "-Wl,-z,now"), options=FINE,
                         deny_perf=deny_perf)
     stacks = run.folded()
-    assert_times_match(stacks, run.truth, ["fiber_work", "main_work"], deny_perf)
+    assert_times_match(run, ["fiber_work", "main_work"], 21)
     assert_called_through(stacks, "fiber_entry", "fiber_work", strangers=["main"])
     assert_called_through(stacks, "main", "main_work", strangers=["fiber_entry"])
     for stack in containing(stacks, "fiber_entry"):
@@ -154,7 +155,7 @@ def test_libraries_at_one_address_are_told_apart_by_time(sonde, build, deny_perf
                         deny_perf=deny_perf)
     assert run.truth["reused_addresses"] > 70
     stacks = run.folded()
-    assert_times_match(stacks, run.truth, ["first_plugin_work", "second_plugin_work"], deny_perf)
+    assert_times_match(run, ["first_plugin_work", "second_plugin_work"], 40)
     for turn in ["first", "second"]:
         assert_called_through(stacks, "main", f"via_{turn}", "run_plugin", "plugin_entry",
                               f"{turn}_plugin_work", strangers=["via_first", "via_second"])
@@ -163,6 +164,6 @@ def test_libraries_at_one_address_are_told_apart_by_time(sonde, build, deny_perf
 def test_a_32_bit_program_has_whole_stacks_in_every_thread(sonde, build):
     run = sonde.collect(build("family.c", "-pthread", "-m32"), "threads", options=FINE)
     stacks = run.folded()
-    assert_times_match(stacks, run.truth, ["parent_work", "first_work", "second_work"])
+    assert_times_match(run, ["parent_work", "first_work", "second_work"])
     assert_called_through(stacks, "main", "parent_work")
     assert_called_through(stacks, "first_thread", "first_work", strangers=["main"])

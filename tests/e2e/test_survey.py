@@ -50,7 +50,9 @@ def stripped(module_sonde, build):
 
 @pytest.fixture(scope="module")
 def shapes(module_sonde, build):
-    return module_sonde.collect(build("survey_shapes.c"), analysis="survey", options=FINE)
+    """Without the timer, one of whose ticks in the kernel would count as a callee of 3%."""
+    return module_sonde.collect(build("survey_shapes.c"), analysis="survey",
+                                options=(*FINE, "--sampler", "perf"))
 
 
 @pytest.fixture(params=["plain", "recorded"])

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import Run
+from harness import TICK_S, Run
 from task_checks import FAST, about, column, counts, notes
 
 
@@ -19,15 +19,19 @@ def nested(module_sonde, program, deny_perf):
     return module_sonde.collect(program, "nested", options=FAST, deny_perf=deny_perf)
 
 
+@pytest.mark.parametrize("deny_perf", [False, pytest.param(True, marks=pytest.mark.real_program)],
+                         ids=["perf-allowed", "perf-denied"])
 def test_time_per_task_is_within_three_points(sonde, program, deny_perf):
-    """The timer takes a sample for each of the kernel's ticks, and so needs a longer run."""
-    rounds = 20 if deny_perf else 5
+    """It takes 3,600 ticks for three points to be five standard errors of the shortest tasks.
+    The timer's total can only be that of the kernel's ticks."""
+    rounds = round(3600 * TICK_S / 0.4) if deny_perf else 5
     run = sonde.collect(program, "sizes", rounds, options=FAST, deny_perf=deny_perf)
     each_round = {"50us": 1000, "500us": 50, "5ms": 15, "50ms": 1}
     assert counts(run) == {name: 2 * rounds * count for name, count in each_round.items()}
     measured = column(run.report("tasks"), "Task")
+    ticked = run.truth.pop("ticked")
     whole = sum(run.truth.values())
-    assert sum(measured.values()) == pytest.approx(whole, rel=0.05)
+    assert sum(measured.values()) == pytest.approx(ticked if deny_perf else whole, rel=0.05)
     for name, seconds in run.truth.items():
         assert measured[name] / sum(measured.values()) == pytest.approx(seconds / whole, abs=0.03)
     assert run.summary()["annotation_faults"] == {}

@@ -35,7 +35,7 @@ def test_objects_are_named_and_each_holder_gets_its_own_waits(sonde, build, deny
 
     for holder, caller in [("long_audit", "first_caller"), ("short_deposit", "second_caller")]:
         assert total(rows, "Wait Count", Holder=holder) == run.truth["rounds"]
-        assert total(rows, Holder=holder) == pytest.approx(run.truth[caller], rel=0.05)
+        assert run.truth[holder] - 0.0005 < total(rows, Holder=holder) < run.truth[caller] + 0.0005
         below = run.report("waits", "--filter", f"within={caller}")
         assert {row["Holder"] for row in below} == {holder}
 

@@ -42,12 +42,13 @@ def test_a_long_pause_stores_no_more_than_a_short_one(sonde, phases, deny_perf):
     """The long one starts hundreds of threads and processes meanwhile."""
     def paused_for(seconds):
         return sonde.collect(phases, 60, seconds - 0.05, 60, "churn", deny_perf=deny_perf,
-                             options=("--resume-after", seconds, "--duration", seconds + 0.1))
-    short, long = paused_for(0.1), paused_for(3)
-    assert long.total("inside") > 0 and not long.folded("--time-filter", ":2.999")
+                             options=("--resume-after", seconds, "--duration", seconds + 0.25))
+    short, long = paused_for(0.1), paused_for(1.5)
+    assert long.total("inside") > 0 and not long.folded("--time-filter", ":1.499")
     assert long.summary()["threads"] == 1
-    # A sample with a stack of its own takes under 40 bytes, and their number varies.
-    assert journal_size(long) <= journal_size(short) + 40 * long.summary()["samples"]
+    # A sample with a stack of its own takes under 40 bytes, and their number varies. So does
+    # whether one of them meets another library, which is then described.
+    assert journal_size(long) <= journal_size(short) + 40 * long.summary()["samples"] + 1000
 
 
 def test_a_run_that_is_never_resumed_says_so(sonde, phases, deny_perf):
@@ -126,7 +127,8 @@ def test_the_shortest_interval(sonde, phases):
     with open("/proc/sys/kernel/perf_event_max_sample_rate") as rate:
         assert summary["interval_s"] <= 1.06 * max(1e-5, 1 / int(rate.read()))
     assert summary["samples"] > summary["cpu_s"] / 1e-3 and run.total("after") > 0
-    assert summary["quality"]["attributed_cpu_fraction"] < 1.05
+    # One tick in the kernel would be a large part of so short a run.
+    assert sampled_s(summary) - run.self_time("[kernel]") < 1.05 * summary["cpu_s"]
 
 
 def test_the_data_limit_stops_recording_and_not_the_program(sonde, phases, deny_perf):
@@ -157,11 +159,10 @@ def test_no_finalization_mode_drops_samples(sonde, phases, mode, deny_perf):
 
 def test_a_report_during_the_collection(sonde, phases, deny_perf):
     with Collection(sonde, phases, 60, deny_perf=deny_perf) as live:
-        live.await_work(0.4)
-        early = live.so_far().summary()
-        assert early["samples"] and "still running" in early["notes"][0]
+        early = live.await_samples()
+        assert "still running" in early["notes"][0]
         assert not (live.directory / "result.db").exists()
-        live.await_work(0.05)
+        live.await_work(0.1)
         live.command("stop")
         assert live.finish().summary()["samples"] > early["samples"]
 

@@ -48,12 +48,12 @@ OUTLINE void decoy(void) {
 }
 
 OUTLINE void calls_pushing(void) {
-    for (double end = cpu_now() + 0.1; cpu_now() < end;)
+    FOR_CPU_SECONDS (0.1)
         pushing_kernel(1000000, address_in_decoy);
 }
 
 OUTLINE void calls_aligning(void) {
-    for (double end = cpu_now() + 0.1; cpu_now() < end;)
+    FOR_CPU_SECONDS (0.1)
         aligning_kernel(1000000, address_in_decoy);
 }
 

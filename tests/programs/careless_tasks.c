@@ -11,18 +11,21 @@
 #include <unistd.h>
 
 static const char *misuse = "";
+static double task_s = 0.005;
 
 static void task(const char *name) {
     errno = EDOM;
     sonde_task_begin(name);
     if (errno != EDOM)
         abort();
-    SPIN_FOR(0.02);
+    SPIN_FOR(task_s);
     sonde_task_end();
 }
 
 __attribute__((constructor)) static void before_main(int count, char **arguments) {
     misuse = count > 1 ? arguments[1] : "";
+    if (!strcmp(misuse, "moments") || !strcmp(misuse, "sampled"))
+        task_s = 20 * tick_seconds();
     if (!strcmp(misuse, "moments"))
         task("before main");
 }
@@ -43,7 +46,7 @@ static void odd_moments(const char *program) {
     sonde_task_end();
     if (!child) {
         task("after fork");
-        execl(program, program, "names", "after exec", NULL);
+        execl(program, program, "sampled", "after exec", NULL);
         _exit(1);
     }
     waitpid(child, NULL, 0);
@@ -100,7 +103,7 @@ int main(int count, char **arguments) {
         interrupted();
     if (!strcmp(misuse, "endless")) {
         SONDE_TASK("endless");
-        sleep(3);
+        sleep(60);
     }
     for (int i = 0; !strcmp(misuse, "numbered") && i < 300000; i++) {
         char name[32];

@@ -1,5 +1,6 @@
 /* Usage: edges plt|vdso|prologue|signal|alternate_stack
- * Spends its time where a frame is half made, or was made by the linker or the kernel. */
+ * Spends its time where a frame is half made, or was made by the linker or the kernel.
+ * Truth is the wall seconds of that. */
 #include "truth.h"
 #include <signal.h>
 #include <stdlib.h>
@@ -8,7 +9,7 @@
 
 #define KEEP(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 #define REPEAT_FOR(duration)                                                                       \
-    for (double end = cpu_now() + (duration); cpu_now() < end;)                                    \
+    FOR_CPU_SECONDS (duration)                                                                     \
         for (long i = 0; i < 50000; i++)
 
 /* Build with -fno-builtin, so that the call is made. */
@@ -47,7 +48,7 @@ OUTLINE void via_prologue(size_t size) {
 static volatile sig_atomic_t signals_handled;
 
 OUTLINE void in_handler(void) {
-    SPIN_FOR(0.005);
+    SPIN_FOR(1.25 * tick_seconds()); /* It begins at a tick, and is to meet the next. */
 }
 
 OUTLINE void handler(int number) {
@@ -66,12 +67,14 @@ OUTLINE void via_signal(int flags) {
     static char alternate[1 << 16];
     sigaltstack(&(stack_t){.ss_sp = alternate, .ss_size = sizeof alternate}, NULL);
     sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = handler, .sa_flags = flags}, NULL);
-    setitimer(ITIMER_VIRTUAL, &(struct itimerval){{0, 12000}, {0, 12000}}, NULL);
+    struct timeval period = {0, (suseconds_t)(3e6 * tick_seconds())};
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){period, period}, NULL);
     interrupted();
     KEEP(0);
 }
 
 int main(int argc, char **argv) {
+    double start = wall_now();
     if (strcmp(argv[1], "plt") == 0)
         via_plt();
     else if (strcmp(argv[1], "vdso") == 0)
@@ -80,5 +83,6 @@ int main(int argc, char **argv) {
         via_prologue(100 * (size_t)argc);
     else
         via_signal(strcmp(argv[1], "alternate_stack") == 0 ? SA_ONSTACK : 0);
+    truth("elapsed", wall_now() - start);
     return 0;
 }

@@ -1,4 +1,4 @@
-/* Usage: family threads|fork|vfork|posix_spawn|exec|orphan
+/* Usage: family threads|fork|vfork|posix_spawn|exec|orphan [FILE]
  * Works in `parent_work`, and in another thread, process or image. Truth is total CPU seconds. */
 #include "truth.h"
 #include <pthread.h>
@@ -19,7 +19,7 @@
 WORK(parent_work, 0.1)
 WORK(child_work, 0.2)
 WORK(first_work, 0.15)
-WORK(second_work, 0.05)
+WORK(second_work, 0.1)
 
 static void *second_thread(void *unused) {
     prctl(PR_SET_NAME, "second");
@@ -51,8 +51,9 @@ static void start_child(const char *mode, char **command) {
         posix_spawn(&child, command[0], NULL, NULL, command, (char *[]){NULL});
 }
 
-/* The orphan leaves the session, and works only once the launched process has gone. */
-static void leave_orphan(void) {
+/* The orphan leaves the session, and works only once the launched process has gone, and the
+ * file, if any, has come. */
+static void leave_orphan(const char *file) {
     int parent_lives[2];
     if (pipe(parent_lives) != 0 || fork() != 0)
         return;
@@ -60,8 +61,13 @@ static void leave_orphan(void) {
     if (fork() == 0) {
         char byte;
         close(parent_lives[1]);
-        if (read(parent_lives[0], &byte, 1) == 0 && usleep(200000) == 0)
-            child_work();
+        if (read(parent_lives[0], &byte, 1) != 0)
+            _exit(1);
+        alarm(60);
+        do
+            usleep(50000);
+        while (file && access(file, F_OK) != 0);
+        child_work();
     }
     _exit(0);
 }
@@ -78,7 +84,7 @@ int main(int argc, char **argv) {
     if (threaded)
         pthread_create(&first, NULL, first_thread, NULL);
     if (strcmp(mode, "orphan") == 0)
-        leave_orphan();
+        leave_orphan(argv[2]);
     start_child(mode, command);
     parent_work();
     if (strcmp(mode, "exec") == 0)

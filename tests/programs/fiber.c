@@ -15,11 +15,11 @@ static double fiber_total, main_total;
 OUTLINE void fiber_work(void) {
     char frame[STACK_SIZE - 768] = {0};
     __asm__ volatile("" : : "r"(frame) : "memory");
-    SPIN_FOR(0.008);
+    SPIN_FOR(irregular(0.008));
 }
 
 OUTLINE void main_work(void) {
-    SPIN_FOR(0.004);
+    SPIN_FOR(irregular(0.004));
 }
 
 OUTLINE void fiber_entry(void) {

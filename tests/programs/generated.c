@@ -14,7 +14,7 @@ __attribute__((section("pattern"), used)) static void spin(unsigned long spins) 
 static void run(const char *name, char *code, double duration) {
     double spent = 0;
     while (spent < duration)
-        TIMED(spent, ((void (*)(unsigned long))code)(1000000));
+        TIMED(spent, ((void (*)(unsigned long))code)(10000000));
     truth(name, spent);
 }
 

@@ -82,8 +82,10 @@ static void owns_sigprof(void) {
     struct itimerval before;
     setitimer(ITIMER_PROF, &(struct itimerval){{0, 20000}, {0, 20000}}, &before);
     CHECK(!timerisset(&before.it_value));
+    double start = ticked_now();
     work();
-    CHECK(signals_handled >= 5 && signals_handled <= 15);
+    double due = (ticked_now() - start) / 0.02;
+    CHECK(signals_handled > due - 2 && signals_handled < due + 2);
 }
 
 static void block_all(void) {

@@ -1,5 +1,6 @@
 /* Locks in every kind of place, held by known functions and waited for through one helper. A holder
  * keeps its lock until the waiter is asleep, so the waits are there however threads are scheduled.
+ * A wait is at least the truth of its holder, and at most that of its caller.
  */
 #include "truth.h"
 
@@ -42,12 +43,16 @@ static int first_thread_sleeps(void) {
     return strrchr(status, ')')[2] == 'S';
 }
 
+static double kept;
+
 static void keep(double duration) {
     round_held++;
     while (!first_thread_sleeps())
         sched_yield();
-    for (double end = wall_now() + duration; wall_now() < end;)
+    double start = wall_now();
+    while (wall_now() < start + duration)
         SPIN(1000);
+    kept = wall_now() - start;
 }
 
 #define HOLDER(name, lock, duration)                                                               \
@@ -72,10 +77,14 @@ OUTLINE static void rebuild_index(void) {
 static void *hold_in_turn(void *unused) {
     void (*const holders[])(void) = {long_audit, short_deposit, hold_made, hold_bare,
                                      rebuild_index};
+    double totals[5] = {0};
     for (int round = 0; round < 5 * ROUNDS; round++) {
         await(&round_done, round);
         holders[round % 5]();
+        totals[round % 5] += kept;
     }
+    truth("long_audit", totals[0]);
+    truth("short_deposit", totals[1]);
     return unused;
 }
 

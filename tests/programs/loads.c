@@ -20,7 +20,7 @@ OUTLINE void computes(void) {
 
 OUTLINE void calls_system(int descriptor) {
     static char buffer[1 << 16];
-    for (double end = cpu_now() + 0.031; cpu_now() < end;)
+    FOR_CPU_SECONDS (0.031)
         if (read(descriptor, buffer, sizeof buffer) < 0)
             exit(1);
 }
@@ -66,12 +66,12 @@ static void crowd(void) {
 }
 
 OUTLINE void first_phase(double length_s) {
-    for (double end = cpu_now() + length_s; cpu_now() < end;)
+    FOR_CPU_SECONDS (length_s)
         SPIN(20000);
 }
 
 OUTLINE void second_phase(double length_s) {
-    for (double end = cpu_now() + length_s; cpu_now() < end;)
+    FOR_CPU_SECONDS (length_s)
         SPIN(20001);
 }
 
@@ -117,4 +117,5 @@ int main(int argc, char **argv) {
     else
         steady();
     truth("cpu", seconds(CLOCK_PROCESS_CPUTIME_ID));
+    truth("ticked", ticked_now());
 }

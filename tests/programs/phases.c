@@ -40,7 +40,7 @@ static void churn(void) {
         _exit(1);
     }
     wait(NULL);
-    usleep(10000);
+    usleep(2000);
 }
 
 OUTLINE static void before(double end, int churns) {

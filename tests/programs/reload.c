@@ -22,12 +22,12 @@ OUTLINE void run_plugin(const char *path, double duration, double *total) {
 }
 
 OUTLINE void via_first(const char *path, double *total) {
-    run_plugin(path, 0.006, total);
+    run_plugin(path, irregular(0.006), total);
     SPIN(1);
 }
 
 OUTLINE void via_second(const char *path, double *total) {
-    run_plugin(path, 0.002, total);
+    run_plugin(path, irregular(0.003), total);
     SPIN(1);
 }
 

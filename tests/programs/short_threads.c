@@ -25,6 +25,7 @@ int main(int argc, char **argv) {
         for (int i = 0; i < 2; i++)
             pthread_join(threads[i], NULL);
     }
+    truth("ticked", ticked_now());
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     truth("cpu", (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +

@@ -77,11 +77,17 @@ static void *run_sizes(void *totals) {
 }
 
 static void mixed_sizes(int round_count) {
-    double calibration = 0, spent[2][LONGEST + 1] = {{0}};
-    TIMED(calibration, SPIN(3e6));
-    spins_per_second = 3e6 / calibration;
+    double spent[2][LONGEST + 1] = {{0}};
+    for (int trial = 0; trial < 5; trial++) {
+        double calibration = 0;
+        TIMED(calibration, SPIN(3e6));
+        if (3e6 / calibration > spins_per_second)
+            spins_per_second = 3e6 / calibration;
+    }
     rounds = round_count;
+    double start = ticked_now();
     on_two_threads(run_sizes, spent[0], spent[1]);
+    truth("ticked", ticked_now() - start);
     for (int i = 0; i <= LONGEST; i++)
         truth(sizes[i].name, spent[0][i] + spent[1][i]);
 }
@@ -175,7 +181,7 @@ static void insistent(void) {
 
 static void *name_and_mark(void *name) {
     sonde_thread_name(name);
-    SPIN_FOR(0.05);
+    SPIN_FOR(0.1);
     sonde_mark(name);
     return NULL;
 }

@@ -3,11 +3,11 @@
 #include <mpi.h>
 
 __attribute__((noinline)) static void everywhere(int rank) {
-    SPIN(30000000L * (rank + 1));
+    SPIN_FOR(0.04 * (rank + 1));
 }
 
 __attribute__((noinline)) static void in_rank_one(void) {
-    SPIN(30000000);
+    SPIN_FOR(0.03);
 }
 
 int main(int argc, char **argv) {

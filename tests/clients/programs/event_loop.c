@@ -12,11 +12,11 @@ static __itt_event create_event(const char *name) {
 static double fit_time, track_time;
 
 OUTLINE static void fit(void) {
-    TIMED(fit_time, SPIN_FOR(0.001));
+    TIMED(fit_time, SPIN_FOR(irregular(0.003)));
 }
 
 OUTLINE static void track(void) {
-    TIMED(track_time, SPIN_FOR(0.0005));
+    TIMED(track_time, SPIN_FOR(irregular(0.0015)));
 }
 
 OUTLINE static void outside(void) {

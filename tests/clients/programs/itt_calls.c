@@ -28,7 +28,7 @@ static void domains(__itt_string_handle *early) {
 
 static void *end_elsewhere(void *id) {
     __itt_thread_set_name("finisher");
-    SPIN_FOR(0.03);
+    SPIN_FOR(0.1);
     __itt_task_end_overlapped(domain, *(__itt_id *)id);
     return NULL;
 }
