@@ -3,6 +3,7 @@
 #include "cli/actions.h"
 #include "cli/output.h"
 #include "export/export.h"
+#include "report/compare.h"
 #include "store/result_directory.h"
 #include "view/html.h"
 
@@ -28,16 +29,41 @@ static void view_deinit(struct view *view) {
 
 /* Output that is meant for programs has no place for what the result lacks. Hints stay in the
  * summary, so that a script hears nothing about a healthy result. */
-static void print_notes(const struct result *result) {
+static void print_notes(const struct result *result, const char *prefix) {
     for (size_t i = 1; i < result->notes.count; i++)
         if (!finalize_note_is_hint(&result->notes.items[i]))
-            notice("warning: %s", result->notes.items[i].text);
+            notice("warning: %s%s", prefix, result->notes.items[i].text);
+}
+
+static struct error *compare_results(const struct invocation *invocation,
+                                     struct report_request *request) {
+    bool html = request->format == REPORT_HTML;
+    TRY(compare_check(request));
+    TRY(html ? html_check(request) : NULL);
+    CLEANUP(view_deinit) struct view first = {0};
+    CLEANUP(view_deinit) struct view second = {0};
+    TRY(result_directory_find(invocation->second_directory, &second.directory));
+    TRY(view_init(&first, invocation, invocation->output_path));
+    TRY(finalize_open(second.directory, &invocation->finalize, &second.result));
+    const struct result *results[2] = {first.result, second.result};
+    request->style = report_style_detect(first.output.stream);
+    TRY((html ? html_write_comparison : compare_run)(results, request, first.output.stream));
+    TRY(output_commit(&first.output));
+    print_notes(first.result, "result 1: ");
+    print_notes(second.result, "result 2: ");
+    return invocation->fail_above.is_given
+               ? compare_judge(results, request, invocation->fail_above.value)
+               : NULL;
 }
 
 struct error *action_report(const struct invocation *invocation, int *exit_status) {
     (void)exit_status;
     struct report_request request = invocation->report;
     request.report = invocation->subject;
+    if (invocation->second_directory)
+        return compare_results(invocation, &request);
+    if (invocation->fail_above.is_given)
+        return error_usage("--fail-above compares two results; give -r BEFORE -r AFTER");
     bool html = request.format == REPORT_HTML;
     TRY(html ? html_check(&request) : report_check(&request));
 
@@ -47,7 +73,7 @@ struct error *action_report(const struct invocation *invocation, int *exit_statu
     TRY((html ? html_write : report_run)(view.result, &request, view.output.stream));
     TRY(output_commit(&view.output));
     if (request.format != REPORT_TEXT)
-        print_notes(view.result);
+        print_notes(view.result, "");
     return NULL;
 }
 
@@ -61,6 +87,6 @@ struct error *action_export(const struct invocation *invocation, int *exit_statu
     TRY(view_init(&view, invocation, export_makes_folder(&request) ? NULL : request.path));
     TRY(export_run(view.result, &request, view.output.stream));
     TRY(output_commit(&view.output));
-    print_notes(view.result);
+    print_notes(view.result, "");
     return NULL;
 }

@@ -75,7 +75,7 @@ const struct action actions[] = {
         .description = "Without REPORT, the summary is printed. A result that was never finalized "
                        "is finalized first.",
         .examples = {"sonde report hotspots --group-by thread,function",
-                     "sonde report source --source-object function=main",
+                     "sonde report hotspots -r before -r after --fail-above 5",
                      "sonde report top-down -r r000hs --format csv -o tree.csv"},
     },
     {

@@ -14,6 +14,11 @@ enum finalization_mode {
     FINALIZATION_NONE,
 };
 
+struct percentage {
+    bool is_given;
+    double value;
+};
+
 /* Zero is the default of every field. Strings point into the arguments or into `arena`. */
 struct invocation {
     struct arena arena;
@@ -25,6 +30,8 @@ struct invocation {
     bool wants_help;
 
     const char *result_directory;
+    const char *second_directory; /* to compare the first with */
+    struct percentage fail_above;
     const char *output_path;
     bool quiet;
 

@@ -51,7 +51,9 @@ const struct parameter options[] = {
                 "number and {at} the analysis's suffix. A result is never overwritten"},
     {"result-dir", 'r', ACTION_COMMAND, "DIR", value_path, FIELD(result_directory),
      .summary = "The result that is being collected (default: the newest in this directory)"},
-    {"result-dir", 'r', READING, "DIR", value_path, FIELD(result_directory),
+    {"result-dir", 'r', ACTION_REPORT, "DIR", value_results, FIELD(result_directory),
+     .summary = "The result to read (default: the newest in this directory). Two are compared"},
+    {"result-dir", 'r', ACTION_EXPORT | ACTION_FINALIZE, "DIR", value_path, FIELD(result_directory),
      .summary = "The result to read (default: the newest in this directory)"},
 
     {"knob", 'k', ACTION_COLLECT, "NAME=VALUE", value_knob, .choices = &knob_choices,
@@ -127,6 +129,9 @@ const struct parameter options[] = {
      .summary = "Sort by this column, largest first"},
     {"sort-asc", 0, ACTION_REPORT, "COLUMN", value_sort_up, FIELD(report),
      .summary = "Sort by this column, smallest first"},
+    {"fail-above", 0, ACTION_REPORT, "PERCENT", value_percent, FIELD(fail_above), .maximum = 1e9,
+     .summary = "Exit with 1 if the second result's total is this much above the first's, beyond "
+                "sampling noise"},
     {"format", 0, ACTION_REPORT, "FORMAT", value_choice, FIELD(report.format), &formats,
      .summary = "How the report is written"},
     {"csv-delimiter", 0, ACTION_REPORT, "CHARACTER", value_text, FIELD(report.csv_delimiter),

@@ -104,6 +104,26 @@ static struct error *read_number(const struct parameter *parameter, const char *
     return spelling_number_within(arena, typed, parameter->minimum, parameter->maximum, number);
 }
 
+struct error *value_results(const struct parameter *parameter, const char *typed,
+                            struct invocation *invocation) {
+    if (!invocation->result_directory)
+        return value_path(parameter, typed, invocation);
+    if (invocation->second_directory)
+        return error_usage("'%s' is a third result; give one, or two to compare", typed);
+    invocation->second_directory = spelling_path(&invocation->arena, typed);
+    return NULL;
+}
+
+struct error *value_percent(const struct parameter *parameter, const char *typed,
+                            struct invocation *invocation) {
+    struct percentage *percentage = field_of(parameter, invocation);
+    size_t length = strlen(typed);
+    length -= length > 1 && typed[length - 1] == '%';
+    percentage->is_given = true;
+    return read_number(parameter, arena_copy(&invocation->arena, typed, length), &invocation->arena,
+                       &percentage->value);
+}
+
 static struct error *read_duration(const struct parameter *parameter, const char *typed,
                                    struct arena *arena, uint64_t *duration_ns) {
     double units = 0;

@@ -17,6 +17,8 @@ value_reader value_filters;    /* string_vector, each KEY=VALUE */
 value_reader value_names;      /* const char *: a comma list, which a repeated option extends */
 value_reader value_path;       /* const char *; may be given only once */
 value_reader value_paths;      /* string_vector */
+value_reader value_results;    /* the result, and then the second */
+value_reader value_percent;    /* struct percentage */
 value_reader value_duration;   /* uint64_t nanoseconds, from `minimum` to `maximum` of `unit` */
 value_reader value_moment;     /* likewise, and never 0, which stands for none */
 value_reader value_limit;      /* likewise, or 0 for "unlimited" */

@@ -26,12 +26,32 @@ enum column_flags {
     COLUMN_EARLY = 1 << 7,    /* text puts it right after the times */
     COLUMN_IN_BYTES = 1 << 8, /* an integer that text gives in KiB, MiB and so on */
     COLUMN_VITAL = 1 << 9,    /* text cuts it no sooner than the name of a function */
+    COLUMN_SIGNED = 1 << 10,  /* its numbers come from cell_signed */
+};
+
+/* What a comparison of two results does with a column. */
+enum column_match {
+    MATCH_NEVER, /* leaves it out */
+    MATCH_PART,  /* likewise, and the rows that have a number in it: they are parts of another */
+    MATCH_TRAIT, /* shows both values */
+    /* Keys, by which rows are matched. Rows of one result with equal keys are added up. */
+    MATCH_NAME,
+    MATCH_MODULE,  /* which may have been renamed */
+    MATCH_PROGRAM, /* a process or thread, which may be named after such a module */
+    MATCH_FILE,    /* a source file without its folder, which may have been renamed */
+    MATCH_LINE,    /* in that file, which may have moved */
+    MATCH_PLACE,   /* a name that may hold FILE:LINE, or an address */
+    /* Amounts, which add up and have a difference. */
+    MATCH_AMOUNT,
+    MATCH_SAMPLED,       /* a sum of samples of CPU time, and so subject to noise */
+    MATCH_SAMPLED_TOTAL, /* likewise, with the time of other rows in it */
 };
 
 struct column {
     const char *title;
     enum column_type type;
     unsigned flags;
+    enum column_match match;
 };
 
 /* The column's type tells which member counts. */
@@ -45,6 +65,18 @@ static inline bool column_is_number(const struct column *column) {
     return column->type >= COLUMN_INTEGER;
 }
 
+static inline bool column_is_key(const struct column *column) {
+    return column->match >= MATCH_NAME && column->match < MATCH_AMOUNT;
+}
+
+static inline bool column_is_amount(const struct column *column) {
+    return column->match >= MATCH_AMOUNT;
+}
+
+static inline bool column_is_sampled(const struct column *column) {
+    return column->match >= MATCH_SAMPLED;
+}
+
 static inline union cell cell_text(const char *text) {
     return (union cell){.text = text};
 }
@@ -56,4 +88,15 @@ static inline union cell cell_number(uint64_t number) {
 /* For numbers where 0 stands for "none". */
 static inline union cell cell_nonzero(uint64_t number) {
     return cell_number(number ? number : CELL_BLANK);
+}
+
+/* Signed numbers are kept with an offset, so that they sort as the others do. */
+#define CELL_ZERO (UINT64_C(1) << 63)
+
+static inline union cell cell_signed(int64_t number) {
+    return cell_number(CELL_ZERO + (uint64_t)number);
+}
+
+static inline uint64_t cell_magnitude(uint64_t number) {
+    return number < CELL_ZERO ? CELL_ZERO - number : number - CELL_ZERO;
 }

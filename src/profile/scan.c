@@ -204,6 +204,17 @@ static struct error *keep_by_columns(struct scan *scan, const struct result_bloc
     return NULL;
 }
 
+/* A sample of weight W adds W * W to the variance of any sum that it is in. */
+static void weigh_variances(struct scan *scan, uint64_t unit_ns) {
+    const uint32_t *weights_ns = scan->columns[SAMPLE_WEIGHT];
+    uint32_t *variances = scan->own[SAMPLE_WEIGHT];
+    for (size_t i = 0; i < scan->count; i++) {
+        uint64_t square = weights_ns[i] * MIN((uint64_t)weights_ns[i], unit_ns);
+        variances[i] = (uint32_t)(square / unit_ns + (square % unit_ns != 0));
+    }
+    scan->columns[SAMPLE_WEIGHT] = variances;
+}
+
 struct error *scan_next(struct scan *scan) {
     const struct selection *selection = scan->profile->selection;
     progress_update(&scan->progress, scan->next_block, scan->blocks->count);
@@ -228,6 +239,8 @@ struct error *scan_next(struct scan *scan) {
     if (filtered)
         drop_unkept(scan, block->count);
     bool of_runs = scan->blocks == &scan->profile->result->run_blocks;
+    if (selection->variance_unit_ns && scan->series == SERIES_SAMPLES && !of_runs)
+        weigh_variances(scan, selection->variance_unit_ns);
     if (!of_runs)
         scan->total_ns += sum_of(scan->columns[SAMPLE_WEIGHT], scan->count);
     return NULL;

@@ -16,6 +16,9 @@ struct selection {
     uint64_t to_ns;        /* and before this one; 0 for the end */
     bool fold_inlined; /* --inline-mode off: inlined code counts as the function that holds it */
     enum loop_mode loop_mode;
+    /* Unless 0, a sample of CPU time weighs its variance, divided by this: the longest period of a
+     * sampler. A heavier row counts as several samples of that period. */
+    uint64_t variance_unit_ns;
 };
 
 static inline bool selection_is_partial(const struct selection *selection) {

@@ -7,12 +7,12 @@ struct error *call_table_init(struct call_table *calls, struct table *table,
                               const struct result *result, const struct report_request *request,
                               enum call_column main_time) {
     static const struct column columns[CALL_COLUMN_COUNT] = {
-        [CALL_COLUMN_STACK] = {"Function Stack", COLUMN_FUNCTION, COLUMN_TREE},
-        [CALL_COLUMN_SELF] = {TITLE_SELF, COLUMN_TIME},
-        [CALL_COLUMN_TOTAL] = {TITLE_TOTAL, COLUMN_TIME},
+        [CALL_COLUMN_STACK] = {"Function Stack", COLUMN_FUNCTION, COLUMN_TREE, MATCH_PLACE},
+        [CALL_COLUMN_SELF] = {TITLE_SELF, COLUMN_TIME, 0, MATCH_SAMPLED},
+        [CALL_COLUMN_TOTAL] = {TITLE_TOTAL, COLUMN_TIME, 0, MATCH_SAMPLED_TOTAL},
         [CALL_COLUMN_DEPTH] = {"Depth", COLUMN_INTEGER, COLUMN_DETAIL},
-        [CALL_COLUMN_FULL_NAME] = {"Function (Full)", COLUMN_FUNCTION, COLUMN_DETAIL},
-        [CALL_COLUMN_MODULE] = {"Module", COLUMN_TEXT, COLUMN_OPTIONAL},
+        [CALL_COLUMN_FULL_NAME] = {"Function (Full)", COLUMN_FUNCTION, COLUMN_DETAIL, MATCH_PLACE},
+        [CALL_COLUMN_MODULE] = {"Module", COLUMN_TEXT, COLUMN_OPTIONAL, MATCH_MODULE},
     };
     *calls = (struct call_table){result, table, table->column_count, main_time};
     for (size_t i = 0; i < CALL_COLUMN_COUNT; i++)

@@ -7,6 +7,11 @@
 #include <string.h>
 
 void cell_format(struct buffer *out, const struct column *column, union cell cell, uint32_t depth) {
+    if (column->flags & COLUMN_SIGNED && cell.number != CELL_BLANK) {
+        uint64_t least_shown = column->type == COLUMN_TIME ? NS_PER_US / 2 : 1;
+        buffer_append_text(out, cell.number <= CELL_ZERO - least_shown ? "-" : "");
+        cell.number = cell_magnitude(cell.number);
+    }
     if (!column_is_number(column)) {
         if (column->flags & COLUMN_TREE && depth) {
             size_t indent = MIN(depth, CELL_INDENT_LIMIT);

@@ -37,8 +37,9 @@ static void add_columns(struct hotspots *hotspots, struct table *table,
     for (size_t i = 0; i < keys->count; i++)
         if (keys->keys[i]->column == SAMPLE_STACK)
             total_flags = 0;
-    table_add_column(table, (struct column){TITLE_SELF, COLUMN_TIME, COLUMN_BAR});
-    table_add_column(table, (struct column){TITLE_TOTAL, COLUMN_TIME, total_flags});
+    table_add_column(table, (struct column){TITLE_SELF, COLUMN_TIME, COLUMN_BAR, MATCH_SAMPLED});
+    table_add_column(table,
+                     (struct column){TITLE_TOTAL, COLUMN_TIME, total_flags, MATCH_SAMPLED_TOTAL});
     if (rank_spread_count(hotspots->profile, keys))
         for (size_t i = 0; i < COUNT_OF(spread_columns); i++)
             table_add_column(table, spread_columns[i]);

@@ -6,10 +6,13 @@ struct measure_columns measure_columns_add(struct table *table, struct measure_l
     for (size_t i = 1; i < measures.count; i++) {
         const struct measure *measure = &measure_table[measures.ids[i]];
         unsigned flags = COLUMN_SPARSE | (measure->whole == measures.ids[i] ? 0 : COLUMN_BARE);
-        table_add_column(table, (struct column){measure->self_title, COLUMN_TIME,
-                                                flags | (shown == SIDE_SELF ? 0 : COLUMN_DETAIL)});
-        table_add_column(table, (struct column){measure->total_title, COLUMN_TIME,
-                                                flags | (shown == SIDE_TOTAL ? 0 : COLUMN_DETAIL)});
+        enum column_match match = measure->series == SERIES_SAMPLES ? MATCH_SAMPLED : MATCH_AMOUNT;
+        table_add_column(table,
+                         (struct column){measure->self_title, COLUMN_TIME,
+                                         flags | (shown == SIDE_SELF ? 0 : COLUMN_DETAIL), match});
+        table_add_column(table,
+                         (struct column){measure->total_title, COLUMN_TIME,
+                                         flags | (shown == SIDE_TOTAL ? 0 : COLUMN_DETAIL), match});
     }
     return columns;
 }

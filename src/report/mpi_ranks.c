@@ -6,13 +6,13 @@
 #include <inttypes.h>
 
 static const struct column rank_columns[] = {
-    {"Rank", COLUMN_INTEGER},
+    {"Rank", COLUMN_INTEGER, 0, MATCH_NAME},
     {"Host", COLUMN_TEXT, COLUMN_OPTIONAL},
-    {"MPI Time", COLUMN_TIME, COLUMN_BAR},
-    {"Outside Time", COLUMN_TIME},
-    {"Elapsed Time", COLUMN_TIME, COLUMN_BARE},
-    {"Calls", COLUMN_INTEGER},
-    MPI_BYTES_COLUMN("Bytes", COLUMN_OPTIONAL),
+    {"MPI Time", COLUMN_TIME, COLUMN_BAR, MATCH_AMOUNT},
+    {"Outside Time", COLUMN_TIME, 0, MATCH_AMOUNT},
+    {"Elapsed Time", COLUMN_TIME, COLUMN_BARE, MATCH_AMOUNT},
+    {"Calls", COLUMN_INTEGER, 0, MATCH_AMOUNT},
+    MPI_BYTES_COLUMN("Bytes", COLUMN_OPTIONAL, MATCH_AMOUNT),
 };
 
 static union cell read_rank(const void *context, size_t row, size_t column) {
@@ -39,8 +39,8 @@ struct error *mpi_ranks_report(struct profile *profile, const struct report_requ
     for (size_t i = 0; i < COUNT_OF(rank_columns); i++)
         table_add_column(table, rank_columns[i]);
     for (size_t kind = 0; kind < MPI_KIND_COUNT; kind++)
-        table_add_column(table,
-                         (struct column){mpi_kind_names[kind], COLUMN_DURATION, COLUMN_OPTIONAL});
+        table_add_column(table, (struct column){mpi_kind_names[kind], COLUMN_DURATION,
+                                                COLUMN_OPTIONAL, MATCH_AMOUNT});
     struct sorting sorting;
     TRY(sorting_init(&sorting, table, request, "Outside Time"));
     CLEANUP(mpi_ranks_deinit) struct mpi_ranks ranks = {0};
@@ -66,9 +66,12 @@ struct error *mpi_ranks_report(struct profile *profile, const struct report_requ
 }
 
 static const struct column pair_columns[] = {
-    {"Sender", COLUMN_INTEGER}, {"Receiver", COLUMN_INTEGER},
-    {"Count", COLUMN_INTEGER},  MPI_BYTES_COLUMN("Bytes", 0),
-    {"Time", COLUMN_DURATION},  MPI_BYTES_COLUMN("Mean Size", COLUMN_OPTIONAL),
+    {"Sender", COLUMN_INTEGER, 0, MATCH_NAME},
+    {"Receiver", COLUMN_INTEGER, 0, MATCH_NAME},
+    {"Count", COLUMN_INTEGER, 0, MATCH_AMOUNT},
+    MPI_BYTES_COLUMN("Bytes", 0, MATCH_AMOUNT),
+    {"Time", COLUMN_DURATION, 0, MATCH_AMOUNT},
+    MPI_BYTES_COLUMN("Mean Size", COLUMN_OPTIONAL, MATCH_NEVER),
 };
 
 static union cell read_pair(const void *context, size_t row, size_t column) {

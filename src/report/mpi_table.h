@@ -7,8 +7,8 @@
 
 #define MPI_USUAL_ROWS 30
 
-#define MPI_BYTES_COLUMN(title, flags)                                                             \
-    { title, COLUMN_INTEGER, COLUMN_IN_BYTES | (flags) }
+#define MPI_BYTES_COLUMN(title, flags, match)                                                      \
+    { title, COLUMN_INTEGER, COLUMN_IN_BYTES | (flags), match }
 
 struct mpi_rows {
     const void *context;

@@ -11,15 +11,15 @@
 #define USUAL_ROWS 30
 
 static const struct column columns[] = {
-    {"Pattern", COLUMN_TEXT, COLUMN_VITAL},
-    {"Rank", COLUMN_INTEGER},
-    {"Function", COLUMN_FUNCTION},
-    {"Culprit Rank", COLUMN_INTEGER},
-    {"Culprit Function", COLUMN_FUNCTION},
-    {"Wait Time", COLUMN_TIME, COLUMN_BAR},
-    {"Wait Count", COLUMN_INTEGER, COLUMN_OPTIONAL},
-    {"MPI Function", COLUMN_TEXT, COLUMN_OPTIONAL},
-    {"Source Location", COLUMN_TEXT, COLUMN_OPTIONAL | COLUMN_SPARSE},
+    {"Pattern", COLUMN_TEXT, COLUMN_VITAL, MATCH_NAME},
+    {"Rank", COLUMN_INTEGER, 0, MATCH_NAME},
+    {"Function", COLUMN_FUNCTION, 0, MATCH_NAME},
+    {"Culprit Rank", COLUMN_INTEGER, 0, MATCH_NAME},
+    {"Culprit Function", COLUMN_FUNCTION, 0, MATCH_NAME},
+    {"Wait Time", COLUMN_TIME, COLUMN_BAR, MATCH_AMOUNT},
+    {"Wait Count", COLUMN_INTEGER, COLUMN_OPTIONAL, MATCH_AMOUNT},
+    {"MPI Function", COLUMN_TEXT, COLUMN_OPTIONAL, MATCH_NAME},
+    {"Source Location", COLUMN_TEXT, COLUMN_OPTIONAL | COLUMN_SPARSE, MATCH_PLACE},
 };
 
 struct wait_table {

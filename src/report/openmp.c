@@ -14,14 +14,14 @@ static const struct {
     struct column column;
     size_t offset;
 } measures[] = {
-    {{"Instances", COLUMN_INTEGER}, FIELD(instances)},
-    {{"Threads", COLUMN_INTEGER, COLUMN_OPTIONAL}, FIELD(threads)},
-    {{"Elapsed Time", COLUMN_DURATION}, FIELD(elapsed_ns)},
-    {{"Imbalance", COLUMN_DURATION}, FIELD(imbalance_ns)},
-    {{"Lock Wait Time", COLUMN_DURATION, COLUMN_OPTIONAL}, FIELD(lock_wait_ns)},
-    {{"Potential Gain", COLUMN_DURATION}, FIELD(gain_ns)},
-    {{TITLE_SELF, COLUMN_DURATION, COLUMN_DETAIL}, FIELD(cpu_ns)},
-    {{"Spin Time", COLUMN_DURATION, COLUMN_OPTIONAL}, FIELD(spin_ns)},
+    {{"Instances", COLUMN_INTEGER, 0, MATCH_AMOUNT}, FIELD(instances)},
+    {{"Threads", COLUMN_INTEGER, COLUMN_OPTIONAL, MATCH_TRAIT}, FIELD(threads)},
+    {{"Elapsed Time", COLUMN_DURATION, 0, MATCH_AMOUNT}, FIELD(elapsed_ns)},
+    {{"Imbalance", COLUMN_DURATION, 0, MATCH_AMOUNT}, FIELD(imbalance_ns)},
+    {{"Lock Wait Time", COLUMN_DURATION, COLUMN_OPTIONAL, MATCH_AMOUNT}, FIELD(lock_wait_ns)},
+    {{"Potential Gain", COLUMN_DURATION, 0, MATCH_AMOUNT}, FIELD(gain_ns)},
+    {{TITLE_SELF, COLUMN_DURATION, COLUMN_DETAIL, MATCH_SAMPLED}, FIELD(cpu_ns)},
+    {{"Spin Time", COLUMN_DURATION, COLUMN_OPTIONAL, MATCH_SAMPLED}, FIELD(spin_ns)},
 };
 
 static union cell read_cell(const struct openmp_region *region, size_t index) {
@@ -66,7 +66,7 @@ static void add_notes(const struct openmp *openmp, struct table *table) {
 
 struct error *openmp_report(struct profile *profile, const struct report_request *request,
                             struct table *table) {
-    table_add_column(table, (struct column){"Region", COLUMN_FUNCTION});
+    table_add_column(table, (struct column){"Region", COLUMN_FUNCTION, 0, MATCH_PLACE});
     table_add_column(table, (struct column){"Function", COLUMN_FUNCTION, COLUMN_DETAIL});
     for (size_t i = 0; i < COUNT_OF(measures); i++)
         table_add_column(table, measures[i].column);

@@ -67,6 +67,7 @@ enum report_trait {
     REPORT_TAKES_SOURCE_OBJECT = 1 << 2,
     REPORT_RANKS_ROWS = 1 << 3,    /* a limit of N gives its first N rows, and saves work */
     REPORT_OF_MPI_TOTALS = 1 << 4, /* a filter on the function may name one of MPI's */
+    REPORT_COMPARES = 1 << 5,      /* its columns say how to match them, as compare.h needs */
 };
 
 /* NULL names the summary. */

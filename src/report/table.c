@@ -46,6 +46,7 @@ struct error *table_init(struct table *table, const struct report_request *reque
 void table_deinit(struct table *table) {
     if (table->begun)
         table->renderer->end(table);
+    arena_deinit(&table->titles);
     buffer_deinit(&table->title);
     buffer_deinit(&table->notes);
     buffer_deinit(&table->appendix);

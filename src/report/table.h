@@ -2,11 +2,12 @@
  * to a renderer: only text, which has to be aligned, is held back. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/buffer.h"
 #include "profile/column.h"
 #include "report/report.h"
 
-#define TABLE_COLUMN_LIMIT 40
+#define TABLE_COLUMN_LIMIT 64
 
 enum row_kind {
     ROW_PLAIN,
@@ -49,6 +50,7 @@ struct table {
 
     struct column columns[TABLE_COLUMN_LIMIT];
     size_t column_count;
+    struct arena titles;                        /* for those of columns that are no constants */
     uint64_t whole_ns;                          /* what is 100% */
     uint64_t own_wholes_ns[TABLE_COLUMN_LIMIT]; /* unless 0, what is 100% in that column */
     size_t row_count;

@@ -20,19 +20,19 @@ struct layout {
 };
 
 static const struct statistic task_fields[] = {
-    {{"Task Count", COLUMN_INTEGER}, FIELD(count)},
-    {{"Task Time", COLUMN_DURATION}, FIELD(elapsed_ns)},
-    {{TITLE_SELF, COLUMN_TIME}, FIELD(self_ns)},
-    {{TITLE_TOTAL, COLUMN_TIME, COLUMN_OPTIONAL}, FIELD(total_ns)},
+    {{"Task Count", COLUMN_INTEGER, 0, MATCH_AMOUNT}, FIELD(count)},
+    {{"Task Time", COLUMN_DURATION, 0, MATCH_AMOUNT}, FIELD(elapsed_ns)},
+    {{TITLE_SELF, COLUMN_TIME, 0, MATCH_SAMPLED}, FIELD(self_ns)},
+    {{TITLE_TOTAL, COLUMN_TIME, COLUMN_OPTIONAL, MATCH_SAMPLED_TOTAL}, FIELD(total_ns)},
     {{"Shortest", COLUMN_DURATION, COLUMN_OPTIONAL}, FIELD(shortest_ns)},
-    {{"Median", COLUMN_DURATION}, FIELD(median_ns)},
+    {{"Median", COLUMN_DURATION, 0, MATCH_TRAIT}, FIELD(median_ns)},
     {{"99th Percentile", COLUMN_DURATION}, FIELD(percentile_99_ns)},
     {{"Longest", COLUMN_DURATION, COLUMN_OPTIONAL}, FIELD(longest_ns)},
 };
 
 static const struct statistic frame_fields[] = {
     {{"Frame Time", COLUMN_DURATION}, FIELD(elapsed_ns)},
-    {{TITLE_SELF, COLUMN_TIME, COLUMN_BAR}, FIELD(self_ns)},
+    {{TITLE_SELF, COLUMN_TIME, COLUMN_BAR, MATCH_SAMPLED}, FIELD(self_ns)},
     {{"Frame Count", COLUMN_INTEGER, COLUMN_DETAIL}, FIELD(count)},
 };
 

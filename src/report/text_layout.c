@@ -25,6 +25,13 @@ static void format_duration(char *text, size_t size, uint64_t duration_ns) {
 }
 
 void text_format_number(char *text, size_t size, const struct column *column, uint64_t number) {
+    if (column->flags & COLUMN_SIGNED && number != CELL_BLANK) {
+        if (number < CELL_ZERO) {
+            *text++ = '-';
+            size--;
+        }
+        number = cell_magnitude(number);
+    }
     if (number == CELL_BLANK || (column->type == COLUMN_TIME && !number))
         text[0] = '\0';
     else if (column->type == COLUMN_TIME && number < NS_PER_MS / 2)

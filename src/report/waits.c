@@ -42,11 +42,11 @@ static void wait_table_deinit(struct wait_table *report) {
 
 static void add_columns(struct wait_table *report, const struct key_list *keys) {
     static const struct column columns[WAIT_COLUMN_LIMIT] = {
-        {"Wait Time", COLUMN_TIME, COLUMN_BAR},
-        {"Wait Count", COLUMN_INTEGER, COLUMN_EARLY},
-        {"Spin Time", COLUMN_TIME, COLUMN_BARE | COLUMN_SPARSE},
-        {"Contention Time", COLUMN_TIME, COLUMN_BARE | COLUMN_SPARSE},
-        {"Idle Time", COLUMN_TIME, COLUMN_BARE | COLUMN_SPARSE},
+        {"Wait Time", COLUMN_TIME, COLUMN_BAR, MATCH_AMOUNT},
+        {"Wait Count", COLUMN_INTEGER, COLUMN_EARLY, MATCH_AMOUNT},
+        {"Spin Time", COLUMN_TIME, COLUMN_BARE | COLUMN_SPARSE, MATCH_SAMPLED},
+        {"Contention Time", COLUMN_TIME, COLUMN_BARE | COLUMN_SPARSE, MATCH_AMOUNT},
+        {"Idle Time", COLUMN_TIME, COLUMN_BARE | COLUMN_SPARSE, MATCH_AMOUNT},
         {"Role", COLUMN_TEXT, COLUMN_DETAIL},
         {"Source Location", COLUMN_TEXT, COLUMN_OPTIONAL | COLUMN_SPARSE},
         {"Holder Location", COLUMN_TEXT, COLUMN_OPTIONAL | COLUMN_SPARSE},

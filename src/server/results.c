@@ -129,26 +129,43 @@ struct error *results_list(void *context, const struct route_request *request,
     return NULL;
 }
 
-struct error *results_view(void *context, const struct route_request *request,
-                           struct buffer *json) {
-    struct results *results = context;
-    const char *name = view_parameter(&request->parameters, "result");
-    if (!name || !*name)
-        return error_usage("say which result with the parameter `result`");
+/* A result that a request reads. */
+struct loan {
+    struct results *results;
+    struct open_result *open;
+};
+
+static void loan_deinit(struct loan *loan) {
+    pthread_mutex_lock(&loan->results->lock);
+    let_go(loan->open);
+    pthread_mutex_unlock(&loan->results->lock);
+}
+
+static struct error *loan_take(struct loan *loan, const char *name) {
+    struct results *results = loan->results;
     if (results->only && strcmp(name, results->only) != 0)
         return error_usage("this server shows only the result %s", results->only);
     AUTO_FREE char *path = NULL;
     struct result_files files;
     TRY(results_folder_find(results->data_directory, name, &path, &files));
-
-    struct open_result *open = hold(results, path, &files);
-    pthread_mutex_lock(&open->opening);
-    struct error *error = load(results, open);
-    pthread_mutex_unlock(&open->opening);
-    if (!error)
-        error = view_run(open->result, request->name, &request->parameters, json);
-    pthread_mutex_lock(&results->lock);
-    let_go(open);
-    pthread_mutex_unlock(&results->lock);
+    loan->open = hold(results, path, &files);
+    pthread_mutex_lock(&loan->open->opening);
+    struct error *error = load(results, loan->open);
+    pthread_mutex_unlock(&loan->open->opening);
     return error;
+}
+
+struct error *results_view(void *context, const struct route_request *request,
+                           struct buffer *json) {
+    const char *name = view_parameter(&request->parameters, "result");
+    const char *baseline_name = view_parameter(&request->parameters, "baseline");
+    if (!name || !*name)
+        return error_usage("say which result with the parameter `result`");
+    CLEANUP(loan_deinit) struct loan shown = {context};
+    CLEANUP(loan_deinit) struct loan baseline = {context};
+    TRY(loan_take(&shown, name));
+    if (baseline_name && *baseline_name)
+        TRY(loan_take(&baseline, baseline_name));
+    return view_run_against(baseline.open ? baseline.open->result : NULL, shown.open->result,
+                            request->name, &request->parameters, json);
 }

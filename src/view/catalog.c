@@ -18,6 +18,7 @@ static void put_reports(struct buffer *json, const struct result *result) {
         open_topic(json, report_describe(i).name, report_describe(i).description);
         json_put_flag(json, "takes_group_by", report_traits(i) & REPORT_TAKES_GROUP_BY);
         json_put_flag(json, "takes_sort", report_traits(i) & REPORT_TAKES_SORT);
+        json_put_flag(json, "compares", report_traits(i) & REPORT_COMPARES);
         json_close(json, '}');
     }
     json_close(json, ']');

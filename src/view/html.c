@@ -33,6 +33,7 @@ static const struct usual_table {
 /* The Snapshot of web/src/api/types.ts, while it is being made. */
 struct snapshot {
     const struct result *result;
+    const struct result *baseline; /* or NULL */
     struct arena texts;
     view_parameters parameters; /* those of the selection, between queries */
     json_t *catalog;
@@ -86,7 +87,8 @@ static void add_selection(struct snapshot *snapshot, const struct selection *sel
 /* Adds the view's answer as the member `key`. */
 static struct error *add_view(struct snapshot *snapshot, const char *key, const char *view) {
     CLEANUP(buffer_deinit) struct buffer answer = {0};
-    TRY(view_run(snapshot->result, view, &snapshot->parameters, &answer));
+    TRY(view_run_against(snapshot->baseline, snapshot->result, view, &snapshot->parameters,
+                         &answer));
     buffer_format(&snapshot->json, ",\"%s\":%s", key, buffer_text(&answer));
     if (!strcmp(view, "catalog"))
         snapshot->catalog = json_loads(buffer_text(&answer), 0, NULL);
@@ -127,7 +129,7 @@ static struct error *add_table(struct snapshot *snapshot, const struct report_re
     add_parameter(snapshot, table->sort_ascending ? "sort-asc" : "sort-desc", table->sort_column);
     add_parameter(snapshot, "source-object", table->source_object);
     add_parameter(snapshot, "limit", arena_format(&snapshot->texts, "%zu", limit));
-    struct error *error = add_view(snapshot, "table", "report");
+    struct error *error = add_view(snapshot, "table", snapshot->baseline ? "compare" : "report");
     TRY(optional ? add_refusal(snapshot, error) : error);
     snapshot->parameters.count = selection_count;
     buffer_append_text(&snapshot->json, "}");
@@ -139,9 +141,13 @@ static bool same_table(const struct report_request *one, const struct report_req
            !strcmp(one->group_by ? one->group_by : "", other->group_by ? other->group_by : "");
 }
 
+/* No answer has more rows than bytes. */
+static size_t row_limit(const struct report_request *request) {
+    return request->limit ? MIN(request->limit, VIEW_SIZE_LIMIT) : DEFAULT_ROWS;
+}
+
 static struct error *add_tables(struct snapshot *snapshot, const struct report_request *request) {
-    /* No answer has more rows than bytes. */
-    size_t limit = request->limit ? MIN(request->limit, VIEW_SIZE_LIMIT) : DEFAULT_ROWS;
+    size_t limit = row_limit(request);
     bool asked = request->report && strcmp(request->report, "summary") != 0;
     struct report_request first =
         asked ? *request : (struct report_request){.report = usual_tables[0].report};
@@ -196,6 +202,17 @@ static void write_page(struct span json, const char *nonce, FILE *out) {
     fputs("</body>\n</html>\n", out);
 }
 
+static struct error *finish(struct snapshot *snapshot, FILE *out) {
+    buffer_append_text(&snapshot->json, "}");
+    uint8_t random[16];
+    if (getrandom(random, sizeof(random), 0) != sizeof(random))
+        return error_failure("cannot get random bytes for the page's policy: %s", strerror(errno));
+    CLEANUP(buffer_deinit) struct buffer nonce = {0};
+    text_append_hex(&nonce, (struct span){random, sizeof(random)});
+    write_page(buffer_span(&snapshot->json), buffer_text(&nonce), out);
+    return NULL;
+}
+
 struct error *html_check(const struct report_request *request) {
     TRY(report_check(request));
     if (!asset_find("report.js").name)
@@ -213,13 +230,26 @@ struct error *html_write(const struct result *result, const struct report_reques
     TRY(add_view(&snapshot, "catalog", "catalog"));
     TRY(add_view(&snapshot, "flame", "flame"));
     TRY(add_tables(&snapshot, request));
-    buffer_append_text(&snapshot.json, "}");
+    return finish(&snapshot, out);
+}
 
-    uint8_t random[16];
-    if (getrandom(random, sizeof(random), 0) != sizeof(random))
-        return error_failure("cannot get random bytes for the page's policy: %s", strerror(errno));
-    CLEANUP(buffer_deinit) struct buffer nonce = {0};
-    text_append_hex(&nonce, (struct span){random, sizeof(random)});
-    write_page(buffer_span(&snapshot.json), buffer_text(&nonce), out);
-    return NULL;
+struct error *html_write_comparison(const struct result *const results[2],
+                                    const struct report_request *request, FILE *out) {
+    TRY(html_check(request));
+    CLEANUP(snapshot_deinit) struct snapshot snapshot = {results[1], results[0]};
+    buffer_append_text(&snapshot.json, "{\"compared\":[");
+    text_append_json(&snapshot.json, results[0]->directory);
+    buffer_append_text(&snapshot.json, ",");
+    text_append_json(&snapshot.json, results[1]->directory);
+    buffer_append_text(&snapshot.json, "],");
+    add_selection(&snapshot, &request->selection);
+    TRY(add_view(&snapshot, "flame", "compare-flame"));
+    bool asked = request->report && strcmp(request->report, "summary") != 0;
+    struct report_request hotspots = {.report = usual_tables[0].report};
+    buffer_append_text(&snapshot.json, ",\"tables\":[");
+    TRY(add_table(&snapshot, &(struct report_request){.report = "summary"}, DEFAULT_ROWS, true));
+    buffer_append_text(&snapshot.json, ",");
+    TRY(add_table(&snapshot, asked ? request : &hotspots, row_limit(request), false));
+    buffer_format(&snapshot.json, "],\"asked\":%s", asked ? "true" : "false");
+    return finish(&snapshot, out);
 }

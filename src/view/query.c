@@ -89,6 +89,14 @@ struct error *query_selection(const struct query *query, struct selection *selec
     return range ? selection_parse_time_range(range, selection) : NULL;
 }
 
+struct error *query_pair(const struct query *query, const struct result *results[2]) {
+    results[0] = query->baseline;
+    results[1] = query->result;
+    return query->baseline
+               ? NULL
+               : error_usage("say which result to compare with in the parameter `baseline`");
+}
+
 struct error *query_page(const struct query *query, struct page *page) {
     *page = (struct page){.limit = USUAL_PAGE_ROWS};
     TRY(query_count(query, "offset", 0, PAGE_LIMIT, &page->offset));

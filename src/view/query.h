@@ -13,12 +13,14 @@ struct query {
     const struct result *result;
     const view_parameters *parameters;
     struct selection selection;
-    struct buffer warnings; /* lines: what the command line would have said on stderr */
+    const struct result *baseline; /* what `result` is compared with, or NULL */
+    struct buffer warnings;        /* lines: what the command line would have said on stderr */
 };
 
 typedef struct error *view_function(struct query *query, struct buffer *json);
 MUST_USE view_function catalog_view, summary_view, report_view, tree_view, calls_view, flame_view,
-    timeline_view, ranks_view, message_lines_view, matrix_view, balance_view, loop_view;
+    timeline_view, ranks_view, message_lines_view, matrix_view, balance_view, loop_view,
+    compare_view, compare_flame_view;
 
 /* An empty value counts as absent. Where a parameter is absent, the readers below leave their
  * output as it is. */
@@ -34,6 +36,9 @@ MUST_USE struct error *query_measure(const struct query *query, enum measure_id 
 MUST_USE struct error *query_path(const struct query *query, const struct profile *profile,
                                   u32_vector *path);
 MUST_USE struct error *query_selection(const struct query *query, struct selection *selection);
+
+/* The baseline and the result. */
+MUST_USE struct error *query_pair(const struct query *query, const struct result *results[2]);
 
 /* By enum loop_mode. */
 extern const char *const query_loop_modes[];

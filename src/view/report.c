@@ -1,5 +1,6 @@
 /* Any report, through a renderer that keeps one page of its rows. */
 #include "report/cell_format.h"
+#include "report/compare.h"
 #include "report/definitions.h"
 #include "view/functions.h"
 
@@ -29,6 +30,7 @@ static void put_column(struct buffer *json, const struct table *table, size_t in
     json_put_flag(json, "detail", column->flags & COLUMN_DETAIL);
     json_put_flag(json, "optional", column->flags & COLUMN_OPTIONAL);
     json_put_flag(json, "bar", column->flags & COLUMN_BAR);
+
     json_put_flag(json, "tree", column->flags & COLUMN_TREE);
     if (column->type == COLUMN_TIME)
         json_put_seconds(json, "whole_s",
@@ -168,7 +170,9 @@ static struct error *read_request(const struct query *query, struct page page,
     return NULL;
 }
 
-struct error *report_view(struct query *query, struct buffer *json) {
+/* `pair` is NULL for one result. */
+static struct error *write_page(struct query *query, const struct result *const *pair,
+                                struct buffer *json) {
     static const struct renderer renderer = {page_begin, page_row, page_end};
     struct page_writer writer = {query->result, json};
     TRY(query_page(query, &writer.page));
@@ -176,10 +180,20 @@ struct error *report_view(struct query *query, struct buffer *json) {
     TRY(read_request(query, writer.page, &request));
     CLEANUP(table_deinit) struct table table = {&renderer, .state = &writer};
     json_open(json, NULL, '{');
-    TRY(report_fill(query->result, &request, &table));
+    TRY(pair ? compare_fill(pair, &request, &table) : report_fill(query->result, &request, &table));
     if (!table.begun)
         table_begin(&table, 0);
     put_ending(query, &table, json);
     json_close(json, '}');
     return NULL;
+}
+
+struct error *report_view(struct query *query, struct buffer *json) {
+    return write_page(query, NULL, json);
+}
+
+struct error *compare_view(struct query *query, struct buffer *json) {
+    const struct result *pair[2];
+    TRY(query_pair(query, pair));
+    return write_page(query, pair, json);
 }

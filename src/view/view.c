@@ -9,10 +9,20 @@ static const struct view {
     const char *name;
     view_function *run;
 } views[] = {
-    {"catalog", catalog_view},   {"summary", summary_view}, {"report", report_view},
-    {"tree", tree_view},         {"calls", calls_view},     {"flame", flame_view},
-    {"timeline", timeline_view}, {"ranks", ranks_view},     {"message-lines", message_lines_view},
-    {"loop", loop_view},         {"matrix", matrix_view},   {"balance", balance_view},
+    {"catalog", catalog_view},
+    {"summary", summary_view},
+    {"report", report_view},
+    {"tree", tree_view},
+    {"calls", calls_view},
+    {"flame", flame_view},
+    {"timeline", timeline_view},
+    {"ranks", ranks_view},
+    {"message-lines", message_lines_view},
+    {"loop", loop_view},
+    {"matrix", matrix_view},
+    {"balance", balance_view},
+    {"compare", compare_view},
+    {"compare-flame", compare_flame_view},
 };
 
 const char *view_parameter(const view_parameters *parameters, const char *name) {
@@ -40,10 +50,16 @@ static void query_deinit(struct query *query) {
 
 struct error *view_run(const struct result *result, const char *name,
                        const view_parameters *parameters, struct buffer *json) {
+    return view_run_against(NULL, result, name, parameters, json);
+}
+
+struct error *view_run_against(const struct result *baseline, const struct result *result,
+                               const char *name, const view_parameters *parameters,
+                               struct buffer *json) {
     const struct view *view = find_view(name);
     if (!view)
         return error_usage("there is no view '%s'", name);
-    CLEANUP(query_deinit) struct query query = {result, parameters};
+    CLEANUP(query_deinit) struct query query = {result, parameters, .baseline = baseline};
     TRY(query_selection(&query, &query.selection));
     CLEANUP(buffer_deinit) struct buffer answer = {0};
     struct buffer *outer = notice_divert(&query.warnings);

@@ -19,3 +19,7 @@ bool view_exists(const char *name);
 /* Appends the JSON of "summary", "flame", ... A bad parameter is an ERROR_USAGE. */
 MUST_USE struct error *view_run(const struct result *result, const char *name,
                                 const view_parameters *parameters, struct buffer *json);
+/* Likewise, with what the views that compare take as the first result. */
+MUST_USE struct error *view_run_against(const struct result *baseline, const struct result *result,
+                                        const char *name, const view_parameters *parameters,
+                                        struct buffer *json);

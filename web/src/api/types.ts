@@ -53,7 +53,7 @@ export interface Topic {
 export interface Catalog {
   elapsed_s: number;
   /** Those that have something to say of this result. */
-  reports: (Topic & { takes_group_by: boolean; takes_sort: boolean })[];
+  reports: (Topic & { takes_group_by: boolean; takes_sort: boolean; compares: boolean })[];
   keys: Topic[];
   /** The first is "cpu". The description is a title, such as "Wait Time". */
   measures: Topic[];
@@ -152,6 +152,7 @@ export interface Column {
   optional: boolean;
   bar: boolean;
   tree: boolean;
+
   /** What is 100% of a `time` column. */
   whole_s?: number;
 }
@@ -245,6 +246,9 @@ export interface Flame {
   self_s: number[];
   /** The time at or below `path` that has a function matching `search` on its stack. */
   matched_s: number;
+  /** From api/compare-flame: each frame's total in result 1, and whether noise explains the rest. */
+  baseline_s?: number[];
+  within_noise?: boolean[];
 }
 
 /** Spans of one kind in one track, in parallel arrays. Those narrower than a bin are merged. */
@@ -311,4 +315,9 @@ export interface Snapshot {
   asked: boolean;
   /** The options that chose a part of the run, such as "--filter thread=main". */
   selection: string[];
+}
+
+/** Likewise for two results, whose directories are `compared`. The first table is the summary. */
+export interface ComparisonSnapshot extends Omit<Snapshot, "summary" | "catalog"> {
+  compared: [string, string];
 }

@@ -5,6 +5,8 @@ import { Canvas, clamp, type Point, pointIn, type Surface, useSize } from "../ca
 import { Legend, type LegendEntry } from "../canvas/legend";
 import { type Ink, TINT } from "../canvas/palette";
 import { type Tip, Tooltip } from "../canvas/tooltip";
+import { formatSeconds } from "../format";
+import { CHANGE_LEGEND, describeChange } from "./change";
 import { Breadcrumb } from "./controls";
 import {
   type Frame,
@@ -32,6 +34,12 @@ function describe(frame: Frame, whole_s: number): Tip {
   const facts: Tip["facts"] = [];
   const figure = (seconds: number): string => timeAndShare(seconds, whole_s);
   if (frame.time) facts.push(["Total", figure(frame.time.total_s)]);
+  if (frame.baseline) {
+    facts.push(
+      ["Result 1", formatSeconds(frame.baseline.total_s)],
+      ["Change", describeChange(frame)],
+    );
+  }
   if (frame.time && frame.function) facts.push(["Self", figure(frame.time.self_s)]);
   if (frame.function?.module) facts.push(["Module", frame.function.module]);
   return { title: nameOf(frame), facts };
@@ -42,6 +50,7 @@ function spoken({ title, facts }: Tip): string {
 }
 
 function legendOf(layout: Layout, inks: Map<string, Ink>): LegendEntry[] {
+  if (layout.root.baseline) return CHANGE_LEGEND;
   const ground: Ink = "pastel";
   const entries = [...inks].map(([label, ink]) => ({ label, ink, strength: TINT, ground }));
   const others = layout.rows
@@ -64,7 +73,10 @@ export function FlameGraph({ flame, search, onZoom, onOpen }: Props) {
   const [scrollTop, setScrollTop] = useState(0);
   const layout = useMemo(() => layOut(flame), [flame]);
   const lastInks = useRef(new Map<string, Ink>());
-  const inks = useMemo(() => moduleInks(layout, lastInks.current), [layout]);
+  const inks = useMemo(
+    () => (flame.baseline_s ? new Map<string, Ink>() : moduleInks(layout, lastInks.current)),
+    [layout],
+  );
   lastInks.current = inks;
   const legend = useMemo(() => legendOf(layout, inks), [layout, inks]);
   const [cursor, setCursor] = useState(layout.root);

@@ -17,6 +17,8 @@ export interface Frame {
   width: number;
   /** Absent in the callers of the frame that is zoomed to, which are wider than the graph. */
   time?: { total_s: number; self_s: number };
+  /** In a comparison: its time in result 1. */
+  baseline?: { total_s: number; within_noise: boolean } | undefined;
 }
 
 export interface Layout {
@@ -24,6 +26,12 @@ export interface Layout {
   rows: Frame[][];
   /** The frame that is zoomed to. */
   root: Frame;
+}
+
+function baselineOf({ baseline_s, within_noise }: Flame, frame: number): Frame["baseline"] {
+  return (
+    baseline_s && { total_s: baseline_s[frame] ?? 0, within_noise: within_noise?.[frame] ?? true }
+  );
 }
 
 export function layOut(flame: Flame): Layout {
@@ -35,6 +43,7 @@ export function layOut(flame: Flame): Layout {
   }
   const zoomed_s = flame.total_s[0] ?? 0;
   root.time = { total_s: zoomed_s, self_s: flame.self_s[0] ?? 0 };
+  root.baseline = baselineOf(flame, 0);
   for (let i = 1; i < flame.depth.length; i++) {
     const row = root.row + (flame.depth[i] ?? 0) - (flame.depth[0] ?? 0);
     const parent = rows[row - 1]?.at(-1);
@@ -48,6 +57,7 @@ export function layOut(flame: Flame): Layout {
       left: before && before.parent === parent ? before.left + before.width : (parent?.left ?? 0),
       width: zoomed_s > 0 ? time.total_s / zoomed_s : 0,
       time,
+      baseline: baselineOf(flame, i),
     });
   }
   return { rows, root };

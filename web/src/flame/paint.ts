@@ -2,6 +2,7 @@ import type { Surface } from "../canvas/canvas";
 import { fitLabel, shortForms } from "../canvas/label";
 import { hashOf, type Ink, TINT } from "../canvas/palette";
 import { formatPercent, shareOf } from "../format";
+import { changeTint } from "./change";
 import { type Frame, type Layout, matches, nameOf, ROW_HEIGHT } from "./layout";
 
 export const OTHER_STRENGTH = 0.3;
@@ -20,6 +21,8 @@ function colorsOf({ palette }: Surface, { inks, search }: Scene, frame: Frame): 
     return [palette.color("accent"), palette.color("surface")];
   }
   if (search || !frame.time) return [palette.color(ink ?? "muted", 0.18), palette.color("muted")];
+  if (frame.baseline)
+    return [palette.color(...changeTint(frame), "pastel"), palette.color("on-pastel")];
   // A little variation sets neighbours of one module apart.
   const strength = ink ? TINT + ((hashOf(nameOf(frame)) % 5) - 2) * 0.035 : OTHER_STRENGTH;
   return [palette.color(ink ?? "muted", strength, "pastel"), palette.color("on-pastel")];

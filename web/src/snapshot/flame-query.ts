@@ -23,7 +23,7 @@ export function zoomFlame(flame: Flame, path: number[]): Flame {
     first = child;
     ancestors.push(flame.function[child] ?? -1);
   }
-  const below = (values: number[]): number[] => values.slice(first, endOf(flame, first));
+  const below = <T>(values: T[]): T[] => values.slice(first, endOf(flame, first));
   return {
     ...flame,
     ancestors,
@@ -31,6 +31,10 @@ export function zoomFlame(flame: Flame, path: number[]): Flame {
     depth: below(flame.depth),
     total_s: below(flame.total_s),
     self_s: below(flame.self_s),
+    ...(flame.baseline_s && {
+      baseline_s: below(flame.baseline_s),
+      within_noise: below(flame.within_noise ?? []),
+    }),
   };
 }
 

@@ -17,7 +17,11 @@ export function SnapshotFlame({ whole, state }: { whole: Flame; state: URLSearch
       <div class="toolbar">
         <FlameSearch state={state} found={found} />
         <span class="spacer" />
-        <span class="muted">CPU time. The narrowest frames are not in this file.</span>
+        <span class="muted">
+          {whole.baseline_s
+            ? "Widths are the CPU time of result 2. Frames that it lacks are in the top-down table."
+            : "CPU time. The narrowest frames are not in this file."}
+        </span>
       </div>
       <FlameGraph
         flame={flame}

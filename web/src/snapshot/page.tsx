@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { Snapshot } from "../api/types";
+import type { ComparisonSnapshot, Snapshot } from "../api/types";
 import { SortableTable } from "../components/table";
 import { countOf } from "../format";
 import { navigate, useLocation } from "../location";
@@ -62,17 +62,28 @@ function Tabs({ tabs, current }: { tabs: Tab[]; current: Tab | undefined }) {
   );
 }
 
-export function SnapshotPage({ snapshot }: { snapshot: Snapshot }) {
+export function titleOf(snapshot: Snapshot | ComparisonSnapshot): string {
+  if ("summary" in snapshot) return snapshot.summary.command;
+  return `Result 1: ${snapshot.compared[0]} · Result 2: ${snapshot.compared[1]}`;
+}
+
+export function SnapshotPage({ snapshot }: { snapshot: Snapshot | ComparisonSnapshot }) {
   const state = useLocation();
-  const { summary, selection } = snapshot;
+  const { selection } = snapshot;
+  const summary = "summary" in snapshot ? snapshot.summary : undefined;
   const tables = snapshot.tables.map(tableTab);
   const filtered = selection.some((option) => !option.startsWith("--inline-mode"));
+  const first: Tab[] = summary
+    ? [
+        {
+          name: "summary",
+          title: "Summary",
+          content: <SummaryPage summary={summary} filtered={filtered} />,
+        },
+      ]
+    : tables.splice(0, 1);
   const tabs: Tab[] = [
-    {
-      name: "summary",
-      title: "Summary",
-      content: <SummaryPage summary={summary} filtered={filtered} />,
-    },
+    ...first,
     {
       name: "flame",
       title: "Flame graph",
@@ -87,9 +98,9 @@ export function SnapshotPage({ snapshot }: { snapshot: Snapshot }) {
       <header class="header">
         <Brand />
         <div class="trail">
-          <h1 class="ellipsis">{summary.command}</h1>
+          <h1 class="ellipsis">{titleOf(snapshot)}</h1>
         </div>
-        <span class="header-host muted">{summary.host}</span>
+        <span class="header-host muted">{summary?.host}</span>
       </header>
       <main class="main">
         <Tabs tabs={tabs} current={current} />

@@ -1,7 +1,7 @@
 // Any report of the command line, as a table.
 import { useEffect, useState } from "preact/hooks";
 import { type Parameters, useQuery } from "../api/client";
-import type { Catalog, Row, Table } from "../api/types";
+import type { Catalog, Row, Table, Topic } from "../api/types";
 import { Loaded } from "../components/states";
 import { DataTable, type Sorting } from "../components/table";
 import { addFilters, narrowTo } from "../filters";
@@ -10,7 +10,7 @@ import { navigate, openSource } from "../location";
 import { rowFilters, sourceObjectOf } from "./row-filters";
 import type { ViewProps } from "./view";
 
-const PAGE_ROWS = 200;
+export const PAGE_ROWS = 200;
 const GROUPING_KEY_LIMIT = 3;
 export const UNSORTED: Parameters = {
   "sort-desc": undefined,
@@ -60,18 +60,9 @@ export function ReportsView({ catalog, selection, state }: ViewProps) {
   return (
     <div class="view">
       <div class="toolbar">
-        <ReportChoice catalog={catalog} name={name} />
+        <ReportChoice reports={catalog.reports} name={name} />
         {report?.takes_group_by && <Grouping catalog={catalog} keys={grouping} />}
-        <label>
-          <input
-            type="checkbox"
-            checked={state.has("columns")}
-            onChange={(event) =>
-              navigate({ columns: event.currentTarget.checked ? "all" : "" }, true)
-            }
-          />
-          All columns
-        </label>
+        <AllColumns state={state} />
         <span class="spacer" />
         <div class="actions">
           <button
@@ -124,7 +115,20 @@ export function ReportsView({ catalog, selection, state }: ViewProps) {
   );
 }
 
-function ReportChoice({ catalog, name }: { catalog: Catalog; name: string }) {
+export function AllColumns({ state }: { state: URLSearchParams }) {
+  return (
+    <label>
+      <input
+        type="checkbox"
+        checked={state.has("columns")}
+        onChange={(event) => navigate({ columns: event.currentTarget.checked ? "all" : "" }, true)}
+      />
+      All columns
+    </label>
+  );
+}
+
+export function ReportChoice({ reports, name }: { reports: Topic[]; name: string }) {
   return (
     <label>
       Report
@@ -134,7 +138,7 @@ function ReportChoice({ catalog, name }: { catalog: Catalog; name: string }) {
           navigate({ ...UNSORTED, report: event.currentTarget.value, "group-by": undefined })
         }
       >
-        {catalog.reports.map((report) => (
+        {reports.map((report) => (
           <option key={report.name} value={report.name} title={report.description}>
             {report.name}
           </option>
@@ -145,7 +149,7 @@ function ReportChoice({ catalog, name }: { catalog: Catalog; name: string }) {
 }
 
 /** A choice for each key, and an empty one that adds a key. */
-function Grouping({ catalog, keys }: { catalog: Catalog; keys: string[] }) {
+export function Grouping({ catalog, keys }: { catalog: Catalog; keys: string[] }) {
   const choose = (place: number, key: string): void => {
     const next = [...keys.slice(0, place), key, ...keys.slice(place + 1)];
     navigate({ ...UNSORTED, "group-by": next.filter(Boolean).join() });

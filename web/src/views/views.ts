@@ -1,6 +1,7 @@
 // The tabs of a result. A new view is a file and a row here.
 import type { FunctionComponent } from "preact";
 import type { Catalog } from "../api/types";
+import { CompareView } from "../compare/compare";
 import { LoopsView } from "../loops/loops";
 import { BalanceView } from "../mpi/balance";
 import { MatrixView } from "../mpi/matrix";
@@ -99,5 +100,11 @@ export const VIEWS: [View, ...View[]] = [
     title: "Loops",
     component: LoopsView,
     own: ["loop", "line", "sort-desc", "sort-asc"],
+  },
+  {
+    name: "compare",
+    title: "Compare",
+    component: CompareView,
+    own: [...REPORT_NAMES, "show", "path", "search"],
   },
 ];
