@@ -200,6 +200,7 @@ static struct error *read_folded(struct import *import) {
                                                   .kind = MODULE_ANONYMOUS,
                                                   .path = MODULE_IMPORTED_PATH});
     import_add_sole_thread(import, MODULE_IMPORTED_PATH);
+    journal_write_fact(import->recorder.journal, FACT_COUNT_NS, "%" PRIu64, reader.count_ns);
     for (size_t i = 0; i < import->file_count; i++)
         TRY(read_file(&reader, &import->files[i]));
     if (!import->totals.cpu_ns)

@@ -2,6 +2,7 @@
  * that each sampled cell comes out as its variance, whatever the report did to sum it. */
 #include "report/compare_rows.h"
 
+#include "base/clock.h"
 #include "base/notice.h"
 #include "base/text.h"
 #include "profile/selection.h"
@@ -9,6 +10,7 @@
 #include <string.h>
 
 #define NO_ROW UINT32_MAX
+#define ASSUMED_PERIOD_NS (10 * NS_PER_MS) /* the slowest tick of any kernel */
 
 /* One run of the report. */
 struct pass {
@@ -259,12 +261,12 @@ static struct error *run_pass(struct comparison *comparison, struct report_reque
     return NULL;
 }
 
-/* The period of the coarsest sampler, or else the mean weight of a sample. */
+/* A row that weighs more than this is a sum of samples. */
 static uint64_t coarsest_period_ns(const struct result *result) {
     uint64_t period_ns =
         MAX(result_number(result, FACT_INTERVAL_NS), result_number(result, FACT_TICK_INTERVAL_NS));
-    uint64_t samples = MAX(result_number(result, FACT_SAMPLES), 1);
-    return period_ns ? period_ns : MAX(result_number(result, FACT_ATTRIBUTED_NS) / samples, 1);
+    period_ns = MAX(period_ns, result_number(result, FACT_COUNT_NS));
+    return period_ns ? period_ns : ASSUMED_PERIOD_NS;
 }
 
 /* The amount with the bar, or else the first time, or else the first. */

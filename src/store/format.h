@@ -230,6 +230,7 @@ static inline double real_from_bits(uint64_t bits) {
 #define FACT_SAMPLER "sampler" /* perf, timer or perf+timer */
 #define FACT_INTERVAL_NS "interval_ns"
 #define FACT_TICK_INTERVAL_NS "tick_interval_ns" /* absent without the timer sampler */
+#define FACT_COUNT_NS "count_ns" /* what one count of imported folded stacks weighs */
 #define FACT_ATTACHED_PID "attached_pid"
 #define FACT_STATES_ESTIMATED "states_estimated" /* 1 if thread states were read without perf */
 #define FACT_EXIT_STATUS "exit_status" /* 128 + N for signal N; absent if the program went on */

@@ -11,7 +11,7 @@ const STACKS = {
 test("two results are compared, in the browser and in a file", async ({ page, sonde, fresh }) => {
   for (const [name, stacks] of Object.entries(STACKS)) {
     writeFileSync(join(fresh.folder, `${name}.folded`), stacks);
-    sonde.run(fresh.folder, "import", `${name}.folded`, "-r", name);
+    sonde.run(fresh.folder, "import", `${name}.folded`, "-r", name, "--ms-per-count", "1");
   }
   await page.goto(fresh.invitation);
   await setPassphrase(page);
