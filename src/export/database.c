@@ -1,5 +1,6 @@
 #include "export/database.h"
 
+#include "analysis/call_counts.h"
 #include "export/database_file.h"
 #include "export/names.h"
 #include "export/stack_tree.h"
@@ -131,6 +132,24 @@ static struct error *write_functions(struct database_file *file, struct profile 
     return NULL;
 }
 
+static struct error *write_calls(struct database_file *file, struct profile *profile) {
+    CLEANUP(call_counts_deinit) struct call_counts counts = {0};
+    profile_set_measure(profile, MEASURE_CPU);
+    TRY(call_counts_init(&counts, profile));
+    database_file_begin_table(file, "calls",
+                              "caller_id INTEGER REFERENCES functions, "
+                              "callee_id INTEGER REFERENCES functions, calls INTEGER, "
+                              "self_ns INTEGER, total_ns INTEGER");
+    VECTOR_FOR_EACH (arc, &counts.arcs) {
+        database_file_put_nonzero(file, arc->caller);
+        database_file_put_nonzero(file, arc->callee);
+        database_file_put_optional(file, counts.functions[arc->callee].is_counted, arc->calls);
+        database_file_put_number(file, arc->times.self_ns);
+        database_file_put_number(file, arc->times.total_ns);
+    }
+    return NULL;
+}
+
 static void write_files(struct database_file *file, const struct result *result) {
     database_file_begin_table(file, "files", ID "path TEXT");
     for (size_t id = 1; id < result->files.count; id++) {
@@ -232,6 +251,7 @@ struct error *database_write(struct profile *profile, FILE *out) {
     write_threads(&file, profile);
     write_files(&file, result);
     TRY(write_functions(&file, profile, &tree.measures));
+    TRY(write_calls(&file, profile));
     write_stacks(&file, profile, &tree, row_of);
     TRY(write_samples(&file, profile, &tree.measures, row_of));
     database_file_execute(&file, "CREATE INDEX stacks_by_parent ON stacks (parent_id)");

@@ -161,20 +161,44 @@ static void write_header(struct writer *writer) {
     put_string(writer, profile, PROFILE_COMMENT, names_of_run(result));
 }
 
-/* The mappings claim to have every kind of name, or pprof would look for the binaries. */
-static void write_mappings(struct writer *writer) {
-    const struct result *result = writer->profile->result;
+/* It claims to have every kind of name, or pprof would look for the binary. */
+static void write_mapping(struct writer *writer, uint32_t id) {
+    const struct result_module *module = &writer->profile->result->modules.items[id];
     struct buffer *message = &writer->message;
-    for (size_t id = 1; id < result->modules.count; id++) {
+    put_number(message, MAPPING_ID, id);
+    put_number(message, MAPPING_LIMIT, UINT64_MAX);
+    put_string(writer, message, MAPPING_FILE, *module->path ? module->path : module->name);
+    put_string(writer, message, MAPPING_BUILD_ID, module->build_id);
+    for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINED; field++)
+        put_number(message, field, true);
+    finish_field(writer, PROFILE_MAPPING, message);
+}
+
+/* The executable in which the most CPU time has its root, or 0. */
+static uint32_t find_program(const struct writer *writer) {
+    const struct result *result = writer->profile->result;
+    const struct stack_tree *tree = writer->tree;
+    AUTO_FREE uint64_t *rooted_ns = memory_allocate(result->modules.count, sizeof(uint64_t));
+    uint32_t program = 0;
+    for (uint32_t root = tree->links[0].first_child; root; root = tree->links[root].next_sibling) {
+        uint32_t id = result->locations.items[result->stacks.items[root].location].module;
         const struct result_module *module = &result->modules.items[id];
-        put_number(message, MAPPING_ID, id);
-        put_number(message, MAPPING_LIMIT, UINT64_MAX);
-        put_string(writer, message, MAPPING_FILE, *module->path ? module->path : module->name);
-        put_string(writer, message, MAPPING_BUILD_ID, module->build_id);
-        for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINED; field++)
-            put_number(message, field, true);
-        finish_field(writer, PROFILE_MAPPING, message);
+        if (module->kind != MODULE_FILE || strstr(module->name, ".so"))
+            continue;
+        rooted_ns[id] += tree->amounts[root].of[MEASURE_CPU].total_ns;
+        program = rooted_ns[id] >= rooted_ns[program] ? id : program;
     }
+    return program;
+}
+
+/* pprof names a profile after its first mapping. */
+static void write_mappings(struct writer *writer) {
+    uint32_t program = find_program(writer);
+    if (program)
+        write_mapping(writer, program);
+    for (uint32_t id = 1; id < writer->profile->result->modules.count; id++)
+        if (id != program)
+            write_mapping(writer, id);
 }
 
 /* In pprof a line has no file of its own, so a function is repeated for each file of its lines. */

@@ -40,12 +40,18 @@ def test_functions(results, which, options):
         assert_like_hotspots(rows, measure, *top(run, path, f"-sample_index={measure}"))
 
 
+def test_the_profile_is_named_after_the_program(results):
+    run = results["collected"]
+    listing = pprof(run, export(run, "pprof"), "-top")
+    assert listing.startswith(f"File: {export_checks.ODD_NAME_SHOWN}\n")
+
+
 def test_lines(results):
     run = results["generated"]
     self_ns, _ = top(run, export(run, "pprof"), "-lines")
     assert_same_times(
         self_ns, run.report("hotspots", "--group-by", "function,source-line"), "CPU Time",
-        lambda row: f"{row['Function']} /src/{row['Source File']}:{row['Source Line']}")
+        lambda row: f"{row['Function']} {row['Source Path']}:{row['Source Line']}")
 
 
 def test_pprof_knows_which_frames_are_inlined(results):

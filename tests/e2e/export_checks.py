@@ -23,9 +23,13 @@ selections = pytest.mark.parametrize("which, options", [
 ], ids=["generated", "not-inlined", "generated-part", "collected", "collected-part"])
 
 
+def run_of(sonde, name):
+    return Run(sonde, sonde.cwd / name, SimpleNamespace(stdout="", stderr="", returncode=0))
+
+
 def generate(sonde, name, samples, functions, depth):
     sonde.execute(sonde.tools / "generate_result", name, samples, 4, functions, depth)
-    return Run(sonde, sonde.cwd / name, SimpleNamespace(stdout="", stderr="", returncode=0))
+    return run_of(sonde, name)
 
 
 def collect(sonde, build):

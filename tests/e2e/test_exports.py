@@ -146,7 +146,7 @@ def test_sqlite_has_lines_and_threads(results):
         sums(run, database, "SELECT path || ':' || line AS name, sum(cpu_ns) AS ns FROM stacks "
                             "JOIN files ON files.id = file_id GROUP BY 1"),
         run.report("hotspots", "--group-by", "source-line"), "CPU Time",
-        lambda row: f"/src/{row['Source File']}:{row['Source Line']}")
+        lambda row: f"{row['Source Path']}:{row['Source Line']}")
     assert_same_times(
         sums(run, database, "SELECT name, sum(cpu_ns) AS ns FROM samples "
                             "JOIN threads ON id = thread_id GROUP BY 1"),
@@ -189,6 +189,22 @@ def test_flame_graph(results, which, options):
                 total_ns[name] += int(frame.get("data-total"))
                 counted_until[name] = begin + int(frame.get("data-total"))
         assert_same_times(total_ns, rows, "Total Time")
+
+
+def test_counted_calls(sonde, build):
+    program = build("exported_calls.c", "-O0", "-pg")
+    sonde.execute(program)
+    sonde.run("import", "gmon.out", "--program", program, "-r", "counted")
+    run = export_checks.run_of(sonde, "counted")
+    expected = {"main busy": 7, "busy idle": 7, "main idle": 2}
+    assert expected == sums(run, export(run, "sqlite"), """
+        SELECT a.name || ' ' || b.name AS name, calls AS ns FROM calls
+        JOIN functions AS a ON a.id = caller_id JOIN functions AS b ON b.id = callee_id
+        WHERE calls""")
+    tree = sonde.execute("callgrind_annotate", "--auto=no", "--threshold=100", "--inclusive=yes",
+                         "--tree=caller", export(run, "callgrind")).stdout
+    [callers] = [part for part in tree.split("\n\n") if re.search(r"\* .*:busy\b", part)]
+    assert re.search(r"< .*:main \(7x\)", callers)
 
 
 def test_odd_names_are_shown_as_in_reports(results):

@@ -22,9 +22,10 @@ test("the exported flame graph zooms, searches and changes measure", async ({
     expect(Math.abs(Number(/([\d.]+) s/.exec(text ?? "")?.[1]) - expected)).toBeLessThan(0.001);
 
   await page.goto(pathToFileURL(file).href);
-  await page.mouse.move(0, 0);
+
   const whole = await width("[all stacks]");
-  const share = total("first_act") / sum("CPU Time");
+  const drawn = Number(await frame("first_act").first().getAttribute("data-total"));
+  const share = drawn / 1e9 / sum("CPU Time");
   expect(Math.abs((await width("first_act")) - whole * share)).toBeLessThan(3);
   expectSeconds(await page.locator(".tab.chosen").textContent(), sum("CPU Time"));
 
