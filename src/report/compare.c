@@ -120,6 +120,10 @@ struct error *compare_judge(const struct result *const results[2],
     TRY(comparison_init(&comparison, results, &judged, report_fill));
     const struct column *lead = &comparison.columns[comparison.lead];
     const struct compared_cell *sum = comparison_cell(&comparison, 0, comparison.lead);
+    if (selection_is_partial(&request->selection) && !sum->sides[0].number && !sum->sides[1].number)
+        return error_failure("the filters keep no %s of either result, so --fail-above has nothing "
+                             "to check; correct them",
+                             lead->title);
     if (100 * (double)compared_growth(sum) <= percent * (double)sum->sides[0].number)
         return NULL;
     CLEANUP(buffer_deinit) struct buffer text = {0};

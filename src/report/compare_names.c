@@ -1,6 +1,7 @@
 #include "report/compare_names.h"
 
 #include "base/file.h"
+#include "profile/key.h"
 #include "report/compare_lines.h"
 
 #include <inttypes.h>
@@ -140,6 +141,31 @@ void compare_names_deinit(struct compare_names *names) {
     VECTOR_FOR_EACH (lines, &names->line_maps)
         vector_deinit(lines);
     vector_deinit(&names->line_maps);
+}
+
+const char *compare_names_filter(struct compare_names *names, size_t side, const char *filter) {
+    const struct {
+        enum key_id key;
+        const struct renaming *renaming;
+    } keys[] = {{KEY_MODULE, &names->modules},
+                {KEY_PROCESS, &names->programs},
+                {KEY_THREAD, &names->programs},
+                {KEY_SOURCE_FILE, &names->files}};
+    size_t length = strcspn(filter, "!=");
+    const char *value = filter + length + strspn(filter + length, "!=");
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const char *key = key_table[keys[i].key].name;
+        if (strlen(key) != length || strncasecmp(filter, key, length) != 0)
+            continue;
+        const struct renaming *renaming = keys[i].renaming;
+        for (size_t j = 0; j < renaming->later.count; j++) {
+            const char *both[2] = {renaming->earlier.strings.items[j], renaming->later.items[j]};
+            if (strcmp(value, both[!side]) == 0)
+                return arena_format(&names->arena, "%.*s%s", (int)(value - filter), filter,
+                                    both[side]);
+        }
+    }
+    return filter;
 }
 
 const char *compare_names_module(const struct compare_names *names, const char *name) {

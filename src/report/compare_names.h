@@ -21,6 +21,10 @@ struct compare_names {
 void compare_names_init(struct compare_names *names, const struct result *const results[2]);
 void compare_names_deinit(struct compare_names *names);
 
+/* A filter on a renamed module, program or file may give either name. This is the filter as one
+ * result needs it. */
+const char *compare_names_filter(struct compare_names *names, size_t side, const char *filter);
+
 /* Each takes a name of the first result, and gives that of the second. */
 const char *compare_names_module(const struct compare_names *names, const char *name);
 const char *compare_names_program(const struct compare_names *names, const char *name);

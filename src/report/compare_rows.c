@@ -241,6 +241,10 @@ static struct error *run_pass(struct comparison *comparison, struct report_reque
     static const struct renderer renderer = {pass_begin, pass_row, pass_end};
     CLEANUP(pass_deinit) struct pass pass = {comparison, side, variance_unit_ns};
     CLEANUP(table_deinit) struct table table = {&renderer, .state = &pass};
+    CLEANUP(vector_deinit) string_vector filters = {0};
+    VECTOR_FOR_EACH (filter, &request.selection.filters)
+        vector_push(&filters, compare_names_filter(&comparison->names, side, *filter));
+    request.selection.filters = filters;
     request.selection.variance_unit_ns = variance_unit_ns;
     struct buffer *outer = notice_divert(&pass.notices);
     struct error *cause = source(comparison->results[side], &request, &table);

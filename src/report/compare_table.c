@@ -35,9 +35,13 @@ static void layout_deinit(struct layout *layout) {
         buffer_deinit(&layout->words[i]);
 }
 
+static bool is_empty(const struct compared_cell *cell) {
+    return !cell->sides[0].number && !cell->sides[1].number;
+}
+
 void compare_table_describe(struct buffer *out, const struct compared_cell *cell) {
     double growth = (double)compared_growth(cell);
-    if (compared_is_blank(cell) || (!cell->sides[0].number && !cell->sides[1].number))
+    if (compared_is_blank(cell) || is_empty(cell))
         return;
     if (!compared_differs(cell, COMPARE_NOISE_DEVIATIONS))
         buffer_append_text(out, cell->variance > 0 ? "within noise" : "same");
@@ -67,6 +71,11 @@ static void add_column(struct layout *layout, struct column column, size_t index
     table_add_column(table, column);
 }
 
+/* Text has no room for a pair of columns of words, and says under a row where they differ. */
+static bool is_remarked(const struct layout *layout, const struct column *column) {
+    return layout->table->for_people && column->match == MATCH_TRAIT && !column_is_number(column);
+}
+
 /* People get the figures of the leading amount, and only the change of the others. */
 static void add_aspect(struct layout *layout, size_t index, enum aspect aspect) {
     static const char *const prefixes[] = {"Result 1", "Result 2", "Difference", "Change"};
@@ -79,8 +88,9 @@ static void add_aspect(struct layout *layout, size_t index, enum aspect aspect) 
     if (aspect == ASPECT_DIFFERENCE)
         column.flags |= COLUMN_SIGNED;
     if (index == layout->comparison->lead)
-        column.flags |= COLUMN_EARLY;
-    else if (aspect == ASPECT_CHANGE || source->match == MATCH_TRAIT)
+        column.flags |= COLUMN_EARLY | COLUMN_VITAL;
+    else if (aspect == ASPECT_CHANGE ||
+             (source->match == MATCH_TRAIT && !is_remarked(layout, source)))
         column.flags |= COLUMN_OPTIONAL | COLUMN_SPARSE | (source->flags & COLUMN_DETAIL);
     else
         column.flags |= COLUMN_DETAIL;
@@ -145,6 +155,8 @@ static int compare_changes(const void *left, const void *right, void *context) {
                         compared_differs(first, COMPARE_NOISE_DEVIATIONS));
     if (!order)
         order = COMPARE(llabs(compared_growth(second)), llabs(compared_growth(first)));
+    if (!order)
+        order = COMPARE(is_empty(first), is_empty(second));
     return order ? order : COMPARE(first_id, second_id);
 }
 
@@ -204,6 +216,19 @@ static void sort_rows(struct layout *layout, struct sorting sorting, uint32_t *i
     memcpy(ids, order, count * sizeof *ids);
 }
 
+static void add_remarks(struct layout *layout, uint32_t id) {
+    const struct comparison *comparison = layout->comparison;
+    const struct compared_row *row = &comparison->rows.items[id];
+    for (size_t i = 0; row->is_in[0] && row->is_in[1] && i < comparison->column_count; i++) {
+        const union cell *sides = comparison_cell(comparison, id, i)->sides;
+        if (is_remarked(layout, &comparison->columns[i]) &&
+            strcmp(sides[0].text, sides[1].text) != 0)
+            table_remark(layout->table, row->depth, "%s was %s, and is %s",
+                         comparison->columns[i].title, *sides[0].text ? sides[0].text : "none",
+                         *sides[1].text ? sides[1].text : "none");
+    }
+}
+
 static void add_rows(struct layout *layout, const uint32_t *ids, size_t count, bool hides_blanks) {
     const struct comparison *comparison = layout->comparison;
     AUTO_FREE struct tree_links *links = memory_allocate(comparison->rows.count, sizeof *links);
@@ -222,6 +247,7 @@ static void add_rows(struct layout *layout, const uint32_t *ids, size_t count, b
                           comparison->rows.items[step.node].depth, cells};
         if (!table_add(layout->table, &row))
             return;
+        add_remarks(layout, step.node);
     }
 }
 
@@ -229,7 +255,7 @@ static void note_sum(const struct comparison *comparison, struct table *table) {
     const struct compared_cell *sum = comparison_cell(comparison, 0, comparison->lead);
     const struct column *lead = &comparison->columns[comparison->lead];
     CLEANUP(buffer_deinit) struct buffer text = {0};
-    if (!sum->sides[0].number && !sum->sides[1].number)
+    if (is_empty(sum))
         return;
     compare_table_describe_sides(&text, lead, sum);
     buffer_append_text(&text, ": ");
@@ -264,6 +290,9 @@ struct error *compare_table_fill(const struct comparison *comparison,
         TRY(sorting_init(&sorting, table, request, NULL));
         table->columns[sorting.index].flags &= ~(unsigned)(COLUMN_DETAIL | COLUMN_OPTIONAL);
         sort_rows(&layout, sorting, ids, comparison->is_tree ? shown : count);
+    } else if (table->for_people && !request->limit && !in_order && !comparison->is_tree) {
+        while (shown > 1 && is_empty(comparison_cell(comparison, ids[shown - 1], comparison->lead)))
+            shown--;
     }
     table_begin(table, comparison_cell(comparison, 0, comparison->lead)->sides[0].number);
     add_rows(&layout, ids, shown, in_order);

@@ -97,8 +97,9 @@ def test_noise_follows_the_weight_of_each_result_s_samples(sonde):
 
 
 @pytest.mark.parametrize("words, status, said", [
-    ((*PAIR, "--fail-above", "17"), 1, "by 17.6%, which is above the 17% of --fail-above; most in "
-                                       "multiply (from 4.000s to 6.000s), check (from 0 to 0.700s)"),
+    ((*PAIR, "--fail-above", "17"), 1,
+     "by 17.6%, which is above the 17% of --fail-above; most in "
+     "multiply (from 4.000s to 6.000s), check (from 0 to 0.700s)"),
     (("top-down", *PAIR, "--limit", 1, "--fail-above", "0%"), 1, "most in multiply"),
     ((*PAIR, "--fail-above", "18"), 0, ""),
     ((*PAIR, "--fail-above", "18", "--filter", "within=solve"), 1, "from 4.900s to 7.000s"),
@@ -184,6 +185,18 @@ def test_the_hottest_row_is_matched_across_a_rebuild(sonde, rebuilt, words, key,
                    key=lambda row: float(row[title])) for run in rebuilt]
     row, = [row for row in compared(sonde, rebuilt, *words) if row[key] == hottest[1][key]]
     assert sides(row, title) == [float(each[title]) for each in hottest]
+
+
+def test_a_filter_takes_either_name_of_the_program(sonde, rebuilt):
+    early, later = (compared(sonde, rebuilt, "summary", "--filter", f"module={name}")
+                    for name in ("early", "a_later_program_name"))
+    assert early == later
+    assert early[0]["Metric"] == "CPU Time" and min(sides(early[0], "Time")) > 0
+
+
+def test_a_check_of_nothing_fails(sonde):
+    done = sonde.run("report", *PAIR, "--fail-above", 5, "--filter", "module=x", check=False)
+    assert done.returncode == 1 and "nothing to check" in done.stderr
 
 
 def test_lines_follow_their_file(sonde, rebuilt):
