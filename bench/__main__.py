@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import astuple
 from pathlib import Path
 
-from bench import (collector, locks, loss, mpi, mpi_scale, openmp, overhead, reports, server,
+from bench import (calls, collector, locks, loss, mpi, mpi_scale, openmp, overhead, reports, server,
                    startup, survey, table, tasks, turnaround)
 from bench.lab import CommandFailed, Lab
 
@@ -28,6 +28,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
     "mpi": mpi.run,
     "mpi-scale": mpi_scale.run,
     "survey": survey.run,
+    "calls": calls.run,
 }
 
 

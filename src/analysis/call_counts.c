@@ -3,12 +3,8 @@
 #include "base/map.h"
 #include "profile/call_graph.h"
 #include "profile/filter.h"
-#include "profile/scan.h"
 
 #include <string.h>
-
-#define CALL_COLUMNS                                                                               \
-    (SCAN_COLUMN(SAMPLE_STACK) | SCAN_COLUMN(SAMPLE_VALUE) | SCAN_COLUMN(SAMPLE_VALUE_HIGH))
 
 bool call_counts_exist(const struct result *result) {
     return sample_block_has_series(result, SERIES_CALLS);
@@ -79,16 +75,18 @@ static struct error *mark_counted(struct call_counts *counts, const struct profi
     struct scan scan = scan_begin_unfiltered(profile, SERIES_CALLS, SCAN_COLUMN(SAMPLE_STACK));
     while (!scan_is_done(&scan)) {
         TRY(scan_next(&scan));
-        for (size_t i = 0; i < scan.count; i++)
-            counts->functions[callee_of(profile->result, scan.columns[SAMPLE_STACK][i])]
-                .is_counted = true;
+        for (size_t i = 0; i < scan.count; i++) {
+            uint32_t stack = scan.columns[SAMPLE_STACK][i];
+            if (call_counts_stack_passes(profile, stack))
+                counts->functions[callee_of(profile->result, stack)].is_counted = true;
+        }
     }
     return NULL;
 }
 
 static struct error *add_calls(struct call_counts *counts, const struct profile *profile,
                                struct map *places) {
-    CLEANUP(scan_end) struct scan scan = scan_begin_series(profile, SERIES_CALLS, CALL_COLUMNS);
+    CLEANUP(scan_end) struct scan scan = scan_begin_series(profile, SERIES_CALLS, CALL_COUNTS_COLUMNS);
     while (!scan_is_done(&scan)) {
         TRY(scan_next(&scan));
         for (size_t i = 0; i < scan.count; i++) {
@@ -114,6 +112,18 @@ struct error *call_counts_init(struct call_counts *counts, struct profile *profi
         return NULL;
     TRY(mark_counted(counts, profile));
     return add_calls(counts, profile, &places);
+}
+
+struct error *call_counts_sum(const struct profile *profile, uint64_t *calls) {
+    *calls = 0;
+    CLEANUP(scan_end)
+    struct scan scan = scan_begin_unfiltered(profile, SERIES_CALLS, CALL_COUNTS_COLUMNS);
+    while (!scan_is_done(&scan)) {
+        TRY(scan_next(&scan));
+        for (size_t i = 0; i < scan.count; i++)
+            *calls += map_pair(scan.columns[SAMPLE_VALUE_HIGH][i], scan.columns[SAMPLE_VALUE][i]);
+    }
+    return NULL;
 }
 
 void call_counts_deinit(struct call_counts *counts) {

@@ -1,11 +1,14 @@
 /* Counted calls within the selection, beside the times that samples measured. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/scan.h"
+
+#define CALL_COUNTS_COLUMNS \
+    (SCAN_COLUMN(SAMPLE_STACK) | SCAN_COLUMN(SAMPLE_VALUE) | SCAN_COLUMN(SAMPLE_VALUE_HIGH))
 
 struct counted_function {
     uint64_t calls;  /* from all callers, itself included */
-    bool is_counted; /* the result has a count of it, perhaps outside the selection */
+    bool is_counted; /* the result has a count of it, perhaps of another thread or time */
     struct amounts times;
 };
 
@@ -31,6 +34,14 @@ bool call_counts_follow_selection(const struct profile *profile);
 /* Release the counts even if this fails. */
 MUST_USE struct error *call_counts_init(struct call_counts *counts, struct profile *profile);
 void call_counts_deinit(struct call_counts *counts);
+
+/* Of the whole run, whatever is selected. */
+MUST_USE struct error *call_counts_sum(const struct profile *profile, uint64_t *calls);
+
+/* Whether the filters on code let a row with this stack pass. If not, its callee has no count. */
+static inline bool call_counts_stack_passes(const struct profile *profile, uint32_t stack) {
+    return stack && (!profile->passes[SAMPLE_STACK] || profile->passes[SAMPLE_STACK][stack]);
+}
 
 /* The site of the function that a row with this stack counts. */
 uint32_t call_counts_callee_site(const struct result *result, uint32_t stack);

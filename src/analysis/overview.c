@@ -1,5 +1,7 @@
 #include "analysis/overview.h"
 
+#include "analysis/call_counts.h"
+
 #include "base/map.h"
 #include "base/text.h"
 #include "profile/grouping.h"
@@ -82,6 +84,23 @@ static struct error *survey_loops(struct overview *overview, struct profile *pro
     return NULL;
 }
 
+static struct error *sum_calls(struct overview *overview, const struct profile *profile) {
+    const struct result *result = overview->result;
+    overview->has_calls = call_counts_exist(result);
+    if (!overview->has_calls)
+        return NULL;
+    AUTO_FREE bool *is_counting = memory_allocate(result->stacks.count, sizeof *is_counting);
+    for (size_t id = 1; id < result->stacks.count; id++) {
+        const struct result_stack *stack = &result->stacks.items[id];
+        uint32_t function =
+            result->sites.items[result->locations.items[stack->location].site].function;
+        is_counting[id] = is_counting[stack->parent] ||
+                          result->functions.items[function].marker == MARKER_CALL_HOOKS;
+        overview->counting_ns += is_counting[id] ? profile->stack_ns[id] : 0;
+    }
+    return call_counts_sum(profile, &overview->calls);
+}
+
 struct error *overview_init(struct overview *overview, struct profile *profile) {
     const struct result *result = profile->result;
     read_facts(overview, result);
@@ -98,6 +117,8 @@ struct error *overview_init(struct overview *overview, struct profile *profile) 
     find_stripped_modules(overview);
     if (strcmp(result_fact(result, FACT_ANALYSIS), "survey") == 0)
         TRY(survey_loops(overview, profile));
+    TRY(profile_weigh(profile));
+    TRY(sum_calls(overview, profile));
     TRY(mpi_overview_init(&overview->mpi, profile));
     return threading_init(&overview->threading, profile);
 }

@@ -27,8 +27,11 @@ struct overview {
     double attributed_fraction; /* of the kernel's total; 1 if that is 0 */
     double complete_fraction;   /* of the attributed time; 1 if that is 0 */
     bool ended_cleanly;
+ bool has_calls;
+ uint64_t calls;
     /* Of the selection: */
     uint64_t selected_ns;
+ uint64_t counting_ns; /* in the hooks that count calls */
     VECTOR(struct overview_function) functions; /* those that ran, hottest first */
     VECTOR(struct overview_module) stripped; /* that ran and have no symbol table, hottest first */
     struct threading threading;

@@ -10,6 +10,7 @@ enum source {
     SOURCE_STATES = 1 << 2,
     SOURCE_MPI = 1 << 3,       /* totals */
     SOURCE_MPI_TRACE = 1 << 4, /* and every call; needs SOURCE_MPI */
+ SOURCE_CALLS = 1 << 5,
 };
 
 struct analysis {

@@ -1,5 +1,6 @@
 #include "collect/observers.h"
 
+#include "collect/calls.h"
 #include "collect/mpi.h"
 #include "collect/regions.h"
 #include "collect/states.h"
@@ -13,6 +14,7 @@ static const struct {
     {SOURCE_WAITS | SOURCE_OPENMP, waits_create},
     {SOURCE_STATES, states_create},
     {SOURCE_MPI, mpi_create},
+{SOURCE_CALLS, calls_create},
 };
 
 static void tell_of_pause(void *listener, bool paused, uint64_t time_ns) {

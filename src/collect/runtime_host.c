@@ -38,6 +38,7 @@ static const struct {
     {SOURCE_WAITS, "waits"},
     {SOURCE_OPENMP, "openmp"},
     {SOURCE_MPI, "mpi"},
+{SOURCE_CALLS, "calls"},
 };
 
 struct error *runtime_find_library(char **path) {

@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "analysis/call_counts.h"
 #include "analysis/mpi_pending.h"
 #include "analysis/mpi_waits.h"
 #include "analysis/threading.h"
@@ -64,6 +65,10 @@ static const struct report reports[] = {
     {{"survey", "Each hot loop: whether it is vectorized, why not, and the remedy"},
      survey_report,
      REPORT_TAKES_SORT | REPORT_COMPARES},
+    {{"calls", "How often each function was called, beside its time"},
+     calls_report,
+     REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_TAKES_SOURCE_OBJECT,
+     call_counts_exist},
     {{"waits", "Who waited, for what, and who held it meanwhile"},
      waits_report,
      REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_COMPARES,

@@ -115,6 +115,10 @@ static json_t *describe(const struct summary *summary) {
     summary_describe_survey(object, overview, summary->limit);
     summary_describe_threads(object, overview, summary->limit);
     summary_describe_mpi(object, overview, summary->limit);
+    if (overview->has_calls) {
+        json_object_set_new(object, "calls", count(overview->calls));
+        json_object_set_new(object, "call_counting_s", seconds(overview->counting_ns));
+    }
     json_object_set_new(object, "tasks", count(result_number(result, FACT_TASK_RUNS)));
     json_object_set_new(object, "frames", count(result_number(result, FACT_FRAME_RUNS)));
     json_object_set_new(object, "annotation_faults", describe_faults(result));

@@ -81,6 +81,11 @@ static void add_facts(struct sheet *sheet, const struct overview *overview) {
         sheet_add_fact(sheet, "Threads", "%zu", overview->threads);
     if (overview->interval_ns)
         add_samplers(sheet, overview);
+    if (overview->has_calls && !overview->counting_ns)
+        sheet_add_fact(sheet, "Calls", "%" PRIu64, overview->calls);
+    else if (overview->has_calls)
+        sheet_add_fact(sheet, "Calls", "%" PRIu64 "; counting took %.3f s of the time below",
+                       overview->calls, (double)overview->counting_ns / NS_PER_S);
     add_runs(sheet, overview->result);
     add_marks(sheet, overview->result);
 }
@@ -169,6 +174,7 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
         {"tasks", "the program's own tasks",
          hottest && result_number(overview->result, FACT_TASK_RUNS)},
         {"survey", "all loops, with reasons and remedies", hottest && overview->survey},
+        {"calls", "how often each function was called", overview->has_calls},
         {"hotspots", "all functions", hottest},
         {"top-down", "the call tree", hottest},
         {"callstacks", "who calls the hot functions", hottest},

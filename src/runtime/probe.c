@@ -35,21 +35,25 @@ uint64_t sonde_runtime_stamp(void) {
     return !channel || channel->counts_cycles ? cycle_counter_read() : link_now_ns();
 }
 
-static void *share(enum stream_kind kind, bool zeroes) {
+static void *share(enum stream_kind kind, size_t count, bool zeroes) {
     uint32_t index = 0;
     void *block =
-        this_stream.is_busy || !stream_owner_mark[0] ? NULL : stream_take_blocks(1, &index);
+        this_stream.is_busy || !stream_owner_mark[0] ? NULL : stream_take_blocks(count, &index);
     if (block && zeroes)
-        system_fill(block, 0, STREAM_BLOCK_SIZE);
-    return block && sonde_runtime_event(kind, SITE_NONE, index, 0) ? block : NULL;
+        system_fill(block, 0, count * STREAM_BLOCK_SIZE);
+    return block && sonde_runtime_event(kind, SITE_NONE, index, count) ? block : NULL;
 }
 
 void *sonde_runtime_share(enum stream_kind kind) {
-    return share(kind, false);
+    return share(kind, 1, false);
 }
 
 void *sonde_runtime_share_zeroed(enum stream_kind kind) {
-    return share(kind, true);
+    return share(kind, 1, true);
+}
+
+void *sonde_runtime_share_many(enum stream_kind kind, size_t count) {
+    return share(kind, count, true);
 }
 
 bool sonde_runtime_record(uint64_t stamp, unsigned site, const void *record, size_t size) {

@@ -27,6 +27,8 @@ bool sonde_runtime_event_at(uint64_t stamp, enum stream_kind kind, unsigned site
 void *sonde_runtime_share(enum stream_kind kind);
 /* Likewise, but all zeros. */
 void *sonde_runtime_share_zeroed(enum stream_kind kind);
+/* Likewise, up to POOL_WORD_UNITS blocks in a row. The event's second operand is their number. */
+void *sonde_runtime_share_many(enum stream_kind kind, size_t count);
 
 /* As sonde_runtime_site. A slot stands for the same stack for as long as it has this generation. */
 struct probe_site {
@@ -39,6 +41,9 @@ bool sonde_runtime_record(uint64_t stamp, unsigned site, const void *record, siz
 
 /* By the user or by this process. Sums must leave a pause out; the collector cuts events itself. */
 bool sonde_runtime_is_paused(void);
+/* For those that cannot afford to ask each time: the answer holds until `changes` grows, or the
+ * `pause_order` of the returned channel changes. That is NULL without a collector. */
+struct channel *sonde_runtime_watch_pauses(_Atomic uint64_t *changes);
 bool sonde_runtime_traces_mpi(void);
 /* Whether a stamp is a reading of the cycle counter. */
 bool sonde_runtime_counts_cycles(void);

@@ -45,6 +45,7 @@ struct channel {
     _Atomic uint32_t pause_order;
     _Atomic bool wants_waking; /* by the program's next resume, as the samplers are stopped */
     _Atomic uint64_t lost_ticks, lost_events, lost_annotations;
+ _Atomic uint64_t lost_calls, unpatched_functions;
     _Atomic uint64_t unloads; /* grows before each dlclose */
     struct pool_state events, stacks;
 };

@@ -65,6 +65,10 @@ enum stream_kind {
     STREAM_MPI_TABLE,
     STREAM_MPI_RECORD, /* its operand is a number of words, which follow */
     STREAM_MPI_AGAIN,
+    /* And wire/calls.h these: */
+    STREAM_CALL_TABLE,
+    STREAM_CALL_INDEX,
+    STREAM_CALL_ARC,
     STREAM_KIND_LIMIT,
 };
 
@@ -78,7 +82,7 @@ static inline size_t stream_operand_count(enum stream_kind kind) {
         [STREAM_WAIT_END] = 1,     [STREAM_RELEASE] = 1,     [STREAM_OBJECT_MADE] = 2,
         [STREAM_HELD_LOCKS] = 1,   [STREAM_REGION_OPEN] = 2, [STREAM_REGION_CLOSE] = 1,
         [STREAM_REGION_ENTER] = 2, [STREAM_REGION_TASK] = 1, [STREAM_REGION_RUNTIME] = 2,
-        [STREAM_MPI_TABLE] = 1,    [STREAM_MPI_RECORD] = 1,  [STREAM_MPI_AGAIN] = 1,
+        [STREAM_MPI_TABLE] = 1,    [STREAM_MPI_RECORD] = 1,  [STREAM_MPI_AGAIN] = 1, [STREAM_CALL_TABLE] = 1, [STREAM_CALL_INDEX] = 2, [STREAM_CALL_ARC] = 1,
     };
     return counts[kind];
 }

@@ -93,6 +93,8 @@ export interface Summary {
   hotspots: { function: string; module: string; cpu_s: number }[];
   notes: string[];
   advice: { finding: string; evidence: string; next: string }[];
+  calls?: number;
+  call_counting_s?: number;
   mpi?: MpiSummary;
   survey?: Survey;
   /** From here to `blocked`, only in a result with waits. */

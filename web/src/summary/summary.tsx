@@ -100,6 +100,13 @@ function KeyFigures({ summary }: SummaryProps) {
           detail={`${formatPercent(shareOf(spin_s, summary.selected_s))} of the CPU time`}
         />
       )}
+      {summary.calls !== undefined && (
+        <Figure
+          label="Calls"
+          value={formatCount(summary.calls)}
+          detail={`counted in ${formatSeconds(summary.call_counting_s ?? 0)}`}
+        />
+      )}
       <Figure
         label="Threads"
         value={formatCount(summary.threads)}

@@ -27,8 +27,13 @@ export function sortParameter(sorting: Sorting | undefined): Parameters {
   return sorting ? { [sorting.descending ? "sort-desc" : "sort-asc"]: sorting.title } : {};
 }
 
-export function ReportsView({ catalog, selection, state }: ViewProps) {
-  const name = state.get("report") ?? "hotspots";
+export function CallCountsView(props: ViewProps) {
+  return <ReportsView {...props} only="calls" />;
+}
+
+/** With `only`, there is no choice of report. */
+export function ReportsView({ catalog, selection, state, only }: ViewProps & { only?: string }) {
+  const name = only ?? state.get("report") ?? "hotspots";
   const report = catalog.reports.find((each) => each.name === name);
   const grouping = state.get("group-by")?.split(",") ?? [];
   const sorting = sortingOf(state);
@@ -60,7 +65,7 @@ export function ReportsView({ catalog, selection, state }: ViewProps) {
   return (
     <div class="view">
       <div class="toolbar">
-        <ReportChoice reports={catalog.reports} name={name} />
+        {!only && <ReportChoice reports={catalog.reports} name={name} />}
         {report?.takes_group_by && <Grouping catalog={catalog} keys={grouping} />}
         <AllColumns state={state} />
         <span class="spacer" />

@@ -9,7 +9,7 @@ import { RanksView } from "../mpi/ranks";
 import { WaitsView } from "../mpi/waits";
 import { CallsView } from "./calls";
 import { FlameView } from "./flame";
-import { ReportsView } from "./reports";
+import { CallCountsView, ReportsView } from "./reports";
 import { SourceView } from "./source/source";
 import { SummaryView } from "./summary";
 import { TimelineView } from "./timeline";
@@ -31,6 +31,7 @@ export interface View {
 
 const hasTotals = ({ mpi }: Catalog) => mpi !== undefined;
 const hasWaits = ({ reports }: Catalog) => reports.some(({ name }) => name === "mpi-waits");
+const hasCalls = ({ reports }: Catalog) => reports.some(({ name }) => name === "calls");
 
 const TREE_NAMES = ["open", "row", "sort", "search"];
 const REPORT_NAMES = ["report", "group-by", "sort-desc", "sort-asc", "offset", "columns"];
@@ -71,6 +72,13 @@ export const VIEWS: [View, ...View[]] = [
     title: "Reports",
     component: ReportsView,
     withTimeline: true,
+    own: REPORT_NAMES,
+  },
+  {
+    name: "call-counts",
+    title: "Call counts",
+    component: CallCountsView,
+    applies: hasCalls,
     own: REPORT_NAMES,
   },
   { name: "ranks", title: "Ranks", component: RanksView, applies: hasTotals, own: ["lines"] },

@@ -1,0 +1,248 @@
+/* A thread goes on counting while its arcs are read. Counts only grow, so what one reading misses,
+ * the next one has. The program may have written anything into its tables. */
+#include "collect/calls.h"
+
+#include "store/own_code.h"
+#include "wire/calls.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define HOOK_LIBRARY_NAME PRELOAD_LIBRARY_PREFIX "calls.so"
+#define GROWTH_LIMIT (UINT64_C(1) << 48) /* more than one reading can find */
+
+struct known_arc {
+    const struct call_arc *shared;
+    uint64_t taken;
+    uint32_t stack;
+    bool has_row;
+};
+
+struct block_run {
+ uint32_t first, count;
+};
+
+struct counting_thread {
+    uint32_t id;
+    uint64_t since_ns;
+    const struct call_table *table; /* the newest */
+    VECTOR(struct known_arc) arcs;
+    VECTOR(struct block_run) blocks;
+};
+
+struct calls {
+    struct collector *collector;
+    VECTOR(struct counting_thread *) threads;
+    struct id_table indexes; /* by thread, counted from 1 */
+    uint32_t hook_module, modules_seen;
+    bool saw_arc;
+};
+
+static void free_thread(struct counting_thread *thread) {
+    vector_deinit(&thread->arcs);
+    vector_deinit(&thread->blocks);
+    free(thread);
+}
+
+static void destroy(void *self) {
+    struct calls *calls = self;
+    VECTOR_FOR_EACH (thread, &calls->threads)
+        free_thread(*thread);
+    vector_deinit(&calls->threads);
+    id_table_deinit(&calls->indexes);
+    free(calls);
+}
+
+static struct counting_thread *thread_of(struct calls *calls, uint32_t id, uint64_t time_ns) {
+    uint32_t index = id_table_get(&calls->indexes, id);
+    if (index)
+        return calls->threads.items[index - 1];
+    struct counting_thread *thread = memory_allocate(1, sizeof *thread);
+    *thread = (struct counting_thread){id, time_ns};
+    vector_push(&calls->threads, thread);
+    id_table_set(&calls->indexes, id, (uint32_t)calls->threads.count);
+    return thread;
+}
+
+/* NULL if the pool has no such run. */
+static void *adopt_blocks(const struct calls *calls, struct counting_thread *thread, uint64_t first,
+                          uint64_t count) {
+    const struct pool *pool = &calls->collector->samplers.host.streams;
+    if (first >= (uint64_t)pool->word_count * POOL_WORD_UNITS || !count ||
+        count > POOL_WORD_UNITS - first % POOL_WORD_UNITS)
+        return NULL;
+    vector_push(&thread->blocks, (struct block_run){(uint32_t)first, (uint32_t)count});
+    return pool_unit(pool, first);
+}
+
+static frame_code find_frame(const struct calls *calls, struct task_id task, uint64_t address,
+                             uint64_t time_ns) {
+    struct collector *collector = calls->collector;
+    const struct thread *thread = tracker_find_thread(&collector->tracker, task.tid);
+    if (!thread)
+        return frame_make(0, MARKER_UNKNOWN);
+    const struct address_space *space = &thread->process->space;
+    if (!address_space_find(space, address) && collector->samplers.runtime.streams.finds_mappings)
+        runtime_host_find_mappings(&collector->samplers.host, &collector->tracker, task, time_ns);
+    const struct mapping *mapping = address_space_find(space, address);
+    return mapping ? mapping_frame(mapping, address) : frame_make(0, MARKER_UNKNOWN);
+}
+
+static void add_arc(struct calls *calls, struct counting_thread *thread, struct task_id task,
+                    const struct annotation *event) {
+    if (!thread->table || event->operands[0] >= CALL_TABLE_ARCS)
+        return;
+    const struct call_arc *shared = &thread->table->arcs[event->operands[0]];
+    frame_code frames[3];
+    size_t count = 0;
+    if (shared->function)
+        frames[count++] = find_frame(calls, task, shared->function, event->time_ns);
+    frames[count++] = find_frame(calls, task, shared->place - 1, event->time_ns);
+    frames[count++] = find_frame(calls, task, shared->caller - 1, event->time_ns);
+    uint32_t stack =
+        stack_table_add(&calls->collector->annotations.stacks, (struct frame_list){frames, count});
+    vector_push(&thread->arcs, (struct known_arc){shared, .stack = stack});
+    calls->saw_arc = true;
+}
+
+static void take_event(void *self, const struct annotated_thread *owner,
+                       const struct annotation *event) {
+    struct calls *calls = self;
+    if (event->kind < STREAM_CALL_TABLE || event->kind > STREAM_CALL_ARC)
+        return;
+    struct counting_thread *thread = thread_of(calls, owner->id, event->time_ns);
+    if (event->kind == STREAM_CALL_ARC)
+        add_arc(calls, thread, owner->task_id, event);
+    else if (event->kind == STREAM_CALL_TABLE)
+        thread->table = adopt_blocks(calls, thread, event->operands[0], 1);
+    else
+        adopt_blocks(calls, thread, event->operands[0], event->operands[1]);
+}
+
+/* An arc that was taken only in a pause gets a row of 0, which says that its callee is counted. */
+static void write_growth(const struct calls *calls, struct counting_thread *thread,
+                         uint64_t time_ns) {
+    struct recorder *recorder = &calls->collector->recorder;
+    VECTOR_FOR_EACH (arc, &thread->arcs) {
+        uint64_t growth = arc->shared->count - arc->taken;
+        if (growth >= GROWTH_LIMIT || (!growth && arc->has_row))
+            continue;
+        arc->taken += growth;
+        arc->has_row = true;
+        struct sample row = {recorder_elapsed_ns(recorder, thread->since_ns),
+                             .thread = thread->id,
+                             .stack = stack_table_write(&calls->collector->annotations.stacks,
+                                                        arc->stack, thread->id, recorder->journal),
+                             .cpu = CPU_UNKNOWN,
+                             .value = (uint32_t)growth,
+                             .value_high = (uint32_t)(growth >> 32)};
+        journal_write_row(recorder->journal, SERIES_CALLS, &row);
+    }
+    thread->since_ns = time_ns;
+}
+
+static void flush(void *self, uint64_t time_ns, bool final) {
+    (void) final;
+    const struct calls *calls = self;
+    VECTOR_FOR_EACH (thread, &calls->threads)
+        write_growth(calls, *thread, time_ns);
+}
+
+static void stream_end(void *self, const struct annotated_thread *owner) {
+    struct calls *calls = self;
+    uint32_t index = id_table_get(&calls->indexes, owner->id);
+    if (!index)
+        return;
+    struct counting_thread *thread = calls->threads.items[index - 1];
+    write_growth(calls, thread, 0);
+    for (size_t i = 0; owner->is_gone && i < thread->blocks.count; i++)
+        pool_give_back(&calls->collector->samplers.host.streams, thread->blocks.items[i].first,
+                       thread->blocks.items[i].count);
+    struct counting_thread *last = calls->threads.items[index - 1] =
+        calls->threads.items[--calls->threads.count];
+    id_table_set(&calls->indexes, last->id, index);
+    id_table_remove(&calls->indexes, owner->id);
+    free_thread(thread);
+}
+
+static uint32_t find_hook_module(struct calls *calls) {
+    const struct module_table *modules = &calls->collector->tracker.modules;
+    while (!calls->hook_module && calls->modules_seen < modules->modules.count)
+        if (strcmp(module_table_name(modules, ++calls->modules_seen), HOOK_LIBRARY_NAME) == 0)
+            calls->hook_module = calls->modules_seen;
+    return calls->hook_module;
+}
+
+static bool is_in_kernel(const struct module_table *modules, frame_code frame) {
+    return frame == frame_make(0, MARKER_KERNEL) ||
+           (modules->kernel && frame_module(frame) == modules->kernel->id);
+}
+
+/* A hook's time gets a root of its own, and so is in no function's total. Where the hooks' library
+ * only passes a call on, or was interrupted, its frames are left out. */
+static void edit_stack(void *self, uint32_t thread, u64_vector *frames) {
+    (void)thread;
+    struct calls *calls = self;
+    const struct module_table *modules = &calls->collector->tracker.modules;
+    uint32_t hooks = find_hook_module(calls);
+    size_t first = 0;
+    while (first < frames->count && is_in_kernel(modules, frames->items[first]))
+        first++;
+    size_t kept = first;
+    bool is_inside = true;
+    for (size_t i = first; hooks && i < frames->count; i++) {
+        uint32_t module = frame_module(frames->items[i]);
+        if (module != hooks) {
+            is_inside = is_inside && module && own_code_is_sonde(module_table_name(modules, module));
+            frames->items[kept++] = frames->items[i];
+        } else if (is_inside) {
+            frames->items[first] = frame_make(0, MARKER_CALL_HOOKS);
+            kept = first + 1;
+            break;
+        }
+    }
+    frames->count = hooks ? kept : frames->count;
+}
+
+static void conclude(void *self, uint64_t time_ns) {
+    (void)time_ns;
+    const struct calls *calls = self;
+    struct recorder *recorder = &calls->collector->recorder;
+    const struct channel *channel = calls->collector->samplers.host.channel;
+    const struct collect_selection *selection = calls->collector->annotations.tasks.selection;
+    uint64_t lost = channel ? channel->lost_calls : 0;
+    uint64_t unpatched = channel ? channel->unpatched_functions : 0;
+    if (lost)
+        recorder_note(recorder,
+                      "%" PRIu64 " calls are missing from the counts. They were made in a child "
+                      "that ran no fork handlers, in a signal handler during an annotation, or "
+                      "when the tables had no room.",
+                      lost);
+    if (unpatched)
+        recorder_note(recorder,
+                      "%" PRIu64 " patchable functions could not be patched, and have no counts. "
+                      "Each needs unwind tables and 5 no-ops after its entry, as with "
+                      "-fpatchable-function-entry=5.",
+                      unpatched);
+    if (!calls->saw_arc && !unpatched)
+        recorder_note(recorder,
+                      "No call was counted. For counts, compile with -pg, -finstrument-functions or "
+                      "-fpatchable-function-entry=5, and start the dynamically linked program under "
+                      "Sonde.");
+    if (calls->saw_arc && (selection->start_frame || selection->stop_frame ||
+                           selection->included_tasks.count || selection->excluded_tasks.count))
+        recorder_note(recorder, "Calls were counted in all frames and tasks, though only the "
+                                "selected ones were sampled; a pause stops both.");
+}
+
+struct observing calls_create(struct collector *collector) {
+    static const struct observer observer = {.destroy = destroy,
+                                             .event = take_event,
+                                             .edit_stack = edit_stack,
+                                             .stream_end = stream_end,
+                                             .conclude = conclude,
+                                             .flush = flush};
+    struct calls *calls = memory_allocate(1, sizeof *calls);
+    calls->collector = collector;
+    return (struct observing){&observer, calls};
+}
