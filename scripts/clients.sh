@@ -3,7 +3,7 @@
 # Where that cannot be done it says why and succeeds: whatever needs them then skips.
 set -eu
 
-packages="samply ittapi ittapi-static impi_rt"
+packages="samply ittapi ittapi-static impi_rt gprof2dot"
 prefix=$(realpath -m "$(dirname "$0")/../build/clients")
 record=$prefix/.packages
 

@@ -6,10 +6,11 @@
 #include "base/map.h"
 #include "base/vector.h"
 
-/* A function, or a cycle as a whole. Times count periods. */
+/* A function, or a cycle as a whole. Times count samples. */
 struct gprof_node {
     const char *name;      /* NULL for a cycle */
     const char *sort_name; /* settles ties */
+    const char *file; /* of a static function, for the index; or NULL */
     double self;
     double children;              /* in its callees, apart from itself and its cycle */
     uint64_t calls;               /* from other functions; into a cycle, from outside it */
@@ -36,7 +37,7 @@ struct gprof_graph {
     VECTOR(struct gprof_arc) arcs;
     u32_vector ranking; /* all nodes, once it is finished */
     double whole;       /* the sum of all self times */
-    double period_s;
+    double rate_hz;
     unsigned bin_size; /* bytes of code that a sample cannot tell apart; 0 if not known */
     bool is_measured;  /* the arcs come with their times; else these follow from the counts */
     struct map arc_ids;

@@ -16,7 +16,7 @@ static void add_counts(struct gprof_graph *graph, const struct result *result,
                        const struct call_counts *counts) {
     double period_ns = (double)result_number(result, FACT_INTERVAL_NS);
     period_ns = period_ns ? period_ns : NS_PER_MS;
-    graph->period_s = period_ns / NS_PER_S;
+    graph->rate_hz = NS_PER_S / period_ns;
     AUTO_FREE uint32_t *nodes = memory_allocate(result->functions.count, sizeof *nodes);
     for (uint32_t function = 1; function < result->functions.count; function++) {
         uint64_t self_ns = counts->functions[function].times.self_ns;

@@ -68,7 +68,7 @@ static uint32_t node_of(const struct job *job, const struct gmon_symbol *symbol)
 
 static void add_counts(struct job *job) {
     const struct gmon *sum = &job->program.sum;
-    job->graph.period_s = 1.0 / (sum->rate_hz ? sum->rate_hz : USUAL_RATE_HZ);
+    job->graph.rate_hz = sum->rate_hz ? sum->rate_hz : USUAL_RATE_HZ;
     job->graph.bin_size = gmon_bin_size(sum);
     CLEANUP(vector_deinit) gmon_shares shares = {0};
     gmon_symbols_apportion(&job->symbols, sum, &shares);
@@ -82,6 +82,38 @@ static void add_counts(struct job *job) {
         if (callee)
             gprof_graph_add_arc(&job->graph, (struct gprof_arc){node_of(job, caller),
                                                                 node_of(job, callee), arc->calls});
+    }
+}
+
+/* A static program holds the C library's code for counting, whose time is not the program's. */
+static bool is_counting_code(const char *name) {
+    static const char *const names[] = {"mcount", "_mcount", "__mcount", "__mcount_internal"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+static void drop_counting_time(struct job *job) {
+    double samples = 0;
+    VECTOR_FOR_EACH (symbol, &job->symbols) {
+        struct gprof_node *node = &job->graph.nodes.items[node_of(job, symbol)];
+        if (is_counting_code(symbol->name)) {
+            samples += node->self;
+            node->self = 0;
+        }
+    }
+    if (samples > 0)
+        notice("%.2f s in mcount, which counts the calls, are left out", samples / job->graph.rate_hz);
+}
+
+static void name_files(struct job *job) {
+    VECTOR_FOR_EACH (symbol, &job->symbols) {
+        struct gprof_node *node = &job->graph.nodes.items[node_of(job, symbol)];
+        if (!symbol->is_local || !(node->calls || node->self > 0 || job->options.style.shows_idle))
+            continue;
+        const char *path = binary_find_place(job->program.binary, symbol->address).file;
+        node->file = path ? file_base_name(path) : NULL;
     }
 }
 
@@ -128,8 +160,8 @@ static struct error *set_hidden(struct job *job, const string_vector *names, boo
             is_found = true;
         }
         if (!is_found)
-            return error_usage("%s has no function '%s'; what is joined to -p, -P, -q or -Q is a "
-                               "function's name, so put other letters first, as in -bp",
+            return error_usage("%s has no function '%s'; what is joined to -p, -P, -q or -Q must "
+ "be a function's name, not a file or a line",
                                job->options.program, *name);
     }
     return NULL;
@@ -165,6 +197,8 @@ static struct error *make_graph(struct job *job) {
         notice("warning: no call was counted; give -pg when compiling, not only when linking");
     add_functions(job);
     add_counts(job);
+ drop_counting_time(job);
+ if (options->style.has_graph && !options->by_line) name_files(job);
     gprof_graph_finish(&job->graph);
     return choose_functions(job);
 }

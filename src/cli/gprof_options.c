@@ -76,6 +76,17 @@ static bool apply_switch(struct gprof_options *parsed, int option) {
     return false;
 }
 
+/* In -pb or -pq, more switches are meant. A function of such a name is written as in -p:b. */
+static bool apply_joined(struct gprof_options *parsed, struct wish *flat, struct wish *graph, const char *joined) {
+    if (!joined || joined[strspn(joined, "bpqlz")])
+        return false;
+    for (; *joined; joined++) {
+        if (!apply_switch(parsed, *joined))
+            *(*joined == 'p' ? flat : graph) = (struct wish){.asked = true};
+    }
+    return true;
+}
+
 static struct error *refuse(const char *last_word) {
     bool is_letter = optopt && optopt < OPTION_DEMANGLE && !strchr(letters, optopt);
     char letter[] = {'-', (char)optopt, 0};
@@ -97,12 +108,14 @@ struct error *gprof_options_parse(struct gprof_options *parsed, char *const *wor
     struct wish graph = {0};
     optind = opterr = 0;
     for (int option; (option = getopt_long(count, arguments.items, letters, names, NULL)) != -1;) {
-        if (option == 1)
+        const char *name = optarg;
+ if (option > 1 && option < OPTION_DEMANGLE && apply_joined(parsed, &flat, &graph, name)) name = NULL;
+ if (option == 1)
             add_operand(parsed, optarg);
         else if (option == 'p' || option == 'P')
-            note_wish(&flat, &parsed->flat, option == 'p', optarg);
+            note_wish(&flat, &parsed->flat, option == 'p', name);
         else if (option == 'q' || option == 'Q')
-            note_wish(&graph, &parsed->graph, option == 'q', optarg);
+            note_wish(&graph, &parsed->graph, option == 'q', name);
         else if (!apply_switch(parsed, option))
             return refuse(arguments.items[optind - 1]);
     }

@@ -42,9 +42,9 @@ static const char estimated_note[] =
 static const char measured_note[] =
     "Times by caller, children and totals are measured, from sampled stacks.\n";
 
-const char *gprof_page_name(struct gprof_page *page, const struct gprof_node *node) {
+const char *gprof_page_printable(struct gprof_page *page, const char *name) {
     page->name.size = 0;
-    text_append_printable(&page->name, node->name);
+    text_append_printable(&page->name, name);
     return buffer_text(&page->name);
 }
 

@@ -27,7 +27,7 @@ static struct unit choose_unit(const struct gprof_graph *graph, const u32_vector
     double slowest_s = 0;
     VECTOR_FOR_EACH (id, rows) {
         const struct gprof_node *node = gprof_node_at(graph, id);
-        double total_s = (node->self + node->children) * graph->period_s;
+        double total_s = (node->self + node->children) / graph->rate_hz;
         if (node->calls)
             slowest_s = MAX(slowest_s, total_s / (double)node->calls);
     }
@@ -49,7 +49,7 @@ void gprof_page_write_flat(struct gprof_page *page) {
     gprof_page_sort(page, &rows, compare_self);
     struct unit unit = choose_unit(graph, &rows);
 
-    fprintf(page->out, "Flat profile:\n\nEach sample counts as %g seconds.\n%s", graph->period_s,
+    fprintf(page->out, "Flat profile:\n\nEach sample counts as %g seconds.\n%s", 1 / graph->rate_hz,
             graph->whole > 0 ? "" : " no time accumulated\n\n");
     fprintf(page->out,
             "  %%   cumulative   self              self     total           \n"
@@ -60,15 +60,15 @@ void gprof_page_write_flat(struct gprof_page *page) {
         const struct gprof_node *node = gprof_node_at(graph, id);
         cumulative += node->self;
         fprintf(page->out, "%6.2f %9.2f %8.2f", gprof_page_percent(page, node->self),
-                cumulative * graph->period_s, node->self * graph->period_s);
+                cumulative / graph->rate_hz, node->self / graph->rate_hz);
         if (node->calls) {
-            double scale = unit.per_second * graph->period_s;
+            
             fprintf(page->out, " %8" PRIu64 " %8.2f %8.2f", node->calls,
-                    scale * node->self / (double)node->calls,
-                    scale * (node->self + node->children) / (double)node->calls);
+                    unit.per_second * node->self / graph->rate_hz / (double)node->calls,
+                    unit.per_second * (node->self + node->children) / graph->rate_hz / (double)node->calls);
         } else {
             fprintf(page->out, "%27s", "");
         }
-        fprintf(page->out, "  %s\n", gprof_page_name(page, node));
+        fprintf(page->out, "  %s\n", gprof_page_printable(page, node->name));
     }
 }

@@ -24,7 +24,7 @@ static struct label label_of(const struct gprof_node *node) {
 
 static void end_with_name(struct gprof_page *page, const struct gprof_node *node) {
     if (node->name)
-        fputs(gprof_page_name(page, node), page->out);
+        fputs(gprof_page_printable(page, node->name), page->out);
     else
         fprintf(page->out, "<cycle %" PRIu32 " as a whole>", node->number);
     if (node->cycle)
@@ -33,8 +33,8 @@ static void end_with_name(struct gprof_page *page, const struct gprof_node *node
 }
 
 static void write_times(struct gprof_page *page, double self, double children) {
-    double period_s = page->graph->period_s;
-    fprintf(page->out, " %7.2f %7.2f", self * period_s, children * period_s);
+    double rate_hz = page->graph->rate_hz;
+    fprintf(page->out, " %7.2f %7.2f", self / rate_hz, children / rate_hz);
 }
 
 static void write_calls(struct gprof_page *page, const struct gprof_node *node, bool may_be_blank) {
@@ -150,7 +150,7 @@ void gprof_page_write_entries(struct gprof_page *page) {
         fputs("covers 1 instruction", page->out);
     if (graph->whole > 0)
         fprintf(page->out, " for %.2f%% of %.2f seconds", 100 / graph->whole,
-                graph->whole * graph->period_s);
+                graph->whole / graph->rate_hz);
     else
         fputs(" no time propagated", page->out);
     fputs("\n\nindex % time    self  children    called     name\n", page->out);
@@ -191,8 +191,9 @@ void gprof_page_write_index(struct gprof_page *page) {
             int label_end = (int)(i / row_count) * INDEX_COLUMN_WIDTH + LABEL_WIDTH;
             written +=
                 fprintf(page->out, " %*s ", MAX(label_end - written - 1, 0), label_of(node).text);
-            written += node->name ? fprintf(page->out, "%s", gprof_page_name(page, node))
+            written += node->name ? fprintf(page->out, "%s", gprof_page_printable(page, node->name))
                                   : fprintf(page->out, "<cycle %" PRIu32 ">", node->number);
+ if (node->file) written += fprintf(page->out, " (%s)", gprof_page_printable(page, node->file));
         }
         fputc('\n', page->out);
     }

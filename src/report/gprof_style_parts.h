@@ -11,8 +11,8 @@ struct gprof_page {
     struct buffer name;
 };
 
-/* The function's name as printable text, valid until the next call. */
-const char *gprof_page_name(struct gprof_page *page, const struct gprof_node *node);
+/* Valid until the next call. */
+const char *gprof_page_printable(struct gprof_page *page, const char *name);
 
 void gprof_page_write_flat(struct gprof_page *page);
 void gprof_page_write_entries(struct gprof_page *page);

@@ -17,7 +17,7 @@ import pytest
 import harness
 
 ACTIONS = ["collect", "report", "export", "serve", "command", "finalize", "doctor", "help",
-           "version"]
+           "gprof", "version"]
 
 
 @pytest.fixture(scope="module")

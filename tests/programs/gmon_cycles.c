@@ -10,7 +10,11 @@ KEPT void work(unsigned rounds) {
         sink += i;
 }
 
-KEPT void light(void) {
+#ifdef CLONE
+static void light(void) __asm__("light.part.0");
+#endif
+
+KEPT static void light(void) {
     work(20000);
 }
 
