@@ -10,7 +10,7 @@
 struct gprof_node {
     const char *name;      /* NULL for a cycle */
     const char *sort_name; /* settles ties */
-    const char *file; /* of a static function, for the index; or NULL */
+    const char *file;      /* of a static function, for the index; or NULL */
     double self;
     double children;              /* in its callees, apart from itself and its cycle */
     uint64_t calls;               /* from other functions; into a cycle, from outside it */

@@ -104,7 +104,8 @@ static void drop_counting_time(struct job *job) {
         }
     }
     if (samples > 0)
-        notice("%.2f s in mcount, which counts the calls, are left out", samples / job->graph.rate_hz);
+        notice("%.2f s in mcount, which counts the calls, are left out",
+               samples / job->graph.rate_hz);
 }
 
 static void name_files(struct job *job) {
@@ -161,7 +162,7 @@ static struct error *set_hidden(struct job *job, const string_vector *names, boo
         }
         if (!is_found)
             return error_usage("%s has no function '%s'; what is joined to -p, -P, -q or -Q must "
- "be a function's name, not a file or a line",
+                               "be a function's name, not a file or a line",
                                job->options.program, *name);
     }
     return NULL;
@@ -197,8 +198,9 @@ static struct error *make_graph(struct job *job) {
         notice("warning: no call was counted; give -pg when compiling, not only when linking");
     add_functions(job);
     add_counts(job);
- drop_counting_time(job);
- if (options->style.has_graph && !options->by_line) name_files(job);
+    drop_counting_time(job);
+    if (options->style.has_graph && !options->by_line)
+        name_files(job);
     gprof_graph_finish(&job->graph);
     return choose_functions(job);
 }

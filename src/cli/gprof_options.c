@@ -77,7 +77,8 @@ static bool apply_switch(struct gprof_options *parsed, int option) {
 }
 
 /* In -pb or -pq, more switches are meant. A function of such a name is written as in -p:b. */
-static bool apply_joined(struct gprof_options *parsed, struct wish *flat, struct wish *graph, const char *joined) {
+static bool apply_joined(struct gprof_options *parsed, struct wish *flat, struct wish *graph,
+                         const char *joined) {
     if (!joined || joined[strspn(joined, "bpqlz")])
         return false;
     for (; *joined; joined++) {
@@ -109,8 +110,9 @@ struct error *gprof_options_parse(struct gprof_options *parsed, char *const *wor
     optind = opterr = 0;
     for (int option; (option = getopt_long(count, arguments.items, letters, names, NULL)) != -1;) {
         const char *name = optarg;
- if (option > 1 && option < OPTION_DEMANGLE && apply_joined(parsed, &flat, &graph, name)) name = NULL;
- if (option == 1)
+        if (option > 1 && option < OPTION_DEMANGLE && apply_joined(parsed, &flat, &graph, name))
+            name = NULL;
+        if (option == 1)
             add_operand(parsed, optarg);
         else if (option == 'p' || option == 'P')
             note_wish(&flat, &parsed->flat, option == 'p', name);

@@ -62,10 +62,11 @@ void gprof_page_write_flat(struct gprof_page *page) {
         fprintf(page->out, "%6.2f %9.2f %8.2f", gprof_page_percent(page, node->self),
                 cumulative / graph->rate_hz, node->self / graph->rate_hz);
         if (node->calls) {
-            
+
             fprintf(page->out, " %8" PRIu64 " %8.2f %8.2f", node->calls,
                     unit.per_second * node->self / graph->rate_hz / (double)node->calls,
-                    unit.per_second * (node->self + node->children) / graph->rate_hz / (double)node->calls);
+                    unit.per_second * (node->self + node->children) / graph->rate_hz /
+                        (double)node->calls);
         } else {
             fprintf(page->out, "%27s", "");
         }

@@ -193,7 +193,8 @@ void gprof_page_write_index(struct gprof_page *page) {
                 fprintf(page->out, " %*s ", MAX(label_end - written - 1, 0), label_of(node).text);
             written += node->name ? fprintf(page->out, "%s", gprof_page_printable(page, node->name))
                                   : fprintf(page->out, "<cycle %" PRIu32 ">", node->number);
- if (node->file) written += fprintf(page->out, " (%s)", gprof_page_printable(page, node->file));
+            if (node->file)
+                written += fprintf(page->out, " (%s)", gprof_page_printable(page, node->file));
         }
         fputc('\n', page->out);
     }
