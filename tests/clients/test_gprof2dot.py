@@ -49,3 +49,9 @@ def test_the_graph_of_a_gmon_out(sonde, gprof2dot, program):
     sonde.run("import", gmon, "--program", program)
     text = sonde.run("report", "calls", "--gprof-style").stdout
     assert counted_edges(sonde, gprof2dot, text) == theirs
+
+
+def test_the_graph_of_a_collection(sonde, gprof2dot, program):
+    run = sonde.collect(program, analysis="calls")
+    text = sonde.run("report", "calls", "--gprof-style", "-r", run.directory).stdout
+    assert_true_counts(counted_edges(sonde, gprof2dot, text))

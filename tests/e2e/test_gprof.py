@@ -170,6 +170,31 @@ def test_an_import_hands_time_up_as_gprof_does(sonde, cycles):
         assert ours[name].primary == theirs[name].primary
 
 
+def test_stacks_give_measured_times_through_recursion_and_cycles(sonde):
+    stacks = ("main;heavy;work 9\nmain;light;work 1\n"
+              "main;even;odd;even;work 4\nmain;even;odd 2\nmain;tree;tree;tree 3\n")
+    sonde.run("import", "-", "--ms-per-count", "1000", input=stacks)
+    done = sonde.run("report", "calls", "--gprof-style")
+    assert "are measured" in done.stdout and "no counts of calls" in done.stderr
+    entries = entries_by_name(done.stdout)
+    assert entries["work"].above == [Line("even <cycle 1>", "4.00", "0.00", "0/0"),
+                                     Line("heavy", "9.00", "0.00", "0/0"),
+                                     Line("light", "1.00", "0.00", "0/0")]
+    assert [entries[name].primary[1:] for name in ("main", "<cycle 1 as a whole>", "tree")] == \
+        [("0.00", "19.00", ""), ("2.00", "4.00", ""), ("3.00", "0.00", "")]
+
+
+def test_a_collection_has_gprofs_counts_and_its_own_times(sonde, cycles):
+    run = sonde.collect(cycles.program, analysis="calls")
+    text = sonde.run("report", "calls", "--gprof-style", "-r", run.directory).stdout
+    theirs = flat_rows(sonde.execute("gprof", "-b", cycles.program, cycles.real).stdout)
+    assert {row.name: row.calls for row in flat_rows(text) if row.calls} == \
+        {"main": "1", **{row.name: row.calls for row in theirs if row.calls}}
+    assert "are measured" in text
+    heavy = entries_by_name(text)["heavy"].primary
+    assert float(heavy.self) + float(heavy.children) == pytest.approx(run.total("heavy"), abs=0.011)
+
+
 def patched(offset, content):
     return lambda data: data[:offset] + content + data[offset + len(content):]
 

@@ -1,7 +1,7 @@
 /* For gmon.out: a shared callee, plain recursion, two cycles, a clone and an unused function. */
 #include <stdio.h>
 
-#define KEPT __attribute__((noipa))
+#define KEPT __attribute__((noinline))
 
 static volatile unsigned long sink;
 
@@ -55,7 +55,7 @@ KEPT void pong(unsigned n) {
     ping(n);
 }
 
-__attribute__((noinline)) static void scale(unsigned factor, unsigned rounds) {
+KEPT static void scale(unsigned factor, unsigned rounds) {
     for (unsigned i = 0; i < rounds; i++)
         sink += (unsigned long)i * factor;
 }

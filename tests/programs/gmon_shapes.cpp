@@ -21,9 +21,8 @@ struct Square : Shape {
 double measure(const Shape &shape, int depth);
 
 struct Frame : Shape {
-    Square inner;
     double area(int depth) const override {
-        return depth ? measure(*this, depth - 1) : inner.area(12);
+        return depth ? measure(*this, depth - 1) : Square().area(12);
     }
 };
 
