@@ -16,8 +16,8 @@ import pytest
 
 import harness
 
-ACTIONS = ["collect", "report", "export", "serve", "command", "finalize", "doctor", "help",
-           "gprof", "version"]
+ACTIONS = ["collect", "report", "import", "export", "gprof", "serve", "command", "finalize",
+           "doctor", "help", "version"]
 
 
 @pytest.fixture(scope="module")
