@@ -1,8 +1,9 @@
 /* The hooks that compilers call at a function's entry, and the code that is patched in for them.
  *
- * A hook keeps every register but the flags, since a caller that knows its callee may count on any.
- * It saves three below the stack pointer, where signals do not reach. It counts with a single
- * instruction, and holds nothing between two: a handler may run hooks, or never return, anywhere.
+ * A hook changes only %r10, %r11 and the flags, as glibc's mcount may. Compilers expect no call at
+ * a patched entry, so that hook saves even those two, below the stack pointer, where signals do not
+ * reach. A hook counts with a single instruction, and holds nothing between two: a handler may run
+ * hooks, or never return, anywhere.
  *
  * CALL_HOOKS_DEFINE uses `call_epoch`, `call_thread` and `call_table_enter` of
  * runtime/calls/table.h, which asserts the offsets below. */
@@ -28,7 +29,7 @@
 #define CALL_HOOK_HASH_SHIFT 13
 
 static inline uint32_t call_hook_hash(uint64_t place, uint64_t caller) {
-    return (uint32_t)(caller + 2 * place) * CALL_HOOK_HASH_FACTOR >> CALL_HOOK_HASH_SHIFT;
+    return (uint32_t)(caller + place) * CALL_HOOK_HASH_FACTOR >> CALL_HOOK_HASH_SHIFT;
 }
 
 #define CALL_HOOK_TEXT(value) #value
@@ -52,45 +53,46 @@ static inline uint32_t call_hook_hash(uint64_t place, uint64_t caller) {
     ".macro hook name, caller, function=, patched=0\n"                                             \
     ".p2align 6; .globl \\name; .type \\name, @function\n"                                         \
     "\\name: .cfi_startproc\n"                                                                     \
-    ".if \\patched; .cfi_signal_frame; .endif\n"                                                   \
     "   endbr64\n"                                                                                 \
-    "   mov %rax, -8(%rsp); mov %rcx, -16(%rsp); mov %rdx, -24(%rsp)\n"                            \
-    "   mov call_thread@gottpoff(%rip), %rcx\n"                                                    \
-    "   mov call_epoch(%rip), %rax; inc %rax\n"                                                    \
-    "   cmp %rax, %fs:THREAD_EPOCH(%rcx); jne 4f\n"                                                \
-    "   mov %fs:THREAD_ORDER_WORD(%rcx), %rax; mov (%rax), %eax\n"                                 \
-    "   cmp %eax, %fs:THREAD_ORDER(%rcx); jne 4f\n"                                                \
-    "   mov (%rsp), %rax; mov \\caller, %rdx; lea (%rdx,%rax,2), %eax\n"                           \
-    "   imul $HASH_FACTOR, %eax, %eax; shr $HASH_SHIFT, %eax\n"                                    \
-    "   and %fs:THREAD_MASK(%rcx), %eax\n"                                                         \
-    "   mov %fs:THREAD_HEADS(%rcx), %rdx; lea (%rdx,%rax,8), %rax\n"                               \
-    "1: mov (%rax), %rax; test %rax, %rax; jz 3f\n"                                                \
-    "   mov \\caller, %rdx; cmp %rdx, ARC_CALLER(%rax); jne 1b\n"                                  \
-    "   mov (%rsp), %rdx; cmp %rdx, ARC_PLACE(%rax); jne 1b\n"                                     \
-    ".ifnb \\function; cmp \\function, ARC_FUNCTION(%rax); jne 1b; .endif\n"                       \
-    "   mov %fs:THREAD_STEP(%rcx), %rdx; add %rdx, ARC_COUNT(%rax)\n"                              \
-    "2: mov -8(%rsp), %rax; mov -16(%rsp), %rcx; mov -24(%rsp), %rdx\n"                            \
+    ".if \\patched; .cfi_signal_frame; mov %r10, -8(%rsp); mov %r11, -16(%rsp); .endif\n"          \
+    "   mov call_thread@gottpoff(%rip), %r11\n"                                                    \
+    "   mov call_epoch(%rip), %r10; inc %r10\n"                                                    \
+    "   cmp %r10, %fs:THREAD_EPOCH(%r11); jne 4f\n"                                                \
+    "   mov %fs:THREAD_ORDER_WORD(%r11), %r10; mov (%r10), %r10d\n"                                \
+    "   cmp %r10d, %fs:THREAD_ORDER(%r11); jne 4f\n"                                               \
+    "   mov \\caller, %r10; add (%rsp), %r10d\n"                                                   \
+    "   imul $HASH_FACTOR, %r10d, %r10d; shr $HASH_SHIFT, %r10d\n"                                 \
+    "   and %fs:THREAD_MASK(%r11), %r10d\n"                                                        \
+    "   mov %fs:THREAD_HEADS(%r11), %r11; mov (%r11,%r10,8), %r10\n"                               \
+    "1: test %r10, %r10; jz 3f\n"                                                                  \
+    "   mov \\caller, %r11; cmp %r11, ARC_CALLER(%r10); jne 5f\n"                                  \
+    "   mov (%rsp), %r11; cmp %r11, ARC_PLACE(%r10); jne 5f\n"                                     \
+    ".ifnb \\function; cmp \\function, ARC_FUNCTION(%r10); jne 5f; .endif\n"                       \
+    "   mov call_thread@gottpoff(%rip), %r11\n"                                                    \
+    "   mov %fs:THREAD_STEP(%r11), %r11; add %r11, ARC_COUNT(%r10)\n"                              \
+    "2: .if \\patched; mov -8(%rsp), %r10; mov -16(%rsp), %r11; .endif\n"                          \
     "   ret\n"                                                                                     \
-    "3: cmpb $0, %fs:THREAD_IS_OFF(%rcx); jne 2b\n"                                                \
-    "4: mov (%rsp), %rax; mov \\caller, %rcx\n"                                                    \
-    ".ifnb \\function; mov \\function, %rdx; .else; xor %edx, %edx; .endif\n"                      \
-    "   sub $24, %rsp; .cfi_adjust_cfa_offset 24\n"                                                \
+    "5: mov (%r10), %r10; jmp 1b\n"                                                                \
+    "3: mov call_thread@gottpoff(%rip), %r11\n"                                                    \
+    "   cmpb $0, %fs:THREAD_IS_OFF(%r11); jne 2b\n"                                                \
+    "4: mov \\caller, %r10\n"                                                                      \
+    ".ifnb \\function; mov \\function, %r11; .else; xor %r11d, %r11d; .endif\n"                    \
+    "   sub $16, %rsp; .cfi_adjust_cfa_offset 16\n"                                                \
     "   call call_hook_slow_path\n"                                                                \
-    "   add $24, %rsp; .cfi_adjust_cfa_offset -24\n"                                               \
+    "   add $16, %rsp; .cfi_adjust_cfa_offset -16\n"                                               \
     "   jmp 2b\n"                                                                                  \
     ".cfi_endproc; .size \\name, . - \\name\n"                                                     \
     ".endm\n"
 
-/* Calls call_table_enter(%rax, %rcx, %rdx) and keeps all else. The vector registers, up to those of
- * AVX-512, take 2,688 bytes. The 64 at 512 are XSAVE's header. */
+/* Calls call_table_enter(the hook's return address, %r10, %r11), and keeps all other registers. The
+ * vector registers, up to those of AVX-512, take 2,688 bytes. The 64 at 512 are XSAVE's header. */
 #define CALL_HOOK_SLOW_PATH                                                                        \
     ".type call_hook_slow_path, @function\n"                                                       \
     "call_hook_slow_path: .cfi_startproc\n"                                                        \
     "   push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16\n"                                \
     "   mov %rsp, %rbp; .cfi_def_cfa_register %rbp\n"                                              \
     "   push %rbx; .cfi_offset %rbx, -24\n"                                                        \
-    "   push %rsi; push %rdi; push %r8; push %r9; push %r10; push %r11\n"                          \
-    "   mov %rax, %rdi; mov %rcx, %rsi; mov %rdx, %r8\n"                                           \
+    "   push %rax; push %rcx; push %rdx; push %rsi; push %rdi; push %r8; push %r9\n"               \
     "   sub $2688, %rsp; and $-64, %rsp\n"                                                         \
     "   mov call_hook_features(%rip), %ebx; test %ebx, %ebx; jnz 1f\n"                             \
     "   mov $1, %eax; cpuid; or $1, %ecx; mov %ecx, %ebx\n"                                        \
@@ -100,12 +102,12 @@ static inline uint32_t call_hook_hash(uint64_t place, uint64_t caller) {
     "2: xor %edx, %edx\n"                                                                          \
     ".irp at, 512, 520, 528, 536, 544, 552, 560, 568; mov %rdx, \\at(%rsp); .endr\n"               \
     "   mov $0xe6, %eax; xsave (%rsp)\n"                                                           \
-    "3: mov %r8, %rdx; call call_table_enter\n"                                                    \
+    "3: mov 32(%rbp), %rdi; mov %r10, %rsi; mov %r11, %rdx; call call_table_enter\n"               \
     "   bt $27, %ebx; jc 4f\n"                                                                     \
     "   fxrstor (%rsp); jmp 5f\n"                                                                  \
     "4: mov $0xe6, %eax; xor %edx, %edx; xrstor (%rsp)\n"                                          \
-    "5: lea -56(%rbp), %rsp\n"                                                                     \
-    "   pop %r11; pop %r10; pop %r9; pop %r8; pop %rdi; pop %rsi\n"                                \
+    "5: lea -64(%rbp), %rsp\n"                                                                     \
+    "   pop %r9; pop %r8; pop %rdi; pop %rsi; pop %rdx; pop %rcx; pop %rax\n"                      \
     "   pop %rbx; .cfi_restore %rbx\n"                                                             \
     "   pop %rbp; .cfi_def_cfa %rsp, 8; .cfi_restore %rbp\n"                                       \
     "   ret\n"                                                                                     \

@@ -168,3 +168,9 @@ def test_a_plain_program_gets_its_times_and_the_flags(sonde, build):
     assert {row["Calls"] for row in rows.values()} == {""}
     assert "compile with -pg, -finstrument-functions or" in " ".join(run.summary()["notes"])
     assert "-pg" in sonde.run("report", "calls", "-r", run.directory).stdout
+
+
+def test_a_hook_may_run_before_its_library_is_relocated(sonde, build):
+    library = build("call_plugin.c", "-pg", "-shared", "-fPIC", name="libearly.so")
+    program = build("call_control.c", "-pg", "-Wl,--no-as-needed", library)
+    assert counts(collect(sonde, program))["step"] == 101
