@@ -23,13 +23,9 @@ selections = pytest.mark.parametrize("which, options", [
 ], ids=["generated", "not-inlined", "generated-part", "collected", "collected-part"])
 
 
-def run_of(sonde, name):
-    return Run(sonde, sonde.cwd / name, SimpleNamespace(stdout="", stderr="", returncode=0))
-
-
 def generate(sonde, name, samples, functions, depth):
     sonde.execute(sonde.tools / "generate_result", name, samples, 4, functions, depth)
-    return run_of(sonde, name)
+    return Run(sonde, sonde.cwd / name, SimpleNamespace(stdout="", stderr="", returncode=0))
 
 
 def collect(sonde, build):

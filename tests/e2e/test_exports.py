@@ -193,14 +193,12 @@ def test_flame_graph(results, which, options):
 
 def test_counted_calls(sonde, build):
     program = build("exported_calls.c", "-O0", "-pg")
-    sonde.execute(program)
-    sonde.run("import", "gmon.out", "--program", program, "-r", "counted")
-    run = export_checks.run_of(sonde, "counted")
+    run = sonde.collect(program, analysis="calls", deny_perf=bool(sonde.perf_denial))
     expected = {"main busy": 7, "busy idle": 7, "main idle": 2}
     assert expected == sums(run, export(run, "sqlite"), """
         SELECT a.name || ' ' || b.name AS name, calls AS ns FROM calls
         JOIN functions AS a ON a.id = caller_id JOIN functions AS b ON b.id = callee_id
-        WHERE calls""")
+        WHERE calls AND b.name IN ('busy', 'idle')""")
     tree = sonde.execute("callgrind_annotate", "--auto=no", "--threshold=100", "--inclusive=yes",
                          "--tree=caller", export(run, "callgrind")).stdout
     [callers] = [part for part in tree.split("\n\n") if re.search(r"\* .*:busy\b", part)]
