@@ -10,9 +10,9 @@
 
 /* They follow the columns that name a row. */
 static const struct column amount_columns[] = {
-    {"Calls", COLUMN_INTEGER, COLUMN_EARLY},
-    {TITLE_SELF, COLUMN_TIME},
-    {TITLE_TOTAL, COLUMN_TIME},
+    {"Calls", COLUMN_INTEGER, COLUMN_EARLY, MATCH_AMOUNT},
+    {TITLE_SELF, COLUMN_TIME, 0, MATCH_SAMPLED},
+    {TITLE_TOTAL, COLUMN_TIME, 0, MATCH_SAMPLED_TOTAL},
     {"Time per Call", COLUMN_DURATION, COLUMN_OPTIONAL},
 };
 
@@ -104,8 +104,8 @@ static struct error *gather_arcs(struct rows *rows, struct profile *profile,
     TRY(focus_parse(request->source_object, &name));
     AUTO_FREE bool *named = memory_allocate(result->functions.count, sizeof *named);
     TRY(find_named(result, name, named));
-    table_add_column(table, (struct column){"Caller", COLUMN_FUNCTION});
-    table_add_column(table, (struct column){"Function", COLUMN_FUNCTION});
+    table_add_column(table, (struct column){"Caller", COLUMN_FUNCTION, 0, MATCH_NAME});
+    table_add_column(table, (struct column){"Function", COLUMN_FUNCTION, 0, MATCH_NAME});
     TRY(finish_columns(rows, table, request, TITLE_TOTAL));
     CLEANUP(call_counts_deinit) struct call_counts counts = {0};
     TRY(call_counts_init(&counts, profile));

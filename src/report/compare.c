@@ -20,6 +20,8 @@ static bool is_summary(const struct report_request *request) {
 
 struct error *compare_check(const struct report_request *request) {
     TRY(report_check(request));
+    if (request->gprof_style)
+        return error_usage("gprof's layout has no room for two results; leave out --gprof-style");
     VECTOR_FOR_EACH (filter, &request->selection.filters) {
         const char *equals = strchr(*filter, '=');
         if (equals && lookup_id(equals + 1))

@@ -43,12 +43,11 @@ static void census_deinit(struct census *census) {
 static void count_homes(struct census *census, const struct result *const *results,
                         home_reader *home_of) {
     for (size_t side = 0; side < 2; side++) {
-        VECTOR_FOR_EACH (function, &results[side]->functions) {
-            uint32_t home = interner_add(&census->homes, home_of(results[side], function));
-            vector_resize(&census->sizes[0], census->homes.strings.count + 1);
-            vector_resize(&census->sizes[1], census->homes.strings.count + 1);
-            census->sizes[side].items[home]++;
-        }
+        vector_resize(&census->sizes[side],
+                      results[0]->functions.count + results[1]->functions.count + 1);
+        VECTOR_FOR_EACH (function, &results[side]->functions)
+            census->sizes[side]
+                .items[interner_add(&census->homes, home_of(results[side], function))]++;
     }
 }
 

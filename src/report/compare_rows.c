@@ -307,7 +307,7 @@ struct error *comparison_init(struct comparison *comparison, const struct result
     *comparison = (struct comparison){{results[0], results[1]}};
     compare_names_init(&comparison->names, results);
     struct report_request whole = {request->report, request->selection, request->group_by,
-                                   .format = REPORT_CSV};
+                                   .source_object = request->source_object, .format = REPORT_CSV};
     /* Both trees must be made of the same. */
     if (!selection_wants_loops(&whole.selection, results[0]) ||
         !selection_wants_loops(&whole.selection, results[1]))

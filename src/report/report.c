@@ -67,7 +67,7 @@ static const struct report reports[] = {
      REPORT_TAKES_SORT | REPORT_COMPARES},
     {{"calls", "How often each function was called, beside its time"},
      calls_report,
-     REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_TAKES_SOURCE_OBJECT,
+     REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_TAKES_SOURCE_OBJECT | REPORT_COMPARES,
      call_counts_exist},
     {{"waits", "Who waited, for what, and who held it meanwhile"},
      waits_report,

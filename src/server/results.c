@@ -133,6 +133,7 @@ struct error *results_list(void *context, const struct route_request *request,
 struct loan {
     struct results *results;
     struct open_result *open;
+    const struct result *result;
 };
 
 static void loan_deinit(struct loan *loan) {
@@ -151,6 +152,7 @@ static struct error *loan_take(struct loan *loan, const char *name) {
     loan->open = hold(results, path, &files);
     pthread_mutex_lock(&loan->open->opening);
     struct error *error = load(results, loan->open);
+    loan->result = loan->open->result;
     pthread_mutex_unlock(&loan->open->opening);
     return error;
 }
@@ -166,6 +168,6 @@ struct error *results_view(void *context, const struct route_request *request,
     TRY(loan_take(&shown, name));
     if (baseline_name && *baseline_name)
         TRY(loan_take(&baseline, baseline_name));
-    return view_run_against(baseline.open ? baseline.open->result : NULL, shown.open->result,
-                            request->name, &request->parameters, json);
+    return view_run_against(baseline.result, shown.result, request->name, &request->parameters,
+                            json);
 }

@@ -115,6 +115,7 @@ def test_the_check_fails_on_growth_beyond_the_limit_and_noise(sonde, words, stat
 
 @pytest.mark.parametrize("words, said", [
     (("source", *PAIR), "the source report cannot be compared"),
+    (("calls", *PAIR, "--gprof-style"), "leave out --gprof-style"),
     ((*PAIR, "-r", "few"), "a third result"),
     (("-r", "few", "--fail-above", "5"), "give -r BEFORE -r AFTER"),
     ((*PAIR, "--fail-above", "much"), "--fail-above"),
@@ -217,6 +218,15 @@ def test_threads_tasks_regions_and_waits_are_matched(sonde, rebuilt):
     assert sides(region, "Instances") == [4, 5]
     sleep, = [row for row in compared(sonde, rebuilt, "waits") if row["Kind"] == "Sleep"]
     assert sides(sleep, "Wait Count") == [4, 5]
+
+
+def test_counts_of_calls_are_compared_exactly(sonde, build):
+    program = build("rebuilt.c", "-pg")
+    runs = [sonde.collect(program, rounds, analysis="calls") for rounds in (1, 2)]
+    for options in ((), ("--source-object", "function=work")):
+        row, = [row for row in compared(sonde, runs, "calls", *options)
+                if row["Function"] == "work"]
+        assert figures(row, "Calls") == (1, 2, -1, "100.0% more")
 
 
 def test_mpi_s_reports_keep_each_job_s_figures(sonde, build):
