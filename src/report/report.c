@@ -228,6 +228,9 @@ void report_begin(struct table *table, const struct profile *profile, uint64_t w
     } else if (selection_is_partial(profile->selection)) {
         table_note(table, "Percentages are of the %.3f s selected.", (double)whole_ns / 1e9);
     }
+    if (result_number(profile->result, FACT_LACKS_STACKS))
+        table_note(table, "This result has no stacks, so a total leaves out the callees; 'sonde "
+                          "report calls --gprof-style' estimates them.");
     report_warn_if_partial(table, profile);
 }
 

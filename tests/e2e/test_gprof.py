@@ -157,6 +157,7 @@ def test_an_import_has_gprofs_counts_and_times(sonde, profiled, name):
     assert {row.name: row.calls for row in flat_rows(text) if row.calls} == \
         {name: row.calls for name, row in counted.items()}
     assert "are estimated" in text and "<cycle 2 as a whole>" in text
+    assert "has no stacks" in sonde.run("report", "calls").stdout
     assert sum(float(row["CPU Time"]) for row in run.report("hotspots")) == \
         pytest.approx(sum(float(row.self) for row in theirs), abs=0.005 * len(theirs))
 
