@@ -29,13 +29,13 @@ void module_table_deinit(struct module_table *table) {
     map_deinit(&table->namespace_roots);
 }
 
-static const struct mapped_module *find(const struct module_table *table, const char *key) {
+const struct mapped_module *module_table_find(const struct module_table *table, const char *key) {
     uint32_t id = map_get(&table->module_ids, interner_find(&table->keys, key));
     return id ? table->modules.items[id - 1] : NULL;
 }
 
-/* Takes over the image, which may be NULL. */
-static const struct mapped_module *add(struct module_table *table, const char *key,
+
+const struct mapped_module *module_table_add(struct module_table *table, const char *key,
                                        struct journal_module record, struct elf_image *image) {
     struct mapped_module *module = memory_allocate(1, sizeof *module);
     record.id = (uint32_t)table->modules.count + 1;
@@ -56,8 +56,8 @@ static const struct mapped_module *region_module(struct module_table *table, enu
                                     .base = address & ~FRAME_OFFSET_MASK,
                                     .pid = pid};
     AUTO_FREE char *key = memory_format("region %" PRIu32 " %" PRIx64, pid, record.base);
-    const struct mapped_module *module = find(table, key);
-    return module ? module : add(table, key, record, NULL);
+    const struct mapped_module *module = module_table_find(table, key);
+    return module ? module : module_table_add(table, key, record, NULL);
 }
 
 frame_code module_table_kernel_frame(struct module_table *table, uint64_t address) {
@@ -68,7 +68,7 @@ frame_code module_table_kernel_frame(struct module_table *table, uint64_t addres
     return frame_make(table->kernel->id, address);
 }
 
-static struct elf_image *copy_own_vdso(void) {
+struct elf_image *module_table_copy_own_vdso(void) {
     const Elf64_Ehdr *header = system_pointer(getauxval(AT_SYSINFO_EHDR));
     struct elf_image *image = NULL;
     if (header)
@@ -95,15 +95,15 @@ static const struct mapped_module *vdso_module(struct module_table *table,
                                                const struct mapping_report *report) {
     bool native = report->begin_address > UINT32_MAX;
     const char *key = native ? "vdso" : "32-bit vdso";
-    const struct mapped_module *module = find(table, key);
+    const struct mapped_module *module = module_table_find(table, key);
     if (module)
         return module;
-    struct elf_image *image = native ? copy_own_vdso() : copy_vdso(report);
+    struct elf_image *image = native ? module_table_copy_own_vdso() : copy_vdso(report);
     if (!image)
         return NULL;
     struct journal_module record = {
         .kind = MODULE_VDSO, .path = "[vdso]", .build_id = image->build_id, .image = image->file};
-    return add(table, key, record, image);
+    return module_table_add(table, key, record, image);
 }
 
 static bool is_same_file(const struct mapping_report *report, int descriptor,
@@ -187,7 +187,7 @@ static const struct mapped_module *add_file(struct module_table *table, const ch
                                     .build_id = image ? image->build_id : report->build_id,
                                     .file_size = image ? image->file.size : 0,
                                     .modified_ns = image ? image->modified_ns : 0};
-    return add(table, key, record, image);
+    return module_table_add(table, key, record, image);
 }
 
 static const struct mapped_module *file_module(struct module_table *table,
@@ -204,7 +204,7 @@ static const struct mapped_module *file_module(struct module_table *table,
     struct stat status;
     if (!report->build_id.size && stat(path, &status) == 0 && status.st_ino == report->inode)
         buffer_format(&key, "%ld.%ld", status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
-    const struct mapped_module *module = find(table, buffer_text(&key));
+    const struct mapped_module *module = module_table_find(table, buffer_text(&key));
     if (module)
         return module;
 
@@ -215,7 +215,7 @@ static const struct mapped_module *file_module(struct module_table *table,
     /* The runtime identifies a file by its build id, and /proc by its inode. */
     AUTO_FREE char *file_key =
         image ? identify_file(path, image) : memory_copy_string(buffer_text(&key));
-    module = find(table, file_key);
+    module = module_table_find(table, file_key);
     if (module) {
         elf_image_destroy(image);
         file_close(&descriptor);
@@ -229,10 +229,16 @@ static const struct mapped_module *file_module(struct module_table *table,
 struct mapping module_table_resolve(struct module_table *table,
                                     const struct mapping_report *report) {
     struct mapping mapping = {report->begin_address, report->end_address, report->file_offset};
-    if (strcmp(report->path, "[vdso]") == 0) {
-        mapping.module = vdso_module(table, report);
+    bool is_vdso = strcmp(report->path, "[vdso]") == 0;
+    bool is_file = report->path[0] == '/' && strcmp(report->path, "//anon") != 0;
+    if (is_vdso)
         mapping.offset = 0;
-    } else if (report->path[0] == '/' && strcmp(report->path, "//anon") != 0) {
+    if (table->resolve_recorded) {
+        if (is_vdso || (is_file && !is_memory_file(report->path)))
+            mapping.module = table->resolve_recorded(table->context, report);
+    } else if (is_vdso) {
+        mapping.module = vdso_module(table, report);
+    } else if (is_file) {
         mapping.module = file_module(table, report);
     }
     if (!mapping.module) {

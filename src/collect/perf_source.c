@@ -3,7 +3,7 @@
 #include "collect/perf_source.h"
 
 #include "base/clock.h"
-#include "base/cursor.h"
+#include "collect/perf_records.h"
 
 enum {
     WORD = 8,
@@ -90,30 +90,6 @@ static void read_sample(struct perf_reader *reader, uint64_t position,
         attribution_add_perf(source->attribution, &sample);
 }
 
-static struct task_id read_task(struct cursor *in) {
-    uint32_t pid = (uint32_t)cursor_unsigned(in, 4);
-    return (struct task_id){pid, (uint32_t)cursor_unsigned(in, 4)};
-}
-
-static void read_mapping(struct tracker *tracker, struct cursor *in, uint16_t misc,
-                         uint64_t time_ns) {
-    struct mapping_report report = {.pid = read_task(in).pid};
-    report.begin_address = cursor_unsigned(in, 8);
-    report.end_address = report.begin_address + cursor_unsigned(in, 8);
-    report.file_offset = cursor_unsigned(in, 8);
-    struct cursor identity = cursor_at(cursor_bytes(in, 24), 0);
-    if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-        uint64_t size = cursor_unsigned(&identity, 4) & 0xff;
-        report.build_id = cursor_bytes(&identity, size);
-    } else {
-        cursor_bytes(&identity, 8);
-        report.inode = cursor_unsigned(&identity, 8);
-    }
-    cursor_bytes(in, 8);
-    report.path = cursor_string(in);
-    tracker_map(tracker, &report, time_ns);
-}
-
 static void tell_of_switch(const struct perf_source *source, uint32_t tid, enum perf_switch kind,
                            uint64_t time_ns) {
     if (source->on_switch)
@@ -124,7 +100,7 @@ static void read_switch(const struct perf_source *source, struct cursor *in, uin
                         uint64_t time_ns) {
     enum perf_switch out =
         misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? SWITCH_PREEMPTED : SWITCH_BLOCKED;
-    tell_of_switch(source, read_task(in).tid, misc & PERF_RECORD_MISC_SWITCH_OUT ? out : SWITCH_IN,
+    tell_of_switch(source, perf_records_read_task(in).tid, misc & PERF_RECORD_MISC_SWITCH_OUT ? out : SWITCH_IN,
                    time_ns);
 }
 
@@ -190,25 +166,21 @@ static void read_other(struct perf_reader *reader, struct perf_event_header head
     if (header.type == PERF_RECORD_SWITCH) {
         read_switch(reader->source, in, header.misc, time_ns);
     } else if (header.type == PERF_RECORD_MMAP2) {
-        read_mapping(tracker, in, header.misc, time_ns);
+        struct mapping_report report = perf_records_read_mapping(in, header);
+tracker_map(tracker, &report, time_ns);
     } else if (header.type == PERF_RECORD_COMM) {
-        struct task_id task = read_task(in);
+        struct task_id task = perf_records_read_task(in);
         if (header.misc & PERF_RECORD_MISC_COMM_EXEC) {
             tracker_exec(tracker, task.pid, cursor_string(in), time_ns);
             tell_of_switch(reader->source, task.pid, SWITCH_IN, time_ns);
         } else {
             tracker_rename(tracker, task, cursor_string(in), time_ns);
         }
-    } else if (header.type == PERF_RECORD_FORK || header.type == PERF_RECORD_EXIT) {
-        struct task_id task, parent;
-        task.pid = (uint32_t)cursor_unsigned(in, 4);
-        parent.pid = (uint32_t)cursor_unsigned(in, 4);
-        task.tid = (uint32_t)cursor_unsigned(in, 4);
-        parent.tid = (uint32_t)cursor_unsigned(in, 4);
-        if (header.type == PERF_RECORD_FORK)
-            tracker_fork(tracker, parent, task, time_ns);
-        else
-            tracker_exit(tracker, task, time_ns);
+} else if (header.type == PERF_RECORD_FORK) {
+struct perf_kinship kinship = perf_records_read_kinship(in);
+tracker_fork(tracker, kinship.parent, kinship.task, time_ns);
+} else if (header.type == PERF_RECORD_EXIT) {
+tracker_exit(tracker, perf_records_read_kinship(in).task, time_ns);
     } else if (header.type == PERF_RECORD_LOST) {
         read_loss(reader, in);
     } else if (header.type == PERF_RECORD_THROTTLE) {

@@ -160,12 +160,13 @@ struct thread *tracker_thread(struct tracker *tracker, struct task_id task, uint
     if (is_ignored(tracker, task.pid))
         return NULL;
     struct process *process = index_find(tracker, &tracker->by_pid, task.pid);
+    bool is_live = !tracker->modules.resolve_recorded;
     if (!process) {
-        AUTO_FREE char *process_name = proc_thread_name(task.pid, task.pid);
+        AUTO_FREE char *process_name = is_live ? proc_thread_name(task.pid, task.pid) : NULL;
         process = add_process(tracker, task.pid, process_name ? process_name : "[unknown]");
-        tracker_read_mappings(tracker, process);
+        if (is_live) tracker_read_mappings(tracker, process);
     }
-    AUTO_FREE char *name = proc_thread_name(task.pid, task.tid);
+    AUTO_FREE char *name = is_live ? proc_thread_name(task.pid, task.tid) : NULL;
     return add_thread(tracker, process, task.tid, name ? name : process->name, time_ns, false);
 }
 

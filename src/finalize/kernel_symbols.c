@@ -34,12 +34,30 @@ static bool is_this_boot(const struct result *result) {
            result_number(result, FACT_START_UNIX_NS) > boot_unix_ns;
 }
 
+static bool is_this_release(const struct result *result) {
+    struct utsname system;
+    return uname(&system) == 0 && strcmp(system.release, result_fact(result, FACT_KERNEL)) == 0 &&
+           strcmp(system.nodename, result_fact(result, FACT_HOST)) == 0;
+}
+
+static bool begins_at(const struct kernel_symbols *table, uint64_t address) {
+    VECTOR_FOR_EACH (symbol, &table->symbols)
+        if (symbol->address == address && symbol->name && (strcmp(symbol->name, "_text") == 0 || strcmp(symbol->name, "_stext") == 0))
+            return true;
+    return false;
+}
+
+/* An import does not know when it was recorded, but where the kernel lay. */
 void kernel_symbols_load(struct kernel_symbols *table, const struct result *result) {
-    FILE *list = is_this_boot(result) ? fopen("/proc/kallsyms", "re") : NULL;
+    uint64_t text_address = result_number(result, FACT_KERNEL_TEXT);
+    bool may_fit = text_address ? is_this_release(result) : is_this_boot(result);
+    FILE *list = may_fit ? fopen("/proc/kallsyms", "re") : NULL;
     if (!list)
         return;
     kernel_symbols_parse(table, list);
     fclose(list);
+    if (text_address && !begins_at(table, text_address))
+        table->symbols.count = 0;
 }
 
 const struct kernel_symbol *kernel_symbols_find(const struct kernel_symbols *table,

@@ -7,6 +7,7 @@
 #include "import/folded.h"
 #include "import/gmon.h"
 #include "import/input.h"
+#include "import/perf_data.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -14,7 +15,8 @@
 /* Folded stacks have no signature, and so come last. */
 static const struct import_format *const formats[] = {
     &gmon_format,
-    &folded_format,
+    &perf_data_format,
+&folded_format,
 };
 
 struct error *import_damage(const struct import_file *file, uint64_t offset, const char *format,
@@ -43,6 +45,7 @@ struct error *import_add_sample(struct import *import, struct sample sample, uin
         journal_write_sample(import->recorder.journal, sample, frames, frame_count);
         import->totals.cpu_ns += sample.weight_ns;
         weight_ns -= sample.weight_ns;
+sample.count = 0;
         TRY(import_make_room(import));
     } while (weight_ns);
     return NULL;
