@@ -35,6 +35,8 @@ const char *advice_collect_command(struct advice *advice, const struct result *r
     const char *pid = result_fact(result, FACT_ATTACHED_PID);
     const char *size = result_fact(result, FACT_JOB_SIZE);
     const char *launcher = "";
+    if (*result_fact(result, FACT_IMPORTED_FORMAT))
+        return arena_format(&advice->arena, "sonde collect %s -- PROGRAM", analysis);
     if (*result_fact(result, FACT_RANK))
         launcher = arena_format(&advice->arena, "mpirun -np %s ",
                                 result_number(result, FACT_JOB_SIZE) ? size : "N");
@@ -44,7 +46,7 @@ const char *advice_collect_command(struct advice *advice, const struct result *r
 }
 
 static const struct overview_function *judged_hottest(const struct overview *overview) {
-    return overview->samples >= QUALITY_ENOUGH_SAMPLES ? overview_hottest(overview) : NULL;
+    return overview->has_timeline && overview->samples >= QUALITY_ENOUGH_SAMPLES ? overview_hottest(overview) : NULL;
 }
 
 /* GCC records its options after its version. Other compilers mostly record none. */

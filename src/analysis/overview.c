@@ -37,6 +37,9 @@ static void read_facts(struct overview *overview, const struct result *result) {
         .ended_cleanly = result_number(result, FACT_ENDED_CLEANLY),
         .result_option = result_option(result),
     };
+    overview->is_imported = *result_fact(result, FACT_IMPORTED_FORMAT);
+    overview->has_timeline = !overview->is_imported || *result_fact(result, FACT_IMPORTED_EVENT);
+    overview->knows_completeness = !overview->is_imported || result_number(result, FACT_IMPORTED_UNWOUND);
     CLEANUP(map_deinit) struct map pids = {0};
     for (size_t id = 1; id < result->threads.count; id++) {
         const struct result_thread *thread = &result->threads.items[id];

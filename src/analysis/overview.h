@@ -21,6 +21,9 @@ struct overview {
     uint64_t elapsed_ns, paused_ns, cpu_ns, system_ns, interval_ns;
     uint64_t tick_interval_ns; /* 0 without the timer */
     bool has_perf;
+    /* An import has no total of the kernel's, and only that of a perf.data has threads, times and single samples. */
+    bool is_imported, has_timeline;
+    bool knows_completeness; /* of its stacks */
     const struct result_module *kernel; /* NULL unless perf sampled the kernel's own code */
     uint64_t samples, lost_samples;
     size_t threads, processes;

@@ -109,8 +109,30 @@ static void check_length(struct quality *quality, const struct overview *overvie
             finer);
 }
 
+/* Sonde's knobs are no remedy here. */
+static void check_import(struct quality *quality, const struct overview *overview) {
+    uint64_t samples = overview->samples;
+    if (!overview->has_timeline && overview->interval_ns)
+        samples = overview->cpu_ns / overview->interval_ns;
+    quality->too_short = overview->interval_ns && samples < QUALITY_ENOUGH_SAMPLES;
+    if (quality->too_short)
+        add(quality, false, "The run is too short for reliable shares (%" PRIu64 " sample%s): give the program more work", samples, samples == 1 ? "" : "s");
+    if (overview->knows_completeness)
+        check_stacks(quality, overview);
+    if (overview->has_timeline || overview->stripped.count)
+        check_symbols(quality, overview);
+    if (overview->lost_samples)
+        add(quality, false, "Perf lost %" PRIu64 " records, whose time is missing here: record with a larger -m, or a lower -F", overview->lost_samples);
+    else if (overview->has_timeline)
+        add(quality, true, "No samples were lost");
+}
+
 void quality_init(struct quality *quality, const struct overview *overview) {
     *quality = (struct quality){0};
+    if (overview->is_imported) {
+        check_import(quality, overview);
+        return;
+    }
     check_length(quality, overview);
     /* No sample where several were due is a finding too. */
     if (overview->samples || overview->cpu_ns > 4 * overview->interval_ns) {

@@ -64,7 +64,7 @@ static struct error *begin_samples(struct replay *replay) {
     /* Then /tmp may have the names of generated code. */
     if (replay->header.host && strcmp(replay->header.host, system.nodename) == 0)
         replay->import->recorder.started_unix_ns = 0;
-    tracker_exec(&replay->tracker, 0, "[idle]", 0);
+    
     return perf_choice_make(replay->import, &replay->header, &replay->chosen);
 }
 
@@ -87,6 +87,8 @@ static struct error *take_sample(struct replay *replay, const struct perf_record
     if (sample.snapshot.abi && !can_unwind(&replay->header))
         sample.snapshot.abi = NULL;
     unsigned mode = perf_record_header(record->bytes).misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    if (!sample.task.pid && !tracker_has_process(&replay->tracker, 0))
+        tracker_exec(&replay->tracker, 0, event->sample_type & PERF_SAMPLE_TID ? "[idle]" : "[unknown]", 0);
     const struct thread *thread = tracker_thread(&replay->tracker, sample.task, record->time_ns);
     perf_stacks_build(&replay->stacks, thread->process, &sample, mode);
     replay->samples++;

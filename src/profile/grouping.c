@@ -9,6 +9,8 @@
 
 #include <assert.h>
 
+#include <string.h>
+
 #define PREFETCH_SAMPLES 16
 
 struct weighted_stack {
@@ -286,7 +288,29 @@ struct error *grouping_init_measures(struct grouping *grouping, struct profile *
     return NULL;
 }
 
+struct error *grouping_count_samples(struct grouping *grouping, struct profile *profile) {
+    struct grouping timed = *grouping;
+    memset(&grouping->groups, 0, sizeof grouping->groups);
+    profile_set_weighs_counts(profile, true);
+    struct error *error = make_groups(grouping, profile, (struct grouping_part){GROUPING_SELF_AND_TOTAL});
+    profile_set_weighs_counts(profile, false);
+    VECTOR_FOR_EACH (group, &grouping->groups)
+        if (group->self_ns)
+            map_set(&grouping->sample_counts, classes_of(group), (uint32_t)MIN(group->self_ns, UINT32_MAX));
+    vector_deinit(&grouping->groups);
+    grouping->groups = timed.groups;
+    grouping->count = timed.count;
+    grouping->total_ns = timed.total_ns;
+    memcpy(grouping->wholes_ns, timed.wholes_ns, sizeof timed.wholes_ns);
+    return error ? error : profile_weigh(profile);
+}
+
+uint32_t grouping_sample_count(const struct grouping *grouping, const struct group *group) {
+    return map_get(&grouping->sample_counts, classes_of(group));
+}
+
 void grouping_deinit(struct grouping *grouping) {
+    map_deinit(&grouping->sample_counts);
     vector_deinit(&grouping->groups);
     classifier_deinit(&grouping->samples);
     classifier_deinit(&grouping->frames);

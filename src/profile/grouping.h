@@ -31,6 +31,7 @@ struct grouping {
     /* With several measures. `places` gives a pair of classes its index, plus 1. */
     VECTOR(struct amount_set) amounts;
     struct map places;
+    struct map sample_counts; /* by pair of classes */
 };
 
 /* Release the grouping even if this fails. */
@@ -45,6 +46,10 @@ MUST_USE struct error *grouping_init_measures(struct grouping *grouping, struct 
                                               struct grouping_part part,
                                               const struct measure_list *measures);
 void grouping_deinit(struct grouping *grouping);
+
+/* For a result that has FACT_IMPORTED_EVENT: finds how many samples made each group's self time. */
+MUST_USE struct error *grouping_count_samples(struct grouping *grouping, struct profile *profile);
+uint32_t grouping_sample_count(const struct grouping *grouping, const struct group *group);
 
 struct amounts grouping_amounts(const struct grouping *grouping, const struct group *group,
                                 enum measure_id measure);

@@ -65,6 +65,13 @@ void profile_set_measure(struct profile *profile, enum measure_id measure) {
     profile->total_ns = 0;
 }
 
+void profile_set_weighs_counts(struct profile *profile, bool weighs_counts) {
+    profile->weighs_counts = weighs_counts;
+    free(profile->stack_ns);
+    profile->stack_ns = NULL;
+    profile->total_ns = 0;
+}
+
 struct own_frame profile_own_frame(const struct profile *profile, uint32_t stack) {
     const struct result *result = profile->result;
     struct own_frame *frame = &profile->own_frames[stack];

@@ -6,7 +6,7 @@
 #define USUAL_ROWS 30
 
 /* The table's columns are the keys' fields, the two CPU times, in a job their spread over the
- * ranks, and the other measures. */
+ * ranks, from a perf.data the count of samples, and the other measures. */
 struct hotspots {
     const struct profile *profile;
     struct grouping grouping;
@@ -14,6 +14,7 @@ struct hotspots {
     struct key_columns keys;
     struct measure_columns measures;
     struct sorting sorting;
+    bool counts_samples;
 };
 
 static const struct column spread_columns[] = {
@@ -43,8 +44,10 @@ static void add_columns(struct hotspots *hotspots, struct table *table,
     if (rank_spread_count(hotspots->profile, keys))
         for (size_t i = 0; i < COUNT_OF(spread_columns); i++)
             table_add_column(table, spread_columns[i]);
-    hotspots->measures =
-        measure_columns_add(table, measure_list_of(hotspots->profile->result), SIDE_SELF);
+    hotspots->counts_samples = *result_fact(hotspots->profile->result, FACT_IMPORTED_EVENT);
+    if (hotspots->counts_samples)
+        table_add_column(table, (struct column){"Samples", COLUMN_INTEGER, COLUMN_EARLY});
+    hotspots->measures = measure_columns_add(table, measure_list_of(hotspots->profile->result), SIDE_SELF);
 }
 
 static union cell read_cell(const struct hotspots *hotspots, const struct group *group,
@@ -54,6 +57,8 @@ static union cell read_cell(const struct hotspots *hotspots, const struct group 
         return measure_columns_cell(
             measures, index,
             grouping_amounts(&hotspots->grouping, group, measure_columns_id(measures, index)));
+    if (hotspots->counts_samples && index + 1 == measures->first)
+        return cell_number(grouping_sample_count(&hotspots->grouping, group));
     size_t first_spread = hotspots->keys.count + 2;
     if (index >= first_spread)
         return read_spread(rank_spread_of(&hotspots->spread, group), index - first_spread);
@@ -139,6 +144,8 @@ struct error *hotspots_report(struct profile *profile, const struct report_reque
     struct grouping_part part = {GROUPING_SELF_AND_TOTAL, .leaders = hottest_first ? limit : 0};
     struct error *error = grouping_init_measures(&hotspots.grouping, profile, &keys, part,
                                                  &hotspots.measures.measures);
+    if (!error && hotspots.counts_samples)
+        error = grouping_count_samples(&hotspots.grouping, profile);
     if (!error)
         error = rank_spread_init(&hotspots.spread, profile, &keys, &hotspots.grouping);
     if (!error) {

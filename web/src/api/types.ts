@@ -71,21 +71,23 @@ export interface Summary {
   cpu_model: string;
   sampler: string;
   exit_status: number | null;
-  elapsed_s: number;
+  /** In an import, what its file does not tell is null. */
+  imported?: { format: string; files: string; event: string };
+  elapsed_s: number | null;
   cpu_s: number;
-  user_s: number;
-  system_s: number;
+  user_s: number | null;
+  system_s: number | null;
   paused_s: number;
   selected_s: number;
   interval_s: number;
-  samples: number;
-  threads: number;
-  processes: number;
+  samples: number | null;
+  threads: number | null;
+  processes: number | null;
   ranks: number;
   cpus: number;
   quality: {
-    attributed_cpu_fraction: number;
-    complete_stack_fraction: number;
+    attributed_cpu_fraction: number | null;
+    complete_stack_fraction: number | null;
     lost_samples: number;
     ended_cleanly: boolean;
     warnings: string[];

@@ -71,21 +71,26 @@ export function SummaryPage({
   );
 }
 
+function percentIfKnown(fraction: number | null): string | false {
+  return fraction !== null && formatPercent(fraction);
+}
+
 function KeyFigures({ summary }: SummaryProps) {
   const { elapsed_s, cpu_s, paused_s, wait_s, spin_s, exit_status } = summary;
   const ending = exit_status === null ? "wall clock" : `exit status ${exit_status}`;
+  const parts = summary.imported
+    ? "the sum of the samples"
+    : `${formatSeconds(summary.user_s ?? 0)} user, ${formatSeconds(summary.system_s ?? 0)} system`;
   return (
     <dl class="card figures">
-      <Figure
-        label="Elapsed time"
-        value={formatSeconds(elapsed_s)}
-        detail={paused_s ? `${formatSeconds(paused_s)} paused` : ending}
-      />
-      <Figure
-        label="CPU time"
-        value={formatSeconds(cpu_s)}
-        detail={`${formatSeconds(summary.user_s)} user, ${formatSeconds(summary.system_s)} system`}
-      />
+      {elapsed_s !== null && (
+        <Figure
+          label="Elapsed time"
+          value={formatSeconds(elapsed_s)}
+          detail={paused_s ? `${formatSeconds(paused_s)} paused` : ending}
+        />
+      )}
+      <Figure label="CPU time" value={formatSeconds(cpu_s)} detail={parts} />
       {wait_s !== undefined && (
         <Figure
           label="Wait time"
@@ -107,16 +112,24 @@ function KeyFigures({ summary }: SummaryProps) {
           detail={`counted in ${formatSeconds(summary.call_counting_s ?? 0)}`}
         />
       )}
-      <Figure
-        label="Threads"
-        value={formatCount(summary.threads)}
-        detail={`in ${countOf(summary.processes, "process", "processes")}`}
-      />
-      <Figure
-        label="Samples"
-        value={formatCount(summary.samples)}
-        detail={`every ${formatDuration(summary.interval_s)}`}
-      />
+      {summary.threads !== null && (
+        <Figure
+          label="Threads"
+          value={formatCount(summary.threads)}
+          detail={`in ${countOf(summary.processes ?? 0, "process", "processes")}`}
+        />
+      )}
+      {summary.samples !== null && (
+        <Figure
+          label="Samples"
+          value={formatCount(summary.samples)}
+          detail={
+            summary.imported
+              ? `of ${summary.imported.event}`
+              : `every ${formatDuration(summary.interval_s)}`
+          }
+        />
+      )}
     </dl>
   );
 }
@@ -199,9 +212,9 @@ function Quality({ summary }: SummaryProps) {
       </ul>
       <Facts
         facts={[
-          ["CPU time that samples account for", formatPercent(quality.attributed_cpu_fraction)],
-          ["Complete stacks", formatPercent(quality.complete_stack_fraction)],
-          ["Lost samples", formatCount(quality.lost_samples)],
+          ["CPU time that samples account for", percentIfKnown(quality.attributed_cpu_fraction)],
+          ["Complete stacks", percentIfKnown(quality.complete_stack_fraction)],
+          ["Lost samples", summary.samples !== null && formatCount(quality.lost_samples)],
         ]}
       />
     </Card>
@@ -215,11 +228,14 @@ function Collection({ summary }: SummaryProps) {
       <Facts
         facts={[
           ["Analysis", summary.analysis],
+          ["Imported", summary.imported?.files ?? false],
           ["Sampler", summary.sampler],
           ["Host", summary.host],
           [
             "Processor",
-            [summary.cpu_model, countOf(summary.cpus, "CPU")].filter(Boolean).join(", "),
+            [summary.cpu_model, summary.cpus && countOf(summary.cpus, "CPU")]
+              .filter(Boolean)
+              .join(", "),
           ],
           ["Result", summary.result],
         ]}
