@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import astuple
 from pathlib import Path
 
-from bench import (calls, collector, locks, loss, mpi, mpi_scale, openmp, overhead, reports, server,
-                   startup, survey, table, tasks, turnaround)
+from bench import (calls, collector, imports, locks, loss, mpi, mpi_scale, openmp, overhead,
+                   reports, server, startup, survey, table, tasks, turnaround)
 from bench.lab import CommandFailed, Lab
 
 BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
@@ -29,6 +29,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
     "mpi-scale": mpi_scale.run,
     "survey": survey.run,
     "calls": calls.run,
+    "imports": imports.run,
 }
 
 

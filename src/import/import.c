@@ -16,7 +16,7 @@
 static const struct import_format *const formats[] = {
     &gmon_format,
     &perf_data_format,
-&folded_format,
+    &folded_format,
 };
 
 struct error *import_damage(const struct import_file *file, uint64_t offset, const char *format,
@@ -45,7 +45,7 @@ struct error *import_add_sample(struct import *import, struct sample sample, uin
         journal_write_sample(import->recorder.journal, sample, frames, frame_count);
         import->totals.cpu_ns += sample.weight_ns;
         weight_ns -= sample.weight_ns;
-sample.count = 0;
+        sample.count = 0;
         TRY(import_make_room(import));
     } while (weight_ns);
     return NULL;
@@ -63,7 +63,6 @@ static bool starts_with(struct span content, const char *signature) {
 }
 
 static struct error *explain_unknown(const struct import_file *file) {
-    TRY(closed_formats_check_file(file->path));
     static const char *const packed[] = {"\x1f\x8b", "\x28\xb5\x2f\xfd", "\xfd\x37zXZ", "BZh",
                                          "PK\x03\x04"};
     for (size_t i = 0; i < COUNT_OF(packed); i++)
@@ -79,6 +78,7 @@ static struct error *explain_unknown(const struct import_file *file) {
 
 static struct error *recognize(const input_vector *files, const struct import_format **format) {
     VECTOR_FOR_EACH (file, files) {
+        TRY(closed_formats_check_file(file->path));
         size_t index = 0;
         while (index < COUNT_OF(formats) && !formats[index]->recognizes(file->content))
             index++;

@@ -121,7 +121,8 @@ def test_a_full_disk_leaves_nothing(sonde):
 def test_a_signal_leaves_no_result(sonde, number):
     """The input takes many seconds, and the signal comes as soon as there is a journal."""
     (sonde.cwd / "in").write_text(("a;" * 1000 + "b 1\n") * 1000)
-    process = sonde.start(sonde.binary, "import", "-r", "r", *["in"] * 2000)
+    process = sonde.start(sonde.binary, "import", "-r", "r", *["in"] * 2000,
+                          preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     while not (sonde.cwd / "r/journal-0").exists() and process.poll() is None:
         time.sleep(0.002)
     process.send_signal(number)

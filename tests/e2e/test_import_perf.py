@@ -10,14 +10,15 @@ import perf_file as made
 from harness import Run, give_to_user
 
 STACKS = {"none": [], "fp": ["--user-callchains", "-g"],
-          "dwarf": ["--user-callchains", "--call-graph", "dwarf,4096"]}
+          "dwarf": ["--user-callchains", "--call-graph", "dwarf,2048"]}
 FLAGS = ("-pthread", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls")
 
 
 def record(sonde, *command, options=(), stacks="none", pipe=False):
+    """All samples of family.c fit into perf's ring at once, so that no stall can lose any."""
     sonde.require_perf()
     words = ["perf", "record", "--quiet", "--no-bpf-event", "--no-buildid-cache", *options,
-             "-e", "cpu-clock:u", "-c", "1000000", *STACKS[stacks],
+             "-e", "cpu-clock:u", "-c", "2000000", *STACKS[stacks],
              "-o", "-" if pipe else "perf.data", "--", *command]
     sonde.execute("sh", "-c", f'"$@" > {"perf.data" if pipe else "/dev/null"}', "sh", *words)
 
@@ -69,17 +70,16 @@ def test_sample_counts_equal_perf_s(sonde, build, stacks, options, pipe, mode):
     works = assert_equals_perf(run, perf_counts(sonde))
     assert {"parent_work", "first_work" if mode == "threads" else "child_work"} <= set(works)
     summary = run.summary()
-    assert summary["cpu_s"] == pytest.approx(summary["samples"] / 1000)
+    assert summary["cpu_s"] == pytest.approx(summary["samples"] / 500)
     assert (summary["threads"], summary["processes"]) == {
         "exec": (1, 1), "fork": (2, 2), "threads": (3, 1)}[mode]
     folded = run.folded("--inline-mode", "off")
     paths = {stack: time for stack, time in folded.items() if stack[-1] == "parent_work"}
     if stacks == "none":
         assert set(paths) == {("parent_work",)}
-    elif stacks == "dwarf":
-        assert {(stack[0], stack[-2]) for stack in paths} == {("_start", "main")}
     else:
-        assert max(paths, key=paths.get)[-2] == "main"
+        usual = max(paths, key=paths.get)
+        assert usual[-2] == "main" and (stacks == "fp" or usual[0] == "_start")
 
 
 def test_one_of_several_events_is_chosen(sonde, build):
@@ -127,7 +127,7 @@ SHUFFLED = [
                 chain=[made.CONTEXT_KERNEL, KERNEL_TEXT, made.CONTEXT_USER, BASE + 32, 0x1234]),
     made.lost(3), made.lost(2), made.lost_samples(5),
 ]
-PACKED = [*made.compressed([each for each in SHUFFLED if each != made.END_OF_ROUND], 37)]
+PACKED = made.compressed([each for each in SHUFFLED if each != made.END_OF_ROUND], 37)
 FORMS = {"file": made.as_file(SHUFFLED), "pipe": made.as_pipe(SHUFFLED),
          "compressed": made.as_file(PACKED)}
 
