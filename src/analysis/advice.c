@@ -46,7 +46,9 @@ const char *advice_collect_command(struct advice *advice, const struct result *r
 }
 
 static const struct overview_function *judged_hottest(const struct overview *overview) {
-    return overview->has_timeline && overview->samples >= QUALITY_ENOUGH_SAMPLES ? overview_hottest(overview) : NULL;
+    return overview->has_timeline && overview->samples >= QUALITY_ENOUGH_SAMPLES
+               ? overview_hottest(overview)
+               : NULL;
 }
 
 /* GCC records its options after its version. Other compilers mostly record none. */

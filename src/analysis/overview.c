@@ -39,7 +39,8 @@ static void read_facts(struct overview *overview, const struct result *result) {
     };
     overview->is_imported = *result_fact(result, FACT_IMPORTED_FORMAT);
     overview->has_timeline = !overview->is_imported || *result_fact(result, FACT_IMPORTED_EVENT);
-    overview->knows_completeness = !overview->is_imported || result_number(result, FACT_IMPORTED_UNWOUND);
+    overview->knows_completeness =
+        !overview->is_imported || result_number(result, FACT_IMPORTED_UNWOUND);
     CLEANUP(map_deinit) struct map pids = {0};
     for (size_t id = 1; id < result->threads.count; id++) {
         const struct result_thread *thread = &result->threads.items[id];

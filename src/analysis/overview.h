@@ -21,20 +21,21 @@ struct overview {
     uint64_t elapsed_ns, paused_ns, cpu_ns, system_ns, interval_ns;
     uint64_t tick_interval_ns; /* 0 without the timer */
     bool has_perf;
-    /* An import has no total of the kernel's, and only that of a perf.data has threads, times and single samples. */
+    /* An import has no total of the kernel's, and only that of a perf.data has threads, times and
+     * single samples. */
     bool is_imported, has_timeline;
-    bool knows_completeness; /* of its stacks */
+    bool knows_completeness;            /* of its stacks */
     const struct result_module *kernel; /* NULL unless perf sampled the kernel's own code */
     uint64_t samples, lost_samples;
     size_t threads, processes;
     double attributed_fraction; /* of the kernel's total; 1 if that is 0 */
     double complete_fraction;   /* of the attributed time; 1 if that is 0 */
     bool ended_cleanly;
- bool has_calls;
- uint64_t calls;
+    bool has_calls;
+    uint64_t calls;
     /* Of the selection: */
     uint64_t selected_ns;
- uint64_t counting_ns; /* in the hooks that count calls */
+    uint64_t counting_ns;                       /* in the hooks that count calls */
     VECTOR(struct overview_function) functions; /* those that ran, hottest first */
     VECTOR(struct overview_module) stripped; /* that ran and have no symbol table, hottest first */
     struct threading threading;

@@ -116,13 +116,19 @@ static void check_import(struct quality *quality, const struct overview *overvie
         samples = overview->cpu_ns / overview->interval_ns;
     quality->too_short = overview->interval_ns && samples < QUALITY_ENOUGH_SAMPLES;
     if (quality->too_short)
-        add(quality, false, "The run is too short for reliable shares (%" PRIu64 " sample%s): give the program more work", samples, samples == 1 ? "" : "s");
+        add(quality, false,
+            "The run is too short for reliable shares (%" PRIu64
+            " sample%s): give the program more work",
+            samples, samples == 1 ? "" : "s");
     if (overview->knows_completeness)
         check_stacks(quality, overview);
     if (overview->has_timeline || overview->stripped.count)
         check_symbols(quality, overview);
     if (overview->lost_samples)
-        add(quality, false, "Perf lost %" PRIu64 " records, whose time is missing here: record with a larger -m, or a lower -F", overview->lost_samples);
+        add(quality, false,
+            "Perf lost %" PRIu64
+            " records, whose time is missing here: record with a larger -m, or a lower -F",
+            overview->lost_samples);
     else if (overview->has_timeline)
         add(quality, true, "No samples were lost");
 }

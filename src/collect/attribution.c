@@ -61,8 +61,10 @@ static void name_generated_frame(struct process *process, const struct snapshot 
                                      (counter & ~FRAME_OFFSET_MASK) | frame_offset(*last));
 }
 
-enum unwind_end attribution_append_frames(struct rule_cache *rules, struct process *process, struct snapshot *snapshot, u64_vector *frames) {
-    enum unwind_end end = snapshot->abi ? unwind(rules, &process->space, snapshot, frames) : UNWIND_LOST;
+enum unwind_end attribution_append_frames(struct rule_cache *rules, struct process *process,
+                                          struct snapshot *snapshot, u64_vector *frames) {
+    enum unwind_end end =
+        snapshot->abi ? unwind(rules, &process->space, snapshot, frames) : UNWIND_LOST;
     if (end == UNWIND_LOST && snapshot->abi)
         name_generated_frame(process, snapshot, vector_last(frames));
     if (end != UNWIND_COMPLETE)
@@ -70,8 +72,10 @@ enum unwind_end attribution_append_frames(struct rule_cache *rules, struct proce
     return end;
 }
 
-static enum unwind_end add_user_frames(struct attribution *attribution, const struct thread *thread, struct snapshot *snapshot) {
-    enum unwind_end end = attribution_append_frames(&attribution->rules, thread->process, snapshot, &attribution->frames);
+static enum unwind_end add_user_frames(struct attribution *attribution, const struct thread *thread,
+                                       struct snapshot *snapshot) {
+    enum unwind_end end = attribution_append_frames(&attribution->rules, thread->process, snapshot,
+                                                    &attribution->frames);
     OBSERVERS_CALL(&attribution->annotations->observers, edit_stack, thread->id,
                    &attribution->frames);
     return end;

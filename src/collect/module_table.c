@@ -34,9 +34,9 @@ const struct mapped_module *module_table_find(const struct module_table *table, 
     return id ? table->modules.items[id - 1] : NULL;
 }
 
-
 const struct mapped_module *module_table_add(struct module_table *table, const char *key,
-                                       struct journal_module record, struct elf_image *image) {
+                                             struct journal_module record,
+                                             struct elf_image *image) {
     struct mapped_module *module = memory_allocate(1, sizeof *module);
     record.id = (uint32_t)table->modules.count + 1;
     map_set(&table->module_ids, interner_add(&table->keys, key), record.id);

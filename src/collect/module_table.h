@@ -26,8 +26,10 @@ struct module_table {
     const struct mapped_module *kernel; /* the one used last */
     uint64_t kernel_base;
     uint64_t announced_size; /* how much of module_table_announced is in use */
-    /* Set for a run that another tool recorded, of which /proc knows nothing. It gives the module of a file or the vDSO. */
-    const struct mapped_module *(*resolve_recorded)(void *context, const struct mapping_report *report);
+    /* Set for a run that another tool recorded, of which /proc knows nothing. It gives the module
+     * of a file or the vDSO. */
+    const struct mapped_module *(*resolve_recorded)(void *context,
+                                                    const struct mapping_report *report);
     void *context;
 };
 
@@ -40,7 +42,8 @@ struct mapping module_table_resolve(struct module_table *table,
 /* NULL if no module was added with this key. */
 const struct mapped_module *module_table_find(const struct module_table *table, const char *key);
 /* Gives the record its id, and takes over the image, which may be NULL. */
-const struct mapped_module *module_table_add(struct module_table *table, const char *key, struct journal_module record, struct elf_image *image);
+const struct mapped_module *module_table_add(struct module_table *table, const char *key,
+                                             struct journal_module record, struct elf_image *image);
 /* NULL if there is none. */
 struct elf_image *module_table_copy_own_vdso(void);
 

@@ -100,8 +100,8 @@ static void read_switch(const struct perf_source *source, struct cursor *in, uin
                         uint64_t time_ns) {
     enum perf_switch out =
         misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? SWITCH_PREEMPTED : SWITCH_BLOCKED;
-    tell_of_switch(source, perf_records_read_task(in).tid, misc & PERF_RECORD_MISC_SWITCH_OUT ? out : SWITCH_IN,
-                   time_ns);
+    tell_of_switch(source, perf_records_read_task(in).tid,
+                   misc & PERF_RECORD_MISC_SWITCH_OUT ? out : SWITCH_IN, time_ns);
 }
 
 /* The kernel counts lost switches too, and only so many samples fit into the time without any. */
@@ -167,7 +167,7 @@ static void read_other(struct perf_reader *reader, struct perf_event_header head
         read_switch(reader->source, in, header.misc, time_ns);
     } else if (header.type == PERF_RECORD_MMAP2) {
         struct mapping_report report = perf_records_read_mapping(in, header);
-tracker_map(tracker, &report, time_ns);
+        tracker_map(tracker, &report, time_ns);
     } else if (header.type == PERF_RECORD_COMM) {
         struct task_id task = perf_records_read_task(in);
         if (header.misc & PERF_RECORD_MISC_COMM_EXEC) {
@@ -176,11 +176,11 @@ tracker_map(tracker, &report, time_ns);
         } else {
             tracker_rename(tracker, task, cursor_string(in), time_ns);
         }
-} else if (header.type == PERF_RECORD_FORK) {
-struct perf_kinship kinship = perf_records_read_kinship(in);
-tracker_fork(tracker, kinship.parent, kinship.task, time_ns);
-} else if (header.type == PERF_RECORD_EXIT) {
-tracker_exit(tracker, perf_records_read_kinship(in).task, time_ns);
+    } else if (header.type == PERF_RECORD_FORK) {
+        struct perf_kinship kinship = perf_records_read_kinship(in);
+        tracker_fork(tracker, kinship.parent, kinship.task, time_ns);
+    } else if (header.type == PERF_RECORD_EXIT) {
+        tracker_exit(tracker, perf_records_read_kinship(in).task, time_ns);
     } else if (header.type == PERF_RECORD_LOST) {
         read_loss(reader, in);
     } else if (header.type == PERF_RECORD_THROTTLE) {

@@ -164,7 +164,8 @@ struct thread *tracker_thread(struct tracker *tracker, struct task_id task, uint
     if (!process) {
         AUTO_FREE char *process_name = is_live ? proc_thread_name(task.pid, task.pid) : NULL;
         process = add_process(tracker, task.pid, process_name ? process_name : "[unknown]");
-        if (is_live) tracker_read_mappings(tracker, process);
+        if (is_live)
+            tracker_read_mappings(tracker, process);
     }
     AUTO_FREE char *name = is_live ? proc_thread_name(task.pid, task.tid) : NULL;
     return add_thread(tracker, process, task.tid, name ? name : process->name, time_ns, false);

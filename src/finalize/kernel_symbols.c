@@ -42,7 +42,8 @@ static bool is_this_release(const struct result *result) {
 
 static bool begins_at(const struct kernel_symbols *table, uint64_t address) {
     VECTOR_FOR_EACH (symbol, &table->symbols)
-        if (symbol->address == address && symbol->name && (strcmp(symbol->name, "_text") == 0 || strcmp(symbol->name, "_stext") == 0))
+        if (symbol->address == address && symbol->name &&
+            (strcmp(symbol->name, "_text") == 0 || strcmp(symbol->name, "_stext") == 0))
             return true;
     return false;
 }

@@ -64,7 +64,7 @@ static struct error *begin_samples(struct replay *replay) {
     /* Then /tmp may have the names of generated code. */
     if (replay->header.host && strcmp(replay->header.host, system.nodename) == 0)
         replay->import->recorder.started_unix_ns = 0;
-    
+
     return perf_choice_make(replay->import, &replay->header, &replay->chosen);
 }
 
@@ -88,7 +88,8 @@ static struct error *take_sample(struct replay *replay, const struct perf_record
         sample.snapshot.abi = NULL;
     unsigned mode = perf_record_header(record->bytes).misc & PERF_RECORD_MISC_CPUMODE_MASK;
     if (!sample.task.pid && !tracker_has_process(&replay->tracker, 0))
-        tracker_exec(&replay->tracker, 0, event->sample_type & PERF_SAMPLE_TID ? "[idle]" : "[unknown]", 0);
+        tracker_exec(&replay->tracker, 0,
+                     event->sample_type & PERF_SAMPLE_TID ? "[idle]" : "[unknown]", 0);
     const struct thread *thread = tracker_thread(&replay->tracker, sample.task, record->time_ns);
     perf_stacks_build(&replay->stacks, thread->process, &sample, mode);
     replay->samples++;
@@ -188,7 +189,8 @@ static void describe_stacks(struct replay *replay, const struct perf_event *even
     if (has_copies && can_unwind(&replay->header))
         journal_write_fact(recorder->journal, FACT_IMPORTED_UNWOUND, "1");
     else if (has_copies)
-        recorder_note(recorder, "Sonde cannot unwind the stacks of %s; record with `perf record -g`.",
+        recorder_note(recorder,
+                      "Sonde cannot unwind the stacks of %s; record with `perf record -g`.",
                       replay->header.architecture);
     else if (event->sample_type & PERF_SAMPLE_CALLCHAIN)
         recorder_note(recorder, "The stacks follow frame pointers, so code without one hides its "
@@ -204,9 +206,12 @@ static void describe_run(struct replay *replay) {
     struct journal_writer *journal = import->recorder.journal;
     const struct perf_event *event = &header->events.items[replay->chosen];
     const char *const facts[][2] = {
-        {FACT_HOST, header->host},           {FACT_KERNEL, header->kernel},
-        {FACT_CPU_MODEL, header->cpu_model}, {FACT_COMMAND, header->command},
-        {FACT_SAMPLER, "perf"},              {FACT_IMPORTED_EVENT, event->name},
+        {FACT_HOST, header->host},
+        {FACT_KERNEL, header->kernel},
+        {FACT_CPU_MODEL, header->cpu_model},
+        {FACT_COMMAND, header->command},
+        {FACT_SAMPLER, "perf"},
+        {FACT_IMPORTED_EVENT, event->name},
     };
     for (size_t i = 0; i < COUNT_OF(facts); i++)
         if (facts[i][1])
@@ -233,13 +238,12 @@ static struct error *read_perf_data(struct import *import) {
     TRY(perf_stream_read(&replay.header, take_record, &replay));
     const char *path = import->files->path;
     if (!replay.samples)
-        return error_failure("%s has no samples%s%s up to its end at offset %zu; record for longer, "
-                             "or another event",
-                             path, replay.chosen == SIZE_MAX ? "" : " of ",
-                             replay.chosen == SIZE_MAX
-                                 ? ""
-                                 : replay.header.events.items[replay.chosen].name,
-                             replay.header.records_end);
+        return error_failure(
+            "%s has no samples%s%s up to its end at offset %zu; record for longer, "
+            "or another event",
+            path, replay.chosen == SIZE_MAX ? "" : " of ",
+            replay.chosen == SIZE_MAX ? "" : replay.header.events.items[replay.chosen].name,
+            replay.header.records_end);
     if (import->options->program && !replay.modules.used_program)
         return error_failure("%s is not among the files that %s recorded, by build id or else by "
                              "name; name the very file that ran, or leave out --program",

@@ -56,12 +56,12 @@ static bool add_event(struct perf_header *header, struct span attributes, struct
         return false;
     struct perf_event_attr known = {0};
     memcpy(&known, attributes.bytes, MIN(attributes.size, sizeof known));
-    vector_push(&header->events,
-                (struct perf_event){
-                    known.type, known.config, known.sample_period, known.sample_type,
-                    known.read_format, known.branch_sample_type, known.sample_regs_user, known.freq,
-                    known.sample_id_all,
-                    arena_format(&header->arena, "event-%zu", header->events.count + 1)});
+    vector_push(
+        &header->events,
+        (struct perf_event){known.type, known.config, known.sample_period, known.sample_type,
+                            known.read_format, known.branch_sample_type, known.sample_regs_user,
+                            known.freq, known.sample_id_all,
+                            arena_format(&header->arena, "event-%zu", header->events.count + 1)});
     for (struct cursor in = cursor_at(ids, 0); cursor_left(&in) >= 8;)
         map_set(&header->events_by_id, cursor_unsigned(&in, 8), (uint32_t)header->events.count);
     return true;

@@ -47,8 +47,9 @@ const char *perf_layout_identify(const struct perf_header *header, struct perf_r
         record->event = number - 1;
         type = events[record->event].sample_type;
     }
-    if (type & PERF_SAMPLE_TIME && !read_field(record->bytes, size_of(type & BEFORE_SAMPLE_TIME),
-                                               size_of(type & AFTER_TRAILER_TIME), &record->time_ns))
+    if (type & PERF_SAMPLE_TIME &&
+        !read_field(record->bytes, size_of(type & BEFORE_SAMPLE_TIME),
+                    size_of(type & AFTER_TRAILER_TIME), &record->time_ns))
         return too_short;
     record->time_ns = record->time_ns == UINT64_MAX ? 0 : record->time_ns;
     return NULL;

@@ -1,7 +1,7 @@
 /* The kernel's records in a perf.data, decompressed and in order of time.
  *
- * Perf copies each CPU's ring in turn, and marks the end of each such round. No record is older than
- * the newest of two rounds before, so only two rounds are ever held. */
+ * Perf copies each CPU's ring in turn, and marks the end of each such round. No record is older
+ * than the newest of two rounds before, so only two rounds are ever held. */
 #pragma once
 
 #include "import/perf_layout.h"

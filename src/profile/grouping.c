@@ -292,11 +292,13 @@ struct error *grouping_count_samples(struct grouping *grouping, struct profile *
     struct grouping timed = *grouping;
     memset(&grouping->groups, 0, sizeof grouping->groups);
     profile_set_weighs_counts(profile, true);
-    struct error *error = make_groups(grouping, profile, (struct grouping_part){GROUPING_SELF_AND_TOTAL});
+    struct error *error =
+        make_groups(grouping, profile, (struct grouping_part){GROUPING_SELF_AND_TOTAL});
     profile_set_weighs_counts(profile, false);
     VECTOR_FOR_EACH (group, &grouping->groups)
         if (group->self_ns)
-            map_set(&grouping->sample_counts, classes_of(group), (uint32_t)MIN(group->self_ns, UINT32_MAX));
+            map_set(&grouping->sample_counts, classes_of(group),
+                    (uint32_t)MIN(group->self_ns, UINT32_MAX));
     vector_deinit(&grouping->groups);
     grouping->groups = timed.groups;
     grouping->count = timed.count;

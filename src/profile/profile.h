@@ -14,7 +14,7 @@ struct profile {
     const struct selection *selection;
     enum series series; /* what is weighed: SERIES_SAMPLES, unless it is set before any query */
     enum sample_column needs; /* as in a measure */
-    bool weighs_counts; /* a row weighs its `count` in place of its time */
+    bool weighs_counts;       /* a row weighs its `count` in place of its time */
     uint32_t *leaf_sites;     /* by site: itself, or its outermost host if inlined code is folded */
     /* By the value in a sample column: whether the filters let it pass. NULL where all do. */
     bool *passes[SAMPLE_COLUMN_COUNT];

@@ -97,8 +97,10 @@ static struct error *decode(struct scan *scan, const struct result_block *block,
     if (!scan->own[column])
         scan->own[column] = memory_allocate(scan->capacity, sizeof(uint32_t));
     bool gets_changed = column == SAMPLE_CPU || series_traits[scan->series].of_spans;
-    enum sample_column stored = column == SAMPLE_WEIGHT && scan->profile->weighs_counts ? SAMPLE_COUNT : column;
-    scan->columns[column] = gets_changed ? NULL : column_cache_find(scan->profile->result, block, stored);
+    enum sample_column stored =
+        column == SAMPLE_WEIGHT && scan->profile->weighs_counts ? SAMPLE_COUNT : column;
+    scan->columns[column] =
+        gets_changed ? NULL : column_cache_find(scan->profile->result, block, stored);
     if (scan->columns[column])
         return NULL;
     uint32_t *values = scan->own[column];

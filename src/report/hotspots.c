@@ -47,7 +47,8 @@ static void add_columns(struct hotspots *hotspots, struct table *table,
     hotspots->counts_samples = *result_fact(hotspots->profile->result, FACT_IMPORTED_EVENT);
     if (hotspots->counts_samples)
         table_add_column(table, (struct column){"Samples", COLUMN_INTEGER, COLUMN_EARLY});
-    hotspots->measures = measure_columns_add(table, measure_list_of(hotspots->profile->result), SIDE_SELF);
+    hotspots->measures =
+        measure_columns_add(table, measure_list_of(hotspots->profile->result), SIDE_SELF);
 }
 
 static union cell read_cell(const struct hotspots *hotspots, const struct group *group,

@@ -18,8 +18,11 @@ static json_t *describe_quality(const struct summary *summary) {
         json_array_append_new(stripped, string(entry->module->name));
     json_t *object = json_object();
     json_object_set_new(object, "attributed_cpu_fraction",
-                        overview->is_imported ? json_null() : json_real(overview->attributed_fraction));
-    json_object_set_new(object, "complete_stack_fraction", overview->knows_completeness ? json_real(overview->complete_fraction) : json_null());
+                        overview->is_imported ? json_null()
+                                              : json_real(overview->attributed_fraction));
+    json_object_set_new(object, "complete_stack_fraction",
+                        overview->knows_completeness ? json_real(overview->complete_fraction)
+                                                     : json_null());
     json_object_set_new(object, "lost_samples", count(overview->lost_samples));
     json_object_set_new(object, "ended_cleanly", json_boolean(overview->ended_cleanly));
     json_object_set_new(object, "modules_without_symbols", stripped);
@@ -85,7 +88,8 @@ static json_t *optional_count(const struct result *result, const char *fact) {
 
 /* What the file does not tell becomes null. */
 static void describe_import(json_t *object, const struct overview *overview) {
-    static const char *const untold[] = {"elapsed_s", "user_s", "system_s", "samples", "threads", "processes"};
+    static const char *const untold[] = {"elapsed_s", "user_s",  "system_s",
+                                         "samples",   "threads", "processes"};
     const struct result *result = overview->result;
     json_t *origin = json_object();
     json_object_set_new(origin, "format", string(result_fact(result, FACT_IMPORTED_FORMAT)));
@@ -124,7 +128,7 @@ static json_t *describe(const struct summary *summary) {
     summary_describe_job(object, result);
     json_object_set_new(object, "cpus", count(result_number(result, FACT_CPU_COUNT)));
     if (overview->is_imported)
- describe_import(object, overview);
+        describe_import(object, overview);
     json_object_set_new(object, "quality", describe_quality(summary));
     json_object_set_new(object, "hotspots", describe_hotspots(summary));
     summary_describe_survey(object, overview, summary->limit);

@@ -61,7 +61,8 @@ static void add_runs(struct sheet *sheet, const struct result *result) {
 
 static void add_threads(struct sheet *sheet, const struct overview *overview) {
     if (overview->processes > 1)
-        sheet_add_fact(sheet, "Threads", "%zu in %zu processes", overview->threads, overview->processes);
+        sheet_add_fact(sheet, "Threads", "%zu in %zu processes", overview->threads,
+                       overview->processes);
     else
         sheet_add_fact(sheet, "Threads", "%zu", overview->threads);
 }
@@ -69,16 +70,20 @@ static void add_threads(struct sheet *sheet, const struct overview *overview) {
 /* Only what the file tells. */
 static void add_imported_facts(struct sheet *sheet, const struct overview *overview) {
     const struct result *result = overview->result;
-    sheet_add_fact(sheet, "Imported", "%s, as %s", result_fact(result, FACT_IMPORTED_FILES), result_fact(result, FACT_IMPORTED_FORMAT));
+    sheet_add_fact(sheet, "Imported", "%s, as %s", result_fact(result, FACT_IMPORTED_FILES),
+                   result_fact(result, FACT_IMPORTED_FORMAT));
     if (*result_fact(result, FACT_COMMAND))
         add_program(sheet, result);
     if (overview->elapsed_ns)
-        sheet_add_fact(sheet, "Elapsed", "%.3f s, from the first record to the last", (double)overview->elapsed_ns / NS_PER_S);
-    sheet_add_fact(sheet, "CPU time", "%.3f s, the sum of the samples", (double)overview->cpu_ns / NS_PER_S);
+        sheet_add_fact(sheet, "Elapsed", "%.3f s, from the first record to the last",
+                       (double)overview->elapsed_ns / NS_PER_S);
+    sheet_add_fact(sheet, "CPU time", "%.3f s, the sum of the samples",
+                   (double)overview->cpu_ns / NS_PER_S);
     if (!overview->has_timeline)
         return;
     add_threads(sheet, overview);
-    sheet_add_fact(sheet, "Samples", "%" PRIu64 " of %s", overview->samples, result_fact(result, FACT_IMPORTED_EVENT));
+    sheet_add_fact(sheet, "Samples", "%" PRIu64 " of %s", overview->samples,
+                   result_fact(result, FACT_IMPORTED_EVENT));
 }
 
 static void add_facts(struct sheet *sheet, const struct overview *overview) {
@@ -100,7 +105,7 @@ static void add_facts(struct sheet *sheet, const struct overview *overview) {
                    (double)overview->system_ns / NS_PER_S);
     summary_add_wait_facts(sheet, overview);
     summary_add_job_facts(sheet, overview->result);
-add_threads(sheet, overview);
+    add_threads(sheet, overview);
     if (overview->interval_ns)
         add_samplers(sheet, overview);
     if (overview->has_calls && !overview->counting_ns)
