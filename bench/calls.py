@@ -9,8 +9,9 @@ from bench.lab import REPOSITORY, Lab, rotations
 from bench.table import Row, against_limit, against_peer, size
 from bench.tasks import nanoseconds
 
-FLAGS = {"plain": [], "pg": ["-pg"], "fentry": ["-pg", "-mfentry"],
-         "instrumented": ["-finstrument-functions"], "patchable": ["-fpatchable-function-entry=5"]}
+FLAGS: dict[str, list[str]] = {
+    "plain": [], "pg": ["-pg"], "fentry": ["-pg", "-mfentry"],
+    "instrumented": ["-finstrument-functions"], "patchable": ["-fpatchable-function-entry=5"]}
 CALLS = 20_000_000
 TRACED_CALLS = 2_000_000  # uftrace writes 32 bytes for each
 

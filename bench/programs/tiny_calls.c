@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 static long count;
@@ -32,14 +33,15 @@ static long peak_resident_kib(void) {
         exit(1);
     char line[256];
     long kib = 0;
-    while (fgets(line, sizeof line, status) && sscanf(line, "VmHWM: %ld", &kib) != 1)
-        continue;
+    while (fgets(line, sizeof line, status))
+        if (strncmp(line, "VmHWM:", strlen("VmHWM:")) == 0)
+            kib = strtol(line + strlen("VmHWM:"), NULL, 10);
     fclose(status);
     return kib;
 }
 
 int main(int argc, char **argv) {
-    count = argc > 1 ? atol(argv[1]) : 1;
+    count = argc > 1 ? strtol(argv[1], NULL, 10) : 1;
     pthread_t thread;
     double call_ns[2];
     if (pthread_create(&thread, NULL, work, &call_ns[0]) != 0)

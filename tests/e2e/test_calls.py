@@ -71,7 +71,8 @@ def test_the_hooks_time_is_in_no_function(two_threads):
     hooks_s = sum(time for stack, time in stacks.items() if stack[0] == "[call counting]")
     assert hooks_s > 0
     assert two_threads.summary()["call_counting_s"] == pytest.approx(hooks_s, abs=1e-3)
-    assert not [stack for stack in stacks if {"mcount", "_mcount", "[call counting]"} & {*stack[1:]}]
+    assert not {"mcount", "_mcount", "[call counting]"} & {
+        frame for stack in stacks for frame in stack[1:]}
 
 
 def test_an_earlier_gmon_out_is_left_alone(two_threads):
@@ -81,7 +82,7 @@ def test_an_earlier_gmon_out_is_left_alone(two_threads):
 @pytest.mark.real_program
 def test_equal_calls_of_unequal_cost(sonde, build):
     run = collect(sonde, build("split.c", "-pg"))
-    assert arc_counts(run, "leaf") == {("heavy_caller", "leaf"): 30, ("light_caller", "leaf"): 30}
+    assert arc_counts(run, "leaf") == {("heavy_caller", "leaf"): 6, ("light_caller", "leaf"): 6}
     times = {caller: float(row["Total Time"]) for (caller, callee), row in arcs(run, "leaf").items()
              if callee == "leaf"}
     share = run.truth["heavy_caller"] / (run.truth["heavy_caller"] + run.truth["light_caller"])

@@ -44,10 +44,10 @@ export class Sonde {
   }
 
   /** Builds tests/programs/NAME.c, and returns the program's path. */
-  compile(name: string): string {
+  compile(name: string, ...flags: string[]): string {
     const program = join(this.root, name);
     const source = join(REPOSITORY, `tests/programs/${name}.c`);
-    execFileSync("gcc", [...FLAGS, source, "-o", program]);
+    execFileSync("gcc", [...FLAGS, ...flags, source, "-o", program]);
     files.chmodSync(program, 0o755);
     return program;
   }
