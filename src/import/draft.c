@@ -38,13 +38,12 @@ static void remove_and_die(int number) {
     raise(number);
 }
 
-static sigset_t block_signals(void) {
-    sigset_t fatal, earlier;
+static void block_signals(sigset_t *earlier) {
+    sigset_t fatal;
     sigemptyset(&fatal);
     for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
         sigaddset(&fatal, fatal_signals[i]);
-    pthread_sigmask(SIG_BLOCK, &fatal, &earlier);
-    return earlier;
+    pthread_sigmask(SIG_BLOCK, &fatal, earlier);
 }
 
 static void restore_mask(const sigset_t *mask) {
@@ -59,7 +58,8 @@ static struct error *move(size_t from, size_t to) {
 }
 
 struct error *draft_begin(const char *template, const char *suffix, char **path) {
-    CLEANUP(restore_mask) sigset_t mask = block_signals();
+    CLEANUP(restore_mask) sigset_t mask;
+    block_signals(&mask);
     TRY(result_directory_create(template, suffix, path));
     draft.directory = *path;
     draft.files[HIDDEN_MANIFEST] = memory_format("%s/" RESULT_MANIFEST_NAME ".part", *path);
@@ -77,7 +77,8 @@ struct error *draft_begin(const char *template, const char *suffix, char **path)
 }
 
 struct error *draft_end(struct error *error) {
-    CLEANUP(restore_mask) sigset_t mask = block_signals();
+    CLEANUP(restore_mask) sigset_t mask;
+    block_signals(&mask);
     if (!error)
         error = move(HIDDEN_MANIFEST, MANIFEST);
     if (error)
