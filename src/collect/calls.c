@@ -16,10 +16,19 @@ struct known_arc {
     uint64_t taken;
     uint32_t stack;
     bool has_row;
+    bool is_unplaced; /* its stack may yet change */
+};
+
+/* Without perf, a library that is closed during a drain is reported only in the next. */
+struct unplaced_arc {
+    struct task_id task;
+    uint32_t thread, index;
+    uint64_t time_ns;
+    bool is_old; /* a drain has ended since */
 };
 
 struct block_run {
- uint32_t first, count;
+    uint32_t first, count;
 };
 
 struct counting_thread {
@@ -34,6 +43,7 @@ struct calls {
     struct collector *collector;
     VECTOR(struct counting_thread *) threads;
     struct id_table indexes; /* by thread, counted from 1 */
+    VECTOR(struct unplaced_arc) unplaced;
     uint32_t hook_module, modules_seen;
     bool saw_arc;
 };
@@ -49,6 +59,7 @@ static void destroy(void *self) {
     VECTOR_FOR_EACH (thread, &calls->threads)
         free_thread(*thread);
     vector_deinit(&calls->threads);
+    vector_deinit(&calls->unplaced);
     id_table_deinit(&calls->indexes);
     free(calls);
 }
@@ -75,34 +86,74 @@ static void *adopt_blocks(const struct calls *calls, struct counting_thread *thr
     return pool_unit(pool, first);
 }
 
-static frame_code find_frame(const struct calls *calls, struct task_id task, uint64_t address,
-                             uint64_t time_ns) {
-    struct collector *collector = calls->collector;
-    const struct thread *thread = tracker_find_thread(&collector->tracker, task.tid);
-    if (!thread)
-        return frame_make(0, MARKER_UNKNOWN);
-    const struct address_space *space = &thread->process->space;
-    if (!address_space_find(space, address) && collector->samplers.runtime.streams.finds_mappings)
-        runtime_host_find_mappings(&collector->samplers.host, &collector->tracker, task, time_ns);
-    const struct mapping *mapping = address_space_find(space, address);
-    return mapping ? mapping_frame(mapping, address) : frame_make(0, MARKER_UNKNOWN);
+/* Sets the arc's stack by the mappings of this moment. False if an address is in none. */
+static bool place_arc(const struct calls *calls, struct known_arc *arc, struct task_id task) {
+    const struct thread *thread = tracker_find_thread(&calls->collector->tracker, task.tid);
+    uint64_t addresses[] = {arc->shared->function, arc->shared->place - 1, arc->shared->caller - 1};
+    frame_code frames[COUNT_OF(addresses)];
+    size_t count = 0;
+    bool is_placed = true;
+    for (size_t i = addresses[0] ? 0 : 1; i < COUNT_OF(addresses); i++) {
+        const struct mapping *mapping =
+            thread ? address_space_find(&thread->process->space, addresses[i]) : NULL;
+        frames[count++] =
+            mapping ? mapping_frame(mapping, addresses[i]) : frame_make(0, MARKER_UNKNOWN);
+        is_placed = is_placed && mapping;
+    }
+    if (thread || !arc->stack)
+        arc->stack = stack_table_add(&calls->collector->annotations.stacks,
+                                     (struct frame_list){frames, count});
+    return is_placed || !thread;
 }
 
 static void add_arc(struct calls *calls, struct counting_thread *thread, struct task_id task,
                     const struct annotation *event) {
     if (!thread->table || event->operands[0] >= CALL_TABLE_ARCS)
         return;
-    const struct call_arc *shared = &thread->table->arcs[event->operands[0]];
-    frame_code frames[3];
-    size_t count = 0;
-    if (shared->function)
-        frames[count++] = find_frame(calls, task, shared->function, event->time_ns);
-    frames[count++] = find_frame(calls, task, shared->place - 1, event->time_ns);
-    frames[count++] = find_frame(calls, task, shared->caller - 1, event->time_ns);
-    uint32_t stack =
-        stack_table_add(&calls->collector->annotations.stacks, (struct frame_list){frames, count});
-    vector_push(&thread->arcs, (struct known_arc){shared, .stack = stack});
+    struct collector *collector = calls->collector;
+    struct known_arc arc = {&thread->table->arcs[event->operands[0]]};
+    if (!place_arc(calls, &arc, task) && collector->samplers.runtime.streams.finds_mappings) {
+        runtime_host_find_mappings(&collector->samplers.host, &collector->tracker, task,
+                                   event->time_ns);
+        arc.is_unplaced = !place_arc(calls, &arc, task);
+    }
+    if (arc.is_unplaced)
+        vector_push(
+            &calls->unplaced,
+            (struct unplaced_arc){task, thread->id, (uint32_t)thread->arcs.count, event->time_ns});
+    vector_push(&thread->arcs, arc);
     calls->saw_arc = true;
+}
+
+/* NULL once its thread's stream has ended. */
+static struct known_arc *arc_of(const struct calls *calls, const struct unplaced_arc *unplaced) {
+    uint32_t index = id_table_get(&calls->indexes, unplaced->thread);
+    return index ? &calls->threads.items[index - 1]->arcs.items[unplaced->index] : NULL;
+}
+
+static void mapped(void *self, uint32_t pid, uint64_t time_ns) {
+    const struct calls *calls = self;
+    VECTOR_FOR_EACH (unplaced, &calls->unplaced) {
+        struct known_arc *arc = arc_of(calls, unplaced);
+        if (arc && arc->is_unplaced && unplaced->task.pid == pid && time_ns <= unplaced->time_ns)
+            arc->is_unplaced = !place_arc(calls, arc, unplaced->task);
+    }
+}
+
+static void drained(void *self, uint64_t time_ns) {
+    (void)time_ns;
+    struct calls *calls = self;
+    size_t kept = 0;
+    VECTOR_FOR_EACH (unplaced, &calls->unplaced) {
+        struct known_arc *arc = arc_of(calls, unplaced);
+        if (arc && unplaced->is_old) {
+            arc->is_unplaced = false;
+        } else if (arc) {
+            unplaced->is_old = true;
+            calls->unplaced.items[kept++] = *unplaced;
+        }
+    }
+    calls->unplaced.count = kept;
 }
 
 static void take_event(void *self, const struct annotated_thread *owner,
@@ -121,11 +172,11 @@ static void take_event(void *self, const struct annotated_thread *owner,
 
 /* An arc that was taken only in a pause gets a row of 0, which says that its callee is counted. */
 static void write_growth(const struct calls *calls, struct counting_thread *thread,
-                         uint64_t time_ns) {
+                         uint64_t time_ns, bool is_last) {
     struct recorder *recorder = &calls->collector->recorder;
     VECTOR_FOR_EACH (arc, &thread->arcs) {
         uint64_t growth = arc->shared->count - arc->taken;
-        if (growth >= GROWTH_LIMIT || (!growth && arc->has_row))
+        if (growth >= GROWTH_LIMIT || (!growth && arc->has_row) || (arc->is_unplaced && !is_last))
             continue;
         arc->taken += growth;
         arc->has_row = true;
@@ -145,7 +196,7 @@ static void flush(void *self, uint64_t time_ns, bool final) {
     (void) final;
     const struct calls *calls = self;
     VECTOR_FOR_EACH (thread, &calls->threads)
-        write_growth(calls, *thread, time_ns);
+        write_growth(calls, *thread, time_ns, false);
 }
 
 static void stream_end(void *self, const struct annotated_thread *owner) {
@@ -154,7 +205,7 @@ static void stream_end(void *self, const struct annotated_thread *owner) {
     if (!index)
         return;
     struct counting_thread *thread = calls->threads.items[index - 1];
-    write_growth(calls, thread, 0);
+    write_growth(calls, thread, 0, true);
     for (size_t i = 0; owner->is_gone && i < thread->blocks.count; i++)
         pool_give_back(&calls->collector->samplers.host.streams, thread->blocks.items[i].first,
                        thread->blocks.items[i].count);
@@ -193,7 +244,8 @@ static void edit_stack(void *self, uint32_t thread, u64_vector *frames) {
     for (size_t i = first; hooks && i < frames->count; i++) {
         uint32_t module = frame_module(frames->items[i]);
         if (module != hooks) {
-            is_inside = is_inside && module && own_code_is_sonde(module_table_name(modules, module));
+            is_inside =
+                is_inside && module && own_code_is_sonde(module_table_name(modules, module));
             frames->items[kept++] = frames->items[i];
         } else if (is_inside) {
             frames->items[first] = frame_make(0, MARKER_CALL_HOOKS);
@@ -225,10 +277,11 @@ static void conclude(void *self, uint64_t time_ns) {
                       "-fpatchable-function-entry=5.",
                       unpatched);
     if (!calls->saw_arc && !unpatched)
-        recorder_note(recorder,
-                      "No call was counted. For counts, compile with -pg, -finstrument-functions or "
-                      "-fpatchable-function-entry=5, and start the dynamically linked program under "
-                      "Sonde.");
+        recorder_note(
+            recorder,
+            "No call was counted. For counts, compile with -pg, -finstrument-functions or "
+            "-fpatchable-function-entry=5, and start the dynamically linked program under "
+            "Sonde.");
     if (calls->saw_arc && (selection->start_frame || selection->stop_frame ||
                            selection->included_tasks.count || selection->excluded_tasks.count))
         recorder_note(recorder, "Calls were counted in all frames and tasks, though only the "
@@ -240,6 +293,8 @@ struct observing calls_create(struct collector *collector) {
                                              .event = take_event,
                                              .edit_stack = edit_stack,
                                              .stream_end = stream_end,
+                                             .mapped = mapped,
+                                             .drained = drained,
                                              .conclude = conclude,
                                              .flush = flush};
     struct calls *calls = memory_allocate(1, sizeof *calls);

@@ -24,6 +24,8 @@ struct observer {
     void (*stream_end)(void *self, const struct annotated_thread *thread);
     /* A pause is about to begin or end. Nothing of a pause may be stored. */
     void (*pause)(void *self, bool paused, uint64_t time_ns);
+    /* The runtime has reported a mapping that dates from this time, which may be long past. */
+    void (*mapped)(void *self, uint32_t pid, uint64_t time_ns);
     /* All up to this time has been delivered. */
     void (*drained)(void *self, uint64_t time_ns);
     /* The run is over. `stream_end` of the remaining threads and a final `flush` follow. */

@@ -71,6 +71,8 @@ static void read_mapping(struct runtime_source *source, struct span bytes) {
         .initial = record.initial,
     };
     tracker_map(source->attribution->tracker, &report, record.header.time_ns);
+    OBSERVERS_CALL(&source->attribution->annotations->observers, mapped, report.pid,
+                   record.header.time_ns);
 }
 
 static void read_tick(struct runtime_source *source, struct span bytes) {

@@ -175,3 +175,10 @@ def test_a_hook_may_run_before_its_library_is_relocated(sonde, build):
     library = build("call_plugin.c", "-pg", "-shared", "-fPIC", name="libearly.so")
     program = build("call_control.c", "-pg", "-Wl,--no-as-needed", library)
     assert counts(collect(sonde, program))["step"] == 101
+
+
+def test_libraries_that_come_and_go_without_perf(sonde, build):
+    plugins = [build("call_plugin.c", "-pg", "-shared", "-fPIC", f"-DWORK={name}",
+                     name=f"{name}.so") for name in ("first_work", "other_work")]
+    found = counts(collect(sonde, build("call_reloads.c", "-ldl"), *plugins, deny_perf=True))
+    assert (found["first_work"], found["other_work"]) == (10_000_000, 10_000_000)
