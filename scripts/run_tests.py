@@ -11,6 +11,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 UNIT_TIMEOUT_S = 300
+# The tests that need the machine to themselves are among those left out, so two files run at once.
+SANITIZED_OPTIONS = ("-m", "not real_program and not plain_only", "-n", "2", "--dist", "loadfile")
 
 
 def count_outcomes(reports: Path, returncode: int) -> Counter[str]:
@@ -69,7 +71,7 @@ SUITES: dict[str, Callable[[], Counter[str]]] = {
     "e2e": partial(run_pytest, "build", "tests/e2e"),
     "browser": partial(run_browser, "build"),
     "unit-sanitized": partial(run_units, "build/sanitize"),
-    "e2e-sanitized": partial(run_pytest, "build/sanitize", "tests/e2e", "-m", "not real_program"),
+    "e2e-sanitized": partial(run_pytest, "build/sanitize", "tests/e2e", *SANITIZED_OPTIONS),
     "clients": partial(run_pytest, "build", "tests/clients"),
 }
 

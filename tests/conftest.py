@@ -1,5 +1,6 @@
 """The fixtures of the tests that drive the binary. e2e/harness.py describes what they give."""
 
+import fnmatch
 import os
 import shutil
 import signal
@@ -14,6 +15,16 @@ import harness  # noqa: E402
 
 # A shell's background job ignores interrupts, and so would every program under test.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    lines = (harness.REPOSITORY / "tests/e2e/plain_only.txt").read_text().splitlines()
+    patterns = [line for line in lines if line and not line.startswith("#")]
+    for item in items:
+        name = f"{item.path.name}::{item.name}"
+        if any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns):
+            item.add_marker(pytest.mark.plain_only)
 
 
 @pytest.fixture(scope="session")

@@ -40,14 +40,15 @@ def kill_and_check(sonde, phases, deny_perf, victim, delay_s):
     assert sampled_s(summary) >= due_s / 2 - 0.02
 
 
-def test_sigkill_at_random_moments_loses_at_most_a_second(sonde, build, deny_perf):
+@pytest.mark.parametrize("part", [slice(16), slice(16, None)], ids=["first", "rest"])
+def test_sigkill_at_random_moments_loses_at_most_a_second(sonde, build, deny_perf, part):
     chance = random.Random(20261225)
     plans = [(("program", "collector", "both")[number % 3],
               chance.uniform(1.1, 2) if number % 5 == 0 else chance.uniform(0, 0.3))
              for number in range(KILLS)]
     phases = build("phases.c")
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        list(pool.map(lambda plan: kill_and_check(sonde, phases, deny_perf, *plan), plans))
+        list(pool.map(lambda plan: kill_and_check(sonde, phases, deny_perf, *plan), plans[part]))
 
 
 def check_cut_short(sonde, done):

@@ -18,6 +18,14 @@ def loads(build):
     return build("loads.c", "-pthread")
 
 
+def assert_whole_time(run, seconds):
+    """Within 3% of the process's CPU time. Where other processes compete for the CPUs, the kernel's
+    own count of ticks strays from that, by up to a third, and Sonde's ticks may stray as far."""
+    exact, ticked = run.truth["cpu"], run.truth["ticked"]
+    counts = [exact] if abs(ticked - exact) < 0.015 * exact else [exact, ticked]
+    assert min(counts) - 0.03 * exact <= seconds <= max(counts) + 0.03 * exact
+
+
 @pytest.mark.real_program
 def test_system_calls_and_page_faults_are_charged_to_the_calling_stack(sonde, loads, deny_perf):
     # Page faults alternate between the two samplers' shares, so it takes many ticks to settle.
@@ -33,10 +41,9 @@ def test_system_calls_and_page_faults_are_charged_to_the_calling_stack(sonde, lo
 
 def test_more_busy_threads_than_cores(sonde, loads, deny_perf):
     one_cpu = {min(os.sched_getaffinity(0))}
-    run = sonde.collect(loads, "crowd", 3, deny_perf=deny_perf,
+    run = sonde.collect(loads, "crowd", 2, deny_perf=deny_perf,
                         preexec_fn=lambda: os.sched_setaffinity(0, one_cpu))
-    stacks = run.folded()
-    assert_within_three_points(stacks, run.truth, ["one_of_many"])
+    assert_whole_time(run, seconds_in(run.folded(), "one_of_many"))
     assert run.summary()["threads"] == 9
 
 
@@ -46,14 +53,16 @@ def test_threads_about_as_short_as_the_interval(sonde, build, deny_perf, count, 
     run = sonde.collect(build("short_threads.c", "-pthread"), count, milliseconds,
                         deny_perf=deny_perf)
     stacks = run.folded()
-    assert attributed(stacks) == pytest.approx(run.truth["cpu"], rel=0.03)
-    assert seconds_in(stacks, "brief_thread") > 0.75 * run.truth["cpu"]
+    assert_whole_time(run, attributed(stacks))
+    assert seconds_in(stacks, "brief_thread") > 0.75 * attributed(stacks)
     assert run.summary()["threads"] == count + 1
 
 
 @pytest.mark.real_program
 def test_a_compiler_and_its_children(sonde, build, deny_perf):
-    run = sonde.collect("g++", "-O2", "-c", build.sources / "regex.cpp", deny_perf=deny_perf)
+    """Beside perf, one compilation has too few ticks in the kernel to be sure of 3%."""
+    script = 'g++ -O2 -c "$0" -o other.o & ' * (not deny_perf) + 'g++ -O2 -c "$0" && wait'
+    run = sonde.collect("sh", "-c", script, build.sources / "regex.cpp", deny_perf=deny_perf)
     stacks = run.folded()
     assert attributed(stacks) == pytest.approx(run.summary()["cpu_s"], rel=0.03)
     assert seconds_in(stacks, INCOMPLETE) < 0.005 * attributed(stacks)

@@ -8,7 +8,7 @@
 static double duration_s;
 
 OUTLINE static void *brief_thread(void *unused) {
-    while (cpu_now() < duration_s)
+    FOR_CPU_SECONDS (duration_s - cpu_now())
         SPIN(10000);
     return unused;
 }
