@@ -31,6 +31,13 @@ static const struct {
     [SERIES_MPI_SIZES] = {BY_TIME | BY_THREAD | SCAN_COLUMN(SAMPLE_OBJECT)},
     [SERIES_MPI_STANDING] = {BY_THREAD},
     [SERIES_CALLS] = {BY_TIME | BY_THREAD | SCAN_COLUMN(SAMPLE_STACK)},
+    [SERIES_EVENTS] = {BY_TIME | BY_PLACE | SCAN_COLUMN(SAMPLE_CPU)},
+    [SERIES_ALLOCATED] = {BY_TIME | BY_PLACE},
+    [SERIES_AT_PEAK] = {BY_TIME | BY_PLACE},
+    [SERIES_AT_EXIT] = {BY_TIME | BY_PLACE},
+    [SERIES_FOOTPRINT] = {BY_TIME | BY_THREAD},
+    [SERIES_IO] = {BY_TIME | BY_PLACE | SCAN_COLUMN(SAMPLE_OBJECT), .of_waits = true},
+    [SERIES_ACCESSES] = {SCAN_ALL_COLUMNS},
 };
 
 static struct scan begin(const struct profile *profile, const block_vector *blocks,
@@ -106,9 +113,10 @@ static struct error *decode(struct scan *scan, const struct result_block *block,
     uint32_t *values = scan->own[column];
     scan->columns[column] = values;
     TRY(sample_block_read(scan->profile->result, block, stored, values));
+    bool has_cpus = series_traits[scan->series].filtered & SCAN_COLUMN(SAMPLE_CPU);
     if (column == SAMPLE_CPU)
         for (size_t i = 0; i < block->count; i++)
-            values[i] = scan->series == SERIES_SAMPLES ? MIN(values[i], CPU_UNKNOWN) : CPU_UNKNOWN;
+            values[i] = has_cpus ? MIN(values[i], CPU_UNKNOWN) : CPU_UNKNOWN;
     return NULL;
 }
 

@@ -101,7 +101,41 @@ enum series {
      * callee, at or near its entry, and the root is the call site, if that is known. Where inlined
      * calls are counted too, a frame between them is the place of the hook. */
     SERIES_CALLS,
+    /* In the next four, `weight_ns` is an amount and no time. More than 32 bits is several rows.
+     *
+     * A sample at `stack` that stands for so many of the sampled event number `value`, from 0. */
+    SERIES_EVENTS,
+    /* So many bytes in `count` blocks were allocated at `stack`. */
+    SERIES_ALLOCATED,
+    /* Likewise, of the blocks that were live when their process had the most. */
+    SERIES_AT_PEAK,
+    /* And of those that were never freed. */
+    SERIES_AT_EXIT,
+    /* At `time_ns`, the process of `thread` had `value` and `value_high` bytes of the enum
+     * footprint_kind `count`. */
+    SERIES_FOOTPRINT,
+    /* From `time_ns` on, a thread made `count` calls of the enum io_direction `peer` on the file
+     * `object` at `stack`, which took `weight_ns` and moved `value` bytes. */
+    SERIES_IO,
+    /* As SERIES_SAMPLES, but `object` is the data that the sampled code touched, or 0. */
+    SERIES_ACCESSES,
     SERIES_COUNT,
+};
+
+#define SAMPLED_EVENT_LIMIT 12
+
+enum footprint_kind {
+    FOOTPRINT_HEAP, /* live blocks */
+    FOOTPRINT_RESIDENT,
+    FOOTPRINT_VIRTUAL,
+    FOOTPRINT_KIND_COUNT,
+};
+
+enum io_direction {
+    IO_OTHER,
+    IO_READ,
+    IO_WRITE,
+    IO_DIRECTION_COUNT,
 };
 
 #define SPAN_LIMIT_NS UINT64_C(4000000000)
@@ -231,6 +265,7 @@ static inline double real_from_bits(uint64_t bits) {
 #define FACT_INTERVAL_NS "interval_ns"
 #define FACT_TICK_INTERVAL_NS "tick_interval_ns" /* absent without the timer sampler */
 #define FACT_COUNT_NS "count_ns" /* what one count of imported folded stacks weighs */
+#define FACT_EVENT "event."      /* and the number of a sampled event, from 0: its name */
 #define FACT_ATTACHED_PID "attached_pid"
 #define FACT_STATES_ESTIMATED "states_estimated" /* 1 if thread states were read without perf */
 #define FACT_EXIT_STATUS "exit_status" /* 128 + N for signal N; absent if the program went on */
