@@ -10,7 +10,8 @@ enum source {
     SOURCE_STATES = 1 << 2,
     SOURCE_MPI = 1 << 3,       /* totals */
     SOURCE_MPI_TRACE = 1 << 4, /* and every call; needs SOURCE_MPI */
- SOURCE_CALLS = 1 << 5,
+    SOURCE_CALLS = 1 << 5,
+    SOURCE_COUNTS = 1 << 9, /* the totals of events behind analysis/event_metrics.h */
 };
 
 struct analysis {
