@@ -12,6 +12,7 @@ enum source {
     SOURCE_MPI_TRACE = 1 << 4, /* and every call; needs SOURCE_MPI */
     SOURCE_CALLS = 1 << 5,
     SOURCE_COUNTS = 1 << 9, /* the totals of events behind analysis/event_metrics.h */
+    SOURCE_IO = 1 << 8,
 };
 
 struct analysis {

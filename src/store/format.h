@@ -166,6 +166,15 @@ enum object_role {
     ROLE_COUNT,
 };
 
+/* The kinds of the objects of SERIES_IO. */
+#define FILE_KIND_STORAGE "File" /* a regular file, a directory or a disk */
+#define FILE_KIND_PIPE "Pipe"
+#define FILE_KIND_SOCKET "Socket"
+#define FILE_KIND_TERMINAL "Terminal"
+#define FILE_KIND_DEVICE "Device"
+#define FILE_KIND_KERNEL "Kernel" /* /proc, /sys, and descriptors of events and timers */
+#define FILE_KIND_UNSEEN "Unseen" /* what the kernel's totals have beyond the other rows */
+
 #define MPI_KIND_POINT_TO_POINT "Point-to-Point" /* probes, waits and tests too */
 #define MPI_KIND_COLLECTIVE "Collective"
 #define MPI_KIND_ONE_SIDED "One-Sided"
@@ -270,6 +279,7 @@ static inline double real_from_bits(uint64_t bits) {
 #define FACT_STATES_ESTIMATED "states_estimated" /* 1 if thread states were read without perf */
 #define FACT_EXIT_STATUS "exit_status" /* 128 + N for signal N; absent if the program went on */
 #define FACT_ANNOTATION_FAULTS "annotation_faults." /* and the kind; absent if there were none */
+#define FACT_IO_RECORDED "io_recorded" /* 1 if the wrappers of I/O ran in the program */
 /* An import writes these, and of the others what its file tells. Its CPU time is the sum of its
  * samples, and its elapsed time is 0 if the file has no times. */
 #define FACT_IMPORTED_FORMAT "imported_format"
