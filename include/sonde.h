@@ -47,7 +47,8 @@ __attribute__((weak, visibility("hidden"))) const struct sonde_hooks *sonde_hook
 
 /* dlopen is looked up, since naming it makes a static link warn. A static program finds none, and
  * is simply not annotated. */
-__attribute__((noinline, cold, unused)) static const struct sonde_hooks *sonde_connect_(void) {
+__attribute__((noinline, cold, no_instrument_function)) static const struct sonde_hooks *
+sonde_connect_(void) {
     const int lazily = 1, saved_errno = *sonde_errno_();
     const char *path = sonde_getenv_("SONDE_RUNTIME");
     void *(*const open_library)(const char *, int) = __extension__(void *(*)(const char *, int))(
@@ -59,6 +60,14 @@ __attribute__((noinline, cold, unused)) static const struct sonde_hooks *sonde_c
     __atomic_store_n(&sonde_is_absent_, !hooks, __ATOMIC_RELAXED);
     *sonde_errno_() = saved_errno;
     return hooks;
+}
+
+/* Connecting takes the locks of the loader and of malloc, so it cannot be left to a first call that
+ * may come from a signal handler. Only calls from earlier constructors still connect. */
+__attribute__((constructor, no_instrument_function)) static void sonde_connect_early_(void) {
+    if (!__atomic_load_n(&sonde_is_absent_, __ATOMIC_RELAXED) &&
+        !__atomic_load_n(&sonde_hooks_, __ATOMIC_RELAXED))
+        (void)sonde_connect_();
 }
 
 #define SONDE_CALL_(call)                                                                          \

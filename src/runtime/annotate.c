@@ -3,6 +3,7 @@
 
 #include "runtime/pause.h"
 #include "runtime/stream.h"
+#define SONDE_DISABLE /* only its table is needed */
 #include "sonde.h"
 
 #include <string.h>

@@ -83,6 +83,8 @@ static void in_handler(int number) {
 }
 
 static void interrupted(void) {
+    /* A first call that still had to load the runtime could deadlock with the handler's. */
+    unsetenv("SONDE_RUNTIME");
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = in_handler}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
     for (int i = 0; i < 500000; i++) {
