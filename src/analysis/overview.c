@@ -38,7 +38,7 @@ static void read_facts(struct overview *overview, const struct result *result) {
         .result_option = result_option(result),
     };
     overview->is_imported = *result_fact(result, FACT_IMPORTED_FORMAT);
-    overview->has_timeline = !overview->is_imported || *result_fact(result, FACT_IMPORTED_EVENT);
+    overview->has_timeline = result_has_times(result);
     overview->knows_completeness =
         !overview->is_imported || result_number(result, FACT_IMPORTED_UNWOUND);
     CLEANUP(map_deinit) struct map pids = {0};

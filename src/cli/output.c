@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include "base/file.h"
+#include "base/interrupt.h"
 #include "store/journal_parts.h"
 #include "store/result_directory.h"
 
@@ -52,6 +53,19 @@ static mode_t new_file_mode(void) {
     return 0666 & ~mask;
 }
 
+static const char *guarded_path;
+
+static void remove_guarded(void) {
+    unlink(guarded_path);
+}
+
+static void forget_temporary(struct output *output) {
+    if (output->temporary_path)
+        interrupt_unguard();
+    free(output->temporary_path);
+    output->temporary_path = NULL;
+}
+
 /* Gives -1 where a rename would not do: for a link, a device or a pipe, for a file that is
  * protected or someone else's, and in a directory that takes no new files. */
 static int open_temporary(struct output *output) {
@@ -61,13 +75,15 @@ static int open_temporary(struct output *output) {
                    access(output->path, W_OK) != 0))
         return -1;
     char *path = sibling_path(output->path, ".sonde-XXXXXX");
+    CLEANUP(interrupt_release) sigset_t mask = interrupt_hold();
     int descriptor = mkostemp(path, O_CLOEXEC);
     if (descriptor < 0) {
         free(path);
         return -1;
     }
     fchmod(descriptor, exists ? status.st_mode & 0777 : new_file_mode());
-    output->temporary_path = path;
+    guarded_path = output->temporary_path = path;
+    interrupt_guard(remove_guarded);
     return descriptor;
 }
 
@@ -98,7 +114,7 @@ void output_deinit(struct output *output) {
         fclose(output->stream);
     if (output->temporary_path)
         unlink(output->temporary_path);
-    free(output->temporary_path);
+    forget_temporary(output);
     *output = (struct output){0};
 }
 
@@ -122,7 +138,6 @@ struct error *output_commit(struct output *output) {
     if (fclose(stream) != 0 ||
         (output->temporary_path && rename(output->temporary_path, output->path) != 0))
         return write_error(output, errno);
-    free(output->temporary_path);
-    output->temporary_path = NULL;
+    forget_temporary(output);
     return NULL;
 }

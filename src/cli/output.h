@@ -15,7 +15,8 @@ struct output {
  * Sonde. A launched program would inherit this, so never call it before the launch. */
 void output_ignore_signals(void);
 
-/* A `path` of NULL or "-" is standard output. The files of a result are refused. */
+/* A `path` of NULL or "-" is standard output. The files of a result are refused. Only one file
+ * may be open at a time. */
 MUST_USE struct error *output_open(struct output *output, const char *path);
 /* Discards a file that was not committed. Accepts a zeroed output. */
 void output_deinit(struct output *output);

@@ -1,5 +1,6 @@
 #include "export/database_file.h"
 
+#include "base/interrupt.h"
 #include "export/names.h"
 
 #include <errno.h>
@@ -22,6 +23,7 @@ struct error *database_file_init(struct database_file *file) {
     const char *folder = getenv("TMPDIR");
     *file = (struct database_file){.folder = folder && *folder ? folder : "/tmp"};
     AUTO_FREE char *path = memory_format("%s/sonde-XXXXXX", file->folder);
+    CLEANUP(interrupt_release) sigset_t mask = interrupt_hold();
     int descriptor = mkostemp(path, O_CLOEXEC);
     if (descriptor < 0)
         return failure(file, strerror(errno));

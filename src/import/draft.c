@@ -1,10 +1,10 @@
 #include "import/draft.h"
 
+#include "base/interrupt.h"
 #include "base/memory.h"
 #include "store/result_directory.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,36 +18,13 @@ enum {
     FILE_COUNT
 };
 
-static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU};
-
-/* It changes only while those signals are blocked. */
-static struct {
-    char *directory, *files[FILE_COUNT];
-    struct sigaction earlier[COUNT_OF(fatal_signals)];
-} draft;
+/* It changes only while interrupts are held. */
+static struct { char *directory, *files[FILE_COUNT]; } draft;
 
 static void remove_draft(void) {
     for (size_t i = 0; i < FILE_COUNT; i++)
         unlink(draft.files[i]);
     rmdir(draft.directory);
-}
-
-static void remove_and_die(int number) {
-    remove_draft();
-    signal(number, SIG_DFL);
-    raise(number);
-}
-
-static void block_signals(sigset_t *earlier) {
-    sigset_t fatal;
-    sigemptyset(&fatal);
-    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
-        sigaddset(&fatal, fatal_signals[i]);
-    pthread_sigmask(SIG_BLOCK, &fatal, earlier);
-}
-
-static void restore_mask(const sigset_t *mask) {
-    pthread_sigmask(SIG_SETMASK, mask, NULL);
 }
 
 static struct error *move(size_t from, size_t to) {
@@ -58,8 +35,7 @@ static struct error *move(size_t from, size_t to) {
 }
 
 struct error *draft_begin(const char *template, const char *suffix, char **path) {
-    CLEANUP(restore_mask) sigset_t mask;
-    block_signals(&mask);
+    CLEANUP(interrupt_release) sigset_t mask = interrupt_hold();
     TRY(result_directory_create(template, suffix, path));
     draft.directory = *path;
     draft.files[HIDDEN_MANIFEST] = memory_format("%s/" RESULT_MANIFEST_NAME ".part", *path);
@@ -67,24 +43,18 @@ struct error *draft_begin(const char *template, const char *suffix, char **path)
     draft.files[JOURNAL] = memory_format("%s/" RESULT_JOURNAL_NAME, *path);
     draft.files[DATABASE] = memory_format("%s/" RESULT_DATABASE_NAME, *path);
     draft.files[DATABASE_PART] = memory_format("%s.%d.part", draft.files[DATABASE], getpid());
-    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
-        sigaction(fatal_signals[i], NULL, &draft.earlier[i]);
-        if (draft.earlier[i].sa_handler != SIG_IGN)
-            sigaction(fatal_signals[i], &(struct sigaction){.sa_handler = remove_and_die}, NULL);
-    }
+    interrupt_guard(remove_draft);
     struct error *error = move(MANIFEST, HIDDEN_MANIFEST);
     return error ? draft_end(error) : NULL;
 }
 
 struct error *draft_end(struct error *error) {
-    CLEANUP(restore_mask) sigset_t mask;
-    block_signals(&mask);
+    CLEANUP(interrupt_release) sigset_t mask = interrupt_hold();
     if (!error)
         error = move(HIDDEN_MANIFEST, MANIFEST);
     if (error)
         remove_draft();
-    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
-        sigaction(fatal_signals[i], &draft.earlier[i], NULL);
+    interrupt_unguard();
     for (size_t i = 0; i < FILE_COUNT; i++)
         free(draft.files[i]);
     return error;

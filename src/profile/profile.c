@@ -35,6 +35,9 @@ struct error *profile_init(struct profile *profile, const struct result *result,
     profile->task_paths = memory_allocate(result->tasks.count, sizeof(char *));
     profile->object_namesakes = find_object_namesakes(result);
     profile->own_frames = memory_allocate(result->stacks.count, sizeof(struct own_frame));
+    if ((selection->from_ns || selection->to_ns) && !result_has_times(result))
+        return error_usage("%s was imported from a file without times; leave out --time-filter",
+                           result->directory);
     return filter_apply(profile);
 }
 

@@ -146,6 +146,22 @@ static union cell read_cell(struct layout *layout, uint32_t row, size_t index) {
     }
 }
 
+/* Such as the calls of a function that is too short to be sampled. */
+static bool has_exact_change(const struct comparison *comparison, uint32_t row) {
+    for (size_t i = 0; i < comparison->column_count; i++) {
+        const struct compared_cell *cell = comparison_cell(comparison, row, i);
+        if (comparison->columns[i].match == MATCH_AMOUNT && comparison->is_shared[i] &&
+            !compared_is_blank(cell) && compared_growth(cell))
+            return true;
+    }
+    return false;
+}
+
+static bool tells_nothing(const struct comparison *comparison, uint32_t row) {
+    return is_empty(comparison_cell(comparison, row, comparison->lead)) &&
+           !has_exact_change(comparison, row);
+}
+
 static int compare_changes(const void *left, const void *right, void *context) {
     const struct comparison *comparison = context;
     uint32_t first_id = *(const uint32_t *)left, second_id = *(const uint32_t *)right;
@@ -156,7 +172,7 @@ static int compare_changes(const void *left, const void *right, void *context) {
     if (!order)
         order = COMPARE(llabs(compared_growth(second)), llabs(compared_growth(first)));
     if (!order)
-        order = COMPARE(is_empty(first), is_empty(second));
+        order = COMPARE(tells_nothing(comparison, first_id), tells_nothing(comparison, second_id));
     return order ? order : COMPARE(first_id, second_id);
 }
 
@@ -291,7 +307,7 @@ struct error *compare_table_fill(const struct comparison *comparison,
         table->columns[sorting.index].flags &= ~(unsigned)(COLUMN_DETAIL | COLUMN_OPTIONAL);
         sort_rows(&layout, sorting, ids, comparison->is_tree ? shown : count);
     } else if (table->for_people && !request->limit && !in_order && !comparison->is_tree) {
-        while (shown > 1 && is_empty(comparison_cell(comparison, ids[shown - 1], comparison->lead)))
+        while (shown > 1 && tells_nothing(comparison, ids[shown - 1]))
             shown--;
     }
     table_begin(table, comparison_cell(comparison, 0, comparison->lead)->sides[0].number);

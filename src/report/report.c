@@ -85,7 +85,7 @@ static const struct report reports[] = {
      frames_report,
      REPORT_TAKES_SORT | REPORT_RANKS_ROWS,
      has_frames},
-    {{"timeline", "Each thread's state in time, as a chart"}, timeline_report},
+    {{"timeline", "Each thread's state in time, as a chart"}, timeline_report, 0, result_has_times},
     {{"openmp", "OpenMP's parallel regions: elapsed time, imbalance and potential gain"},
      openmp_report,
      REPORT_TAKES_SORT | REPORT_COMPARES,

@@ -23,7 +23,8 @@ static json_t *describe_quality(const struct summary *summary) {
     json_object_set_new(object, "complete_stack_fraction",
                         overview->knows_completeness ? json_real(overview->complete_fraction)
                                                      : json_null());
-    json_object_set_new(object, "lost_samples", count(overview->lost_samples));
+    json_object_set_new(object, "lost_samples",
+                        overview->has_timeline ? count(overview->lost_samples) : json_null());
     json_object_set_new(object, "ended_cleanly", json_boolean(overview->ended_cleanly));
     json_object_set_new(object, "modules_without_symbols", stripped);
     json_object_set_new(object, "too_short", json_boolean(summary->quality.too_short));
@@ -88,8 +89,8 @@ static json_t *optional_count(const struct result *result, const char *fact) {
 
 /* What the file does not tell becomes null. */
 static void describe_import(json_t *object, const struct overview *overview) {
-    static const char *const untold[] = {"elapsed_s", "user_s",  "system_s",
-                                         "samples",   "threads", "processes"};
+    static const char *const untold[] = {"elapsed_s", "user_s",    "system_s", "samples",
+                                         "threads",   "processes", "paused_s", "cpus"};
     const struct result *result = overview->result;
     json_t *origin = json_object();
     json_object_set_new(origin, "format", string(result_fact(result, FACT_IMPORTED_FORMAT)));
@@ -98,6 +99,8 @@ static void describe_import(json_t *object, const struct overview *overview) {
     json_object_set_new(object, "imported", origin);
     for (size_t i = 0; !overview->has_timeline && i < COUNT_OF(untold); i++)
         json_object_set_new(object, untold[i], json_null());
+    if (!overview->interval_ns)
+        json_object_set_new(object, "interval_s", json_null());
 }
 
 static json_t *describe(const struct summary *summary) {

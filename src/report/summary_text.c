@@ -187,6 +187,7 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
     const struct threading *threading = &overview->threading;
     bool has_code = hottest && !overview_is_generated(overview, hottest);
     bool has_source = hottest && overview->result->files.items[hottest->function->file].source;
+    bool has_stacks = !result_number(overview->result, FACT_LACKS_STACKS);
     const struct {
         const char *name, *description;
         bool applies;
@@ -203,8 +204,8 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
         {"survey", "all loops, with reasons and remedies", hottest && overview->survey},
         {"calls", "how often each function was called", overview->has_calls},
         {"hotspots", "all functions", hottest},
-        {"top-down", "the call tree", hottest},
-        {"callstacks", "who calls the hot functions", hottest},
+        {"top-down", "the call tree", hottest && has_stacks},
+        {"callstacks", "who calls the hot functions", hottest && has_stacks},
         {"source", "the hottest function, line by line", has_code && has_source},
         {"assembly", "the hottest function's instructions", has_code && !has_source},
     };

@@ -104,6 +104,10 @@ static struct error *add_rows(const struct profile *profile, const u32_vector *t
 
 struct error *timeline_report(struct profile *profile, const struct report_request *request,
                               struct table *table) {
+    if (!result_has_times(profile->result))
+        return error_failure("%s was imported from a file without times, so it has no timeline; "
+                             "'sonde collect hotspots' records one",
+                             profile->result->directory);
     CLEANUP(choice_deinit) struct choice choice = {0};
     TRY(choose(profile, report_limit(request, USUAL_THREADS), &choice));
     add_columns(table, choice.of_samples);

@@ -168,7 +168,8 @@ static struct error *put_facts(struct buffer *json, const char *path) {
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         json_put_text(json, texts[i], result_fact(result, texts[i]));
     json_put_seconds(json, "start_unix_s", result_number(result, FACT_START_UNIX_NS));
-    json_put_seconds(json, "elapsed_s", result_number(result, FACT_ELAPSED_NS));
+    if (result_has_times(result))
+        json_put_seconds(json, "elapsed_s", result_number(result, FACT_ELAPSED_NS));
     json_put_seconds(json, "cpu_s", result_number(result, FACT_CPU_NS));
     json_put_text(json, "state", "ready");
     result_destroy(result);

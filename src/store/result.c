@@ -136,6 +136,10 @@ uint64_t result_number(const struct result *result, const char *key) {
     return strtoull(result_fact(result, key), NULL, 10);
 }
 
+bool result_has_times(const struct result *result) {
+    return !*result_fact(result, FACT_IMPORTED_FORMAT) || *result_fact(result, FACT_IMPORTED_EVENT);
+}
+
 void result_add_note(struct result *result, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

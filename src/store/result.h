@@ -270,6 +270,8 @@ void result_set_fact(struct result *result, const char *key, const char *format,
 /* The empty string, or 0, if the fact is absent. */
 const char *result_fact(const struct result *result, const char *key);
 uint64_t result_number(const struct result *result, const char *key);
+/* Whether its samples tell when they were taken, as those of some imports do not. */
+bool result_has_times(const struct result *result);
 /* A note that is there already is not added again. */
 void result_add_note(struct result *result, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -158,8 +158,18 @@ def test_an_import_has_gprofs_counts_and_times(sonde, profiled, name):
         {name: row.calls for name, row in counted.items()}
     assert "are estimated" in text and "<cycle 2 as a whole>" in text
     assert "has no stacks" in sonde.run("report", "calls").stdout
+    assert "report calls" in done.stdout and "top-down" not in done.stdout
     assert sum(float(row["CPU Time"]) for row in run.report("hotspots")) == \
         pytest.approx(sum(float(row.self) for row in theirs), abs=0.005 * len(theirs))
+
+
+def test_imports_are_compared_by_counts_where_there_is_no_time(sonde, cycles):
+    (sonde.cwd / "idle").write_bytes(with_bins(cycles.real.read_bytes(), lambda count: [0] * count))
+    sonde.run("import", "idle", "--program", cycles.program, "-r", "once")
+    sonde.run("import", "idle", "idle", "--program", cycles.program, "-r", "twice")
+    text = sonde.run("report", "calls", "-r", "once", "-r", "twice").stdout
+    doubled = {line.split()[0] for line in text.splitlines() if "100.0% more" in line}
+    assert {"work", "light", "heavy", "fibonacci"} <= doubled
 
 
 def test_an_import_hands_time_up_as_gprof_does(sonde, cycles):

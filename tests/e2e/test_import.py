@@ -1,12 +1,13 @@
 """`sonde import`: folded stacks, and what all formats share."""
 
+import fcntl
 import os
 import signal
 import time
 
 import pytest
 
-from harness import Run
+from harness import TIMEOUT_S, Run
 
 CLEAN = "main;solve;dot product 1200\nmain;solve 300\nmain;größe<a, b> 50\n[incomplete];lone 7\n"
 STACKS = {("main", "solve", "dot product"): 1200e-6, ("main", "solve"): 300e-6,
@@ -60,6 +61,34 @@ def test_the_summary_claims_only_what_the_file_tells(sonde):
     assert summary["imported"]["format"] == "folded stacks"
     assert summary["cpu_s"] == pytest.approx(1557e-6)
     assert summary["elapsed_s"] is summary["quality"]["attributed_cpu_fraction"] is None
+    assert summary["interval_s"] is summary["cpus"] is summary["quality"]["lost_samples"] is None
+
+
+def test_a_file_without_times_has_no_timeline(sonde):
+    imported(sonde, CLEAN.encode())
+    for words, status in ((("report", "timeline"), 1), (("report", "--time-filter", "0:1"), 2),
+                          (("export", "folded", "--time-filter", "1:"), 2)):
+        done = sonde.run(*words, "-r", "r", check=False)
+        assert (done.returncode, done.stdout) == (status, "") and "without times" in done.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_export_leaves_no_file(sonde, number):
+    """It cannot end first: its warning about the needless --search-dir meets a full pipe."""
+    imported(sonde, CLEAN.encode())
+    reader, writer = os.pipe()
+    with open(reader, "rb"), open(writer, "wb"):
+        os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)))
+        process = sonde.start(sonde.binary, "export", "folded", "-r", "r", "-o", "out",
+                              "--search-dir", ".", stderr=writer,
+                              preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        deadline = time.monotonic() + TIMEOUT_S
+        while not any(sonde.cwd.glob(".sonde-*")) and time.monotonic() < deadline:
+            time.sleep(0.002)
+        had_file = any(sonde.cwd.glob(".sonde-*"))
+        process.send_signal(number)
+        assert sonde.finish(process, check=False).returncode == -number
+    assert had_file and sorted(os.listdir(sonde.cwd)) == ["in", "r"]
 
 
 def test_files_and_standard_input_are_summed(sonde):

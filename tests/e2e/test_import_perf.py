@@ -1,5 +1,6 @@
 """`sonde import perf.data`: against `perf report` on the same file, and on made-up files."""
 
+import json
 import re
 import shutil
 from collections import Counter
@@ -142,6 +143,16 @@ def test_order_kernel_frames_and_losses(sonde, form):
     assert (summary["samples"], summary["threads"], summary["system_s"]) == (3, 1, 0.004)
     assert summary["quality"]["lost_samples"] == 5
     assert counts(run, "Function", "--filter", "module=first") == {"[unknown in first]": 1}
+
+
+def test_imports_are_compared_with_the_noise_of_their_samples(sonde):
+    for name, count in (("few", 100), ("noisy", 140), ("slow", 170)):
+        samples = [made.sample(7, 3000 + step, BASE + 16) for step in range(count)]
+        (sonde.cwd / "perf.data").write_bytes(made.as_file([SHUFFLED[0], SHUFFLED[3], *samples]))
+        imported(sonde, name=name)
+    for name, change in (("noisy", "within noise"), ("slow", "70.0% more")):
+        text = sonde.run("report", "hotspots", "-r", "few", "-r", name, "--format", "json").stdout
+        assert [row["Change:CPU Time"] for row in json.loads(text)] == [change]
 
 
 def test_cycles_of_both_kinds_of_core_are_timed_by_their_frequency(sonde):

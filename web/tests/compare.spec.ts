@@ -16,6 +16,9 @@ test("two results are compared, in the browser and in a file", async ({ page, so
   await page.goto(fresh.invitation);
   await setPassphrase(page);
   await page.getByRole("link", { name: "after" }).click();
+  // Folded stacks have no times.
+  await expect(page.getByRole("region", { name: "Filters" })).toContainText(/Whole run(?!,)/);
+  await expect(page.getByRole("tab", { name: "Timeline" })).toHaveCount(0);
   await openTab(page, "Compare");
   await page.getByLabel("Result 1").selectOption("before");
   const table = page.getByRole("grid", { name: "Comparison of hotspots" });

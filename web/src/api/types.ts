@@ -77,18 +77,18 @@ export interface Summary {
   cpu_s: number;
   user_s: number | null;
   system_s: number | null;
-  paused_s: number;
+  paused_s: number | null;
   selected_s: number;
-  interval_s: number;
+  interval_s: number | null;
   samples: number | null;
   threads: number | null;
   processes: number | null;
   ranks: number;
-  cpus: number;
+  cpus: number | null;
   quality: {
     attributed_cpu_fraction: number | null;
     complete_stack_fraction: number | null;
-    lost_samples: number;
+    lost_samples: number | null;
     ended_cleanly: boolean;
     warnings: string[];
   };

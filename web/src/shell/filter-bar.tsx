@@ -50,7 +50,11 @@ export function FilterBar({ catalog, state }: { catalog: Catalog; state: URLSear
   useShortcuts({ u: () => filtered && clearFilters() });
   return (
     <section class="filter-bar" aria-label="Filters">
-      {!filtered && <span class="muted">Whole run, {formatSeconds(catalog.elapsed_s)}</span>}
+      {!filtered && (
+        <span class="muted">
+          Whole run{catalog.elapsed_s > 0 && `, ${formatSeconds(catalog.elapsed_s)}`}
+        </span>
+      )}
       {range && (
         <Chip
           label="time"

@@ -4,7 +4,7 @@ import { type Parameters, useQuery } from "../api/client";
 import type { Catalog } from "../api/types";
 import { ErrorState, Loading } from "../components/states";
 import { navigate, selectionOf } from "../location";
-import { TimelinePane } from "../views/timeline";
+import { hasTimes, TimelinePane } from "../views/timeline";
 import { VIEWS, type View } from "../views/views";
 import { FilterBar } from "./filter-bar";
 import { useShortcuts } from "./shortcuts";
@@ -30,7 +30,7 @@ export function ResultPage({ state }: { state: URLSearchParams }) {
       <div class="panel" id="panel" role="tabpanel" aria-labelledby={`tab-${view.name}`}>
         <view.component key={view.name} {...props} />
       </div>
-      {view.withTimeline && <TimelinePane {...props} />}
+      {view.withTimeline && hasTimes(catalog) && <TimelinePane {...props} />}
     </>
   );
 }

@@ -126,7 +126,7 @@ function KeyFigures({ summary }: SummaryProps) {
           detail={
             summary.imported
               ? `of ${summary.imported.event}`
-              : `every ${formatDuration(summary.interval_s)}`
+              : `every ${formatDuration(summary.interval_s ?? 0)}`
           }
         />
       )}
@@ -214,7 +214,7 @@ function Quality({ summary }: SummaryProps) {
         facts={[
           ["CPU time that samples account for", percentIfKnown(quality.attributed_cpu_fraction)],
           ["Complete stacks", percentIfKnown(quality.complete_stack_fraction)],
-          ["Lost samples", summary.samples !== null && formatCount(quality.lost_samples)],
+          ["Lost samples", quality.lost_samples !== null && formatCount(quality.lost_samples)],
         ]}
       />
     </Card>

@@ -12,7 +12,7 @@ import { FlameView } from "./flame";
 import { CallCountsView, ReportsView } from "./reports";
 import { SourceView } from "./source/source";
 import { SummaryView } from "./summary";
-import { TimelineView } from "./timeline";
+import { hasTimes, TimelineView } from "./timeline";
 import { BottomUpView, TopDownView } from "./tree/tree";
 import type { ViewProps } from "./view";
 
@@ -65,7 +65,7 @@ export const VIEWS: [View, ...View[]] = [
     own: ["path", "search"],
     withTimeline: true,
   },
-  { name: "timeline", title: "Timeline", component: TimelineView },
+  { name: "timeline", title: "Timeline", component: TimelineView, applies: hasTimes },
   { name: "source", title: "Source", component: SourceView, own: ["source-object", "line"] },
   {
     name: "reports",
