@@ -41,6 +41,7 @@ struct collect_options {
 
     enum sampler_choice sampler;
     uint64_t interval_ns;
+    uint32_t exact_block_size; /* for SOURCE_HEAP; 0 for the usual one */
     struct collect_window window;
     struct collect_selection selection;
     bool follow_children;

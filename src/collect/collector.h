@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/cpu_meter.h"
+#include "collect/heap_blocks.h"
 #include "collect/launch.h"
 #include "collect/launched_ranks.h"
 #include "collect/samplers.h"
@@ -21,6 +22,7 @@ struct collector {
     struct cpu_meter meter;
     struct waker waker;
     struct launched_ranks launched_ranks;
+    struct heap_blocks heap_blocks; /* empty without SOURCE_HEAP */
     int listener;
     uint32_t cpu_count; /* that the target may use */
 

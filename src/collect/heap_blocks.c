@@ -48,6 +48,7 @@ void heap_blocks_add(struct heap_blocks *blocks, uint32_t process, struct heap_b
 }
 
 static struct heap_block part_of(struct heap_block mapping, uint64_t begin, uint64_t end) {
+    mapping.is_part |= begin != mapping.address;
     mapping.address = begin;
     mapping.size = mapping.weight = end - begin;
     return mapping;

@@ -13,6 +13,7 @@ struct heap_block {
     uint32_t thread;  /* that allocated it */
     uint32_t account; /* for the heap's observer */
     bool is_mapping;
+    bool is_part; /* of a mapping that was cut, and not the part that counts as its block */
 };
 typedef VECTOR(struct heap_block) heap_block_vector;
 

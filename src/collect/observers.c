@@ -1,6 +1,8 @@
 #include "collect/observers.h"
 
 #include "collect/calls.h"
+#include "collect/footprint.h"
+#include "collect/heap.h"
 #include "collect/mpi.h"
 #include "collect/regions.h"
 #include "collect/states.h"
@@ -14,7 +16,9 @@ static const struct {
     {SOURCE_WAITS | SOURCE_OPENMP, waits_create},
     {SOURCE_STATES, states_create},
     {SOURCE_MPI, mpi_create},
-{SOURCE_CALLS, calls_create},
+    {SOURCE_CALLS, calls_create},
+    {SOURCE_HEAP, heap_create},
+    {SOURCE_FOOTPRINT, footprint_create},
 };
 
 static void tell_of_pause(void *listener, bool paused, uint64_t time_ns) {

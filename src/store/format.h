@@ -105,7 +105,8 @@ enum series {
      *
      * A sample at `stack` that stands for so many of the sampled event number `value`, from 0. */
     SERIES_EVENTS,
-    /* So many bytes in `count` blocks were allocated at `stack`. */
+    /* So many bytes in `count` blocks were allocated at `stack`. Where they are an estimate,
+     * `value` is its standard error; those of several rows add up as squares. */
     SERIES_ALLOCATED,
     /* Likewise, of the blocks that were live when their process had the most. */
     SERIES_AT_PEAK,

@@ -5,6 +5,7 @@
  * end. The program can overwrite any of it, so the collector checks what it reads. */
 #pragma once
 
+#include "wire/heap.h"
 #include "wire/pool.h"
 #include "wire/preload.h"
 
@@ -31,6 +32,7 @@ struct channel {
     bool ticks;         /* else the runtime is there for annotations alone */
     bool counts_cycles; /* streams are stamped by the cycle counter, and not in nanoseconds */
     bool traces_mpi;
+    struct heap_settings heap;
     uint32_t collector_pid;
     int32_t stream_segment;
     uint32_t stream_word_count;
@@ -45,7 +47,7 @@ struct channel {
     _Atomic uint32_t pause_order;
     _Atomic bool wants_waking; /* by the program's next resume, as the samplers are stopped */
     _Atomic uint64_t lost_ticks, lost_events, lost_annotations;
- _Atomic uint64_t lost_calls, unpatched_functions;
+    _Atomic uint64_t lost_calls, unpatched_functions;
     _Atomic uint64_t unloads; /* grows before each dlclose */
     struct pool_state events, stacks;
 };

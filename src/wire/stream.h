@@ -69,6 +69,15 @@ enum stream_kind {
     STREAM_CALL_TABLE,
     STREAM_CALL_INDEX,
     STREAM_CALL_ARC,
+    /* And wire/heap.h these: */
+    STREAM_HEAP_BLOCK,
+    STREAM_HEAP_SAMPLE,
+    STREAM_HEAP_FREE,
+    STREAM_HEAP_MAP,
+    STREAM_HEAP_UNMAP,
+    STREAM_HEAP_REMAP,
+    STREAM_HEAP_UNDO,
+    STREAM_HEAP_HIDDEN,
     STREAM_KIND_LIMIT,
 };
 
@@ -82,7 +91,10 @@ static inline size_t stream_operand_count(enum stream_kind kind) {
         [STREAM_WAIT_END] = 1,     [STREAM_RELEASE] = 1,     [STREAM_OBJECT_MADE] = 2,
         [STREAM_HELD_LOCKS] = 1,   [STREAM_REGION_OPEN] = 2, [STREAM_REGION_CLOSE] = 1,
         [STREAM_REGION_ENTER] = 2, [STREAM_REGION_TASK] = 1, [STREAM_REGION_RUNTIME] = 2,
-        [STREAM_MPI_TABLE] = 1,    [STREAM_MPI_RECORD] = 1,  [STREAM_MPI_AGAIN] = 1, [STREAM_CALL_TABLE] = 1, [STREAM_CALL_INDEX] = 2, [STREAM_CALL_ARC] = 1,
+        [STREAM_MPI_TABLE] = 1,    [STREAM_MPI_RECORD] = 1,  [STREAM_MPI_AGAIN] = 1,
+        [STREAM_CALL_TABLE] = 1,   [STREAM_CALL_INDEX] = 2,  [STREAM_CALL_ARC] = 1,
+        [STREAM_HEAP_BLOCK] = 2,   [STREAM_HEAP_SAMPLE] = 2, [STREAM_HEAP_FREE] = 1,
+        [STREAM_HEAP_MAP] = 2,     [STREAM_HEAP_UNMAP] = 2,  [STREAM_HEAP_REMAP] = 2,
     };
     return counts[kind];
 }
