@@ -58,8 +58,10 @@ static void check_stacks(struct quality *quality, const struct overview *overvie
     if (overview->complete_fraction >= GOOD_COMPLETENESS)
         add(quality, true, "%.1f%% of stacks are complete", percent);
     else
-        add(quality, false, "%.1f%% of stacks are complete; the others hang under %s", percent,
-            marker_name(MARKER_INCOMPLETE));
+        add(quality, false, "%.1f%% of stacks are complete; the others hang under %s%s", percent,
+            marker_name(MARKER_INCOMPLETE),
+            overview->is_imported ? ". If they are deep, record with --call-graph dwarf,65528"
+                                  : "");
 }
 
 static void check_loss(struct quality *quality, const struct overview *overview) {

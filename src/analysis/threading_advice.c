@@ -127,8 +127,9 @@ void threading_advise_on_serial_time(struct advice *advice, const struct overvie
 
 void threading_advise_on_waiting(struct advice *advice, const struct overview *overview) {
     uint64_t recorded_ns = overview_recorded_ns(overview);
+    /* An import's samples may leave out the kernel, or count something other than time. */
     if (recorded_ns < ADVICE_SHORTEST_JUDGED_NS || !overview->ended_cleanly ||
-        overview->threading.deadlocks.cycle_count ||
+        overview->is_imported || overview->threading.deadlocks.cycle_count ||
         is_much(overview, overview->cpu_ns, WAITING_BUSY_SHARE))
         return;
     advice_add(advice, "The program was mostly not running",

@@ -155,6 +155,14 @@ def test_imports_are_compared_with_the_noise_of_their_samples(sonde):
         assert [row["Change:CPU Time"] for row in json.loads(text)] == [change]
 
 
+def test_sparse_samples_are_not_taken_for_an_idle_program(sonde):
+    """Perf may have been kept from sampling the kernel."""
+    samples = [made.sample(7, second * 10**9, BASE) for second in range(1, 10)]
+    (sonde.cwd / "perf.data").write_bytes(made.as_file(samples))
+    summary = imported(sonde).summary()
+    assert (summary["elapsed_s"], summary["advice"]) == (pytest.approx(8, abs=0.01), [])
+
+
 def test_cycles_of_both_kinds_of_core_are_timed_by_their_frequency(sonde):
     samples = [made.sample(7, 1, BASE, period=1000), made.sample(7, 2, BASE, period=3 * 10**6),
                made.sample(7, 3, BASE, period=2 * 10**6, event=2)]
