@@ -119,6 +119,8 @@ const struct parameter options[] = {
      &inline_modes, .summary = "How an inlined function is shown"},
     {"loop-mode", 0, ACTION_REPORT, "MODE", value_choice, FIELD(report.selection.loop_mode),
      &loop_modes, .summary = "What the top-down tree is made of"},
+    {"measure", 0, VIEWING, "NAME", value_text, FIELD(report.selection.measure),
+.summary = "Rank code by cpu, wait, spin, io, allocated, peak, unfreed or an event"},
     {"source-object", 0, ACTION_REPORT, "function=NAME", value_text, FIELD(report.source_object),
      .summary = "The function that source and assembly show (default: the hottest)"},
     {"gprof-style", 0, ACTION_REPORT, NULL, value_switch, FIELD(report.gprof_style),

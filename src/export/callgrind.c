@@ -74,21 +74,20 @@ static void write_costs(struct writer *writer, const line_cost_vector *costs) {
     }
 }
 
-static void write_header(struct writer *writer, const struct amount_set *wholes) {
+static void write_header(struct writer *writer, const struct amounts *wholes) {
     const struct measure_list *measures = writer->measures;
     fprintf(writer->out,
             "# callgrind format\nversion: 1\ncreator: sonde " SONDE_VERSION "\ncmd: %s\n"
             "desc: Calls: given as 1 where they were not counted\npositions: line\n",
             names_printable(&writer->scratch, names_of_run(writer->result)));
     for (size_t i = 0; i < measures->count; i++)
-        fprintf(writer->out, "event: %s_ns : %s (ns)\n", measure_table[measures->ids[i]].name,
-                measure_table[measures->ids[i]].self_title);
+        fprintf(writer->out, "event: %s : %s%s\n", measure_table[measures->ids[i]].identifier, names_printable(&writer->scratch, measure_title(writer->result, measures->ids[i])), measure_table[measures->ids[i]].unit == UNIT_TIME ? " (ns)" : "");
     fputs("events:", writer->out);
     for (size_t i = 0; i < measures->count; i++)
-        fprintf(writer->out, " %s_ns", measure_table[measures->ids[i]].name);
+        fprintf(writer->out, " %s", measure_table[measures->ids[i]].identifier);
     fputs("\nsummary:", writer->out);
     for (size_t i = 0; i < measures->count; i++)
-        fprintf(writer->out, " %" PRIu64, wholes->of[measures->ids[i]].total_ns);
+        fprintf(writer->out, " %" PRIu64, wholes[measures->ids[i]].total_ns);
     fputc('\n', writer->out);
 }
 
@@ -99,7 +98,7 @@ struct error *callgrind_write(struct profile *profile, FILE *out) {
     TRY(line_costs_gather(profile, &tree, &costs));
 
     struct writer writer = {profile->result, &tree.measures, out};
-    write_header(&writer, &tree.amounts[0]);
+    write_header(&writer, amount_table_row(&tree.amounts, 0));
     write_costs(&writer, &costs);
     map_deinit(&writer.named);
     buffer_deinit(&writer.scratch);

@@ -13,19 +13,6 @@
 
 #define ID "id INTEGER PRIMARY KEY, "
 
-/* Every measure has its columns, whether the result has it or not, so that a query always runs. */
-static void begin_measured_table(struct database_file *file, const char *name, const char *columns,
-                                 bool has_totals) {
-    CLEANUP(buffer_deinit) struct buffer all = {0};
-    buffer_append_text(&all, columns);
-    for (size_t id = 0; id < MEASURE_COUNT; id++) {
-        buffer_format(&all, ", %s_ns INTEGER", measure_table[id].name);
-        if (has_totals)
-            buffer_format(&all, ", total_%s_ns INTEGER", measure_table[id].name);
-    }
-    database_file_begin_table(file, name, buffer_text(&all));
-}
-
 static bool has_measure(const struct measure_list *measures, enum measure_id id) {
     for (size_t i = 0; i < measures->count; i++)
         if (measures->ids[i] == id)
@@ -33,13 +20,35 @@ static bool has_measure(const struct measure_list *measures, enum measure_id id)
     return false;
 }
 
-static void put_amounts(struct database_file *file, const struct measure_list *measures,
-                        const struct amount_set *amounts, bool has_self) {
+/* CPU, wait and spin time have their columns in any result, so that a query on them always runs. */
+static bool has_columns(const struct measure_list *measures, enum measure_id id) {
+return id <= MEASURE_SPIN || has_measure(measures, id);
+}
+
+static enum measure_id column_limit(const struct measure_list *measures) {
+return MAX(measures->ids[measures->count - 1], MEASURE_SPIN) + 1;
+}
+
+static void begin_measured_table(struct database_file *file, const struct measure_list *measures, const char *name, const char *columns, bool has_totals) {
+    CLEANUP(buffer_deinit) struct buffer all = {0};
+    buffer_append_text(&all, columns);
     for (enum measure_id id = 0; id < MEASURE_COUNT; id++) {
-        bool is_known = has_measure(measures, id);
-        database_file_put_optional(file, is_known, has_self ? amounts->of[id].self_ns : 0);
-        database_file_put_optional(file, is_known, amounts->of[id].total_ns);
+        if (!has_columns(measures, id)) continue;
+        buffer_format(&all, ", %s INTEGER", measure_table[id].identifier);
+        if (has_totals)
+            buffer_format(&all, ", total_%s INTEGER", measure_table[id].identifier);
     }
+    database_file_begin_table(file, name, buffer_text(&all));
+}
+
+static void put_amounts(struct database_file *file, const struct measure_list *measures,
+                        const struct amounts *amounts, bool has_self) {
+for (enum measure_id id = 0; id < column_limit(measures); id++) {
+if (!has_columns(measures, id)) continue;
+bool is_known = has_measure(measures, id);
+database_file_put_optional(file, is_known, is_known && has_self ? amounts[id].self_ns : 0);
+database_file_put_optional(file, is_known, is_known ? amounts[id].total_ns : 0);
+}
 }
 
 static void write_run(struct database_file *file, const struct result *result) {
@@ -97,25 +106,25 @@ static void write_threads(struct database_file *file, const struct profile *prof
 }
 
 static struct error *sum_functions(struct profile *profile, enum measure_id id,
-                                   struct amount_set *amounts) {
+                                   const struct amount_table *amounts) {
     profile_set_measure(profile, id);
     CLEANUP(call_tree_deinit) struct call_tree tree = {0};
     TRY(call_tree_init(&tree, profile, NULL));
     CLEANUP(call_graph_deinit) struct call_graph graph = {0};
     call_graph_init(&graph, &tree);
     for (size_t function = 0; function < profile->result->functions.count; function++)
-        amounts[function].of[id] = graph.functions[function];
+        amount_table_row(amounts, function)[id] = graph.functions[function];
     return NULL;
 }
 
 static struct error *write_functions(struct database_file *file, struct profile *profile,
                                      const struct measure_list *measures) {
     const struct result *result = profile->result;
-    AUTO_FREE struct amount_set *amounts =
-        memory_allocate(result->functions.count, sizeof(struct amount_set));
+    struct amount_table amounts = amount_table_create(result->functions.count, measure_list_width(measures));
+AUTO_FREE struct amounts *cells = amounts.cells;
     for (size_t i = 0; i < measures->count; i++)
-        TRY(sum_functions(profile, measures->ids[i], amounts));
-    begin_measured_table(file, "functions",
+        TRY(sum_functions(profile, measures->ids[i], &amounts));
+    begin_measured_table(file, measures, "functions",
                          ID "name TEXT, full_name TEXT, module_id INTEGER REFERENCES modules, "
                             "file_id INTEGER REFERENCES files, line INTEGER",
                          true);
@@ -127,7 +136,7 @@ static struct error *write_functions(struct database_file *file, struct profile 
         database_file_put_nonzero(file, function->module);
         database_file_put_nonzero(file, function->file);
         database_file_put_nonzero(file, function->line);
-        put_amounts(file, measures, &amounts[id], true);
+        put_amounts(file, measures, cells + id * amounts.width, true);
     }
     return NULL;
 }
@@ -162,7 +171,7 @@ static void write_files(struct database_file *file, const struct result *result)
 static void write_stacks(struct database_file *file, const struct profile *profile,
                          const struct stack_tree *tree, uint64_t *row_of) {
     const struct result *result = profile->result;
-    begin_measured_table(file, "stacks",
+    begin_measured_table(file, &tree->measures, "stacks",
                          ID "parent_id INTEGER REFERENCES stacks, "
                             "function_id INTEGER REFERENCES functions, "
                             "file_id INTEGER REFERENCES files, line INTEGER, address INTEGER, "
@@ -183,7 +192,7 @@ static void write_stacks(struct database_file *file, const struct profile *profi
             database_file_put_nonzero(file, site->line);
             database_file_put_optional(file, location->module != 0, location->address);
             database_file_put_number(file, i > 0);
-            put_amounts(file, &tree->measures, &tree->amounts[id], i + 1 == sites.count);
+            put_amounts(file, &tree->measures, amount_table_row(&tree->amounts, id), i + 1 == sites.count);
         }
         row_of[id] = rows;
     }
@@ -201,17 +210,18 @@ static void put_sample(struct database_file *file, const struct measure_list *me
     database_file_put_nonzero(file, sample->object);
     database_file_put_nonzero(file, row_of[sample->holder]);
     database_file_put_number(file, series == SERIES_WAITS ? sample->count : 0);
-    for (enum measure_id id = 0; id < MEASURE_COUNT; id++) {
-        const struct measure *measure = &measure_table[id];
-        bool counts =
-            measure->series == series && (!measure->needs || sample_get(sample, measure->needs));
+    for (enum measure_id id = 0; id < column_limit(measures); id++) {
+if (!has_columns(measures, id)) continue;
+const struct measure *measure = &measure_table[id];
+uint32_t value = measure->needs ? sample_get(sample, measure->needs) : 1;
+bool counts = measure->series == series && (measure->event ? value == measure->event - 1 : value != 0);
         database_file_put_optional(file, has_measure(measures, id), counts ? sample->weight_ns : 0);
     }
 }
 
 static struct error *write_samples(struct database_file *file, const struct profile *profile,
                                    const struct measure_list *measures, const uint64_t *row_of) {
-    begin_measured_table(file, "samples",
+    begin_measured_table(file, measures, "samples",
                          "time_ns INTEGER, thread_id INTEGER REFERENCES threads, "
                          "stack_id INTEGER REFERENCES stacks, cpu INTEGER, "
                          "task_id INTEGER REFERENCES tasks, frame INTEGER, "

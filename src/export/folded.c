@@ -27,7 +27,9 @@ static uint32_t *name_functions(const struct result *result, struct interner *na
 }
 
 struct error *folded_write(struct profile *profile, FILE *out) {
-    TRY(profile_weigh(profile));
+    profile_set_measure(profile, profile->lead);
+uint64_t unit = measure_table[profile->lead].unit == UNIT_TIME ? NS_PER_US : 1;
+TRY(profile_weigh(profile));
     if (!profile->total_ns) {
         AUTO_FREE char *reason = profile_explain_emptiness(profile);
         notice("%s", reason);
@@ -48,10 +50,10 @@ struct error *folded_write(struct profile *profile, FILE *out) {
         }
         buffer_append_text(&path, name);
         buffer_append_text(&path, ";");
-        uint64_t self_us = (node->self_ns + NS_PER_US / 2) / NS_PER_US;
-        if (self_us) {
+        uint64_t count = (node->self_ns + unit / 2) / unit;
+        if (count) {
             fwrite(path.bytes, 1, path.size - 1, out);
-            fprintf(out, " %" PRIu64 "\n", self_us);
+            fprintf(out, " %" PRIu64 "\n", count);
         }
     }
     return NULL;

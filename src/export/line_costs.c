@@ -26,7 +26,7 @@ static struct line_cost *cost_of(struct ledger *ledger, uint32_t site_id, uint32
 static void enter_stack(struct ledger *ledger, uint32_t stack, const u32_vector *sites,
                         uint32_t *active) {
     const struct result *result = ledger->profile->result;
-    const struct amounts *amounts = ledger->tree->amounts[stack].of;
+    const struct amounts *amounts = amount_table_row(&ledger->tree->amounts, stack);
     uint32_t parent = result->stacks.items[stack].parent;
     uint32_t caller =
         parent ? profile_leaf_site(ledger->profile, result->stacks.items[parent].location) : 0;
@@ -34,14 +34,14 @@ static void enter_stack(struct ledger *ledger, uint32_t stack, const u32_vector 
         uint32_t callee = result->sites.items[*site].function;
         struct line_cost *call = cost_of(ledger, caller, callee);
         if (!active[callee]++ && callee)
-            for (size_t id = 0; id < MEASURE_COUNT; id++)
+            for (size_t id = 0; id < ledger->tree->amounts.width; id++)
                 call->amounts_ns[id] += amounts[id].total_ns;
         caller = *site;
     }
     if (!stack_tree_has_self(ledger->tree, stack))
         return;
     struct line_cost *own = cost_of(ledger, caller, 0);
-    for (size_t id = 0; id < MEASURE_COUNT; id++)
+    for (size_t id = 0; id < ledger->tree->amounts.width; id++)
         own->amounts_ns[id] += amounts[id].self_ns;
 }
 

@@ -136,8 +136,9 @@ static void put_string(struct writer *writer, struct buffer *message, unsigned f
 }
 
 static void write_type(struct writer *writer, unsigned field, enum measure_id id) {
-    put_string(writer, &writer->message, TYPE_NAME, measure_table[id].name);
-    put_string(writer, &writer->message, TYPE_UNIT, "nanoseconds");
+    static const char *const units[] = {[UNIT_TIME] = "nanoseconds", [UNIT_BYTES] = "bytes", [UNIT_EVENTS] = "count"};
+put_string(writer, &writer->message, TYPE_NAME, measure_name(writer->profile->result, id));
+    put_string(writer, &writer->message, TYPE_UNIT, units[measure_table[id].unit]);
     finish_field(writer, field, &writer->message);
 }
 
@@ -148,7 +149,7 @@ static void write_header(struct writer *writer) {
         write_type(writer, PROFILE_SAMPLE_TYPE, writer->tree->measures.ids[i]);
     write_type(writer, PROFILE_PERIOD_TYPE, MEASURE_CPU);
     struct buffer *profile = &writer->pending;
-    put_string(writer, profile, PROFILE_DEFAULT_TYPE, measure_table[MEASURE_CPU].name);
+    put_string(writer, profile, PROFILE_DEFAULT_TYPE, measure_name(result, writer->profile->lead));
     put_number(profile, PROFILE_PERIOD, result_number(result, FACT_INTERVAL_NS));
 
     const struct selection *selection = writer->profile->selection;
@@ -185,7 +186,7 @@ static uint32_t find_program(const struct writer *writer) {
         const struct result_module *module = &result->modules.items[id];
         if (module->kind != MODULE_FILE || strstr(module->name, ".so"))
             continue;
-        rooted_ns[id] += tree->amounts[root].of[MEASURE_CPU].total_ns;
+        rooted_ns[id] += amount_table_row(&tree->amounts, root)[MEASURE_CPU].total_ns;
         program = rooted_ns[id] >= rooted_ns[program] ? id : program;
     }
     return program;
@@ -251,7 +252,7 @@ static void write_sample(struct writer *writer, uint32_t stack, const u32_vector
     }
     const struct measure_list *measures = &writer->tree->measures;
     for (size_t i = 0; i < measures->count; i++)
-        buffer_put_uleb(&writer->part, writer->tree->amounts[stack].of[measures->ids[i]].self_ns);
+        buffer_put_uleb(&writer->part, amount_table_row(&writer->tree->amounts, stack)[measures->ids[i]].self_ns);
     put_part(&writer->message, STACK_VALUES, &writer->part);
     finish_field(writer, PROFILE_SAMPLE, &writer->message);
 }

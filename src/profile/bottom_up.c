@@ -24,13 +24,12 @@ struct climb {
     const struct call_walk *walk;
     VECTOR(struct climber) climbers, spare;
     VECTOR(struct branch) pending;
-    struct amount_set *amounts; /* like the tree's, with totals as a climber has them */
+    struct amount_table amounts; /* like the tree's, with totals as a climber has them */
     uint32_t *slots;            /* by function: 1 + its index in `pending` during a split; else 0 */
 };
 
-/* By node: its total, less the time within further calls of the same function. `amounts`, unless
- * NULL, is a copy of the tree's that is reduced likewise. */
-static uint64_t *innermost_totals(const struct call_tree *tree, struct amount_set *amounts) {
+/* By node: its total, less the time within further calls of the same function. `amounts` is a copy of the tree's that is reduced likewise. */
+static uint64_t *innermost_totals(const struct call_tree *tree, const struct amount_table *amounts) {
     uint64_t *totals_ns = large_array_allocate(tree->nodes.count, sizeof(uint64_t));
     AUTO_FREE uint32_t *innermost = memory_allocate(tree->function_count, sizeof(uint32_t));
     CLEANUP(vector_deinit) u32_vector shadowed = {0};
@@ -41,8 +40,8 @@ static uint64_t *innermost_totals(const struct call_tree *tree, struct amount_se
             totals_ns[step.node] = node->total_ns;
             if (*outer)
                 totals_ns[*outer] -= node->total_ns;
-            for (size_t id = 0; amounts && *outer && id < MEASURE_COUNT; id++)
-                amounts[*outer].of[id].total_ns -= tree->amounts[step.node].of[id].total_ns;
+            for (size_t id = 0; *outer && id < amounts->width; id++)
+                amount_table_row(amounts, *outer)[id].total_ns -= amount_table_row(&tree->amounts, step.node)[id].total_ns;
             vector_push(&shadowed, *outer);
             *outer = step.node;
         } else if (shadowed.count) {
@@ -57,7 +56,7 @@ static void place_climbers(struct climb *climb) {
     AUTO_FREE uint64_t *function_ns = memory_allocate(tree->function_count, sizeof(uint64_t));
     VECTOR_FOR_EACH (node, &tree->nodes)
         function_ns[node->function] += node->self_ns;
-    AUTO_FREE uint64_t *totals_ns = innermost_totals(tree, climb->amounts);
+    AUTO_FREE uint64_t *totals_ns = innermost_totals(tree, &climb->amounts);
     climb->climbers.items = large_array_allocate(tree->nodes.count, sizeof(struct climber));
     climb->climbers.capacity = tree->nodes.count;
     for (uint32_t id = 1; id < tree->nodes.count; id++) {
@@ -103,8 +102,8 @@ static void split(struct climb *climb, uint32_t first, uint32_t count, uint32_t 
         struct branch *branch = &climb->pending.items[*slot - 1];
         branch->row.self_ns += climber->self_ns;
         branch->row.total_ns += climber->total_ns;
-        for (size_t id = 0; climb->amounts && id < MEASURE_COUNT; id++)
-            amounts_add(&branch->row.amounts.of[id], climb->amounts[climber->origin].of[id]);
+        for (size_t id = 0; id < climb->amounts.width; id++)
+            amounts_add(&branch->row.amounts.of[id], amount_table_row(&climb->amounts, climber->origin)[id]);
         if (climber->self_ns && !branch->row.has_children)
             branch->row.has_children = climb->tree->links.items[climber->node].parent;
         branch->count++;
@@ -144,9 +143,10 @@ static void expand(struct climb *climb, const struct branch *branch) {
 void bottom_up_walk(const struct call_tree *tree, const struct call_walk *walk) {
     struct climb climb = {tree, walk};
     climb.slots = memory_allocate(tree->function_count, sizeof(uint32_t));
-    if (tree->amounts)
-        climb.amounts = memcpy(memory_resize(NULL, tree->nodes.count, sizeof *tree->amounts),
-                               tree->amounts, tree->nodes.count * sizeof *tree->amounts);
+    if (tree->amounts.cells) {
+climb.amounts = amount_table_create(tree->nodes.count, tree->amounts.width);
+memcpy(climb.amounts.cells, tree->amounts.cells, tree->nodes.count * tree->amounts.width * sizeof(struct amounts));
+}
     place_climbers(&climb);
     split(&climb, 0, (uint32_t)climb.climbers.count, 0);
     while (climb.pending.count) {
@@ -158,7 +158,7 @@ void bottom_up_walk(const struct call_tree *tree, const struct call_walk *walk) 
             expand(&climb, &branch);
     }
     free(climb.slots);
-    free(climb.amounts);
+    free(climb.amounts.cells);
     vector_deinit(&climb.climbers);
     vector_deinit(&climb.spare);
     vector_deinit(&climb.pending);

@@ -24,9 +24,9 @@ static void add_node(struct amounts *sum, struct amounts node, bool outermost) {
     amounts_add(sum, (struct amounts){node.self_ns, outermost ? node.total_ns : 0});
 }
 
-/* `active` counts the occurrences on the path to the node. `set` is NULL with one measure. */
+/* `active` counts the occurrences on the path to the node. `row` is in `table`. */
 static inline void account(const struct call_tree *tree, struct tree_step step, uint32_t *active,
-                           struct amounts *times, struct amount_set *set) {
+                           struct amounts *times, const struct amount_table *table, size_t row) {
     if (step.leaving) {
         --*active;
         return;
@@ -34,8 +34,8 @@ static inline void account(const struct call_tree *tree, struct tree_step step, 
     bool outermost = ++*active == 1;
     const struct call_node *node = &tree->nodes.items[step.node];
     add_node(times, (struct amounts){node->self_ns, node->total_ns}, outermost);
-    for (size_t id = 0; set && id < MEASURE_COUNT; id++)
-        add_node(&set->of[id], tree->amounts[step.node].of[id], outermost);
+    for (size_t id = 0; id < table->width; id++)
+        add_node(&amount_table_row(table, row)[id], amount_table_row(&tree->amounts, step.node)[id], outermost);
 }
 
 void call_graph_init(struct call_graph *graph, const struct call_tree *tree) {
@@ -43,24 +43,24 @@ void call_graph_init(struct call_graph *graph, const struct call_tree *tree) {
     AUTO_FREE uint32_t *edge_of = find_edges(graph, tree);
     AUTO_FREE uint32_t *active_functions = memory_allocate(tree->function_count, sizeof(uint32_t));
     AUTO_FREE uint32_t *active_edges = memory_allocate(graph->edges.count + 1, sizeof(uint32_t));
-    if (tree->amounts) {
-        graph->function_amounts = memory_allocate(tree->function_count, sizeof(struct amount_set));
-        graph->edge_amounts = memory_allocate(graph->edges.count, sizeof(struct amount_set));
+    if (tree->amounts.cells) {
+        graph->function_amounts = amount_table_create(tree->function_count, tree->amounts.width);
+        graph->edge_amounts = amount_table_create(graph->edges.count, tree->amounts.width);
     }
     for (struct tree_step step = {0}; tree_advance(tree->links.items, &step);) {
         uint32_t function = tree->nodes.items[step.node].function, edge = edge_of[step.node];
         account(tree, step, &active_functions[function], &graph->functions[function],
-                tree->amounts ? &graph->function_amounts[function] : NULL);
+                &graph->function_amounts, function);
         if (edge)
             account(tree, step, &active_edges[edge], &graph->edges.items[edge - 1].times,
-                    tree->amounts ? &graph->edge_amounts[edge - 1] : NULL);
+                    &graph->edge_amounts, edge - 1);
     }
 }
 
 void call_graph_deinit(struct call_graph *graph) {
     free(graph->functions);
-    free(graph->function_amounts);
-    free(graph->edge_amounts);
+    free(graph->function_amounts.cells);
+    free(graph->edge_amounts.cells);
     vector_deinit(&graph->edges);
     *graph = (struct call_graph){0};
 }

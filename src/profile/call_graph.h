@@ -12,7 +12,7 @@ struct call_edge {
 struct call_graph {
     struct amounts *functions; /* by function; a total counts recursion once */
     VECTOR(struct call_edge) edges;
-    struct amount_set *function_amounts, *edge_amounts; /* NULL with one measure */
+    struct amount_table function_amounts, edge_amounts; /* empty with one measure */
 };
 
 void call_graph_init(struct call_graph *graph, const struct call_tree *tree);

@@ -33,11 +33,11 @@ struct error *call_tree_init(struct call_tree *tree, struct profile *profile,
 static void sum_measure(struct call_tree *tree, enum measure_id id, const uint64_t *stack_ns,
                         const uint32_t *node_of, size_t stack_count) {
     for (size_t stack = 1; stack < stack_count; stack++)
-        tree->amounts[node_of[stack]].of[id].self_ns += stack_ns[stack];
+        amount_table_row(&tree->amounts, node_of[stack])[id].self_ns += stack_ns[stack];
     for (size_t node = tree->nodes.count - 1; node; node--) {
-        struct amounts *amounts = &tree->amounts[node].of[id];
+        struct amounts *amounts = &amount_table_row(&tree->amounts, node)[id];
         amounts->total_ns += amounts->self_ns;
-        tree->amounts[tree->links.items[node].parent].of[id].total_ns += amounts->total_ns;
+        amount_table_row(&tree->amounts, tree->links.items[node].parent)[id].total_ns += amounts->total_ns;
     }
 }
 
@@ -57,14 +57,14 @@ struct error *call_tree_init_measures(struct call_tree *tree, struct profile *pr
         tree->wholes_ns[measures->ids[i]] = profile->total_ns;
     }
     double factors[MEASURE_COUNT];
-    tree->whole_ns = measure_list_scale(measures, tree->wholes_ns, factors);
+    tree->whole_ns = measure_list_scale(measures, profile->lead, tree->wholes_ns, factors);
     AUTO_FREE uint64_t *prominence_ns = memory_allocate(stack_count, sizeof(uint64_t));
     for (size_t i = 0; i < measures->count; i++)
         for (size_t stack = 0; stack < stack_count; stack++)
             prominence_ns[stack] += (uint64_t)(factors[measures->ids[i]] *
                                                (double)measured_ns[i * stack_count + stack]);
     AUTO_FREE uint32_t *node_of = grow(tree, profile, prominence_ns, NULL);
-    tree->amounts = memory_allocate(tree->nodes.count, sizeof *tree->amounts);
+    tree->amounts = amount_table_create(tree->nodes.count, measure_list_width(measures));
     for (size_t i = 0; i < measures->count; i++)
         sum_measure(tree, measures->ids[i], measured_ns + i * stack_count, node_of, stack_count);
     return NULL;
@@ -73,8 +73,7 @@ struct error *call_tree_init_measures(struct call_tree *tree, struct profile *pr
 void call_tree_deinit(struct call_tree *tree) {
     vector_deinit(&tree->nodes);
     vector_deinit(&tree->links);
-    free(tree->amounts);
-    tree->amounts = NULL;
+    free(tree->amounts.cells); tree->amounts = (struct amount_table){0};
 }
 
 struct pending_node {
@@ -99,8 +98,7 @@ static void push_children(const struct call_tree *tree, const struct call_walk *
         vector_push(pending, (struct pending_node){
                                  {node->function, depth, node->self_ns, node->total_ns}, child});
         vector_last(pending)->row.has_children = tree->links.items[child].first_child;
-        if (tree->amounts)
-            vector_last(pending)->row.amounts = tree->amounts[child];
+        amount_table_read(&tree->amounts, child, &vector_last(pending)->row.amounts);
     }
     if (pending->count > first + 1)
         qsort_r(pending->items + first, pending->count - first, sizeof(*pending->items),

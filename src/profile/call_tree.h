@@ -17,7 +17,7 @@ struct call_tree {
     size_t function_count;
     uint64_t whole_ns; /* what is 100% of a node's times */
     uint64_t wholes_ns[MEASURE_COUNT];
-    struct amount_set *amounts; /* by node; NULL with one measure */
+    struct amount_table amounts; /* by node; empty with one measure */
 };
 
 /* `aliases`, if not NULL, gives for each function the one that it counts as. Release the tree even

@@ -257,7 +257,8 @@ struct error *grouping_init_measures(struct grouping *grouping, struct profile *
     if (measures->count == 1)
         return grouping_init_part(grouping, profile, keys, part);
     sort_keys(grouping, profile, keys);
-    CLEANUP(vector_deinit) VECTOR(struct group) joined = {0};
+    size_t width = grouping->width = measure_list_width(measures);
+CLEANUP(vector_deinit) VECTOR(struct group) joined = {0};
     /* Backwards, which leaves the profile weighed by CPU time. */
     for (size_t i = measures->count; i--;) {
         enum measure_id id = measures->ids[i];
@@ -272,14 +273,14 @@ struct error *grouping_init_measures(struct grouping *grouping, struct profile *
                 map_intern(&grouping->places, classes_of(group), (uint32_t)joined.count + 1);
             if (place > joined.count)
                 vector_push(&joined, *group);
-            vector_resize(&grouping->amounts, joined.count);
-            grouping->amounts.items[place - 1].of[id] =
+            vector_resize(&grouping->amounts, joined.count * width);
+            grouping->amounts.items[(place - 1) * width + id] =
                 (struct amounts){group->self_ns, group->total_ns};
         }
     }
     grouping->groups.count = 0;
     for (size_t i = 0; i < joined.count; i++) {
-        struct amounts cpu = grouping->amounts.items[i].of[MEASURE_CPU];
+        struct amounts cpu = grouping->amounts.items[i * width + MEASURE_CPU];
         vector_push(&grouping->groups,
                     (struct group){joined.items[i].sample_class, joined.items[i].frame_class,
                                    cpu.self_ns, cpu.total_ns});
@@ -325,7 +326,7 @@ struct amounts grouping_amounts(const struct grouping *grouping, const struct gr
     if (measure == MEASURE_CPU)
         return (struct amounts){group->self_ns, group->total_ns};
     uint32_t place = map_get(&grouping->places, classes_of(group));
-    return place ? grouping->amounts.items[place - 1].of[measure] : (struct amounts){0};
+    return place && measure < grouping->width ? grouping->amounts.items[(place - 1) * grouping->width + measure] : (struct amounts){0};
 }
 
 int grouping_compare(const void *left, const void *right) {

@@ -29,7 +29,8 @@ struct grouping {
     struct classifier samples, frames;
     uint64_t wholes_ns[MEASURE_COUNT];
     /* With several measures. `places` gives a pair of classes its index, plus 1. */
-    VECTOR(struct amount_set) amounts;
+    VECTOR(struct amounts) amounts; /* `width` for each place */
+size_t width;
     struct map places;
     struct map sample_counts; /* by pair of classes */
 };

@@ -35,6 +35,7 @@ struct error *profile_init(struct profile *profile, const struct result *result,
     profile->task_paths = memory_allocate(result->tasks.count, sizeof(char *));
     profile->object_namesakes = find_object_namesakes(result);
     profile->own_frames = memory_allocate(result->stacks.count, sizeof(struct own_frame));
+    TRY(measure_find(result, selection->measure, &profile->lead));
     if ((selection->from_ns || selection->to_ns) && !result_has_times(result))
         return error_usage("%s was imported from a file without times; leave out --time-filter",
                            result->directory);
@@ -59,10 +60,11 @@ void profile_deinit(struct profile *profile) {
 
 void profile_set_measure(struct profile *profile, enum measure_id measure) {
     const struct measure *chosen = &measure_table[measure];
-    if (profile->series == chosen->series && profile->needs == chosen->needs)
+    if (profile->series == chosen->series && profile->needs == chosen->needs && profile->event == chosen->event)
         return;
     profile->series = chosen->series;
     profile->needs = chosen->needs;
+profile->event = chosen->event;
     free(profile->stack_ns);
     profile->stack_ns = NULL;
     profile->total_ns = 0;
@@ -115,7 +117,9 @@ struct error *profile_weigh(struct profile *profile) {
 
 char *profile_explain_emptiness(const struct profile *profile) {
     const struct selection *selection = profile->selection;
-    if (!sample_block_has_series(profile->result, profile->series))
+if (profile->series != SERIES_SAMPLES && !selection_is_partial(selection))
+return memory_copy_string("the result has nothing of this measure");
+if (!sample_block_has_series(profile->result, profile->series))
         return memory_copy_string("the result has no samples: the program used too little CPU "
                                   "time while it was recorded");
     if (selection->from_ns || selection->to_ns)

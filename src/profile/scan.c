@@ -66,12 +66,13 @@ struct scan scan_begin_measure(const struct profile *profile, const struct measu
                                unsigned wanted) {
     struct scan scan = scan_begin_series(profile, measure->series, wanted);
     scan.needs = measure->needs;
+scan.event = measure->event;
     return scan;
 }
 
 struct scan scan_begin(const struct profile *profile, unsigned wanted) {
     return scan_begin_measure(
-        profile, &(struct measure){.series = profile->series, .needs = profile->needs}, wanted);
+        profile, &(struct measure){.series = profile->series, .needs = profile->needs, .event = profile->event}, wanted);
 }
 
 struct scan scan_begin_unfiltered(const struct profile *profile, enum series series,
@@ -209,7 +210,7 @@ static struct error *keep_by_columns(struct scan *scan, const struct result_bloc
         for (size_t i = 0, count = passes ? block->count : 0; i < count; i++)
             keep[i] &= passes[values[i]];
         for (size_t i = 0, count = needed ? block->count : 0; i < count; i++)
-            keep[i] &= values[i] != 0;
+            keep[i] &= scan->event ? values[i] == scan->event - 1 : values[i] != 0;
     }
     return NULL;
 }
@@ -235,7 +236,7 @@ struct error *scan_next(struct scan *scan) {
     uint64_t end_ns = block->end_ns + (series_traits[scan->series].of_spans ? UINT32_MAX : 0);
     scan->count = 0;
     if (block->series != scan->series || end_ns < from_ns || block->begin_ns >= to_ns ||
-        (scan->needs && !block->columns[scan->needs]))
+        (scan->needs && !scan->event && !block->columns[scan->needs]))
         return NULL;
 
     memset(scan->keep, true, block->count);

@@ -32,6 +32,7 @@ struct assembly_view {
     struct listing listing;
     struct result_site context_site;
     const char *context;
+uint64_t wholes_ns[MEASURE_COUNT];
 };
 
 static void assembly_view_deinit(struct assembly_view *view) {
@@ -182,17 +183,19 @@ static void merge_locations(struct assembly_view *view) {
 static struct error *add_times(struct assembly_view *view, struct table *table) {
     merge_locations(view);
     CLEANUP(grouping_deinit) struct grouping grouping = {0};
-    TRY(grouping_init(&grouping, view->profile, &(struct key_list){{&key_table[KEY_ADDRESS]}, 1},
-                      GROUPING_SELF_AND_TOTAL));
+    const struct measure_list *measures = &view->listing.measures.measures;
+TRY(grouping_init_measures(&grouping, view->profile, &(struct key_list){{&key_table[KEY_ADDRESS]}, 1}, (struct grouping_part){GROUPING_SELF_AND_TOTAL}, measures));
+memcpy(view->wholes_ns, grouping.wholes_ns, sizeof view->wholes_ns);
+enum measure_id lead = view->profile->lead;
     uint64_t unlisted_ns = 0;
     VECTOR_FOR_EACH (group, &grouping.groups) {
         uint32_t location = grouping_subject(&grouping, group).location;
         uint32_t row = row_of(view, location);
         if (row) {
-            view->listing.rows.items[row - 1].self_ns = group->self_ns;
-            view->listing.rows.items[row - 1].total_ns = group->total_ns;
+            for (size_t i = 0; i < measures->count; i++)
+view->listing.rows.items[row - 1].amounts.of[measures->ids[i]] = grouping_amounts(&grouping, group, measures->ids[i]);
         } else if (view->site_is_inside[view->result->locations.items[location].site]) {
-            unlisted_ns += group->self_ns;
+            unlisted_ns += grouping_amounts(&grouping, group, lead).self_ns;
         }
     }
     if (!view->listing.rows.count)
@@ -201,8 +204,8 @@ static struct error *add_times(struct assembly_view *view, struct table *table) 
                    "could be read from a file",
                    view->result->functions.items[view->function].name);
     else if (unlisted_ns)
-        table_warn(table, "another %.3f s is in copies whose code the result does not hold",
-                   (double)unlisted_ns / 1e9);
+        table_warn(table, "another %s is in copies whose code the result does not hold",
+                   measure_format(lead, unlisted_ns).text);
     return NULL;
 }
 
@@ -217,7 +220,7 @@ struct error *assembly_report(struct profile *profile, const struct report_reque
         [ASSEMBLY_SYMBOL] = {"Symbol", COLUMN_FUNCTION, COLUMN_DETAIL},
     };
     CLEANUP(assembly_view_deinit) struct assembly_view view = {profile, profile->result};
-    TRY(listing_init(&view.listing, table, request, columns, COUNT_OF(columns), MEASURE_LIST_CPU));
+    TRY(listing_init(&view.listing, table, request, columns, COUNT_OF(columns), profile));
     struct focus focus;
     TRY(focus_find(&focus, profile, request, table));
     view.function = focus.function;
@@ -226,7 +229,9 @@ struct error *assembly_report(struct profile *profile, const struct report_reque
         TRY(add_all_code(&view));
         TRY(add_times(&view, table));
     }
-    report_begin(table, profile, profile->total_ns);
+    view.wholes_ns[MEASURE_CPU] = profile->total_ns;
+measure_columns_finish(&view.listing.measures, table, view.wholes_ns, &view.listing.sorting);
+report_begin_measures(table, profile, view.wholes_ns);
     listing_write(&view.listing, table, request, "instructions");
     return NULL;
 }

@@ -4,7 +4,7 @@
 #include "report/definitions.h"
 
 struct error *call_table_init(struct call_table *calls, struct table *table,
-                              const struct result *result, const struct report_request *request,
+                              const struct profile *profile, const struct report_request *request,
                               enum call_column main_time) {
     static const struct column columns[CALL_COLUMN_COUNT] = {
         [CALL_COLUMN_STACK] = {"Function Stack", COLUMN_FUNCTION, COLUMN_TREE, MATCH_PLACE},
@@ -14,13 +14,13 @@ struct error *call_table_init(struct call_table *calls, struct table *table,
         [CALL_COLUMN_FULL_NAME] = {"Function (Full)", COLUMN_FUNCTION, COLUMN_DETAIL, MATCH_PLACE},
         [CALL_COLUMN_MODULE] = {"Module", COLUMN_TEXT, COLUMN_OPTIONAL, MATCH_MODULE},
     };
-    *calls = (struct call_table){result, table, table->column_count, main_time};
+    *calls = (struct call_table){profile->result, table, table->column_count, main_time};
     for (size_t i = 0; i < CALL_COLUMN_COUNT; i++)
         table_add_column(table, columns[i]);
     table->columns[calls->first_column + main_time].flags |= COLUMN_BAR;
-    calls->measures = measure_columns_add(table, measure_list_of(result),
-                                          main_time == CALL_COLUMN_SELF ? SIDE_SELF : SIDE_TOTAL);
-    return sorting_init(&calls->sorting, table, request, columns[main_time].title);
+    enum measure_side side = main_time == CALL_COLUMN_SELF ? SIDE_SELF : SIDE_TOTAL;
+calls->measures = measure_columns_add(table, profile, side);
+    return sorting_init(&calls->sorting, table, request, table->columns[calls->measures.lead + side].title);
 }
 
 struct error *call_table_begin(struct call_table *calls, struct call_tree *tree,

@@ -182,7 +182,7 @@ static struct error *report_tree(struct profile *profile, const struct report_re
                                  struct table *table, const struct direction *direction) {
     struct tree_report report = {.direction = direction,
                                  .limit = report_limit(request, USUAL_ROWS)};
-    TRY(call_table_init(&report.calls, table, profile->result, request, direction->main_time));
+    TRY(call_table_init(&report.calls, table, profile, request, direction->main_time));
     CLEANUP(call_tree_deinit) struct call_tree tree = {0};
     TRY(call_table_begin(&report.calls, &tree, profile));
     report.whole_ns = tree.whole_ns;

@@ -6,7 +6,7 @@
 #include "report/definitions.h"
 #include "report/shorten.h"
 #include "report/terminal.h"
-#include "store/sample_block.h"
+
 
 #include <string.h>
 
@@ -23,9 +23,7 @@ struct error *focus_parse(const char *source_object, const char **name) {
     return NULL;
 }
 
-static void write_title(const struct focus *focus, const struct profile *profile,
-                        struct table *table) {
-    const struct result_function *function = &profile->result->functions.items[focus->function];
+static void write_title(const struct focus *focus, const struct profile *profile, uint64_t whole_ns, struct table *table) { const struct result_function *function = &profile->result->functions.items[focus->function];
     CLEANUP(buffer_deinit) struct buffer printable = {0};
     CLEANUP(buffer_deinit) struct buffer name = {0};
     text_append_printable(&printable, profile_full_name(function));
@@ -33,11 +31,11 @@ static void write_title(const struct focus *focus, const struct profile *profile
                    table->style.width ? table->style.width : SIZE_MAX,
                    terminal_glyphs(&table->style)->ellipsis);
     table_title(table, "%s", buffer_text(&name));
-    double whole_ns = (double)MAX(profile->total_ns, 1);
-    table_title(table, "%s%s%.3f s (%.1f%%) of its own, %.3f s (%.1f%%) with its callees",
+    double whole = (double)MAX(whole_ns, 1);
+    table_title(table, "%s%s%s (%.1f%%) of its own, %s (%.1f%%) with its callees",
                 profile->result->modules.items[function->module].name, function->module ? ": " : "",
-                (double)focus->self_ns / 1e9, 100 * (double)focus->self_ns / whole_ns,
-                (double)focus->total_ns / 1e9, 100 * (double)focus->total_ns / whole_ns);
+                measure_format(profile->lead, focus->self_ns).text, 100 * (double)focus->self_ns / whole,
+                measure_format(profile->lead, focus->total_ns).text, 100 * (double)focus->total_ns / whole);
 }
 
 /* Much quicker than the totals of all functions. */
@@ -112,27 +110,29 @@ struct error *focus_find(struct focus *focus, struct profile *profile,
     const char *name = NULL;
     TRY(focus_parse(request->source_object, &name));
     size_t candidates = 0;
-    TRY(choose(focus, profile, name, &candidates));
-    bool only_waits =
-        !focus->function && name && sample_block_has_series(profile->result, SERIES_WAITS);
-    if (only_waits) {
-        profile_set_measure(profile, MEASURE_WAIT);
-        TRY(choose(focus, profile, name, &candidates));
-        focus->self_ns = focus->total_ns = 0;
-        profile_set_measure(profile, MEASURE_CPU);
-        TRY(profile_weigh(profile));
-    }
+profile_set_measure(profile, profile->lead);
+TRY(choose(focus, profile, name, &candidates));
+uint64_t whole_ns = profile->total_ns;
+struct measure_list measures = measure_list_of(profile->result);
+for (size_t i = 0; i < measures.count && name && !focus->function; i++) {
+if (measures.ids[i] == profile->lead) continue;
+profile_set_measure(profile, measures.ids[i]);
+TRY(choose(focus, profile, name, &candidates));
+focus->self_ns = focus->total_ns = 0;
+}
+profile_set_measure(profile, MEASURE_CPU);
+TRY(profile_weigh(profile));
     table->focus = focus->function;
     if (name && lookup_id(name))
         name = profile->result->functions.items[lookup_id(name)].name;
     if (focus->function)
-        write_title(focus, profile, table);
+        write_title(focus, profile, whole_ns, table);
     else if (name && profile->total_ns)
         table_warn(table, "the function '%s' has no time%s%s", name,
                    selection_is_partial(profile->selection) ? " in this selection" : "",
                    profile->selection->fold_inlined ? " with --inline-mode off" : "");
-    else if (profile->total_ns)
-        table_warn(table, "none of this time was sampled in a function");
+    else if (!name && !whole_ns && profile->lead != MEASURE_CPU) table_warn(table, "no function has any of the measure '%s'", measure_name(profile->result, profile->lead));
+else if (profile->total_ns) table_warn(table, "none of this time was sampled in a function");
     if (name && candidates > 1)
         table_warn(table,
                    "this is the hottest of %zu functions called '%s'; choose another by its name "

@@ -72,8 +72,7 @@ static void add_neighbours(struct butterflies *report, uint32_t function, enum r
         vector_push(&report->rows,
                     (struct call_row){relation == RELATION_CALLER ? edge->caller : edge->callee, 1,
                                       edge->times.self_ns, edge->times.total_ns});
-        if (report->graph.edge_amounts)
-            vector_last(&report->rows)->amounts = report->graph.edge_amounts[id - 1];
+        amount_table_read(&report->graph.edge_amounts, id - 1, &vector_last(&report->rows)->amounts);
     }
     size_t count = report->rows.count;
     if (count)
@@ -115,7 +114,7 @@ struct error *gprof_cc_report(struct profile *profile, const struct report_reque
     CLEANUP(butterflies_deinit) struct butterflies report = {.neighbour_limit = REPORT_ALL_ROWS};
     table_add_column(table, (struct column){"Function", COLUMN_FUNCTION, COLUMN_DETAIL});
     table_add_column(table, (struct column){"Relation", COLUMN_TEXT});
-    TRY(call_table_init(&report.calls, table, profile->result, request, CALL_COLUMN_TOTAL));
+    TRY(call_table_init(&report.calls, table, profile, request, CALL_COLUMN_TOTAL));
     struct focus focus = {0};
     if (request->source_object)
         TRY(focus_find(&focus, profile, request, table));
@@ -132,8 +131,7 @@ struct error *gprof_cc_report(struct profile *profile, const struct report_reque
             continue;
         vector_push(&report.functions,
                     (struct call_row){function, 0, times.self_ns, times.total_ns});
-        if (report.graph.function_amounts)
-            vector_last(&report.functions)->amounts = report.graph.function_amounts[function];
+        amount_table_read(&report.graph.function_amounts, function, &vector_last(&report.functions)->amounts);
     }
     add_functions(&report, report_limit(request, USUAL_FUNCTIONS));
     return NULL;

@@ -9,14 +9,14 @@
 
 struct error *listing_init(struct listing *listing, struct table *table,
                            const struct report_request *request, const struct column *columns,
-                           size_t column_count, struct measure_list measures) {
-    *listing = (struct listing){.time_column = column_count};
+                           size_t column_count, const struct profile *profile) {
+    *listing = (struct listing){.time_column = column_count, .lead = profile->lead};
     for (size_t i = 0; i < column_count; i++)
         table_add_column(table, columns[i]);
     table_add_column(table, (struct column){TITLE_SELF, COLUMN_TIME, COLUMN_BAR});
     table_add_column(table, (struct column){TITLE_TOTAL, COLUMN_TIME});
-    listing->measures = measure_columns_add(table, measures, SIDE_TOTAL);
-    return sorting_init(&listing->sorting, table, request, TITLE_SELF);
+    listing->measures = measure_columns_add(table, profile, SIDE_TOTAL);
+    return sorting_init(&listing->sorting, table, request, table->columns[listing->measures.lead].title);
 }
 
 void listing_deinit(struct listing *listing) {
@@ -35,10 +35,14 @@ static void write_sorted(const struct listing *listing, struct table *table, siz
                                        .place = listing->rows.items[order[i]].place});
 }
 
+static struct amounts lead_of(const struct listing *listing, const struct listing_row *row) {
+return row->amounts.of[listing->lead];
+}
+
 static bool has_time(const struct listing_row *row) {
-    uint64_t any_ns = row->total_ns;
+    uint64_t any_ns = 0;
     for (size_t id = 0; id < MEASURE_COUNT; id++)
-        any_ns |= row->others.of[id].total_ns;
+        any_ns |= row->amounts.of[id].total_ns;
     return any_ns;
 }
 
@@ -62,7 +66,7 @@ static void write_in_order(const struct listing *listing, struct table *table, s
                            const char *gap_noun) {
     uint64_t own_ns = 0;
     VECTOR_FOR_EACH (row, &listing->rows)
-        own_ns += row->self_ns;
+        own_ns += lead_of(listing, row).self_ns;
     const char *section = NULL;
     const char *context = NULL;
     bool skipped = false;
@@ -79,7 +83,8 @@ static void write_in_order(const struct listing *listing, struct table *table, s
         const struct listing_row *row = &listing->rows.items[i];
         write_heading(table, row->section, &section);
         write_heading(table, row->context, &context);
-        bool stressed = row->self_ns && row->self_ns >= own_ns / STRESSED_PART;
+        uint64_t self_ns = lead_of(listing, row).self_ns;
+bool stressed = self_ns && self_ns >= own_ns / STRESSED_PART;
         table_add(table, &(struct row){stressed ? ROW_STRESSED : ROW_PLAIN, 0, row->cells,
                                        .place = row->place});
     }
@@ -92,27 +97,27 @@ static void hide_idle_column(const struct listing *listing, struct table *table)
     bool runs = false;
     bool calls = false;
     VECTOR_FOR_EACH (row, &listing->rows) {
-        runs |= row->self_ns != 0;
-        calls |= row->total_ns != row->self_ns;
+        struct amounts lead = lead_of(listing, row);
+runs |= lead.self_ns != 0; calls |= lead.total_ns != lead.self_ns;
     }
-    struct column *times = &table->columns[listing->time_column];
+    struct column *times = &table->columns[listing->measures.lead];
     if (!calls) {
-        times[1].flags = COLUMN_DETAIL;
+        times[1].flags |= COLUMN_DETAIL;
     } else if (!runs) {
-        times[0].flags = COLUMN_DETAIL;
-        times[1].flags = COLUMN_BAR;
+        times[0].flags |= COLUMN_DETAIL;
+        times[1].flags |= COLUMN_BAR;
     }
 }
 
 void listing_write(struct listing *listing, struct table *table,
                    const struct report_request *request, const char *noun) {
     VECTOR_FOR_EACH (row, &listing->rows) {
-        row->cells[listing->time_column] = cell_number(row->self_ns);
-        row->cells[listing->time_column + 1] = cell_number(row->total_ns);
+        row->cells[listing->time_column] = cell_number(row->amounts.of[MEASURE_CPU].self_ns);
+        row->cells[listing->time_column + 1] = cell_number(row->amounts.of[MEASURE_CPU].total_ns);
         const struct measure_columns *measures = &listing->measures;
         for (size_t index = measures->first; index < table->column_count; index++)
             row->cells[index] = measure_columns_cell(
-                measures, index, row->others.of[measure_columns_id(measures, index)]);
+                measures, index, row->amounts.of[measure_columns_id(measures, index)]);
     }
     hide_idle_column(listing, table);
     size_t limit = report_limit(request, REPORT_ALL_ROWS);

@@ -9,10 +9,10 @@
 
 struct listing_row {
     union cell cells[LISTING_COLUMN_LIMIT];
-    uint64_t self_ns, total_ns;
+    
     const char *section;      /* for people, or NULL: written above the first row that has it */
     const char *context;      /* likewise, within a section */
-    struct amount_set others; /* of the measures but CPU time */
+    struct amount_set amounts;
     struct row_place place;
 };
 
@@ -21,6 +21,7 @@ struct listing {
     struct arena arena; /* for the rows' text */
     struct sorting sorting;
     size_t time_column;
+enum measure_id lead;
     struct measure_columns measures;
 };
 
@@ -28,7 +29,7 @@ struct listing {
 MUST_USE struct error *listing_init(struct listing *listing, struct table *table,
                                     const struct report_request *request,
                                     const struct column *columns, size_t column_count,
-                                    struct measure_list measures);
+                                    const struct profile *profile);
 void listing_deinit(struct listing *listing);
 
 /* Unless a limit was given, people get long stretches without samples as one remark, which calls

@@ -117,7 +117,7 @@ static void write_words(struct table *table, const struct text_row *row) {
     const struct text_layout *layout = &((struct page *)table->state)->layout;
     size_t used = 0;
     for (size_t i = 0; row->row.kind != ROW_SECTION && i < layout->column_count; i++)
-        if (layout->columns[i].column->type == COLUMN_TIME)
+        if (column_has_whole(layout->columns[i].column))
             used += text_column_width(&layout->columns[i]) + TEXT_GAP;
     append_padding(table, used, 0);
     used += append_guides(table, row);

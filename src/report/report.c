@@ -236,14 +236,26 @@ void report_begin(struct table *table, const struct profile *profile, uint64_t w
 
 void report_begin_measures(struct table *table, const struct profile *profile,
                            const uint64_t *wholes_ns) {
-    if (!wholes_ns[MEASURE_WAIT]) {
-        report_begin(table, profile, wholes_ns[MEASURE_CPU]);
-        return;
-    }
-    table_begin(table, wholes_ns[MEASURE_CPU]);
-    table_note(table, "Percentages are of the %.3f s of CPU time and the %.3f s of wait time%s.",
-               (double)wholes_ns[MEASURE_CPU] / 1e9, (double)wholes_ns[MEASURE_WAIT] / 1e9,
-               selection_is_partial(profile->selection) ? " selected" : "");
+struct measure_list measures = measure_list_of(profile->result);
+size_t count = 0;
+for (size_t i = 0; i < measures.count; i++) {
+enum measure_id id = measures.ids[i];
+bool shows_share = measure_table[id].unit == UNIT_TIME || id == profile->lead;
+if (id == MEASURE_CPU || (wholes_ns[id] && measure_table[id].whole == id && shows_share))
+measures.ids[count++] = id;
+}
+if (count == 1) {
+report_begin(table, profile, wholes_ns[MEASURE_CPU]);
+return;
+}
+CLEANUP(buffer_deinit) struct buffer wholes = {0};
+for (size_t i = 0; i < count; i++) {
+enum measure_id id = measures.ids[i];
+buffer_format(&wholes, "%s the %s %s", !i ? "" : i + 1 < count ? "," : " and", measure_format(id, wholes_ns[id]).text,
+id < MEASURE_EVENT ? measure_table[id].phrase : measure_name(profile->result, id));
+}
+table_begin(table, wholes_ns[MEASURE_CPU]);
+table_note(table, "Percentages are of%s%s.", buffer_text(&wholes), selection_is_partial(profile->selection) ? " selected" : "");
     report_warn_if_partial(table, profile);
 }
 

@@ -32,7 +32,7 @@ void text_format_number(char *text, size_t size, const struct column *column, ui
         }
         number = cell_magnitude(number);
     }
-    if (number == CELL_BLANK || (column->type == COLUMN_TIME && !number))
+    if (number == CELL_BLANK || (column_has_whole(column) && !number))
         text[0] = '\0';
     else if (column->type == COLUMN_TIME && number < NS_PER_MS / 2)
         snprintf(text, size, "<0.001s");
@@ -93,7 +93,7 @@ static struct text_column measure(const struct text_layout *layout, const struct
         .column = column,
         .index = index,
         .width = terminal_width(column->title),
-        .shows_share = column->type == COLUMN_TIME && !(column->flags & COLUMN_BARE),
+        .shows_share = column_has_whole(column) && !(column->flags & COLUMN_BARE),
         .is_blank = true,
         .bar_width = column->flags & COLUMN_BAR ? WIDE_BAR : 0,
     };
@@ -109,7 +109,7 @@ static struct text_column measure(const struct text_layout *layout, const struct
         if (column->flags & COLUMN_TREE)
             width += 2 * MIN(row->level, layout->level_limit);
         measured.width = MAX(measured.width, width);
-        if (column->type == COLUMN_TIME && cell.number != CELL_BLANK)
+        if (column_has_whole(column) && cell.number != CELL_BLANK)
             measured.largest_ns = MAX(measured.largest_ns, cell.number);
     }
     measured.width = MIN(measured.width, table->style.width ? table->style.width : WIDEST_PADDING);
@@ -233,8 +233,7 @@ enum rank {
 static enum rank rank_of(const struct column *column) {
     if (column->flags & COLUMN_BAR)
         return RANK_BAR;
-    if (column->type == COLUMN_TIME)
-        return RANK_TIME;
+    if (column_has_whole(column)) return RANK_TIME;
     return column->flags & COLUMN_EARLY ? RANK_EARLY : RANK_OTHER;
 }
 

@@ -52,11 +52,15 @@ struct error *catalog_view(struct query *query, struct buffer *json) {
         json_close(json, '}');
     }
     json_close(json, ']');
-    json_open(json, "measures", '[');
+    enum measure_id lead = MEASURE_CPU;
+TRY(query_measure(query, &lead));
+json_open(json, "measures", '[');
     struct measure_list measures = measure_list_of(query->result);
     for (size_t i = 0; i < measures.count; i++) {
-        const struct measure *measure = &measure_table[measures.ids[i]];
-        open_topic(json, measure->name, measure->self_title);
+        enum measure_id id = measures.ids[i];
+open_topic(json, measure_name(query->result, id), measure_title(query->result, id));
+json_put_unit(json, id);
+json_put_flag(json, "leads", id == lead);
         json_close(json, '}');
     }
     json_close(json, ']');

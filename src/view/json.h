@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "profile/measure.h"
 
 /* Longer text is cut, and ends in an ellipsis. Escapes can make it five times as long. */
 #define JSON_TEXT_LIMIT 2048
@@ -16,6 +17,9 @@ void json_put_text(struct buffer *json, const char *key, const char *text);
 void json_put_cut_text(struct buffer *json, const char *key, const char *text, size_t limit);
 void json_put_integer(struct buffer *json, const char *key, int64_t number);
 void json_put_seconds(struct buffer *json, const char *key, uint64_t time_ns);
+/* Seconds, bytes or events. */
+void json_put_amount(struct buffer *json, const char *key, enum measure_id measure, uint64_t amount);
+void json_put_unit(struct buffer *json, enum measure_id measure);
 void json_put_flag(struct buffer *json, const char *key, bool flag);
 void json_put_null(struct buffer *json, const char *key);
 

@@ -49,14 +49,7 @@ struct error *query_choice(const struct query *query, const char *name, const ch
 }
 
 struct error *query_measure(const struct query *query, enum measure_id *measure) {
-    struct measure_list measures = measure_list_of(query->result);
-    const char *names[MEASURE_COUNT];
-    for (size_t i = 0; i < measures.count; i++)
-        names[i] = measure_table[measures.ids[i]].name;
-    size_t index = 0;
-    TRY(query_choice(query, "measure", names, measures.count, &index));
-    *measure = measures.ids[index];
-    return NULL;
+return measure_find(query->result, query->selection.measure, measure);
 }
 
 struct error *query_path(const struct query *query, const struct profile *profile,
@@ -85,7 +78,8 @@ struct error *query_selection(const struct query *query, struct selection *selec
     size_t loop_mode = 0;
     TRY(query_choice(query, "loop-mode", query_loop_modes, COUNT_OF(query_loop_modes), &loop_mode));
     selection->loop_mode = (enum loop_mode)loop_mode;
-    const char *range = query_text(query, "time-filter");
+    selection->measure = query_text(query, "measure");
+const char *range = query_text(query, "time-filter");
     return range ? selection_parse_time_range(range, selection) : NULL;
 }
 

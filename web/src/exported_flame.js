@@ -46,8 +46,10 @@ function search() {
     countedUntil = end;
   }
   const percent = matched && (100 * matched) / frames[0].end;
+  const share = `${percent.toFixed(1)}%`;
+  const untimed = document.querySelector(".graph:not(.hidden)[data-untimed]");
   document.getElementById("matched").textContent =
-    wanted && `Matched ${(matched / 1e9).toFixed(3)} s (${percent.toFixed(1)}%)`;
+    wanted && `Matched ${untimed ? share : `${(matched / 1e9).toFixed(3)} s (${share})`}`;
 }
 
 function show(chosen) {
