@@ -5,8 +5,7 @@
 static struct call_row function_row(const struct call_graph *graph, uint32_t function) {
     struct call_row row = {function, 0, graph->functions[function].self_ns,
                            graph->functions[function].total_ns};
-    if (graph->function_amounts)
-        row.amounts = graph->function_amounts[function];
+    amount_table_read(&graph->function_amounts, function, &row.amounts);
     return row;
 }
 
@@ -30,8 +29,7 @@ static void put_neighbours(struct buffer *json, const struct call_graph *graph, 
             continue;
         vector_push(&rows, (struct call_row){callers ? edge->caller : edge->callee, 1,
                                              edge->times.self_ns, edge->times.total_ns});
-        if (graph->edge_amounts)
-            vector_last(&rows)->amounts = graph->edge_amounts[edge - graph->edges.items];
+        amount_table_read(&graph->edge_amounts, (size_t)(edge - graph->edges.items), &vector_last(&rows)->amounts);
     }
     if (rows.count)
         qsort_r(rows.items, rows.count, sizeof *rows.items, row_order_compare, &order);

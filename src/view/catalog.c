@@ -36,7 +36,8 @@ static bool key_applies(const struct key *key, const struct result *result) {
 struct error *catalog_view(struct query *query, struct buffer *json) {
     json_open(json, NULL, '{');
     json_put_seconds(json, "elapsed_s", result_number(query->result, FACT_ELAPSED_NS));
-    if (mpi_totals_exist(query->result)) {
+    json_put_text(json, "directory", result_fact(query->result, FACT_DIRECTORY));
+if (mpi_totals_exist(query->result)) {
         json_open(json, "mpi", '{');
         json_put_integer(json, "ranks", (int64_t)query->result->ranks.count - 1);
         json_put_flag(json, "traced", query->result->trace_blocks.count > 1);

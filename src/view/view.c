@@ -21,7 +21,8 @@ static const struct view {
     {"loop", loop_view},
     {"matrix", matrix_view},
     {"balance", balance_view},
-    {"compare", compare_view},
+    {"footprint", footprint_view},
+{"compare", compare_view},
     {"compare-flame", compare_flame_view},
 };
 

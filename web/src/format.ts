@@ -47,6 +47,19 @@ export function formatBytes(bytes: number): string {
   return found ? `${(bytes / found[0]).toFixed(1)} ${found[1]}` : `${bytes} B`;
 }
 
+/** In powers of 1,024, as the command line gives memory. */
+export function formatMemory(bytes: number): string {
+  const units = ["KiB", "MiB", "GiB", "TiB"];
+  const power = Math.min(units.length, Math.floor(Math.log2(Math.abs(bytes)) / 10));
+  return power > 0 ? `${(bytes / 1024 ** power).toFixed(1)} ${units[power - 1]}` : `${bytes} B`;
+}
+
+export type Unit = "seconds" | "bytes" | "events";
+
+export function formatAmount(amount: number, unit: Unit = "seconds"): string {
+  return { seconds: formatSeconds, bytes: formatMemory, events: formatCount }[unit](amount);
+}
+
 /** In the viewer's time zone, as 2031-12-24 18:05. */
 export function formatDate(unixSeconds: number): string {
   const offsetMinutes = new Date(unixSeconds * 1000).getTimezoneOffset();

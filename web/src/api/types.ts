@@ -1,7 +1,9 @@
 // What the server's routes answer. docs/api.md describes them. Times are seconds, and text has been
 // made printable.
+import type { Unit } from "../format";
 import type { Survey } from "./loops";
 import type { Job, MpiSummary } from "./mpi";
+import type { Footprint, Performance } from "./performance";
 
 /** Every failure, with an HTTP status of 400 or more. */
 export interface Failure {
@@ -56,7 +58,9 @@ export interface Catalog {
   reports: (Topic & { takes_group_by: boolean; takes_sort: boolean; compares: boolean })[];
   keys: Topic[];
   /** The first is "cpu". The description is a title, such as "Wait Time". */
-  measures: Topic[];
+  measures: (Topic & { unit: Unit; leads: boolean })[];
+  /** Where the program ran. */
+  directory: string;
   mpi?: Job;
   /** The top-down tree has loops unless `loop-mode` says otherwise. */
   loop_frames: boolean;
@@ -99,6 +103,7 @@ export interface Summary {
   call_counting_s?: number;
   mpi?: MpiSummary;
   survey?: Survey;
+  snapshot?: Performance;
   /** From here to `blocked`, only in a result with waits. */
   wait_s?: number;
   wait_count?: number;
@@ -148,6 +153,7 @@ export interface Column {
     | "integer"
     | "address"
     | "time"
+    | "amount"
     | "duration"
     | "real";
   /** For programs: a narrow view leaves it out. */
@@ -159,6 +165,9 @@ export interface Column {
 
   /** What is 100% of a `time` column. */
   whole_s?: number;
+  /** And of an `amount`, which counts bytes or events. */
+  whole?: number;
+  in_bytes?: boolean;
 }
 
 export type Cell = string | number | null;
@@ -199,7 +208,7 @@ export interface TreeNode {
   source_object: string | null;
   /** In a node that is a loop: its ID, or 0 if it has no CPU time. */
   loop?: number;
-  /** By measure, in the catalog's order. */
+  /** By measure, in the catalog's order and units. */
   self_s: number[];
   total_s: number[];
   has_children: boolean;
@@ -239,6 +248,8 @@ export interface Calls {
  * siblings sorted by name. Frame 0 is the last of `path`, or stands for everything.
  */
 export interface Flame {
+  /** Of all the amounts here; seconds if absent. */
+  unit?: Unit;
   whole_s: number;
   /** Of `path`, from the root: indexes into `functions`. */
   ancestors: number[];
@@ -313,6 +324,7 @@ export interface Snapshot {
   summary: Summary;
   catalog: Catalog;
   flame: Flame;
+  footprint: Footprint;
   /** The first is the one that was asked for, or hotspots. */
   tables: { report: string; group_by: string | null; table: Table }[];
   /** A report other than the summary was asked for. */
@@ -322,6 +334,6 @@ export interface Snapshot {
 }
 
 /** Likewise for two results, whose directories are `compared`. The first table is the summary. */
-export interface ComparisonSnapshot extends Omit<Snapshot, "summary" | "catalog"> {
+export interface ComparisonSnapshot extends Omit<Snapshot, "summary" | "catalog" | "footprint"> {
   compared: [string, string];
 }

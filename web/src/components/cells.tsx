@@ -1,5 +1,5 @@
 // What the cells of all grids are made of.
-import { formatPercent, formatSeconds, shareOf } from "../format";
+import { formatAmount, formatPercent, shareOf, type Unit } from "../format";
 import type { GridColumn } from "./grid";
 import "./cells.css";
 
@@ -7,23 +7,33 @@ const LONG_NAME = 72;
 export const BAR_WIDTH = "260px";
 export const NARROW_BAR_WIDTH = "196px";
 
+/** A smaller number of bytes may have more digits. */
+function digitsOf(longest: number, unit: Unit | undefined): number {
+  return unit === "bytes" ? "1023.9 MiB".length : formatAmount(longest, unit).length;
+}
+
 /** Zeros recede, so that the eye finds the rest. */
-export function Seconds({ value }: { value: number }) {
-  return <span class={value ? undefined : "zero"}>{formatSeconds(value)}</span>;
+export function Amount({ value, unit }: { value: number; unit?: Unit | undefined }) {
+  return <span class={value ? undefined : "zero"}>{formatAmount(value, unit)}</span>;
 }
 
 /** A time and its share of `whole`, beside a bar that is full at `longest`. */
-export function TimeBar(props: { value: number; whole: number; longest: number }) {
-  const { value, whole, longest } = props;
+export function TimeBar(props: {
+  value: number;
+  whole: number;
+  longest: number;
+  unit?: Unit | undefined;
+}) {
+  const { value, whole, longest, unit } = props;
   return (
     <span
       class="time-bar"
       style={{
         "--share": Math.min(1, shareOf(value, longest)),
-        "--digits": formatSeconds(longest).length,
+        "--digits": digitsOf(longest, unit),
       }}
     >
-      <Seconds value={value} />{" "}
+      <Amount value={value} unit={unit} />{" "}
       <span class={value ? "muted" : "zero"}>{formatPercent(shareOf(value, whole))}</span>
     </span>
   );
@@ -38,15 +48,23 @@ export function barColumn<T>(
   rows: T[],
   value: (row: T) => number,
   whole: number,
+  unit?: Unit,
 ): GridColumn<T> {
   const longest = largest(rows, value);
-  const cell = (row: T) => <TimeBar value={value(row)} whole={whole} longest={longest} />;
+  const cell = (row: T) => (
+    <TimeBar value={value(row)} whole={whole} longest={longest} unit={unit} />
+  );
   return { title, width: BAR_WIDTH, number: true, cell };
 }
 
-export function timeColumn<T>(title: string, rows: T[], value: (row: T) => number): GridColumn<T> {
-  const cell = (row: T) => <Seconds value={value(row)} />;
-  return { title, width: widthForTime(title, largest(rows, value)), number: true, cell };
+export function timeColumn<T>(
+  title: string,
+  rows: T[],
+  value: (row: T) => number,
+  unit?: Unit,
+): GridColumn<T> {
+  const cell = (row: T) => <Amount value={value(row)} unit={unit} />;
+  return { title, width: widthForTime(title, largest(rows, value), unit), number: true, cell };
 }
 
 /** Wide enough for the title with its sort mark, and for this many digits. */
@@ -54,8 +72,8 @@ export function widthFor(title: string, digits: number): string {
   return `${Math.ceil(Math.max(6.8 * title.length + 14, 8.4 * digits)) + 20}px`;
 }
 
-export function widthForTime(title: string, longest: number): string {
-  return widthFor(title, formatSeconds(longest).length);
+export function widthForTime(title: string, longest: number, unit?: Unit): string {
+  return widthFor(title, digitsOf(longest, unit));
 }
 
 export function Text({ text, muted }: { text: string; muted?: boolean }) {

@@ -1,6 +1,7 @@
 // Controls of toolbars that keep their values in the URL.
 import { useEffect, useState } from "preact/hooks";
 import type { Catalog } from "../api/types";
+import type { Unit } from "../format";
 import { navigate } from "../location";
 
 const SETTLE_MS = 150;
@@ -40,11 +41,16 @@ export interface Measure {
   /** Of the columns, as on the command line. */
   selfTitle: string;
   totalTitle: string;
+  unit: Unit;
+  /** It is what the analysis is about. */
+  leads: boolean;
 }
 
 export function measuresOf(catalog: Catalog): Measure[] {
-  return catalog.measures.map(({ name, description }, index) => ({
+  return catalog.measures.map(({ name, description, unit, leads }, index) => ({
     index,
+    unit,
+    leads,
     name,
     selfTitle: description,
     totalTitle: index ? `Total ${description}` : "Total Time",
@@ -53,7 +59,9 @@ export function measuresOf(catalog: Catalog): Measure[] {
 
 export function chosenMeasure(catalog: Catalog, state: URLSearchParams): Measure {
   const measures = measuresOf(catalog);
-  const chosen = measures.find(({ name }) => name === state.get("measure")) ?? measures[0];
+  const chosen =
+    measures.find(({ name }) => name === state.get("measure")) ??
+    measures.find(({ leads }) => leads);
   if (!chosen) throw new Error("the result has no measure of time");
   return chosen;
 }

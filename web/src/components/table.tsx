@@ -2,7 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Cell, Column, Row, Table } from "../api/types";
-import { asSentence, formatDuration } from "../format";
+import { asSentence, formatDuration, formatMemory, type Unit } from "../format";
 import { barColumn, FunctionName, largest, Text, timeColumn, widthFor } from "./cells";
 import { Grid, type GridColumn, type GridProps } from "./grid";
 import { EmptyState } from "./states";
@@ -108,14 +108,24 @@ function compare(a: Cell | undefined, b: Cell | undefined): number {
   return Number(a ?? 0) - Number(b ?? 0);
 }
 
+export function wholeOf(column: Column | undefined): number {
+  return column?.whole_s ?? column?.whole ?? 0;
+}
+
+function unitOf(column: Column): Unit {
+  if (column.type !== "amount") return "seconds";
+  return column.in_bytes ? "bytes" : "events";
+}
+
 function isNumeric(column: Column): boolean {
-  return ["integer", "time", "duration", "real"].includes(column.type);
+  return ["integer", "time", "amount", "duration", "real"].includes(column.type);
 }
 
 function textOf(column: Column, cell: Cell): string {
   if (column.type === "address") return formatAddress(cell);
   if (typeof cell !== "number") return column.tree ? (cell ?? "").trimStart() : (cell ?? "");
   if (column.type === "duration") return formatDuration(cell);
+  if (column.in_bytes) return formatMemory(cell);
   return String(column.type === "real" ? Number(cell.toPrecision(9)) : cell);
 }
 
@@ -123,11 +133,12 @@ function layOut(column: Column, index: number, rows: Row[]): GridColumn<Row> {
   const { title, type } = column;
   const value = (row: Row) => Number(row.cells[index] ?? 0);
   const text = (row: Row) => textOf(column, row.cells[index] ?? null);
-  if (type === "time") {
+  if (type === "time" || type === "amount") {
+    const whole = wholeOf(column);
     const { cell, ...rest } =
-      column.bar && column.whole_s
-        ? barColumn(title, rows, value, column.whole_s)
-        : timeColumn(title, rows, value);
+      column.bar && whole
+        ? barColumn(title, rows, value, whole, unitOf(column))
+        : timeColumn(title, rows, value, unitOf(column));
     return { ...rest, cell: (row) => row.cells[index] !== null && cell(row) };
   }
   const length = largest(rows, (row) => text(row).length);

@@ -1,16 +1,16 @@
 import { shortForms } from "../canvas/label";
 import { SearchBox } from "../components/controls";
-import { type Frame, nameOf, stackOf, timeAndShare } from "./layout";
+import { type Frame, nameOf, stackOf, timeAndShare, type Whole } from "./layout";
 
 const NEAREST_CRUMBS = 4;
 
 interface BreadcrumbProps {
   root: Frame;
-  whole_s: number;
+  whole: Whole;
   onZoom: (frame: Frame) => void;
 }
 
-export function Breadcrumb({ root, whole_s, onZoom }: BreadcrumbProps) {
+export function Breadcrumb({ root, whole, onZoom }: BreadcrumbProps) {
   const total_s = root.time?.total_s ?? 0;
   const firstNear = root.row - NEAREST_CRUMBS + 1;
   const crumbs = stackOf(root).filter(({ row }) => row === 0 || row >= firstNear);
@@ -29,7 +29,7 @@ export function Breadcrumb({ root, whole_s, onZoom }: BreadcrumbProps) {
           </button>
         </>
       ))}
-      <span class="flame-share">{timeAndShare(total_s, whole_s)}</span>
+      <span class="flame-share">{timeAndShare(total_s, whole)}</span>
     </nav>
   );
 }
@@ -37,11 +37,11 @@ export function Breadcrumb({ root, whole_s, onZoom }: BreadcrumbProps) {
 interface SearchProps {
   state: URLSearchParams;
   /** Absent until it is known. With `least`, frames too narrow to be here may match too. */
-  found?: { matched_s: number; whole_s: number; least?: boolean } | undefined;
+  found?: (Whole & { matched_s: number; least?: boolean }) | undefined;
 }
 
 export function FlameSearch({ state, found }: SearchProps) {
-  const figures = found && timeAndShare(found.matched_s, found.whole_s);
+  const figures = found && timeAndShare(found.matched_s, found);
   const outcome = found?.matched_s
     ? `Matched ${found.least ? "at least " : ""}${figures}`
     : "No match";

@@ -30,9 +30,9 @@ interface Props {
   onOpen?: (sourceObject: string) => void;
 }
 
-function describe(frame: Frame, whole_s: number): Tip {
+function describe(frame: Frame, flame: Flame): Tip {
   const facts: Tip["facts"] = [];
-  const figure = (seconds: number): string => timeAndShare(seconds, whole_s);
+  const figure = (seconds: number): string => timeAndShare(seconds, flame);
   if (frame.time) facts.push(["Total", figure(frame.time.total_s)]);
   if (frame.baseline) {
     facts.push(
@@ -136,7 +136,7 @@ export function FlameGraph({ flame, search, onZoom, onOpen }: Props) {
   const hint = `Click to zoom${opens ? ", double-click for the source" : ""}`;
   return (
     <div class="flame">
-      <Breadcrumb root={layout.root} whole_s={flame.whole_s} onZoom={zoom} />
+      <Breadcrumb root={layout.root} whole={flame} onZoom={zoom} />
       <div
         ref={scroller}
         class={hover ? "flame-scroller pointing" : "flame-scroller"}
@@ -168,13 +168,13 @@ export function FlameGraph({ flame, search, onZoom, onOpen }: Props) {
       <div class="flame-footer">
         <Legend entries={legend} />
         <p class="flame-status" role="status" aria-label="Current frame">
-          {spoken(describe(cursor, flame.whole_s))}
+          {spoken(describe(cursor, flame))}
         </p>
         <span id="flame-keys" class="flame-keys">
           Arrows move · Enter zooms · Esc resets{onOpen && " · Shift+Enter opens the source"}
         </span>
       </div>
-      {hover && <Tooltip tip={{ ...describe(hover.frame, flame.whole_s), hint }} at={hover.at} />}
+      {hover && <Tooltip tip={{ ...describe(hover.frame, flame), hint }} at={hover.at} />}
     </div>
   );
 }

@@ -1,7 +1,7 @@
 // Where each frame of a flame graph lies. The root is on top.
 import type { Flame } from "../api/types";
 import { type Ink, SERIES } from "../canvas/palette";
-import { formatPercent, formatSeconds, shareOf } from "../format";
+import { formatAmount, formatPercent, shareOf, type Unit } from "../format";
 
 export const ROW_HEIGHT = 20;
 
@@ -113,6 +113,11 @@ export function moduleInks(layout: Layout, before: Map<string, Ink>): Map<string
   );
 }
 
-export function timeAndShare(part_s: number, whole_s: number): string {
-  return `${formatSeconds(part_s)} (${formatPercent(shareOf(part_s, whole_s))})`;
+export interface Whole {
+  whole_s: number;
+  unit?: Unit | undefined;
+}
+
+export function timeAndShare(part_s: number, { whole_s, unit }: Whole): string {
+  return `${formatAmount(part_s, unit)} (${formatPercent(shareOf(part_s, whole_s))})`;
 }

@@ -11,7 +11,12 @@ export function SnapshotFlame({ whole, state }: { whole: Flame; state: URLSearch
   const search = state.get("search") ?? "";
   const flame = useMemo(() => zoomFlame(whole, path.split(",").map(Number)), [whole, path]);
   if (!whole.whole_s) return <EmptyState title="No CPU time was recorded here" />;
-  const found = { matched_s: matchedSeconds(flame, search), whole_s: whole.whole_s, least: true };
+  const found = {
+    matched_s: matchedSeconds(flame, search),
+    whole_s: whole.whole_s,
+    unit: whole.unit,
+    least: true,
+  };
   return (
     <section class="view">
       <div class="toolbar">

@@ -1,8 +1,10 @@
 import type { ComponentChildren } from "preact";
+import type { Footprint } from "../api/performance";
 import type { ComparisonSnapshot, Snapshot } from "../api/types";
 import { SortableTable } from "../components/table";
 import { countOf } from "../format";
 import { navigate, useLocation } from "../location";
+import { FootprintChart } from "../memory/footprint";
 import { Brand } from "../shell/header";
 import { SummaryPage } from "../summary/summary";
 import { SnapshotFlame } from "./flame";
@@ -14,9 +16,18 @@ interface Tab {
   content: ComponentChildren;
 }
 
-function tableTab({ report, group_by, table }: Snapshot["tables"][number]): Tab {
-  const subject =
-    report === "openmp" ? "OpenMP" : report.replace(/^./, (first) => first.toUpperCase());
+const SUBJECTS: Record<string, string> = {
+  openmp: "OpenMP",
+  "hw-events": "Events",
+  "data-objects": "Data objects",
+  io: "I/O",
+};
+
+function tableTab(
+  { report, group_by, table }: Snapshot["tables"][number],
+  footprint: Footprint | undefined,
+): Tab {
+  const subject = SUBJECTS[report] ?? report.replace(/^./, (first) => first.toUpperCase());
   const title = group_by ? `${subject} by ${group_by}` : subject;
   const cut = `Rows were cut: this file has only the first ${countOf(table.rows.length, "row")}. Raise --limit, or use --format csv, for more.`;
   const notes = table.has_more ? [cut, ...table.notes] : table.notes;
@@ -25,6 +36,7 @@ function tableTab({ report, group_by, table }: Snapshot["tables"][number]): Tab 
     title,
     content: (
       <div class="view">
+        {footprint && report === "allocations" && <FootprintChart footprint={footprint} />}
         <SortableTable table={{ ...table, notes }} label={title} />
       </div>
     ),
@@ -71,8 +83,9 @@ export function SnapshotPage({ snapshot }: { snapshot: Snapshot | ComparisonSnap
   const state = useLocation();
   const { selection } = snapshot;
   const summary = "summary" in snapshot ? snapshot.summary : undefined;
-  const tables = snapshot.tables.map(tableTab);
-  const filtered = selection.some((option) => !option.startsWith("--inline-mode"));
+  const footprint = "footprint" in snapshot ? snapshot.footprint : undefined;
+  const tables = snapshot.tables.map((each) => tableTab(each, footprint));
+  const filtered = selection.some((option) => !/^--(inline-mode|measure)/.test(option));
   const first: Tab[] = summary
     ? [
         {

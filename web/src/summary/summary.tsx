@@ -17,6 +17,8 @@ import {
 } from "../format";
 import { type LoopLink, LoopsCard } from "../loops/card";
 import { MpiCard, MpiWaits, StandingCalls } from "../mpi/cards";
+import { type CommandAction, Findings } from "./findings";
+import { Metrics, TimeUse } from "./metrics";
 import { Card, Facts, Figure, FunctionLink, follow, type SourceLink } from "./parts";
 import { Blocked, ConcurrencyCard, OpenMp, Waits } from "./threads";
 import "./summary.css";
@@ -27,6 +29,7 @@ interface SummaryProps {
   loopLink?: LoopLink;
   /** Where the page shows what a command would print. */
   commandLink?: (command: string) => string | undefined;
+  commandAction?: CommandAction;
   /** Filters were applied, which only some of the figures follow. */
   filtered?: boolean;
 }
@@ -36,12 +39,16 @@ export function SummaryPage({
   sourceLink,
   loopLink,
   commandLink,
+  commandAction,
   filtered,
 }: SummaryProps) {
   const deadlocked = summary.blocked?.some((row) => row.deadlock);
   return (
     <div class="page summary">
+      {summary.snapshot && <Findings page={summary.snapshot} action={commandAction} />}
       <KeyFigures summary={summary} />
+      {summary.snapshot && <TimeUse page={summary.snapshot} />}
+      {summary.snapshot && <Metrics page={summary.snapshot} />}
       {filtered && (
         <p class="muted">
           The tables cover the selection, with {formatSeconds(summary.selected_s)} of CPU time.
@@ -165,10 +172,12 @@ function Hotspots({ summary, sourceLink }: SummaryProps) {
 }
 
 function Advice({ summary, commandLink }: SummaryProps) {
-  if (!summary.advice.length) return null;
+  const ranked = summary.snapshot?.findings.map(({ finding }) => finding);
+  const advice = summary.advice.filter(({ finding }) => !ranked?.includes(finding));
+  if (!advice.length) return null;
   return (
     <Card title="Advice">
-      {summary.advice.map(({ finding, evidence, next }) => (
+      {advice.map(({ finding, evidence, next }) => (
         <article class="advice" key={finding}>
           <p>
             <strong>{finding}:</strong> {withFullStop(evidence)}{" "}

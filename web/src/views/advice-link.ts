@@ -12,6 +12,10 @@ const TABS: Record<string, string> = {
   messages: "messages",
   "mpi-ranks": "balance",
   "mpi-waits": "mpi-waits",
+  "hw-events": "hw-events",
+  "data-objects": "data-objects",
+  allocations: "allocations",
+  io: "io",
 };
 
 export function adviceLink(command: string): string | undefined {
@@ -21,6 +25,7 @@ export function adviceLink(command: string): string | undefined {
   return linkTo({
     view: TABS[report] ?? "reports",
     report: TABS[report] ? undefined : report,
+    measure: values("measure"),
     "group-by": values("group-by"),
     "source-object": values("source-object"),
     filter: [...new Set([...currentLocation().getAll("filter"), ...values("filter")])],

@@ -7,7 +7,7 @@ import { chosenMeasure, type Measure, MeasureChoice } from "../components/contro
 import { Grid } from "../components/grid";
 import { EmptyState, Loaded } from "../components/states";
 import { Notes } from "../components/table";
-import { formatCount, formatPercent, formatSeconds, shareOf } from "../format";
+import { formatAmount, formatCount, formatPercent, shareOf } from "../format";
 import { FunctionActions, filterWithin, showCalls, showSource } from "./function-actions";
 import { FunctionList } from "./function-list";
 import type { ViewProps } from "./view";
@@ -69,7 +69,7 @@ function Focus({ node, whole, measure }: { node: TreeNode; whole: number; measur
     const value = times[measure.index] ?? 0;
     return (
       <span>
-        <span class="muted">{title}</span> {formatSeconds(value)} (
+        <span class="muted">{title}</span> {formatAmount(value, measure.unit)} (
         {formatPercent(shareOf(value, whole))})
       </span>
     );
@@ -117,9 +117,21 @@ function Relatives({ title, nodes: rows, focus, calls, measure }: RelativesProps
             title: measure.totalTitle,
             width: NARROW_BAR_WIDTH,
             number: true,
-            cell: (node) => <TimeBar value={total(node)} whole={whole} longest={total(focus)} />,
+            cell: (node) => (
+              <TimeBar
+                unit={measure.unit}
+                value={total(node)}
+                whole={whole}
+                longest={total(focus)}
+              />
+            ),
           },
-          timeColumn(measure.selfTitle, rows, (node) => node.self_s[measure.index] ?? 0),
+          timeColumn(
+            measure.selfTitle,
+            rows,
+            (node) => node.self_s[measure.index] ?? 0,
+            measure.unit,
+          ),
           {
             title: "Module",
             width: "minmax(100px, 18%)",

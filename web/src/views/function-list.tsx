@@ -5,7 +5,7 @@ import { barColumn, FunctionName, NARROW_BAR_WIDTH } from "../components/cells";
 import { chosenMeasure, SearchBox, useSettled } from "../components/controls";
 import { Grid } from "../components/grid";
 import { EmptyState, Loaded } from "../components/states";
-import { cellOf, Notes } from "../components/table";
+import { cellOf, Notes, wholeOf } from "../components/table";
 import { formatCount } from "../format";
 import { openSource } from "../location";
 import { matches } from "./tree/model";
@@ -20,7 +20,7 @@ export function FunctionList({
   state,
   current,
 }: ViewProps & { current: number | undefined }) {
-  const { totalTitle } = chosenMeasure(catalog, state);
+  const { totalTitle, unit } = chosenMeasure(catalog, state);
   const search = state.get("search") ?? "";
   const answer = useQuery<Table>("report", {
     ...selection,
@@ -32,7 +32,7 @@ export function FunctionList({
   const list = (table: Table) => {
     const name = (row: Row) => String(cellOf(table, row, "Function"));
     const total = (row: Row) => Number(cellOf(table, row, totalTitle));
-    const whole = table.columns.find(({ title }) => title === totalTitle)?.whole_s ?? 0;
+    const whole = wholeOf(table.columns.find(({ title }) => title === totalTitle));
     const rows = table.rows.filter((row) => !search || matches(name(row), search));
     const scope = `these are the ${search ? "matches among the " : ""}top ${formatCount(table.rows.length)}`;
     return (
@@ -50,7 +50,7 @@ export function FunctionList({
                 width: "minmax(140px, 1fr)",
                 cell: (row) => <FunctionName name={name(row)} />,
               },
-              { ...barColumn(totalTitle, rows, total, whole), width: NARROW_BAR_WIDTH },
+              { ...barColumn(totalTitle, rows, total, whole, unit), width: NARROW_BAR_WIDTH },
             ]}
           />
         ) : (

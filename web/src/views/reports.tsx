@@ -27,8 +27,8 @@ export function sortParameter(sorting: Sorting | undefined): Parameters {
   return sorting ? { [sorting.descending ? "sort-desc" : "sort-asc"]: sorting.title } : {};
 }
 
-export function CallCountsView(props: ViewProps) {
-  return <ReportsView {...props} only="calls" />;
+export function viewOfReport(name: string) {
+  return (props: ViewProps) => <ReportsView {...props} only={name} />;
 }
 
 /** With `only`, there is no choice of report. */

@@ -24,6 +24,8 @@ const COLUMNS: Record<string, string[]> = {
   region: ["Region"],
   "sync-object": ["Sync Object"],
   holder: ["Holder"],
+  "data-object": ["Data Object"],
+  file: ["File"],
 };
 
 function keyValue(table: Table, row: Row, key: string): string | undefined {

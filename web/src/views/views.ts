@@ -3,13 +3,14 @@ import type { FunctionComponent } from "preact";
 import type { Catalog } from "../api/types";
 import { CompareView } from "../compare/compare";
 import { LoopsView } from "../loops/loops";
+import { AllocationsView } from "../memory/allocations";
 import { BalanceView } from "../mpi/balance";
 import { MatrixView } from "../mpi/matrix";
 import { RanksView } from "../mpi/ranks";
 import { WaitsView } from "../mpi/waits";
 import { CallsView } from "./calls";
 import { FlameView } from "./flame";
-import { CallCountsView, ReportsView } from "./reports";
+import { ReportsView, viewOfReport } from "./reports";
 import { SourceView } from "./source/source";
 import { SummaryView } from "./summary";
 import { hasTimes, TimelineView } from "./timeline";
@@ -30,14 +31,28 @@ export interface View {
 }
 
 const hasTotals = ({ mpi }: Catalog) => mpi !== undefined;
-const hasWaits = ({ reports }: Catalog) => reports.some(({ name }) => name === "mpi-waits");
-const hasCalls = ({ reports }: Catalog) => reports.some(({ name }) => name === "calls");
+const hasReport =
+  (report: string) =>
+  ({ reports }: Catalog) =>
+    reports.some(({ name }) => name === report);
 
 const TREE_NAMES = ["open", "row", "sort", "search"];
 const REPORT_NAMES = ["report", "group-by", "sort-desc", "sort-asc", "offset", "columns"];
 
+function reportTab(
+  name: string,
+  title: string,
+  component: View["component"] = viewOfReport(name),
+): View {
+  return { name, title, component, applies: hasReport(name), own: REPORT_NAMES };
+}
+
 export const VIEWS: [View, ...View[]] = [
   { name: "summary", title: "Summary", component: SummaryView },
+  reportTab("hw-events", "Events"),
+  reportTab("data-objects", "Data objects"),
+  reportTab("allocations", "Allocations", AllocationsView),
+  reportTab("io", "I/O"),
   {
     name: "bottom-up",
     title: "Bottom-up",
@@ -77,8 +92,8 @@ export const VIEWS: [View, ...View[]] = [
   {
     name: "call-counts",
     title: "Call counts",
-    component: CallCountsView,
-    applies: hasCalls,
+    component: viewOfReport("calls"),
+    applies: hasReport("calls"),
     own: REPORT_NAMES,
   },
   { name: "ranks", title: "Ranks", component: RanksView, applies: hasTotals, own: ["lines"] },
@@ -100,7 +115,7 @@ export const VIEWS: [View, ...View[]] = [
     name: "mpi-waits",
     title: "MPI waits",
     component: WaitsView,
-    applies: hasWaits,
+    applies: hasReport("mpi-waits"),
     own: REPORT_NAMES,
   },
   {

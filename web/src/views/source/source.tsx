@@ -4,10 +4,10 @@ import type { Answer } from "../../api/client";
 import type { LoopCode } from "../../api/loops";
 import type { Catalog, Table } from "../../api/types";
 import {
+  Amount,
   FunctionName,
   largest,
   NARROW_BAR_WIDTH,
-  Seconds,
   Text,
   TimeBar,
   widthFor,
@@ -16,7 +16,7 @@ import {
 import { chosenMeasure, type Measure, MeasureChoice, measuresOf } from "../../components/controls";
 import { Grid, type GridColumn, type GridProps } from "../../components/grid";
 import { EmptyState, Loaded } from "../../components/states";
-import { cellOf, Notes } from "../../components/table";
+import { cellOf, Notes, wholeOf } from "../../components/table";
 import { asSentence } from "../../format";
 import { navigate } from "../../location";
 import { VersionMark, versionsOf } from "../../loops/marks";
@@ -28,7 +28,6 @@ import "./source.css";
 
 const WIDEST_CODE = 200;
 const MNEMONIC_PADDING = 6;
-const ASSEMBLY_TITLES = { text: "Assembly", self: "CPU Time", total: "Total Time" };
 
 /** Without a chosen function, it shows the hottest. */
 export function SourceView(props: ViewProps) {
@@ -44,7 +43,11 @@ export function Listings({
   sourceObject,
   loop,
 }: ViewProps & { sourceObject: string; loop?: LoopCode }) {
-  const query = { ...selection, "source-object": sourceObject };
+  const query = {
+    ...selection,
+    measure: state.has("measure") ? chosenMeasure(catalog, state).name : undefined,
+    "source-object": sourceObject,
+  };
   const source = useListing({ ...query, report: "source" });
   const assembly = useListing({ ...query, report: "assembly" });
   const measure = measureFor(source.data, catalog, state);
@@ -57,8 +60,11 @@ export function Listings({
     [source.data, selfTitle, totalTitle],
   );
   const code = useMemo(
-    () => (assembly.data ? linesOf(assembly.data, ASSEMBLY_TITLES) : []),
-    [assembly.data],
+    () =>
+      assembly.data
+        ? linesOf(assembly.data, { text: "Assembly", self: selfTitle, total: totalTitle })
+        : [],
+    [assembly.data, selfTitle, totalTitle],
   );
   const hasSource = !source.data || lines.some((line) => line.place);
   const versions = useMemo(() => versionsOf(loop, code), [loop, code]);
@@ -102,7 +108,7 @@ export function Listings({
             passive={loop !== undefined}
             answer={source}
             rows={lines}
-            columns={sourceColumns(lines, source.data, selfTitle, totalTitle)}
+            columns={sourceColumns(lines, source.data, measure)}
             selected={line ? lines.indexOf(line) : -1}
             onSelect={(index) => choose(lines[index])}
             keys={keys}
@@ -114,7 +120,10 @@ export function Listings({
             passive={hasSource || loop !== undefined}
             answer={assembly}
             rows={code}
-            columns={[...versionColumn(code, versions), ...assemblyColumns(code, assembly.data)]}
+            columns={[
+              ...versionColumn(code, versions),
+              ...assemblyColumns(code, assembly.data, measure),
+            ]}
             selected={instruction ? code.indexOf(instruction) : -1}
             onSelect={(index) => choose(code[index])}
             keys={keys}
@@ -131,7 +140,9 @@ export function Listings({
 function measureFor(table: Table | undefined, catalog: Catalog, state: URLSearchParams): Measure {
   const hasTime = ({ totalTitle }: Measure) =>
     table?.rows.some((row) => cellOf(table, row, totalTitle));
-  const found = state.has("measure") ? undefined : measuresOf(catalog).find(hasTime);
+  const found = state.has("measure")
+    ? undefined
+    : [chosenMeasure(catalog, state), ...measuresOf(catalog)].find(hasTime);
   return found ?? chosenMeasure(catalog, state);
 }
 
@@ -162,20 +173,24 @@ function codeWidth(lines: Line[], padding: number): string {
   return `minmax(${Math.ceil(7.3 * length) + 20}px, 1fr)`;
 }
 
-function heatColumn(title: string, lines: Line[], table: Table | undefined): GridColumn<Line> {
-  const whole = table?.columns.find((column) => column.title === title)?.whole_s ?? 0;
+function heatColumn(
+  { selfTitle: title, unit }: Measure,
+  lines: Line[],
+  table: Table | undefined,
+): GridColumn<Line> {
+  const whole = wholeOf(table?.columns.find((column) => column.title === title));
   const longest = largest(lines, (line) => line.self_s);
   const cell = ({ self_s }: Line) =>
-    self_s > 0 && <TimeBar value={self_s} whole={whole} longest={longest} />;
+    self_s > 0 && <TimeBar unit={unit} value={self_s} whole={whole} longest={longest} />;
   return { title, width: NARROW_BAR_WIDTH, number: true, cell };
 }
 
 function sourceColumns(
   lines: Line[],
   table: Table | undefined,
-  selfTitle: string,
-  totalTitle: string,
+  measure: Measure,
 ): GridColumn<Line>[] {
+  const { totalTitle, unit } = measure;
   const files = new Set(lines.map((line) => line.file).filter(Boolean));
   const file: GridColumn<Line> = {
     title: "File",
@@ -187,12 +202,13 @@ function sourceColumns(
     width: widthForTime(
       totalTitle,
       largest(lines, (line) => line.total_s),
+      unit,
     ),
     number: true,
-    cell: (line) => line.total_s > 0 && <Seconds value={line.total_s} />,
+    cell: (line) => line.total_s > 0 && <Amount unit={unit} value={line.total_s} />,
   };
   return [
-    heatColumn(selfTitle, lines, table),
+    heatColumn(measure, lines, table),
     ...(lines.some((line) => line.total_s > line.self_s) ? [total] : []),
     ...(files.size > 1 ? [file] : []),
     {
@@ -225,7 +241,11 @@ function versionColumn(code: Line[], versions: Map<Line, string>): GridColumn<Li
     : [];
 }
 
-function assemblyColumns(code: Line[], table: Table | undefined): GridColumn<Line>[] {
+function assemblyColumns(
+  code: Line[],
+  table: Table | undefined,
+  measure: Measure,
+): GridColumn<Line>[] {
   const digits = largest(code, (each) => each.address.length);
   const line: GridColumn<Line> = {
     title: "Line",
@@ -238,7 +258,7 @@ function assemblyColumns(code: Line[], table: Table | undefined): GridColumn<Lin
     ),
   };
   return [
-    heatColumn(ASSEMBLY_TITLES.self, code, table),
+    heatColumn(measure, code, table),
     ...(code.some((each) => each.number) ? [line] : []),
     {
       title: "Address",

@@ -1,9 +1,9 @@
 import type { Catalog, TreeNode } from "../../api/types";
 import {
+  Amount,
   BAR_WIDTH,
   FunctionName,
   largest,
-  Seconds,
   Text,
   TimeBar,
   widthForTime,
@@ -67,15 +67,15 @@ function timeOf(
   return {
     title,
     number: true,
-    width: sorted ? BAR_WIDTH : widthForTime(title, longest),
+    width: sorted ? BAR_WIDTH : widthForTime(title, longest, measure.unit),
     sorted: sorted ? "descending" : undefined,
     onSort: () => navigate({ sort: part, measure: measure.name }),
     cell: ({ node }) =>
       node &&
       (sorted ? (
-        <TimeBar value={value(node)} whole={whole} longest={longest} />
+        <TimeBar unit={measure.unit} value={value(node)} whole={whole} longest={longest} />
       ) : (
-        <Seconds value={value(node)} />
+        <Amount unit={measure.unit} value={value(node)} />
       )),
   };
 }

@@ -1,0 +1,17 @@
+import { useQuery } from "../api/client";
+import type { Footprint } from "../api/performance";
+import { Loaded } from "../components/states";
+import { ReportsView } from "../views/reports";
+import type { ViewProps } from "../views/view";
+import { FootprintChart } from "./footprint";
+
+export function AllocationsView(props: ViewProps) {
+  const answer = useQuery<Footprint>("footprint", props.selection);
+  return (
+    <div class="view">
+      {answer.error && <Loaded answer={answer}>{() => null}</Loaded>}
+      {answer.data && <FootprintChart footprint={answer.data} />}
+      <ReportsView {...props} only="allocations" />
+    </div>
+  );
+}

@@ -1,0 +1,49 @@
+// Starts the collection that a finding asks for: exactly the command that stands beside the button.
+import { useState } from "preact/hooks";
+import { post } from "../api/client";
+import type { Run, RunRequest } from "../api/runs";
+import { asSentence } from "../format";
+import { showNewRun } from "./configure/live_run";
+import { splitWords } from "./configure/shell_words";
+
+/** Null for a command that a request cannot express. */
+export function followUpOf(command: string, directory: string): RunRequest | null {
+  const { words, error } = splitWords(command);
+  const [sonde, action, analysis, ...rest] = words;
+  if (error || sonde !== "sonde" || action !== "collect" || !analysis) return null;
+  const knobs: string[] = [];
+  while (rest[0] === "--knob") knobs.push(rest.splice(0, 2)[1] ?? "");
+  const [dashes, program, ...given] = rest;
+  if (dashes !== "--" || !program) return null;
+  return { analysis, knobs, program, arguments: given, working_directory: directory };
+}
+
+export function FollowUp({ request }: { request: RunRequest }) {
+  const [isStarting, setStarting] = useState(false);
+  const [refusal, setRefusal] = useState("");
+  const start = (): void => {
+    setStarting(true);
+    post<Run>("runs/start", request).then(showNewRun, (error: Error) => {
+      setRefusal(error.message);
+      setStarting(false);
+    });
+  };
+  return (
+    <>
+      <button
+        type="button"
+        class="primary"
+        title={`On the server, in ${request.working_directory}`}
+        disabled={isStarting}
+        onClick={start}
+      >
+        Run {request.analysis}
+      </button>
+      {refusal && (
+        <p class="danger" role="alert">
+          {asSentence(refusal)}
+        </p>
+      )}
+    </>
+  );
+}
