@@ -120,7 +120,7 @@ static void take_object(void *context, const struct journal_object *object) {
                                        .role = object->role,
                                        .process = result->threads.items[object->thread].process,
                                        .address = object->address,
-                                       .origin = object->origin});
+                                       .origin = object->origin, .size = object->size});
     vector_push(&intake->object_clues, (struct object_clues){object->variable, object->saw_making});
 }
 

@@ -1,6 +1,7 @@
 #include "finalize/notes.h"
 
 #include "finalize/finalize.h"
+#include "store/own_code.h"
 
 #include <inttypes.h>
 
@@ -89,7 +90,7 @@ void notes_on_modules(const struct namer *namer, const struct heat_map *heat) {
     VECTOR_FOR_EACH (rank, &ranking) {
         const struct module *module = &namer->modules.items[rank->id];
         const struct result_module *row = &result->modules.items[rank->id];
-        if (row->kind != MODULE_FILE)
+        if (row->kind != MODULE_FILE || own_code_is_sonde(row->name))
             continue;
         if (!module->binary && files_left && heat_reaches(heat, rank->heat.total_ns, 1)) {
             files_left--;

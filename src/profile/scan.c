@@ -37,7 +37,7 @@ static const struct {
     [SERIES_AT_EXIT] = {BY_TIME | BY_PLACE},
     [SERIES_FOOTPRINT] = {BY_TIME | BY_THREAD},
     [SERIES_IO] = {BY_TIME | BY_PLACE | SCAN_COLUMN(SAMPLE_OBJECT), .of_waits = true},
-    [SERIES_ACCESSES] = {SCAN_ALL_COLUMNS},
+    
 };
 
 static struct scan begin(const struct profile *profile, const block_vector *blocks,

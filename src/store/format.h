@@ -118,8 +118,7 @@ enum series {
     /* From `time_ns` on, a thread made `count` calls of the enum io_direction `peer` on the file
      * `object` at `stack`, which took `weight_ns` and moved `value` bytes. */
     SERIES_IO,
-    /* As SERIES_SAMPLES, but `object` is the data that the sampled code touched, or 0. */
-    SERIES_ACCESSES,
+    
     SERIES_COUNT,
 };
 
@@ -164,6 +163,7 @@ enum object_role {
      * their world ranks in its own order, as runs: "0-3", "7-4,0". An intercommunicator has two
      * lists, local|remote. */
     ROLE_COMMUNICATOR,
+    ROLE_DATA, /* not waited for: memory that code touches. Its kind is a DATA_KIND_ name */
     ROLE_COUNT,
 };
 
@@ -182,6 +182,14 @@ enum object_role {
 #define MPI_KIND_FILE "MPI-IO"
 #define MPI_KIND_SETUP "Setup" /* initializing, finalizing, and making communicators */
 
+#define DATA_KIND_HEAP "Heap block"
+#define DATA_KIND_MAPPING "Mapping"
+#define DATA_KIND_GLOBAL "Global"
+#define DATA_KIND_FILE "Mapped file"
+#define DATA_KIND_STACK "Stack"
+#define DATA_KIND_OTHER "Other memory"
+#define DATA_KIND_NONE "None" /* stands for time that touched no data of the program's */
+
 struct sample {
     uint64_t time_ns;   /* stored to the microsecond */
     uint32_t weight_ns; /* the CPU time that it stands for */
@@ -196,6 +204,7 @@ struct sample {
     uint32_t count, value;
     uint32_t value_high; /* where a value has 64 bits */
     uint32_t peer;       /* a world rank plus one, or 0 */
+ uint32_t data; /* the object of ROLE_DATA that the sampled code touched; 0 if unknown */
 };
 
 /* The fields of a sample, in their order. */
@@ -214,6 +223,7 @@ enum sample_column {
     SAMPLE_VALUE,
     SAMPLE_VALUE_HIGH,
     SAMPLE_PEER,
+ SAMPLE_DATA,
     SAMPLE_COLUMN_COUNT,
 };
 

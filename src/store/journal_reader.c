@@ -147,6 +147,7 @@ static void resolve_ids(struct journal_reader *reader, struct sample *row, bool 
     row->frame = row->frame <= FRAME_NUMBER_LIMIT ? row->frame : 0;
     row->region = journal_ids_find_object(reader, row->region);
     row->object = journal_ids_find_object(reader, row->object);
+row->data = journal_ids_find_object(reader, row->data);
 }
 
 /* Every row takes at least a byte of the first column, which bounds the count by the input. */

@@ -196,6 +196,7 @@ struct result_object {
     uint64_t address; /* in that process, or 0 */
     uint32_t origin;  /* the stack that made it or first used it, or 0 */
     uint32_t site;    /* the program's own line in that stack, or 0 */
+ uint64_t size; /* of data, in bytes: the largest of its name; or 0 */
 };
 
 /* A run is stored as a sample at its beginning, with no stack, and with these instead: */

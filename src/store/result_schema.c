@@ -133,7 +133,7 @@ static const struct field objects[] = {
     FIELD(result_object, name),          FIELD(result_object, kind),
     FIELD(result_object, role),          FIELD(result_object, process, "processes"),
     FIELD(result_object, address),       FIELD(result_object, origin, "stacks"),
-    FIELD(result_object, site, "sites"),
+    FIELD(result_object, site, "sites"), FIELD(result_object, size),
 };
 static const struct field blocks[] = {
     FIELD(result_block, begin_ns),
@@ -154,6 +154,7 @@ static const struct field blocks[] = {
     NAMED(result_block, "value", columns[SAMPLE_VALUE]),
     NAMED(result_block, "value_high", columns[SAMPLE_VALUE_HIGH]),
     NAMED(result_block, "peer", columns[SAMPLE_PEER]),
+NAMED(result_block, "data", columns[SAMPLE_DATA]),
 };
 
 #define TABLE_WITH(table, table_fields, is_packed)                                                 \
