@@ -123,6 +123,7 @@ struct error *overview_init(struct overview *overview, struct profile *profile) 
         TRY(survey_loops(overview, profile));
     TRY(profile_weigh(profile));
     TRY(sum_calls(overview, profile));
+if (data_objects_exist(result)) TRY(data_objects_init(&overview->data, profile));
     TRY(mpi_overview_init(&overview->mpi, profile));
     return threading_init(&overview->threading, profile);
 }
@@ -130,6 +131,7 @@ struct error *overview_init(struct overview *overview, struct profile *profile) 
 void overview_deinit(struct overview *overview) {
     vector_deinit(&overview->functions);
     vector_deinit(&overview->stripped);
+data_objects_deinit(&overview->data);
     threading_deinit(&overview->threading);
     mpi_overview_deinit(&overview->mpi);
     if (overview->survey)

@@ -1,6 +1,7 @@
 /* The run in brief: what the summary shows, and what its findings are drawn from. */
 #pragma once
 
+#include "analysis/data_objects.h"
 #include "analysis/mpi_overview.h"
 #include "analysis/survey_isa.h"
 #include "analysis/threading.h"
@@ -40,6 +41,7 @@ struct overview {
     VECTOR(struct overview_module) stripped; /* that ran and have no symbol table, hottest first */
     struct threading threading;
     struct mpi_overview mpi;
+struct data_objects data; /* empty unless the result has some */
     struct survey *survey; /* NULL unless that was the analysis: decoding code takes time */
     struct survey_isa_gap isa_gap;
     char *result_option; /* "-r DIRECTORY", quoted for a shell */

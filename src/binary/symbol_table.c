@@ -47,7 +47,7 @@ static bool read_symbols(struct symbol_table *table, const struct elf_image *ima
     if (!section.stored.size || !section_at(image, section.header.sh_link, &strings))
         return false;
     CLEANUP(vector_deinit) address_range_vector code = {0};
-    read_sections(image, table->of_variables ? SHF_WRITE : SHF_EXECINSTR, &code);
+    read_sections(image, table->of_variables ? SHF_ALLOC : SHF_EXECINSTR, &code);
     Elf_Data *data = elf_getdata(section.handle, NULL);
     uint32_t unit = 0;
     GElf_Sym entry;

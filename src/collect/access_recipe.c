@@ -11,7 +11,7 @@
 /* The index of the step at `address`, or the count of steps. */
 static size_t find_step(const struct access_function *function, uint64_t address) {
     const struct access_step *steps = function->steps.items;
-    size_t rank = address_rank(steps, function->steps.count, sizeof *steps, address);
+    size_t rank = ADDRESS_RANK(&function->steps, address);
     return rank && steps[rank - 1].address == address ? rank - 1 : function->steps.count;
 }
 

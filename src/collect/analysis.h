@@ -11,6 +11,7 @@ enum source {
     SOURCE_MPI = 1 << 3,       /* totals */
     SOURCE_MPI_TRACE = 1 << 4, /* and every call; needs SOURCE_MPI */
     SOURCE_CALLS = 1 << 5,
+SOURCE_ACCESSES = 1 << 10, /* the data object of each sample; heap blocks need SOURCE_HEAP */
     SOURCE_HEAP = 1 << 6, /* the live blocks from some size up: collect/heap_blocks.h */
     SOURCE_FOOTPRINT = 1 << 7,
     SOURCE_ALLOCATIONS = 1 << 11, /* all bytes by stack; needs SOURCE_HEAP */

@@ -28,12 +28,6 @@ static void read_mappings(struct data_mappings *mappings, uint32_t tid) {
                     (struct data_mapping){{report.begin_address, report.end_address}, report.path});
 }
 
-static const struct data_mapping *find(const struct data_mappings *mappings, uint64_t address) {
-    const struct data_mapping *items = mappings->mappings.items;
-    size_t rank = address_rank(items, mappings->mappings.count, sizeof *items, address);
-    return rank && address < items[rank - 1].range.end ? &items[rank - 1] : NULL;
-}
-
 const struct data_mapping *data_mappings_find(struct data_mappings *mappings,
                                               const struct thread *thread, uint64_t address,
                                               uint64_t time_ns) {
@@ -41,10 +35,10 @@ const struct data_mapping *data_mappings_find(struct data_mappings *mappings,
         mappings->process = thread->process->id;
         mappings->mappings.count = mappings->read_ns = 0;
     }
-    uint64_t life_ns = find(mappings, address) ? HIT_LIFE_NS : MISS_LIFE_NS;
+    uint64_t life_ns = ADDRESS_FIND(&mappings->mappings, address) ? HIT_LIFE_NS : MISS_LIFE_NS;
     if (time_ns >= mappings->read_ns + life_ns) {
         mappings->read_ns = time_ns;
         read_mappings(mappings, thread->tid);
     }
-    return find(mappings, address);
+    return ADDRESS_FIND(&mappings->mappings, address);
 }

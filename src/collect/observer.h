@@ -5,8 +5,10 @@
 #include "base/vector.h"
 #include "store/format.h"
 
+struct access_sample;
 struct annotated_thread;
 struct annotation;
+struct thread;
 
 /* Any may be NULL but `destroy`. */
 struct observer {
@@ -16,6 +18,8 @@ struct observer {
                   const struct annotation *event);
     /* Adds what it knows of `row->thread` at this moment. */
     void (*label)(void *self, struct sample *row);
+    /* Sets the `data` of a sample that is about to be stored. */
+ void (*find_data)(void *self, const struct thread *thread, const struct access_sample *sample, struct sample *row);
     /* May change a thread's stack, which runs from the leaf, before it is stored. */
     void (*edit_stack)(void *self, uint32_t thread, u64_vector *frames);
     /* The thread has ended. A last event of its destructors may still follow. */

@@ -1,5 +1,6 @@
 #include "collect/observers.h"
 
+#include "collect/accesses.h"
 #include "collect/calls.h"
 #include "collect/footprint.h"
 #include "collect/heap.h"
@@ -15,6 +16,7 @@ static const struct {
     {SOURCE_OPENMP, regions_create}, /* it ends waits as their thread exits, so it is first */
     {SOURCE_WAITS | SOURCE_OPENMP, waits_create},
     {SOURCE_STATES, states_create},
+{SOURCE_ACCESSES, accesses_create},
     {SOURCE_MPI, mpi_create},
     {SOURCE_CALLS, calls_create},
     {SOURCE_HEAP, heap_create},

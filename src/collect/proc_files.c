@@ -39,11 +39,11 @@ static char *skip_field(char *text) {
 }
 
 /* A line is: begin-end permissions offset device inode path. */
-bool proc_next_mapping(char **rest, struct mapping_report *report) {
+static bool next_mapping(char **rest, bool only_code, struct mapping_report *report) {
     for (char *line; (line = strsep(rest, "\n"));) {
         char *permissions = skip_field(line), *offset = skip_field(permissions);
         char *inode = skip_field(skip_field(offset)), *dash;
-        if (!*inode || permissions[2] != 'x')
+        if (!*inode || (only_code && permissions[2] != 'x'))
             continue;
         report->begin_address = strtoull(line, &dash, 16);
         report->end_address = strtoull(dash + 1, NULL, 16);
@@ -53,6 +53,14 @@ bool proc_next_mapping(char **rest, struct mapping_report *report) {
         return true;
     }
     return false;
+}
+
+bool proc_next_mapping(char **rest, struct mapping_report *report) {
+    return next_mapping(rest, true, report);
+}
+
+bool proc_next_any_mapping(char **rest, struct mapping_report *report) {
+    return next_mapping(rest, false, report);
 }
 
 static bool parse_status(const char *text, struct proc_status *status) {

@@ -15,6 +15,8 @@ char *proc_thread_name(uint32_t pid, uint32_t tid);
 
 /* Parses the next executable mapping out of the text of `maps`, which it cuts into lines. */
 bool proc_next_mapping(char **rest, struct mapping_report *report);
+/* Likewise, those of data too. */
+bool proc_next_any_mapping(char **rest, struct mapping_report *report);
 
 struct proc_status {
     char state;

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "binary/demangle.h"
+#include "finalize/data_names.h"
 #include "store/own_code.h"
 
 #include <inttypes.h>
@@ -79,4 +80,5 @@ void object_names_apply(struct namer *namer, const struct object_clues *clues) {
     }
     for (size_t module = 0; module < namer->modules.count; module++)
         symbol_table_deinit(&variables[module].table);
+data_names_settle(result);
 }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "profile/data_keys.h"
 #include "profile/job_keys.h"
 #include "profile/lookup.h"
 #include "profile/loop_keys.h"
@@ -291,6 +292,9 @@ const struct key key_table[KEY_COUNT] = {
                     {{{"Holder", COLUMN_FUNCTION, COLUMN_NAMES | COLUMN_SPARSE, MATCH_NAME},
                       wait_key_holder}},
                     wait_key_holder_matches},
+[KEY_DATA_OBJECT] = {"data-object", "The data that code touched; in a filter, its name, kind or allocating line", SAMPLE_DATA, data_key_id,
+{{{"Data Object", COLUMN_TEXT, COLUMN_NAMES, MATCH_PLACE}, data_key_name},
+{{"Data Kind", COLUMN_TEXT, COLUMN_NAMES | COLUMN_DETAIL, MATCH_NAME}, data_key_kind}}, data_key_matches},
 };
 
 static bool field_matches(enum column_type type, union cell cell, const char *typed) {

@@ -203,13 +203,14 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
          hottest && result_number(overview->result, FACT_TASK_RUNS)},
         {"survey", "all loops, with reasons and remedies", hottest && overview->survey},
         {"calls", "how often each function was called", overview->has_calls},
-        {"hotspots", "all functions", hottest},
+        {"data-objects", "all data, and the lines that touch it", overview->data.total_ns},
+{"hotspots", "all functions", hottest},
         {"top-down", "the call tree", hottest && has_stacks},
         {"callstacks", "who calls the hot functions", hottest && has_stacks},
         {"source", "the hottest function, line by line", has_code && has_source},
         {"assembly", "the hottest function's instructions", has_code && !has_source},
     };
-    const char *longest = overview->mpi.has_totals ? "mpi-functions" : "callstacks";
+    const char *longest = overview->mpi.has_totals ? "mpi-functions" : overview->data.total_ns ? "data-objects" : "callstacks";
     for (size_t i = 0, shown = 0; i < COUNT_OF(steps); i++) {
         if (!steps[i].applies)
             continue;
@@ -235,6 +236,7 @@ void summary_write_text(const struct summary *summary, struct table *table) {
     sheet_flush(&sheet, table->out);
     write_hotspots(summary, table);
     summary_write_survey(summary, &sheet, table->out);
+summary_write_data_objects(summary, &sheet, table->out);
     summary_write_mpi(summary, &sheet, table->out);
     summary_write_threads(summary, &sheet, table->out);
     add_findings(&sheet, summary);

@@ -117,7 +117,8 @@ static void read_object(struct journal_reader *reader, struct cursor *in) {
             reader, object.origin,
             journal_ids_visit_written_frame(reader, frame_module(frame), frame_offset(frame)));
     }
-    uint32_t module = map_get(&reader->modules, frame_module(object.variable));
+    object.size = cursor_left(in) ? cursor_uleb(in) : 0;
+uint32_t module = map_get(&reader->modules, frame_module(object.variable));
     object.variable = module ? frame_make(module, frame_offset(object.variable)) : 0;
     object.thread = object.thread ? journal_ids_find_thread(reader, object.thread) : 0;
     journal_ids_visit_object(reader, object);
