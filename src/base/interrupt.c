@@ -9,13 +9,12 @@ static const int ending_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU};
 static void (*remover)(void);
 static struct sigaction earlier[COUNT_OF(ending_signals)];
 
-sigset_t interrupt_hold(void) {
-    sigset_t held, mask;
+void interrupt_hold(sigset_t *mask) {
+    sigset_t held;
     sigemptyset(&held);
     for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
         sigaddset(&held, ending_signals[i]);
-    pthread_sigmask(SIG_BLOCK, &held, &mask);
-    return mask;
+    pthread_sigmask(SIG_BLOCK, &held, mask);
 }
 
 void interrupt_release(const sigset_t *mask) {

@@ -5,7 +5,7 @@
 
 /* Holds back the signals that ask a process to end, and gives the mask to restore. Whatever the
  * remover reads may change only while they are held. */
-sigset_t interrupt_hold(void);
+void interrupt_hold(sigset_t *mask);
 void interrupt_release(const sigset_t *mask);
 
 /* From now on such a signal calls `remove`, which must be safe in a handler, and then ends Sonde as

@@ -75,7 +75,8 @@ static int open_temporary(struct output *output) {
                    access(output->path, W_OK) != 0))
         return -1;
     char *path = sibling_path(output->path, ".sonde-XXXXXX");
-    CLEANUP(interrupt_release) sigset_t mask = interrupt_hold();
+    CLEANUP(interrupt_release) sigset_t mask;
+    interrupt_hold(&mask);
     int descriptor = mkostemp(path, O_CLOEXEC);
     if (descriptor < 0) {
         free(path);

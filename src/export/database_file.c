@@ -23,7 +23,8 @@ struct error *database_file_init(struct database_file *file) {
     const char *folder = getenv("TMPDIR");
     *file = (struct database_file){.folder = folder && *folder ? folder : "/tmp"};
     AUTO_FREE char *path = memory_format("%s/sonde-XXXXXX", file->folder);
-    CLEANUP(interrupt_release) sigset_t mask = interrupt_hold();
+    CLEANUP(interrupt_release) sigset_t mask;
+    interrupt_hold(&mask);
     int descriptor = mkostemp(path, O_CLOEXEC);
     if (descriptor < 0)
         return failure(file, strerror(errno));

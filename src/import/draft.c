@@ -35,7 +35,8 @@ static struct error *move(size_t from, size_t to) {
 }
 
 struct error *draft_begin(const char *template, const char *suffix, char **path) {
-    CLEANUP(interrupt_release) sigset_t mask = interrupt_hold();
+    CLEANUP(interrupt_release) sigset_t mask;
+    interrupt_hold(&mask);
     TRY(result_directory_create(template, suffix, path));
     draft.directory = *path;
     draft.files[HIDDEN_MANIFEST] = memory_format("%s/" RESULT_MANIFEST_NAME ".part", *path);
@@ -49,7 +50,8 @@ struct error *draft_begin(const char *template, const char *suffix, char **path)
 }
 
 struct error *draft_end(struct error *error) {
-    CLEANUP(interrupt_release) sigset_t mask = interrupt_hold();
+    CLEANUP(interrupt_release) sigset_t mask;
+    interrupt_hold(&mask);
     if (!error)
         error = move(HIDDEN_MANIFEST, MANIFEST);
     if (error)

@@ -47,7 +47,13 @@ struct error *compare_fill(const struct result *const results[2],
     CLEANUP(comparison_deinit) struct comparison comparison = {0};
     TRY(comparison_init(&comparison, results, request,
                         is_summary(request) ? compare_summary_fill : report_fill));
-    return compare_table_fill(&comparison, request, is_summary(request), table);
+    TRY(compare_table_fill(&comparison, request, is_summary(request), table));
+    for (size_t side = 0; side < 2 && !is_summary(request); side++)
+        if (result_number(results[side], FACT_LACKS_STACKS) &&
+            !result_number(results[!side], FACT_LACKS_STACKS))
+            table_warn(table, "only result %zu has stacks, so the total times are not alike",
+                       2 - side);
+    return NULL;
 }
 
 static void add_title(struct table *table, const struct result *const results[2]) {

@@ -140,7 +140,8 @@ summary_describe_data_objects(object, overview, summary->limit);
     summary_describe_mpi(object, overview, summary->limit);
     if (overview->has_calls) {
         json_object_set_new(object, "calls", count(overview->calls));
-        json_object_set_new(object, "call_counting_s", seconds(overview->counting_ns));
+        json_object_set_new(object, "call_counting_s",
+                            overview->is_imported ? json_null() : seconds(overview->counting_ns));
     }
     json_object_set_new(object, "tasks", count(result_number(result, FACT_TASK_RUNS)));
     json_object_set_new(object, "frames", count(result_number(result, FACT_FRAME_RUNS)));

@@ -159,6 +159,7 @@ def test_an_import_has_gprofs_counts_and_times(sonde, profiled, name):
     assert "are estimated" in text and "<cycle 2 as a whole>" in text
     assert "has no stacks" in sonde.run("report", "calls").stdout
     assert "report calls" in done.stdout and "top-down" not in done.stdout
+    assert run.summary()["call_counting_s"] is None
     assert sum(float(row["CPU Time"]) for row in run.report("hotspots")) == \
         pytest.approx(sum(float(row.self) for row in theirs), abs=0.005 * len(theirs))
 
@@ -170,6 +171,9 @@ def test_imports_are_compared_by_counts_where_there_is_no_time(sonde, cycles):
     text = sonde.run("report", "calls", "-r", "once", "-r", "twice").stdout
     doubled = {line.split()[0] for line in text.splitlines() if "100.0% more" in line}
     assert {"work", "light", "heavy", "fibonacci"} <= doubled
+    sonde.run("import", "-", "-r", "stacks", input="main;work 1\n")
+    text = sonde.run("report", "hotspots", "-r", "once", "-r", "stacks").stdout
+    assert "nly result 2 has stacks" in text
 
 
 def test_an_import_hands_time_up_as_gprof_does(sonde, cycles):

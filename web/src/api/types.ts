@@ -100,7 +100,7 @@ export interface Summary {
   notes: string[];
   advice: { finding: string; evidence: string; next: string }[];
   calls?: number;
-  call_counting_s?: number;
+  call_counting_s?: number | null;
   mpi?: MpiSummary;
   survey?: Survey;
   snapshot?: Performance;

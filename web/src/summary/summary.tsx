@@ -116,7 +116,11 @@ function KeyFigures({ summary }: SummaryProps) {
         <Figure
           label="Calls"
           value={formatCount(summary.calls)}
-          detail={`counted in ${formatSeconds(summary.call_counting_s ?? 0)}`}
+          detail={
+            summary.imported
+              ? "as the file counts them"
+              : `counted in ${formatSeconds(summary.call_counting_s ?? 0)}`
+          }
         />
       )}
       {summary.threads !== null && (
