@@ -1,5 +1,6 @@
 #include "analysis/advice.h"
 
+#include "analysis/io_advice.h"
 #include "analysis/mpi_advice.h"
 #include "analysis/quality.h"
 #include "analysis/survey_advice.h"
@@ -172,6 +173,7 @@ static advice_rule *const rules[] = {
     threading_advise_on_serial_time,
     threading_advise_on_waiting,
     threading_advise_on_runtime,
+    io_advise,
     advise_on_system_time,
     advise_on_allocation,
     data_objects_advise,

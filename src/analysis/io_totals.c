@@ -13,6 +13,15 @@ bool io_totals_is_storage(const struct result_object *file) {
     return strcmp(file->kind, FILE_KIND_STORAGE) == 0;
 }
 
+const struct result_object *io_totals_file(const struct result *result,
+                                           const struct io_group *group) {
+    return &result->objects.items[group->subject.columns[SAMPLE_OBJECT]];
+}
+
+struct key_list io_totals_usual_keys(void) {
+    return (struct key_list){{&key_table[KEY_FILE], &key_table[KEY_FUNCTION]}, 2};
+}
+
 static void add_row(struct io_sums *sums, const struct sample *row) {
     uint64_t bytes = (uint64_t)row->value_high << 32 | row->value;
     sums->read_bytes += row->peer == IO_READ ? bytes : 0;

@@ -28,6 +28,13 @@ struct io_totals {
 bool io_totals_exist(const struct result *result);
 bool io_totals_is_storage(const struct result_object *file);
 
+/* Of a group that has the file among its keys. */
+const struct result_object *io_totals_file(const struct result *result,
+                                           const struct io_group *group);
+
+/* The file and the function. */
+struct key_list io_totals_usual_keys(void);
+
 /* `keys` may be empty. Release the totals even if this fails. */
 MUST_USE struct error *io_totals_init(struct io_totals *totals, const struct profile *profile,
                                       const struct key_list *keys);

@@ -124,6 +124,8 @@ struct error *overview_init(struct overview *overview, struct profile *profile) 
     TRY(profile_weigh(profile));
     TRY(sum_calls(overview, profile));
 if (data_objects_exist(result)) TRY(data_objects_init(&overview->data, profile));
+    struct key_list io_keys = io_totals_usual_keys();
+    TRY(io_totals_init(&overview->io, profile, &io_keys));
     TRY(mpi_overview_init(&overview->mpi, profile));
     return threading_init(&overview->threading, profile);
 }
@@ -133,6 +135,7 @@ void overview_deinit(struct overview *overview) {
     vector_deinit(&overview->stripped);
 data_objects_deinit(&overview->data);
     threading_deinit(&overview->threading);
+    io_totals_deinit(&overview->io);
     mpi_overview_deinit(&overview->mpi);
     if (overview->survey)
         survey_deinit(overview->survey);

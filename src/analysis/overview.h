@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/data_objects.h"
+#include "analysis/io_totals.h"
 #include "analysis/mpi_overview.h"
 #include "analysis/survey_isa.h"
 #include "analysis/threading.h"
@@ -42,6 +43,7 @@ struct overview {
     struct threading threading;
     struct mpi_overview mpi;
 struct data_objects data; /* empty unless the result has some */
+    struct io_totals io;   /* by file and function */
     struct survey *survey; /* NULL unless that was the analysis: decoding code takes time */
     struct survey_isa_gap isa_gap;
     char *result_option; /* "-r DIRECTORY", quoted for a shell */

@@ -9,7 +9,8 @@ const struct analysis analyses[] = {
     {"trace", "mt", "Every MPI call and message, in time", NS_PER_MS,
      SOURCE_MPI | SOURCE_MPI_TRACE},
     {"survey", "sv", "Which loops are hot, are they vectorized, and why not?", NS_PER_MS},
- {"calls", "cc", "How often is each function called, and by whom?", NS_PER_MS, SOURCE_CALLS},
 {"memory-access", "macc", "Which data is slow to reach?", NS_PER_MS, SOURCE_ACCESSES | SOURCE_HEAP},
+    {"calls", "cc", "How often is each function called, and by whom?", NS_PER_MS, SOURCE_CALLS},
+    {"io", "io", "Which files cost time?", NS_PER_MS, SOURCE_IO},
 };
 const size_t analysis_count = COUNT_OF(analyses);

@@ -4,6 +4,7 @@
 #include "collect/calls.h"
 #include "collect/footprint.h"
 #include "collect/heap.h"
+#include "collect/io.h"
 #include "collect/mpi.h"
 #include "collect/regions.h"
 #include "collect/states.h"
@@ -21,6 +22,7 @@ static const struct {
     {SOURCE_CALLS, calls_create},
     {SOURCE_HEAP, heap_create},
     {SOURCE_FOOTPRINT, footprint_create},
+    {SOURCE_IO, io_create},
 };
 
 static void tell_of_pause(void *listener, bool paused, uint64_t time_ns) {

@@ -35,10 +35,8 @@ static const struct {
     enum source source;
     const char *name;
 } wrappers[] = {
-    {SOURCE_WAITS, "waits"},
-    {SOURCE_OPENMP, "openmp"},
-    {SOURCE_MPI, "mpi"},
-{SOURCE_CALLS, "calls"},
+    {SOURCE_WAITS, "waits"}, {SOURCE_OPENMP, "openmp"}, {SOURCE_MPI, "mpi"},
+    {SOURCE_CALLS, "calls"}, {SOURCE_IO, "io"},
 };
 
 struct error *runtime_find_library(char **path) {

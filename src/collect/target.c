@@ -35,6 +35,9 @@ struct error *target_init(struct target *target) {
 }
 
 void target_deinit(struct target *target) {
+    if (target->byte_counts)
+        fclose(target->byte_counts);
+    target->byte_counts = NULL;
     if (target->signals < 0)
         return;
     struct signalfd_siginfo stale;
@@ -45,6 +48,19 @@ void target_deinit(struct target *target) {
     sigemptyset(&interrupt);
     sigaddset(&interrupt, SIGINT);
     pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
+}
+
+void target_count_bytes(struct target *target) {
+    AUTO_FREE char *path = memory_format("/proc/%d/io", target->pid);
+    target->byte_counts = fopen(path, "re");
+}
+
+static void read_byte_counts(struct target *target) {
+    char line[64];
+    uint64_t *counts[] = {&target->read_bytes, &target->written_bytes};
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        if (target->byte_counts && fgets(line, sizeof line, target->byte_counts))
+            *counts[i] = strtoull(line + strcspn(line, " "), NULL, 10);
 }
 
 static void reap(struct target *target) {
@@ -59,6 +75,7 @@ static void reap(struct target *target) {
             target->own_cpu_ns = proc_cpu_ns((uint32_t)target->pid);
             target->own_system_ns = status.system_ns;
             target->exit_status = child.si_status + (child.si_code == CLD_EXITED ? 0 : 128);
+            read_byte_counts(target);
             target->ended = true;
         }
         waitpid(child.si_pid, NULL, 0);

@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 #include <signal.h>
+#include <stdio.h>
 
 struct target {
     pid_t pid;
@@ -15,6 +16,9 @@ struct target {
     int exit_status;                    /* 128 + N for signal N */
     uint64_t own_cpu_ns, own_system_ns; /* once ended: its time without its children's */
     bool any_children;                  /* it, or an orphan of it, lives */
+    /* Once ended, after target_count_bytes: its totals, with the children that it waited for. */
+    uint64_t read_bytes, written_bytes;
+    FILE *byte_counts;
     /* What it is to inherit. */
     sigset_t original_mask;
     struct sigaction original_on_child;
@@ -24,6 +28,9 @@ struct target {
 MUST_USE struct error *target_init(struct target *target);
 /* Sonde can be interrupted again. */
 void target_deinit(struct target *target);
+
+/* Call it while the program lives: the counts of one that has ended cannot be opened. */
+void target_count_bytes(struct target *target);
 
 void target_handle_signals(struct target *target);
 /* Sends a launched program SIGTERM, and gives it a moment to end. */

@@ -49,6 +49,7 @@ enum key_id {
     KEY_SYNC_OBJECT,
     KEY_HOLDER,
 KEY_DATA_OBJECT,
+    KEY_FILE,
     KEY_COUNT,
 };
 extern const struct key key_table[KEY_COUNT];

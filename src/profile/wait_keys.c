@@ -2,6 +2,8 @@
 
 #include "profile/lookup.h"
 
+#include <string.h>
+
 static const struct result_object *
 object_in(const struct profile *profile, const struct subject *subject, enum sample_column column) {
     return &profile->result->objects.items[subject->columns[column]];
@@ -24,6 +26,14 @@ union cell wait_key_object(const struct profile *profile, const struct subject *
 
 union cell wait_key_kind(const struct profile *profile, const struct subject *subject) {
     return cell_text(object_in(profile, subject, SAMPLE_OBJECT)->kind);
+}
+
+bool wait_key_file_matches(const struct profile *profile, const struct subject *subject,
+                           const char *typed) {
+    const char *path = object_in(profile, subject, SAMPLE_OBJECT)->name;
+    size_t length = strlen(path), typed_length = strlen(typed);
+    return typed_length < length && path[length - typed_length - 1] == '/' &&
+           strcmp(path + length - typed_length, typed) == 0;
 }
 
 uint64_t wait_key_holder_id(const struct profile *profile, const struct subject *subject) {

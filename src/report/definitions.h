@@ -9,7 +9,7 @@ typedef struct error *report_function(struct profile *profile, const struct repo
                                       struct table *table);
 MUST_USE report_function summary_report, hotspots_report, top_down_report, callstacks_report,
     gprof_cc_report, source_report, assembly_report, tasks_report, frames_report, counters_report,
-    openmp_report, timeline_report, waits_report, blocked_report;
+    openmp_report, timeline_report, io_report, waits_report, blocked_report;
 
 MUST_USE report_function mpi_functions_report, mpi_collectives_report, mpi_sizes_report,
     mpi_ranks_report, messages_report;

@@ -2,6 +2,7 @@
 
 #include "analysis/call_counts.h"
 #include "analysis/data_objects.h"
+#include "analysis/io_totals.h"
 #include "analysis/mpi_pending.h"
 #include "analysis/mpi_waits.h"
 #include "analysis/threading.h"
@@ -71,7 +72,11 @@ static const struct report reports[] = {
      REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_TAKES_SOURCE_OBJECT | REPORT_COMPARES,
      call_counts_exist},
     {{"data-objects", "CPU time by the data that it touched, and the lines that touch it"}, data_objects_report, REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_COMPARES, data_objects_exist},
-{{"waits", "Who waited, for what, and who held it meanwhile"},
+    {{"io", "Bytes, calls and time by file and function"},
+     io_report,
+     REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_COMPARES,
+     io_totals_exist},
+    {{"waits", "Who waited, for what, and who held it meanwhile"},
      waits_report,
      REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_COMPARES,
      threading_has_waits},

@@ -29,4 +29,5 @@ void summary_add_wait_facts(struct sheet *sheet, const struct overview *overview
 void summary_write_threads(const struct summary *summary, struct sheet *sheet, FILE *out);
 void summary_write_data_objects(const struct summary *summary, struct sheet *sheet, FILE *out);
 void summary_write_mpi(const struct summary *summary, struct sheet *sheet, FILE *out);
+void summary_write_io(const struct summary *summary, struct sheet *sheet, FILE *out);
 void summary_write_survey(const struct summary *summary, struct sheet *sheet, FILE *out);

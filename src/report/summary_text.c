@@ -202,6 +202,7 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
         {"tasks", "the program's own tasks",
          hottest && result_number(overview->result, FACT_TASK_RUNS)},
         {"survey", "all loops, with reasons and remedies", hottest && overview->survey},
+        {"io", "all files, and who uses them", overview->io.groups.count},
         {"calls", "how often each function was called", overview->has_calls},
         {"data-objects", "all data, and the lines that touch it", overview->data.total_ns},
 {"hotspots", "all functions", hottest},
@@ -237,6 +238,7 @@ void summary_write_text(const struct summary *summary, struct table *table) {
     write_hotspots(summary, table);
     summary_write_survey(summary, &sheet, table->out);
 summary_write_data_objects(summary, &sheet, table->out);
+    summary_write_io(summary, &sheet, table->out);
     summary_write_mpi(summary, &sheet, table->out);
     summary_write_threads(summary, &sheet, table->out);
     add_findings(&sheet, summary);

@@ -30,3 +30,5 @@ void summary_describe_mpi(json_t *summary, const struct overview *overview, size
 void summary_describe_data_objects(json_t *summary, const struct overview *overview, size_t limit);
 /* Likewise the member on loops, for a survey. */
 void summary_describe_survey(json_t *summary, const struct overview *overview, size_t limit);
+/* Likewise the member on input and output. */
+void summary_describe_io(json_t *summary, const struct overview *overview, size_t limit);

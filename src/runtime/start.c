@@ -7,6 +7,8 @@
 #include <dlfcn.h>
 #include <errno.h>
 
+#pragma weak sonde_io_start
+
 #define LOOK_UP(name) (functions.name = (__typeof__(functions.name))dlsym(RTLD_NEXT, #name))
 
 const struct next_functions *start_next_functions(void) {
@@ -45,5 +47,7 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     }
     if (link_is_open())
         threads_start_first();
+    if (sonde_io_start && link_takes_annotations())
+        sonde_io_start();
     errno = saved_errno;
 }

@@ -16,3 +16,6 @@ struct next_functions {
 
 /* They are looked up at the start, since dlsym is not safe between fork and exec. */
 const struct next_functions *start_next_functions(void);
+
+/* The I/O wrappers define this. It runs before any constructor of the program can use stdio. */
+void sonde_io_start(void);

@@ -78,6 +78,11 @@ enum stream_kind {
     STREAM_HEAP_REMAP,
     STREAM_HEAP_UNDO,
     STREAM_HEAP_HIDDEN,
+    /* And wire/io.h these: */
+    STREAM_IO_START,
+    STREAM_IO_CALL,
+    STREAM_IO_NAME,
+    STREAM_IO_FILE,
     STREAM_KIND_LIMIT,
 };
 
@@ -95,6 +100,8 @@ static inline size_t stream_operand_count(enum stream_kind kind) {
         [STREAM_CALL_TABLE] = 1,   [STREAM_CALL_INDEX] = 2,  [STREAM_CALL_ARC] = 1,
         [STREAM_HEAP_BLOCK] = 2,   [STREAM_HEAP_SAMPLE] = 2, [STREAM_HEAP_FREE] = 1,
         [STREAM_HEAP_MAP] = 2,     [STREAM_HEAP_UNMAP] = 2,  [STREAM_HEAP_REMAP] = 2,
+        [STREAM_IO_START] = 1,     [STREAM_IO_CALL] = 2,     [STREAM_IO_NAME] = 2,
+        [STREAM_IO_FILE] = 2,
     };
     return counts[kind];
 }
