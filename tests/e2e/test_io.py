@@ -1,4 +1,4 @@
-"""`collect io` and `report io`. Bytes and calls are exact, so nothing here has a tolerance."""
+"""`collect io` and `report io`. Bytes and calls are exact."""
 
 import os
 
@@ -92,13 +92,10 @@ def test_fortran_units(sonde, build, deny_perf):
     assert sums(run, "formatted", "load_both")[0] == 420000
 
 
-def test_time_is_that_of_the_call(sonde):
-    """The writer starts its sleep when the reader says so, just before it reads."""
-    script = "mkfifo go; (read a <go; sleep 0.3; echo) | (echo >go; read b)"
-    run = collect(sonde, "sh", "-c", script)
-    waited = sum(float(row["Time"]) for row in run.rows if row["File"] == "[standard input]")
-    assert 0 < waited <= run.summary()["elapsed_s"]
-    assert run.summary()["io"]["storage"]["bytes_written"] == 0
+def test_time_is_that_of_the_call(files):
+    """The call lasts its timeout of 0.1 s, less a tick, and no longer than its caller measured."""
+    (row,) = [row for row in files.rows if row["Function"] == "time_out"]
+    assert 0.08 <= float(row["Time"]) <= 1.1 * float(files.truth["waited"])
 
 
 def test_a_result_without_io_says_so(sonde):

@@ -14,6 +14,7 @@
 #include <sys/time.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -183,6 +184,22 @@ APART static void write_much(void) {
     CHECK(syscall(SYS_write, sink, bytes, 123456) == 123456);
 }
 
+static double now_s(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+APART static void time_out(void) {
+    int ends[2];
+    struct timeval limit = {0, 100000};
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    CHECK(setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit) == 0);
+    double begin_s = now_s();
+    CHECK(recv(ends[0], bytes, hundred, 0) < 0 && errno == EAGAIN);
+    printf("truth waited %f\n", now_s() - begin_s);
+}
+
 int main(void) {
     use_descriptors();
     write_text();
@@ -193,6 +210,7 @@ int main(void) {
     use_children();
     use_signals();
     write_much();
+    time_out();
     use_other_streams();
     return 0;
 }

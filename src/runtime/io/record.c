@@ -11,13 +11,14 @@ enum {
 };
 
 /* A signal handler cannot append to the stream while the code that it interrupted does. Its calls
- * wait here, and that code sends them, without a stack. */
+ * wait here, summed where they are alike, and that code sends them, without a stack. */
 static THREAD_LOCAL struct {
     volatile bool is_sending;
     _Atomic uint32_t count;
     struct deferred_call {
         union io_call call;
         int descriptor;
+        uint32_t repeats; /* 0 in a free entry */
     } calls[DEFERRED_LIMIT];
 } deferred;
 
@@ -57,19 +58,32 @@ __attribute__((noinline)) static void send_deferred(void) {
         struct deferred_call last = deferred.calls[count - 1];
         if (!atomic_compare_exchange_strong(&deferred.count, &count, count - 1))
             continue;
+        deferred.calls[count - 1].repeats = 0;
         if (last.call.number == IO_NUMBER_UNKNOWN)
             last.call.number = record_begin(last.descriptor).number;
-        send_call(last.call, NULL);
+        for (; last.repeats; last.repeats--) {
+            send_call(last.call, NULL);
+            last.call.bytes = last.call.stamps = 0;
+        }
     }
 }
 
 static void defer(union io_call call, int descriptor) {
     uint32_t count = deferred.count;
+    for (struct deferred_call *like = deferred.calls; like < deferred.calls + count; like++) {
+        if (like->repeats && like->descriptor == descriptor && like->call.number == call.number &&
+            like->call.traits == call.traits) {
+            like->call.bytes += call.bytes;
+            like->call.stamps += call.stamps;
+            like->repeats++;
+            return;
+        }
+    }
     while (count < DEFERRED_LIMIT &&
            !atomic_compare_exchange_weak(&deferred.count, &count, count + 1))
         continue;
     if (count < DEFERRED_LIMIT)
-        deferred.calls[count] = (struct deferred_call){call, descriptor};
+        deferred.calls[count] = (struct deferred_call){call, descriptor, 1};
 }
 
 struct call record_begin(int descriptor) {
