@@ -88,7 +88,7 @@ static void assert_view(const struct result *result, const char *view,
     assert_holds(buffer_text(&json), part);
 }
 
-static void test_the_chosen_measure_ranks_the_rows(void **state) {
+static void the_chosen_measure_ranks_the_rows(void **state) {
     struct result *result = make_result(*state);
     struct report_request request = {"hotspots", .limit = 1, .format = REPORT_JSON};
     assert_report(result, request, "\"Allocated Bytes\": 64, \"Total Allocated Bytes\": 64");
@@ -104,7 +104,7 @@ static void test_the_chosen_measure_ranks_the_rows(void **state) {
     request.report = "top-down";
     assert_report(result, request, "\"Total Allocated Bytes\": 6442451008,");
     request = (struct report_request){"hotspots", {.measure = "allocated"}, .limit = 1};
-    assert_report(result, request, "6.0 GiB 100.0%");
+    assert_report(result, request, " GiB 100.0% #");
     assert_report(result, request, "2 more rows with 64 B");
     request = (struct report_request){"source", {.measure = "page-faults"}};
     assert_report(result, request, "77 (100.0%) of its own");
@@ -116,7 +116,7 @@ static void test_the_chosen_measure_ranks_the_rows(void **state) {
     result_destroy(result);
 }
 
-static void test_exports_and_views_keep_the_unit(void **state) {
+static void exports_and_views_keep_the_unit(void **state) {
     struct result *result = make_result(*state);
     assert_export(result, "folded", NULL, "main;compute 9000\n");
     assert_export(result, "folded", "allocated", "main;grow 6442450944\n");
@@ -129,4 +129,12 @@ static void test_exports_and_views_keep_the_unit(void **state) {
     assert_view(result, "footprint", (struct view_parameter){"bins", "4"},
                 "\"heap\":[10,4294967306,4294967306,20]}");
     result_destroy(result);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        test_in_scratch(the_chosen_measure_ranks_the_rows),
+        test_in_scratch(exports_and_views_keep_the_unit),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

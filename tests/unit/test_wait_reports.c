@@ -206,7 +206,8 @@ static uint64_t digest_tree(const struct call_tree *tree, int measure) {
     call_graph_init(&graph, tree);
     for (size_t i = 0; i < graph.edges.count; i++) {
         const struct call_edge *edge = &graph.edges.items[i];
-        struct amounts amounts = measure < 0 ? edge->times : graph.edge_amounts[i].of[measure];
+        struct amounts amounts =
+            measure < 0 ? edge->times : amount_table_row(&graph.edge_amounts, i)[measure];
         digest.sum += (edge->caller * 17 + edge->callee) * (amounts.self_ns + 7 * amounts.total_ns);
     }
     bottom_up_walk(tree, &(struct call_walk){0, compare_functions, digest_row, &digest});

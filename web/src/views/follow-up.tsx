@@ -8,14 +8,16 @@ import { splitWords } from "./configure/shell_words";
 
 /** Null for a command that a request cannot express. */
 export function followUpOf(command: string, directory: string): RunRequest | null {
-  const { words, error } = splitWords(command);
+  const launcher = /^mpirun -np \d+ /.exec(command)?.[0] ?? "";
+  const { words, error } = splitWords(command.slice(launcher.length));
   const [sonde, action, analysis, ...rest] = words;
   if (error || sonde !== "sonde" || action !== "collect" || !analysis) return null;
   const knobs: string[] = [];
   while (rest[0] === "--knob") knobs.push(rest.splice(0, 2)[1] ?? "");
   const [dashes, program, ...given] = rest;
   if (dashes !== "--" || !program) return null;
-  return { analysis, knobs, program, arguments: given, working_directory: directory };
+  const wrapper = launcher && `${launcher}"$@"`;
+  return { wrapper, analysis, knobs, program, arguments: given, working_directory: directory };
 }
 
 export function FollowUp({ request }: { request: RunRequest }) {
