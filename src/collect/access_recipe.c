@@ -129,7 +129,8 @@ static bool chases_pointer(const struct walk *walk) {
     const struct address_form *link = &walk->access.operand;
     struct walk earlier = *walk;
     return walk->access.loads_pointer && find_writer(&earlier, link->base) &&
-           earlier.access.loads_pointer && earlier.access.operand.displacement == link->displacement;
+           earlier.access.loads_pointer &&
+           earlier.access.operand.displacement == link->displacement;
 }
 
 /* `after` is where the walk stood when the instruction had just run. */
@@ -138,11 +139,14 @@ static struct access_recipe describe(const struct walk *walk, const struct walk 
     if (access->place != PLACE_OPERAND)
         return (struct access_recipe){access->place == PLACE_STACK ? RECIPE_STACK
                                                                    : RECIPE_THREAD_LOCAL};
-    struct access_recipe recipe = {RECIPE_ADDRESS};
+    struct access_recipe recipe = {RECIPE_ADDRESS,
+                                   .instruction = walk->function->steps.items[walk->index].address};
     /* The node that was read is gone, and the next one stands in for it. */
     if (has_register(walk->lost, access->operand.base) && chases_pointer(walk) &&
-        add_term(&recipe, after, access->operand.base, 1))
+        add_term(&recipe, after, access->operand.base, 1)) {
+        recipe.is_partial = true;
         return recipe;
+    }
     add_form(&recipe, walk, &access->operand, RECIPE_TERM_LIMIT);
     /* Fortran's `-8(base,index,8)` would lie before its array without the index. */
     if (recipe.is_partial && (int64_t)recipe.displacement < 0)
@@ -156,8 +160,9 @@ static struct access_recipe describe(const struct walk *walk, const struct walk 
 static struct access_recipe describe_finished_string(const struct walk *after,
                                                      const struct access *access) {
     struct access_recipe recipe = {RECIPE_ADDRESS, .displacement = UINT64_MAX};
-    return add_term(&recipe, after, access->operand.base, 1) ? recipe
-                                                             : (struct access_recipe){RECIPE_UNKNOWN};
+    return add_term(&recipe, after, access->operand.base, 1)
+               ? recipe
+               : (struct access_recipe){RECIPE_UNKNOWN};
 }
 
 /* A slower instruction keeps its time, unless it is the first use of a load right before it. */

@@ -24,9 +24,10 @@ struct access_recipe {
     struct {
         uint8_t number, scale;
     } terms[RECIPE_TERM_LIMIT];
-    bool is_partial;         /* a term was overwritten: the sum may be only the start of the data */
+    bool is_partial;         /* a term was overwritten, so the sum is only near the data */
     uint64_t displacement;   /* modulo 2^64 */
     uint64_t module_address; /* as the module counts them, or 0 */
+    uint64_t instruction;    /* likewise, the one that made the access, or 0 */
 };
 
 struct access_step {

@@ -9,6 +9,7 @@ void access_sites_deinit(struct access_sites *sites) {
     vector_deinit(&sites->functions);
     vector_deinit(&sites->recipes);
     map_deinit(&sites->function_indexes);
+    map_deinit(&sites->witnessed);
     for (size_t i = 0; i < COUNT_OF(sites->recipe_indexes); i++)
         map_deinit(&sites->recipe_indexes[i]);
 }
@@ -37,8 +38,11 @@ static struct access_target unexplained(const struct access_sample *sample) {
     return (struct access_target){sample->in_kernel ? RECIPE_KERNEL : RECIPE_UNKNOWN};
 }
 
-static struct access_target decode(struct access_sites *sites, const struct address_space *space,
-                                   const struct access_sample *sample) {
+struct access_target access_sites_find(struct access_sites *sites,
+                                       const struct address_space *space,
+                                       const struct access_sample *sample) {
+    if (!sample->abi)
+        return unexplained(sample);
     uint64_t counter = sample->registers.values[sample->abi->program_counter], address;
     const struct mapping *mapping = address_space_find(space, counter);
     if (!mapping || !mapping->module->image)
@@ -55,17 +59,16 @@ static struct access_target decode(struct access_sites *sites, const struct addr
                                          : (struct access_recipe){unexplained(sample).kind});
     }
     const struct access_recipe *recipe = &sites->recipes.items[index - 1];
-    if (recipe->kind != RECIPE_ADDRESS)
-        return (struct access_target){recipe->kind};
-    uint64_t data = access_recipe_apply(recipe, &sample->registers, counter - address);
-    return (struct access_target){RECIPE_ADDRESS, sample->abi->word_size == 4 ? (uint32_t)data : data};
+    struct access_target target = {recipe->kind};
+    if (recipe->kind == RECIPE_ADDRESS)
+        target.address = access_recipe_apply(recipe, &sample->registers, counter - address);
+    if (sample->abi->word_size == 4)
+        target.address = (uint32_t)target.address;
+    if (recipe->is_partial)
+        target.witnessed = map_get(&sites->witnessed, frame + (recipe->instruction - address));
+    return target;
 }
 
-struct access_target access_sites_find(struct access_sites *sites,
-                                       const struct address_space *space,
-                                       const struct access_sample *sample) {
-    /* Addresses in the upper half are the kernel's own data. */
-    if ((int64_t)sample->data_address > 0)
-        return (struct access_target){RECIPE_ADDRESS, sample->data_address};
-    return sample->abi ? decode(sites, space, sample) : unexplained(sample);
+void access_sites_witness(struct access_sites *sites, frame_code instruction, uint32_t object) {
+    map_set(&sites->witnessed, instruction, object);
 }

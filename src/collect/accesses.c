@@ -36,7 +36,8 @@ static uint32_t labelled(struct accesses *accesses, const char *kind, const char
                          uint64_t size) {
     uint32_t key = interner_add(&accesses->labels, label), id = map_get(&accesses->by_label, key);
     if (!id) {
-        id = add_object(accesses, (struct journal_object){.kind = kind, .label = label, .size = size});
+        id = add_object(accesses,
+                        (struct journal_object){.kind = kind, .label = label, .size = size});
         map_set(&accesses->by_label, key, id);
     }
     return id;
@@ -78,7 +79,8 @@ static uint32_t variable_object(struct accesses *accesses, frame_code variable) 
     uint32_t id = map_get(&accesses->by_variable, first);
     if (id)
         return id;
-    AUTO_FREE char *label = memory_format("[unnamed data of %s]", module_table_name(modules, module));
+    AUTO_FREE char *label =
+        memory_format("[unnamed data of %s]", module_table_name(modules, module));
     id = add_object(accesses, (struct journal_object){
                                   .kind = DATA_KIND_GLOBAL,
                                   .label = label,
@@ -95,7 +97,8 @@ static uint32_t mapping_object(struct accesses *accesses, const struct data_mapp
     if (strcmp(mapping->path, "[stack]") == 0)
         return stack_object(accesses);
     bool is_heap = strcmp(mapping->path, "[heap]") == 0;
-    return labelled(accesses, DATA_KIND_OTHER, is_heap ? "[other heap blocks]" : "[other memory]", 0);
+    return labelled(accesses, DATA_KIND_OTHER, is_heap ? "[other heap blocks]" : "[other memory]",
+                    0);
 }
 
 static bool is_on_stack(const struct access_sample *sample, uint64_t address) {
@@ -131,7 +134,9 @@ static void find_data(void *self, const struct thread *thread, const struct acce
     struct accesses *accesses = self;
     struct access_target target =
         access_sites_find(&accesses->sites, &thread->process->space, sample);
-    if (target.kind == RECIPE_ADDRESS && target.address >= LOWEST_ADDRESS)
+    if (target.witnessed)
+        row->data = target.witnessed;
+    else if (target.kind == RECIPE_ADDRESS && target.address >= LOWEST_ADDRESS)
         row->data = object_at(accesses, thread, sample, target.address, row->time_ns);
     else if (target.kind == RECIPE_STACK)
         row->data = stack_object(accesses);

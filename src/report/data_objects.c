@@ -105,13 +105,15 @@ struct error *data_objects_report(struct profile *profile, const struct report_r
     TRY(sorting_init(&sorting, table, request, TITLE_SELF));
     if (!data_objects_exist(result)) {
         table_begin(table, 0);
-        table_warn(table, "this result has no data objects; 'sonde collect memory-access' finds them");
+        table_warn(table,
+                   "this result has no data objects; 'sonde collect memory-access' finds them");
         return NULL;
     }
     CLEANUP(data_objects_deinit) struct data_objects data = {0};
     TRY(data_objects_init(&data, profile));
     CLEANUP(grouping_deinit) struct grouping lines = {0};
-    struct key_list keys = {{&key_table[KEY_DATA_OBJECT], &key_table[KEY_SOURCE_LINE]}, 2};
+    struct key_list keys = {
+        {&key_table[KEY_DATA_OBJECT], &key_table[KEY_FUNCTION], &key_table[KEY_SOURCE_LINE]}, 3};
     if (table->for_people)
         TRY(grouping_init(&lines, profile, &keys, GROUPING_SELF));
     vector_sort(&lines.groups, grouping_compare);

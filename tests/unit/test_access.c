@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <elf.h>
+#include <sys/auxv.h>
 
 #define CODE_ADDRESS 0x1000
 #define BIAS 0x550000000000
@@ -106,26 +107,50 @@ static void any_bytes_give_a_sound_recipe(void **state) {
     }
 }
 
-static void the_pmus_address_comes_first(void **state) {
+/* Functions with unwind data, in this very program. They never run. */
+extern const char lost_load[], after_lost_load[], after_kept_load[];
+__asm__(".pushsection .text\n"
+        ".cfi_startproc\n"
+        "lost_load: mov (%rax), %eax\n"
+        "after_lost_load: mov (%rsi), %eax\n"
+        "after_kept_load: ret\n"
+        ".cfi_endproc\n"
+        ".popsection");
+
+static void the_pmu_tells_what_the_registers_have_lost(void **state) {
     (void)state;
+    struct elf_image *image = NULL;
+    assert_succeeds(elf_image_open("/proc/self/exe", &image));
+    struct mapped_module module = {1, image, frame_index_create(image)};
+    uint64_t bias = getauxval(AT_ENTRY) - image->entry_address;
+    CLEANUP(address_space_deinit) struct address_space space = {0};
+    VECTOR_FOR_EACH (part, &image->segments)
+        address_space_map(&space, (struct mapping){bias + part->address,
+                                                   bias + part->address + part->file_size,
+                                                   part->file_offset, &module});
+    frame_code first =
+        mapping_frame(address_space_find(&space, (uintptr_t)lost_load), (uintptr_t)lost_load);
     CLEANUP(access_sites_deinit) struct access_sites sites = {0};
-    const struct address_space space = {0};
-    struct access_sample sample = {&abi_native, sampled_registers(), .data_address = RSI};
-    struct access_target target = access_sites_find(&sites, &space, &sample);
-    assert_int_equal(target.kind, RECIPE_ADDRESS);
-    assert_int_equal(target.address, RSI);
-    sample.data_address = 0;
-    assert_int_equal(access_sites_find(&sites, &space, &sample).kind, RECIPE_UNKNOWN);
-    sample.data_address = UINT64_C(0xffff888000000000);
-    sample.in_kernel = true;
-    assert_int_equal(access_sites_find(&sites, &space, &sample).kind, RECIPE_KERNEL);
+    struct access_sample lost = {&abi_native, sampled_registers()}, kept = lost;
+    lost.registers.values[abi_native.program_counter] = (uintptr_t)after_lost_load;
+    kept.registers.values[abi_native.program_counter] = (uintptr_t)after_kept_load;
+
+    assert_int_equal(access_sites_find(&sites, &space, &lost).kind, RECIPE_UNKNOWN);
+    assert_int_equal(access_sites_find(&sites, &space, &lost).witnessed, 0);
+    access_sites_witness(&sites, first, 7);
+    access_sites_witness(&sites, first + 2, 8);
+    assert_int_equal(access_sites_find(&sites, &space, &lost).witnessed, 7);
+    assert_int_equal(access_sites_find(&sites, &space, &kept).witnessed, 0);
+    assert_int_equal(access_sites_find(&sites, &space, &kept).address, RSI);
+    frame_index_destroy(module.frames);
+    elf_image_destroy(image);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(code_and_registers_give_the_address),
         cmocka_unit_test(any_bytes_give_a_sound_recipe),
-        cmocka_unit_test(the_pmus_address_comes_first),
+        cmocka_unit_test(the_pmu_tells_what_the_registers_have_lost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
