@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from mpi_jobs import MPICH
 
 AMOUNTS = ("Bytes Read", "Bytes Written", "Calls")
 
@@ -103,3 +104,11 @@ def test_a_result_without_io_says_so(sonde):
     report = sonde.run("report", "io", "-r", run.directory)
     assert "sonde collect io" in report.stdout + report.stderr
     assert "io" not in run.summary()
+
+
+def test_ranks_of_a_job(sonde, build):
+    run = MPICH.collect(sonde, 2, MPICH.build(build, "io_ranks.c"), analysis="io")
+    for name, unit in ("parts", 1000), ("log", 10):
+        rows = run.report("io", "--group-by", "rank", "--filter", f"file={name}")
+        assert {row["Rank"]: int(row["Bytes Written"]) for row in rows} == \
+            {"0": unit, "1": 2 * unit}
