@@ -11,7 +11,7 @@ enum {
     SUM_LIMIT = 1 << 16,
     /* Sums are held back until so many sampling intervals have passed for each, so that they stay
      * a small part of the journal. */
-    INTERVALS_PER_SUM = 20,
+    INTERVALS_PER_SUM = 50,
 };
 #define LONGEST_HOLD_NS (60 * NS_PER_S)
 
