@@ -26,6 +26,8 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libzstd libdef
 pkg_check_modules(SERVER_LIBRARIES REQUIRED IMPORTED_TARGET libmicrohttpd gnutls libsodium)
 find_library(IBERTY iberty REQUIRED)
 find_library(ZYDIS Zydis REQUIRED)
+# The library itself is loaded on demand.
+find_path(PFM_INCLUDE perfmon/pfmlib.h REQUIRED)
 # Few runs need it, and each shared library slows every start.
 find_library(YAML NAMES libyaml.a yaml REQUIRED)
 
@@ -47,7 +49,7 @@ set(flame_script ${CMAKE_SOURCE_DIR}/web/src/exported_flame.js)
 set_source_files_properties(src/export/flame_graph.c PROPERTIES OBJECT_DEPENDS ${flame_script}
   COMPILE_DEFINITIONS SONDE_FLAME_SCRIPT="${flame_script}")
 add_library(sonde_core STATIC ${core_sources})
-target_include_directories(sonde_core PUBLIC src PRIVATE ${SERVER_LIBRARIES_INCLUDE_DIRS})
+target_include_directories(sonde_core PUBLIC src PRIVATE ${SERVER_LIBRARIES_INCLUDE_DIRS} ${PFM_INCLUDE})
 target_link_libraries(sonde_core PUBLIC PkgConfig::LIBRARIES ${IBERTY} ${ZYDIS} ${YAML} Threads::Threads m
                       ${CMAKE_DL_LIBS} rt)
 if(SONDE_SANITIZE)

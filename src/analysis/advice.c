@@ -1,5 +1,6 @@
 #include "analysis/advice.h"
 
+#include "analysis/event_advice.h"
 #include "analysis/io_advice.h"
 #include "analysis/mpi_advice.h"
 #include "analysis/quality.h"
@@ -173,6 +174,7 @@ static advice_rule *const rules[] = {
     threading_advise_on_serial_time,
     threading_advise_on_waiting,
     threading_advise_on_runtime,
+    event_advise,
     io_advise,
     advise_on_system_time,
     advise_on_allocation,

@@ -2,8 +2,7 @@
  * cover the whole run and all ranks. A result has counts if it was collected with SOURCE_COUNTS. */
 #pragma once
 
-#include "base/arena.h"
-#include "store/result.h"
+#include "analysis/event_totals.h"
 
 enum event_metric_id {
     METRIC_IPC,
@@ -34,4 +33,6 @@ struct event_metrics {
 };
 
 void event_metrics_init(struct event_metrics *metrics, const struct result *result);
+/* Likewise. `why_no_hardware` is empty if hardware events were counted. */
+void event_metrics_compute(struct event_metrics *metrics, const struct event_totals *totals, const char *why_no_hardware);
 void event_metrics_deinit(struct event_metrics *metrics);

@@ -4,6 +4,7 @@
 #include "cli/head_start.h"
 #include "cli/output.h"
 #include "cli/rank.h"
+#include "collect/event_plan.h"
 #include "collect/launch.h"
 #include "store/journal_parts.h"
 #include "store/result_directory.h"
@@ -68,6 +69,7 @@ static struct collect_options options_of(const struct invocation *invocation) {
         .target_pid = invocation->target_pid,
         .target_name = invocation->target_name,
         .sampler = invocation->sampler,
+.event_config = invocation->event_config,
         .window = invocation->window,
         .selection = invocation->selection,
         .quiet = invocation->quiet,
@@ -140,7 +142,15 @@ static struct error *collect_rank(const struct invocation *invocation, const cha
     return NULL;
 }
 
+static struct error *check_events(const struct invocation *invocation) {
+    if (invocation->event_config && invocation->sampler == SAMPLER_TIMER)
+        return error_usage("event-config needs perf; leave out --sampler timer");
+    CLEANUP(event_plan_deinit) struct event_plan plan;
+    return event_plan_init(&plan, invocation->event_config, 0);
+}
+
 struct error *action_collect(const struct invocation *invocation, int *exit_status) {
+    TRY(check_events(invocation));
     const char *template =
         invocation->result_directory ? invocation->result_directory : RESULT_DEFAULT_TEMPLATE;
     struct launcher_place place = launcher_take_place();

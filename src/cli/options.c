@@ -29,6 +29,8 @@ CHOICES(samplers, "sampler",
         [SAMPLER_PERF] = {"perf", "perf alone, with nothing preloaded into the program"},
         [SAMPLER_TIMER] = {"timer", "the timer in the program alone, at the kernel's tick rate"});
 
+CHOICES(sampling_modes, "mode", "modes", {"sw", "the clock"}, {"hw", "cycles"});
+
 CHOICES(inline_modes, "mode", "modes", {"on", "it has its own row (default)"},
         {"off", "it counts as the function that holds it"});
 
@@ -175,7 +177,11 @@ const struct parameter knobs[] = {
     {"sampling-interval", 0, ACTION_COLLECT, "MS", value_duration, FIELD(interval_ns),
      .minimum = 0.01, .maximum = 1000, .unit = NS_PER_MS,
      .summary = "Milliseconds of a thread's CPU time between its samples; 1 by default"},
-    {"analyze-openmp", 0, ACTION_COLLECT, "true|false", value_source, .choices = &truths,
+    {"sampling-mode", 0, ACTION_COLLECT, "sw|hw", value_sampling_mode, .choices = &sampling_modes,
+ .summary = "Sample on the clock (sw), or on the CPU's cycles where it counts them (hw)"},
+{"event-config", 0, ACTION_COLLECT, "EVENT[:sa=N],...", value_list, FIELD(event_config),
+ .summary = "Count these events, and take a stack at every Nth; see 'sonde help events'"},
+{"analyze-openmp", 0, ACTION_COLLECT, "true|false", value_source, .choices = &truths,
      .unit = SOURCE_OPENMP,
      .summary = "Record OpenMP's regions and waits; true by default for threading"},
 };

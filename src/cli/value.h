@@ -10,6 +10,8 @@ value_reader value_switch;     /* bool */
 value_reader value_choice;     /* an enum that is numbered as the parameter's choices */
 value_reader value_is_off;     /* bool, from the choices on and off */
 value_reader value_source;     /* adds or removes the source `unit`, by true or false */
+value_reader value_sampling_mode; /* likewise SOURCE_CYCLES, by hw or sw */
+value_reader value_list; /* const char *: as value_names, but spelled as it was typed */
 value_reader value_text;       /* const char * */
 value_reader value_ranges;     /* const char *, which base/ranges.h reads */
 value_reader value_texts;      /* string_vector */

@@ -8,6 +8,8 @@ const struct analysis analyses[] = {
      SOURCE_WAITS | SOURCE_OPENMP | SOURCE_STATES | SOURCE_MPI},
     {"trace", "mt", "Every MPI call and message, in time", NS_PER_MS,
      SOURCE_MPI | SOURCE_MPI_TRACE},
+    {"advanced-hotspots", "ah", "Hotspots, sampled on the CPU's cycles where it counts them", NS_PER_MS, SOURCE_CYCLES},
+    {"uarch-exploration", "ue", "How well does the code use the core: IPC, misses and stalls?", NS_PER_MS, SOURCE_COUNTS | SOURCE_EVENT_SAMPLES},
     {"survey", "sv", "Which loops are hot, are they vectorized, and why not?", NS_PER_MS},
 {"memory-access", "macc", "Which data is slow to reach?", NS_PER_MS, SOURCE_ACCESSES | SOURCE_HEAP},
     {"calls", "cc", "How often is each function called, and by whom?", NS_PER_MS, SOURCE_CALLS},

@@ -40,6 +40,7 @@ struct collect_options {
     const char *target_name;
 
     enum sampler_choice sampler;
+    const char *event_config; /* as collect/event_plan.h reads it, or NULL */
     uint64_t interval_ns;
     uint32_t exact_block_size; /* for SOURCE_HEAP; 0 for the usual one */
     struct collect_window window;

@@ -8,7 +8,6 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -64,9 +63,8 @@ static struct perf_event_attr tracking_attributes(const struct perf_plan *plan) 
 }
 
 static struct perf_event_attr sampling_attributes(const struct perf_plan *plan,
-                                                  const struct perf_events *events,
-                                                  size_t ring_size) {
-    struct perf_event_attr attributes = common_attributes(plan, ring_size);
+                                                  const struct perf_events *events, const struct perf_channel *channel) {
+ struct perf_event_attr attributes = common_attributes(plan, channel->ring.size);
     attributes.config = PERF_COUNT_SW_CPU_CLOCK;
     attributes.sample_period = events->period_ns;
     attributes.context_switch = plan->request.switches;
@@ -79,7 +77,9 @@ static struct perf_event_attr sampling_attributes(const struct perf_plan *plan,
         attributes.exclude_kernel = 0;
         attributes.sample_type |= PERF_SAMPLE_CALLCHAIN;
         attributes.exclude_callchain_user = 1;
-    }
+ }
+ if (plan->request.cycles)
+ cycle_clock_describe(plan->request.cycles, channel->cpu, events->period_ns, &attributes);
     return attributes;
 }
 
@@ -92,10 +92,9 @@ enum outcome {
 static int open_event(const struct perf_events *events, const struct perf_channel *channel,
                       uint32_t tid) {
     struct perf_event_attr attributes =
-        channel->samples ? sampling_attributes(&events->plan, events, channel->ring.size)
+        channel->samples ? sampling_attributes(&events->plan, events, channel)
                          : tracking_attributes(&events->plan);
-    return (int)syscall(SYS_perf_event_open, &attributes, (pid_t)tid, (int)channel->cpu, -1,
-                        PERF_FLAG_FD_CLOEXEC);
+    return event_open(&attributes, tid, (int)channel->cpu, -1);
 }
 
 static enum outcome open_channel(struct perf_events *events, uint32_t cpu, bool samples,
@@ -160,7 +159,7 @@ static uint64_t locked_bytes(size_t ring_size, uint32_t cpu_count) {
 
 /* The largest rings that the limits should allow, if no other job shares them. */
 static void choose_rings(struct perf_plan *plan) {
-    uint64_t budget = locked_bytes_budget(plan);
+    uint64_t budget = locked_bytes_budget(plan) / (plan->request.leaves_room ? 2 : 1);
     uint32_t allowed = (uint32_t)CPU_COUNT(&plan->allowed);
     plan->ring_size = LARGEST_RING;
     while (plan->ring_size > SMALLEST_RING && locked_bytes(plan->ring_size, allowed) > budget)
@@ -180,7 +179,7 @@ static bool ask_for_less(struct perf_plan *plan, enum outcome outcome, int failu
         plan->thread_inheritance = false;
     } else if (outcome == NO_EVENT && failure == EINVAL && plan->build_ids) {
         plan->build_ids = false;
-    } else if (plan->spare_cpus && (uint32_t)CPU_COUNT(&plan->allowed) < plan->cpu_count &&
+ } else if (plan->spare_cpus && (uint32_t)CPU_COUNT(&plan->allowed) < plan->cpu_count &&
                (outcome == NO_RING || failure == EMFILE)) {
         plan->spare_cpus = false;
     } else if (outcome == NO_RING && plan->ring_size > SMALLEST_RING) {
@@ -232,13 +231,18 @@ struct error *perf_events_init(struct perf_events *events, const struct perf_req
     if (sched_getaffinity((pid_t)request->tid, sizeof plan.allowed, &plan.allowed) != 0)
         return explain(NO_EVENT, errno);
     choose_rings(&plan);
-    for (;;) {
-        enum outcome outcome = open_all(events, &plan);
+    struct perf_plan by_clock = plan;
+by_clock.request.cycles = NULL;
+for (;;) {
+ enum outcome outcome = open_all(events, &plan);
         int failure = errno;
         if (outcome == OPENED)
             return NULL;
-        if (!ask_for_less(&plan, outcome, failure))
-            return explain(outcome, failure);
+        if (ask_for_less(&plan, outcome, failure))
+ continue;
+ if (!plan.request.cycles)
+ return explain(outcome, failure);
+ plan = by_clock;
     }
 }
 

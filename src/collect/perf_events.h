@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/vector.h"
+#include "collect/cycle_clock.h"
 #include "collect/perf_ring.h"
 
 #include <sched.h>
@@ -20,6 +21,8 @@ struct perf_request {
     bool follow_children;
     uint32_t sharer_count; /* the collectors of its job on this host, or 0 */
     bool switches;         /* each context switch is to have a record, among the samples */
+    bool leaves_room; /* for rings of events, as large as its own */
+    const struct cycle_clock *cycles; /* optional; the plan drops it if the kernel refuses */
 };
 
 struct perf_channel {

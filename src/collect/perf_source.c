@@ -7,7 +7,6 @@
 
 enum {
     WORD = 8,
-    PREFETCH_SIZE = 12288,
     CACHE_LINE = 64
 };
 
@@ -26,16 +25,6 @@ void perf_source_deinit(struct perf_source *source) {
     map_deinit(&source->first_events);
     buffer_deinit(&source->scratch);
     buffer_deinit(&source->stack_scratch);
-}
-
-static void read_registers(const struct perf_ring *ring, uint64_t position,
-                           struct snapshot *snapshot) {
-    const struct abi *abi = snapshot->abi;
-    uint64_t mask = abi->word_size == 4 ? UINT32_MAX : UINT64_MAX;
-    for (size_t number = 0; number <= abi->program_counter; number++)
-        snapshot->registers.values[number] =
-            perf_ring_word(ring, position + (uint64_t)abi->perf_positions[number] * WORD) & mask;
-    snapshot->registers.known = (UINT32_C(2) << abi->program_counter) - 1;
 }
 
 /* A thread that began during an attach may have inherited an event and been given another. */
@@ -62,6 +51,9 @@ static void read_sample(struct perf_reader *reader, uint64_t position,
     if (source->may_overlap &&
         is_duplicate(source, &sample, perf_ring_word(ring, position + 3 * WORD)))
         return;
+    /* Cycles come sooner than planned when the core speeds up. */
+    if (source->events.plan.request.cycles && time_ns > reader->accounted_ns)
+        sample.weight_ns = (uint32_t)MIN(sample.weight_ns, time_ns - reader->accounted_ns);
     reader->accounted_ns = MAX(reader->accounted_ns, time_ns);
     position += 4 * WORD;
     if (source->events.plan.kernel) {
@@ -69,22 +61,7 @@ static void read_sample(struct perf_reader *reader, uint64_t position,
         sample.kernel_addresses = perf_ring_bytes(ring, position + WORD, size, &source->scratch);
         position += WORD + size;
     }
-    uint64_t abi = perf_ring_word(ring, position);
-    if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
-        struct snapshot *snapshot = &sample.snapshot;
-        snapshot->abi = abi == PERF_SAMPLE_REGS_ABI_32 ? &abi_compat : &abi_native;
-        read_registers(ring, position + WORD, snapshot);
-        position += (1 + ABI_PERF_REGISTER_COUNT) * WORD;
-        /* The room for the copy, the copy, and then how much of the room it fills. */
-        uint64_t room = perf_ring_word(ring, position);
-        uint64_t filled = room ? perf_ring_word(ring, position + WORD + room) : 0;
-        snapshot->memory.copies[0] = (struct stack_copy){
-            snapshot->registers.values[snapshot->abi->stack_pointer],
-            perf_ring_bytes(ring, position + WORD, MIN(filled, room), &source->stack_scratch)};
-        /* Another core wrote it, and unwinding reads it one dependent word at a time. */
-        for (size_t offset = 0; offset < MIN(filled, PREFETCH_SIZE); offset += CACHE_LINE)
-            __builtin_prefetch(snapshot->memory.copies[0].content.bytes + offset);
-    }
+    perf_records_read_snapshot(ring, position, &source->stack_scratch, &sample.snapshot);
     /* A thread that is being reaped has no id any more. */
     if (sample.task.tid && sample.task.tid != UINT32_MAX)
         attribution_add_perf(source->attribution, &sample);

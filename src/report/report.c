@@ -38,6 +38,10 @@ static bool has_regions(const struct result *result) {
     return sample_block_has_series(result, SERIES_REGIONS);
 }
 
+static bool has_events(const struct result *result) {
+return *measure_name(result, MEASURE_EVENT);
+}
+
 static bool has_counters(const struct result *result) {
     return result->counters.count > 1;
 }
@@ -125,7 +129,9 @@ static const struct report reports[] = {
      mpi_pending_report,
      REPORT_TAKES_SORT,
      mpi_pending_applies},
-    {{"counters", "The values of the program's ITT counters"}, counters_report, 0, has_counters},
+    {{"hw-events", "Hardware and software events by function, or by the keys of --group-by"},
+hw_events_report, REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_COMPARES, has_events},
+{{"counters", "The values of the program's ITT counters"}, counters_report, 0, has_counters},
 };
 
 struct report_topic report_describe(size_t index) {

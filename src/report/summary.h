@@ -27,6 +27,7 @@ void summary_write_rows(const struct summary *summary, struct table *table);
 struct table summary_table(const struct report_style *style, FILE *out);
 void summary_add_wait_facts(struct sheet *sheet, const struct overview *overview);
 void summary_write_threads(const struct summary *summary, struct sheet *sheet, FILE *out);
+void summary_write_events(const struct summary *summary, struct sheet *sheet, FILE *out);
 void summary_write_data_objects(const struct summary *summary, struct sheet *sheet, FILE *out);
 void summary_write_mpi(const struct summary *summary, struct sheet *sheet, FILE *out);
 void summary_write_io(const struct summary *summary, struct sheet *sheet, FILE *out);

@@ -134,6 +134,7 @@ static json_t *describe(const struct summary *summary) {
         describe_import(object, overview);
     json_object_set_new(object, "quality", describe_quality(summary));
     json_object_set_new(object, "hotspots", describe_hotspots(summary));
+    summary_describe_events(object, result);
     summary_describe_io(object, overview, summary->limit);
     summary_describe_survey(object, overview, summary->limit);
 summary_describe_data_objects(object, overview, summary->limit);

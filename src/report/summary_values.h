@@ -26,6 +26,8 @@ static inline json_t *count(uint64_t number) {
 void summary_describe_threads(json_t *object, const struct overview *overview, size_t limit);
 /* Likewise the member on MPI, where the standing calls have no limit. */
 void summary_describe_mpi(json_t *summary, const struct overview *overview, size_t limit);
+/* Likewise the member on counted events. */
+void summary_describe_events(json_t *summary, const struct result *result);
 /* Likewise the member on data objects. */
 void summary_describe_data_objects(json_t *summary, const struct overview *overview, size_t limit);
 /* Likewise the member on loops, for a survey. */

@@ -124,6 +124,12 @@ enum series {
 
 #define SAMPLED_EVENT_LIMIT 12
 
+enum count_flags {
+    COUNT_ON_SOME_CORES = 1 << 0, /* of a hybrid CPU */
+    COUNT_ESTIMATED = 1 << 1,     /* shared out by CPU time between the program's pauses and the rest */
+    COUNT_WITH_KERNEL = 1 << 2,
+};
+
 enum footprint_kind {
     FOOTPRINT_HEAP, /* live blocks */
     FOOTPRINT_RESIDENT,
@@ -286,6 +292,12 @@ static inline double real_from_bits(uint64_t bits) {
 #define FACT_TICK_INTERVAL_NS "tick_interval_ns" /* absent without the timer sampler */
 #define FACT_COUNT_NS "count_ns" /* what one count of imported folded stacks weighs */
 #define FACT_EVENT "event."      /* and the number of a sampled event, from 0: its name */
+#define FACT_EVENT_PERIOD "event_period." /* likewise: how many events lay between its samples */
+/* And a rank, or 0: a line for each counted event and kind of core, with the name, the kind's number,
+ * enum count_flags, the count, and the nanoseconds for which it was enabled and had a counter. */
+#define FACT_EVENT_COUNTS "event_counts."
+#define FACT_NO_HARDWARE_EVENTS "no_hardware_events" /* why, if they were wanted */
+#define FACT_PACED_BY "paced_by" /* the event behind perf's samples; absent for the clock */
 #define FACT_ATTACHED_PID "attached_pid"
 #define FACT_STATES_ESTIMATED "states_estimated" /* 1 if thread states were read without perf */
 #define FACT_EXIT_STATUS "exit_status" /* 128 + N for signal N; absent if the program went on */
