@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "collect/attach.h"
 #include "collect/analysis.h"
+#include "collect/attach.h"
 #include "collect/event_plan.h"
 #include "collect/runtime_host.h"
 
@@ -193,11 +193,14 @@ static struct doctor_finding check_events(struct examination *examination) {
     struct cycle_clock cycles;
     AUTO_FREE char *reason = cycle_clock_init(&cycles, &plan.pmus, "cycles");
     if (reason)
-        return (struct doctor_finding){.state = arena_copy_string(examination->arena, reason),
+        return (struct doctor_finding){
+            .state = arena_copy_string(examination->arena, reason),
             .cost = "IPC, misses and stalls may be unknown, and sampling-mode=hw uses the clock",
             .remedy = "'sonde help events' lists the events that work"};
-    return (struct doctor_finding){.state = arena_format(examination->arena, "cycles can be sampled%s, on %zu kind%s of core",
-        cycles.event.precision ? " precisely" : "", plan.pmus.count, plan.pmus.count == 1 ? "" : "s")};
+    return (struct doctor_finding){
+        .state = arena_format(examination->arena, "cycles can be sampled%s, on %zu kind%s of core",
+                              cycles.event.precision ? " precisely" : "", plan.pmus.count,
+                              plan.pmus.count == 1 ? "" : "s")};
 }
 
 static const struct check {
@@ -211,8 +214,8 @@ static const struct check {
     {"Locked memory", check_locked_memory, .needs_perf = true},
     {"Descriptors", check_descriptors, .needs_perf = true},
     {"Highest rate", check_rate, .needs_perf = true},
-    {"Hardware events", check_events, .needs_perf = true},
-{"Attach", check_attach},
+    {"PMU", check_events, .needs_perf = true},
+    {"Attach", check_attach},
 };
 
 void doctor_init(struct doctor *doctor) {

@@ -21,7 +21,7 @@ def test_doctor_agrees_with_a_collection(sonde):
     summary = sonde.collect("true", options=("-k", "sampling-interval=0.01")).summary()
     found = findings(sonde.run("doctor").stdout)
     assert list(found) == ["Perf", "Timer", "Kernel frames", "Locked memory", "Descriptors",
-                           "Highest rate", "Hardware events", "Attach", "Browser UI", "OTF2"]
+                           "Highest rate", "PMU", "Attach", "Browser UI", "OTF2"]
     assert found["Perf"][0] and found["Timer"][0] and found["Attach"][0]
     assert f"every {summary['tick_interval_s'] * 1e3:.3g} ms" in found["Timer"][1]
     assert f"every {summary['interval_s'] * 1e3:.3g} ms" in found["Highest rate"][1]
