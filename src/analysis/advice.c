@@ -179,7 +179,7 @@ static advice_rule *const rules[] = {
     advise_on_system_time,
     advise_on_allocation,
     data_objects_advise,
-survey_advise_on_scalar_loops,
+    survey_advise_on_scalar_loops,
     survey_advise_on_isa,
     advise_on_dominance,
     advise_on_flatness,

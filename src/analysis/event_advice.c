@@ -32,11 +32,15 @@ void event_advise(struct advice *advice, const struct overview *overview) {
     event_metrics_init(&metrics, overview->result);
     for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
         const struct event_metric *metric = &metrics.of[rule->id];
-        if (metric->why_not || metric->value < rule->threshold || !is_sampled(overview->result, rule->event))
+        if (metric->why_not || metric->value < rule->threshold ||
+            !is_sampled(overview->result, rule->event))
             continue;
         advice_add(advice, rule->finding,
-                   metric->unit ? arena_format(&advice->arena, "%.0f %s", metric->value, metric->unit)
-                                : arena_format(&advice->arena, "this takes %.0f%% of the pipeline", 100 * metric->value),
-                   arena_format(&advice->arena, "sonde report hw-events --sort-desc %s %s", rule->event, overview->result_option));
+                   metric->unit
+                       ? arena_format(&advice->arena, "%.0f %s", metric->value, metric->unit)
+                       : arena_format(&advice->arena, "this takes %.0f%% of the pipeline",
+                                      100 * metric->value),
+                   arena_format(&advice->arena, "sonde report hw-events --sort-desc %s %s",
+                                rule->event, overview->result_option));
     }
 }

@@ -30,7 +30,8 @@ static const struct ratio {
 };
 
 /* NULL if the hardware event has a count to go by. */
-static const char *find_lack(struct arena *arena, const struct event_totals *totals, const char *name) {
+static const char *find_lack(struct arena *arena, const struct event_totals *totals,
+                             const char *name) {
     const struct event_total *total = event_totals_find(totals, name);
     if (!total)
         return arena_format(arena, "%s could not be counted", name);
@@ -43,7 +44,8 @@ static const char *find_lack(struct arena *arena, const struct event_totals *tot
     return NULL;
 }
 
-static void compute_ratio(struct event_metrics *metrics, const struct event_totals *totals, const struct ratio *ratio) {
+static void compute_ratio(struct event_metrics *metrics, const struct event_totals *totals,
+                          const struct ratio *ratio) {
     struct event_metric *metric = &metrics->of[ratio->id];
     metric->why_not = find_lack(&metrics->arena, totals, ratio->below);
     if (!metric->why_not)
@@ -59,7 +61,8 @@ static void compute_ratio(struct event_metrics *metrics, const struct event_tota
 static void compute_hardware(struct event_metrics *metrics, const struct event_totals *totals) {
     for (size_t i = 0; i < COUNT_OF(ratios); i++)
         compute_ratio(metrics, totals, &ratios[i]);
-    const char *lack = event_totals_find(totals, "topdown-retiring") || event_totals_find(totals, "slots-unfed")
+    const char *lack =
+        event_totals_find(totals, "topdown-retiring") || event_totals_find(totals, "slots-unfed")
             ? "some of the pipeline's events gave no count, in a short run or on a virtual PMU"
             : "it takes the pipeline's events of Intel from Ivy Bridge on, or AMD from Zen 4 on";
     double shares[SLOT_FATE_COUNT];
@@ -70,12 +73,15 @@ static void compute_hardware(struct event_metrics *metrics, const struct event_t
     }
     struct event_metric *stalls = &metrics->of[METRIC_MEMORY_STALLS];
     stalls->why_not = top_down_level_memory_stalls(totals, &stalls->value) ? NULL
-                      : has_shares ? "no event of this CPU told of stalls for loads" : lack;
+                      : has_shares ? "no event of this CPU told of stalls for loads"
+                                   : lack;
 }
 
-void event_metrics_compute(struct event_metrics *metrics, const struct event_totals *totals, const char *why_no_hardware) {
+void event_metrics_compute(struct event_metrics *metrics, const struct event_totals *totals,
+                           const char *why_no_hardware) {
     *metrics = (struct event_metrics){0};
-    const char *reason = *why_no_hardware ? arena_copy_string(&metrics->arena, why_no_hardware) : "no events were counted";
+    const char *reason = *why_no_hardware ? arena_copy_string(&metrics->arena, why_no_hardware)
+                                          : "no events were counted";
     for (size_t id = 0; id < METRIC_COUNT; id++) {
         metrics->of[id] = blanks[id];
         metrics->of[id].why_not = reason;
@@ -87,7 +93,8 @@ void event_metrics_compute(struct event_metrics *metrics, const struct event_tot
     const struct event_total *faults = event_totals_find(totals, "page-faults");
     bool has_faults = faults && faults->enabled_ns > 0;
     metrics->of[METRIC_PAGE_FAULTS].why_not = has_faults ? NULL : "page-faults were not counted";
-    metrics->of[METRIC_PAGE_FAULTS].value = has_faults ? faults->count * NS_PER_S / faults->enabled_ns : 0;
+    metrics->of[METRIC_PAGE_FAULTS].value =
+        has_faults ? faults->count * NS_PER_S / faults->enabled_ns : 0;
 }
 
 void event_metrics_init(struct event_metrics *metrics, const struct result *result) {

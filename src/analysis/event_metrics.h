@@ -34,5 +34,6 @@ struct event_metrics {
 
 void event_metrics_init(struct event_metrics *metrics, const struct result *result);
 /* Likewise. `why_no_hardware` is empty if hardware events were counted. */
-void event_metrics_compute(struct event_metrics *metrics, const struct event_totals *totals, const char *why_no_hardware);
+void event_metrics_compute(struct event_metrics *metrics, const struct event_totals *totals,
+                           const char *why_no_hardware);
 void event_metrics_deinit(struct event_metrics *metrics);

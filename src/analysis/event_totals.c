@@ -60,7 +60,8 @@ static void add_scaled(struct event_totals *totals, const struct event_total *pa
     if (index >= EVENT_LIMIT)
         return;
     if (index == totals->list.count)
-        vector_push(&totals->list, (struct event_total){arena_copy_string(&totals->arena, part->name)});
+        vector_push(&totals->list,
+                    (struct event_total){arena_copy_string(&totals->arena, part->name)});
     struct event_total *total = &totals->list.items[index];
     bool scales = part->running_ns > 0 && !(part->flags & COUNT_ON_SOME_CORES);
     total->count += part->count * (scales ? MAX(part->enabled_ns / part->running_ns, 1.0) : 1);

@@ -9,7 +9,8 @@
 struct event_total {
     const char *name;
     unsigned flags; /* enum count_flags */
-    /* Scaled up for the time in which the event had no counter. It means nothing if `running_ns` is 0. */
+    /* Scaled up for the time in which the event had no counter. It means nothing if `running_ns` is
+     * 0. */
     double count;
     double enabled_ns, running_ns;
     struct {

@@ -25,7 +25,8 @@ static const struct formula {
     {{[SLOT_RETIRING] = {{"slots-retired", 1}},
       [SLOT_FRONT_END] = {{"slots-unfed", 1}},
       [SLOT_BAD_SPECULATION] = {{"ops-issued", 1}, {"slots-retired", -1}, {"recovery-cycles", 4}},
-      [SLOT_BACK_END] = {{"cycles", 4}, {"slots-unfed", -1}, {"ops-issued", -1}, {"recovery-cycles", -4}}}},
+      [SLOT_BACK_END] =
+          {{"cycles", 4}, {"slots-unfed", -1}, {"ops-issued", -1}, {"recovery-cycles", -4}}}},
     /* AMD from Zen 4 on. Slots that went to the core's other thread are left out. */
     {{[SLOT_RETIRING] = {{"ops-retired", 1}},
       [SLOT_FRONT_END] = {{"slots-unfed", 1}},
@@ -41,7 +42,9 @@ static double rate(const struct event_totals *totals, const char *name, size_t k
         return -1;
     const struct event_total *slots = event_totals_find(totals, "slots");
     bool may_be_zero = slots && slots->kinds[kind].count > 0 && strstr(name, "topdown-") == name;
-    return total->kinds[kind].count > 0 || may_be_zero ? total->kinds[kind].count / total->kinds[kind].running_ns : -1;
+    return total->kinds[kind].count > 0 || may_be_zero
+               ? total->kinds[kind].count / total->kinds[kind].running_ns
+               : -1;
 }
 
 static bool apply(const struct formula *formula, const struct event_totals *totals, size_t kind,
@@ -63,7 +66,8 @@ static bool apply(const struct formula *formula, const struct event_totals *tota
     return sum > 0;
 }
 
-static bool apply_any(const struct event_totals *totals, size_t kind, double shares[SLOT_FATE_COUNT]) {
+static bool apply_any(const struct event_totals *totals, size_t kind,
+                      double shares[SLOT_FATE_COUNT]) {
     for (size_t i = 0; i < COUNT_OF(formulas); i++)
         if (apply(&formulas[i], totals, kind, shares))
             return true;
@@ -86,7 +90,8 @@ bool top_down_level_shares(const struct event_totals *totals, double shares[SLOT
     return weight > 0;
 }
 
-static bool divide(const struct event_totals *totals, const char *part, const char *whole, double *share) {
+static bool divide(const struct event_totals *totals, const char *part, const char *whole,
+                   double *share) {
     double above = rate(totals, part, 0), below = rate(totals, whole, 0);
     if (above < 0 || below <= 0)
         return false;

@@ -1,5 +1,5 @@
-/* The first level of the top-down method: what became of the pipeline's slots. The events' names are
- * those of collect/event_tables.c. */
+/* The first level of the top-down method: what became of the pipeline's slots. The events' names
+ * are those of collect/event_tables.c. */
 #pragma once
 
 #include "analysis/event_totals.h"

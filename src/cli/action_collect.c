@@ -69,7 +69,7 @@ static struct collect_options options_of(const struct invocation *invocation) {
         .target_pid = invocation->target_pid,
         .target_name = invocation->target_name,
         .sampler = invocation->sampler,
-.event_config = invocation->event_config,
+        .event_config = invocation->event_config,
         .window = invocation->window,
         .selection = invocation->selection,
         .quiet = invocation->quiet,

@@ -187,11 +187,14 @@ static void print_event(void *page, const char *name, const char *description) {
 static void print_events(struct page *page) {
     CLEANUP(event_plan_deinit) struct event_plan plan;
     error_destroy(event_plan_init(&plan, NULL, SOURCE_COUNTS));
-    print_paragraph(page, "--knob event-config=EVENT[:sa=N],... counts each event and takes a stack at every Nth; sa=0 only counts. 'sonde report hw-events' shows them.");
+    print_paragraph(page,
+                    "--knob event-config=EVENT[:sa=N],... counts each event and takes a stack at "
+                    "every Nth; sa=0 only counts. 'sonde report hw-events' shows them.");
     print_heading(page, "events that work here");
     event_list_generic(&plan.pmus, print_event, page);
     if (plan.why_no_hardware) {
-        AUTO_FREE char *text = memory_format("Hardware events are not available: %s.", plan.why_no_hardware);
+        AUTO_FREE char *text =
+            memory_format("Hardware events are not available: %s.", plan.why_no_hardware);
         print_paragraph(page, text);
     } else if (event_library_exists()) {
         print_heading(page, "this CPU's own events, as libpfm4 knows them");
@@ -209,9 +212,9 @@ static struct error *print_topic(FILE *out, const char *typed) {
     for (size_t i = 0; i < action_count; i++)
         if (is_topic(&page, actions[i].name) || grammar_find_action(typed, true) == &actions[i])
             print_action(&page, &actions[i]);
-if (is_topic(&page, "events"))
-print_events(&page);
-if (page.has_text)
+    if (is_topic(&page, "events"))
+        print_events(&page);
+    if (page.has_text)
         return NULL;
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         print_matching_choices(&page, lists[i]);

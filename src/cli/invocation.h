@@ -43,7 +43,7 @@ struct invocation {
     const char *sampled_ranks;
     const char *label;
     uint64_t interval_ns;
-const char *event_config;
+    const char *event_config;
     unsigned added_sources, removed_sources; /* sets of enum source */
     bool no_follow_child;
     bool wait_children;

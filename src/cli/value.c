@@ -37,7 +37,8 @@ struct error *value_source(const struct parameter *parameter, const char *typed,
     return NULL;
 }
 
-struct error *value_sampling_mode(const struct parameter *parameter, const char *typed, struct invocation *invocation) {
+struct error *value_sampling_mode(const struct parameter *parameter, const char *typed,
+                                  struct invocation *invocation) {
     size_t index = 0;
     TRY(grammar_choose(parameter->choices, typed, &invocation->arena, &index));
     invocation->removed_sources &= ~(unsigned)SOURCE_CYCLES;
@@ -46,7 +47,8 @@ struct error *value_sampling_mode(const struct parameter *parameter, const char 
     return NULL;
 }
 
-struct error *value_list(const struct parameter *parameter, const char *typed, struct invocation *invocation) {
+struct error *value_list(const struct parameter *parameter, const char *typed,
+                         struct invocation *invocation) {
     const char **list = field_of(parameter, invocation);
     const char *plain = spelling_plain(&invocation->arena, typed);
     *list = *list ? arena_format(&invocation->arena, "%s,%s", *list, plain) : plain;

@@ -31,8 +31,8 @@ struct cpu_time collector_read_meter(struct collector *collector) {
 
 /* After the meter. The counters stand still while the samplers do. */
 static void read_event_counts(struct collector *collector) {
-if (collector->sampling)
-event_counts_update(&collector->samplers.events.counts, collector->recorded_share);
+    if (collector->sampling)
+        event_counts_update(&collector->samplers.events.counts, collector->recorded_share);
 }
 
 struct journal_totals collector_totals(struct collector *collector) {
@@ -48,8 +48,9 @@ struct journal_totals collector_totals(struct collector *collector) {
 void collector_flush(struct collector *collector, bool final) {
     struct journal_totals totals = collector_totals(collector);
     totals.final = final;
-read_event_counts(collector);
-event_counts_store(&collector->samplers.events.counts, collector->recorder.journal, collector->options->place.rank, &totals);
+    read_event_counts(collector);
+    event_counts_store(&collector->samplers.events.counts, collector->recorder.journal,
+                       collector->options->place.rank, &totals);
     counters_store(&collector->annotations.counters, collector->recorder.journal, totals.time_ns);
     OBSERVERS_CALL(&collector->annotations.observers, flush, collector->merge.watermark_ns, final);
     recorder_flush(&collector->recorder, &totals);
@@ -65,8 +66,8 @@ static void set_sampling(struct collector *collector, bool sampling) {
     if (!sampling)
         collector_drain(collector);
     collector_read_meter(collector);
-read_event_counts(collector);
-collector->sampling = sampling;
+    read_event_counts(collector);
+    collector->sampling = sampling;
 }
 
 void collector_set_paused(struct collector *collector, bool paused) {

@@ -23,10 +23,12 @@ static bool measure(struct cycle_clock *clock) {
     struct perf_ring rings[PMU_LIMIT];
     size_t count = 0;
     for (size_t kind = 0; kind < event_kind_count(&clock->event, clock->pmus); kind++) {
-        struct perf_event_attr attributes = {.sample_period = TRIAL_PERIOD, .read_format = EVENT_READ_FORMAT, .pinned = 1};
+        struct perf_event_attr attributes = {
+            .sample_period = TRIAL_PERIOD, .read_format = EVENT_READ_FORMAT, .pinned = 1};
         event_describe(&clock->event, kind, &attributes);
         int descriptor = event_open(&attributes, 0, -1, -1);
-        count += descriptor >= 0 && perf_ring_init(&rings[count], descriptor, (size_t)getpagesize());
+        count +=
+            descriptor >= 0 && perf_ring_init(&rings[count], descriptor, (size_t)getpagesize());
     }
     spin();
     struct event_reading sum = {0};

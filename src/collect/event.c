@@ -27,7 +27,7 @@ enum {
 
 #define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
 #define SOFTWARE(name) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name
-#define CACHE(cache, result) \
+#define CACHE(cache, result)                                                                       \
     PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_RESULT_##result << 16
 
 static const struct generic {
@@ -40,30 +40,43 @@ static const struct generic {
     {"cycles", "cpu-cycles", HARDWARE(CPU_CYCLES), PERIOD_FREQUENT, "Cycles of the core"},
     {"ref-cycles", NULL, HARDWARE(REF_CPU_CYCLES), PERIOD_FREQUENT, "Cycles at a constant rate"},
     {"instructions", NULL, HARDWARE(INSTRUCTIONS), PERIOD_FREQUENT, "Completed instructions"},
-    {"branches", "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS), PERIOD_FREQUENT, "Completed branches"},
+    {"branches", "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS), PERIOD_FREQUENT,
+     "Completed branches"},
     {"branch-misses", NULL, HARDWARE(BRANCH_MISSES), PERIOD_USUAL, "Mispredicted branches"},
-    {"cache-references", NULL, HARDWARE(CACHE_REFERENCES), PERIOD_USUAL, "Requests to the last cache on Intel, and to L2 on AMD"},
+    {"cache-references", NULL, HARDWARE(CACHE_REFERENCES), PERIOD_USUAL,
+     "Requests to the last cache on Intel, and to L2 on AMD"},
     {"cache-misses", NULL, HARDWARE(CACHE_MISSES), PERIOD_MISSES, "Those of them that missed"},
-    {"stalled-cycles-frontend", NULL, HARDWARE(STALLED_CYCLES_FRONTEND), PERIOD_FREQUENT, "Cycles that waited for instructions"},
-    {"stalled-cycles-backend", NULL, HARDWARE(STALLED_CYCLES_BACKEND), PERIOD_FREQUENT, "Cycles that waited for data or units"},
+    {"stalled-cycles-frontend", NULL, HARDWARE(STALLED_CYCLES_FRONTEND), PERIOD_FREQUENT,
+     "Cycles that waited for instructions"},
+    {"stalled-cycles-backend", NULL, HARDWARE(STALLED_CYCLES_BACKEND), PERIOD_FREQUENT,
+     "Cycles that waited for data or units"},
     {"L1-dcache-loads", NULL, CACHE(L1D, ACCESS), PERIOD_FREQUENT, "Loads"},
-    {"L1-dcache-load-misses", NULL, CACHE(L1D, MISS), PERIOD_USUAL, "Loads that missed the first cache"},
-    {"L1-icache-load-misses", NULL, CACHE(L1I, MISS), PERIOD_USUAL, "Fetches of code that missed the first cache"},
+    {"L1-dcache-load-misses", NULL, CACHE(L1D, MISS), PERIOD_USUAL,
+     "Loads that missed the first cache"},
+    {"L1-icache-load-misses", NULL, CACHE(L1I, MISS), PERIOD_USUAL,
+     "Fetches of code that missed the first cache"},
     {"LLC-loads", NULL, CACHE(LL, ACCESS), PERIOD_USUAL, "Loads that reached the last cache"},
     {"LLC-load-misses", NULL, CACHE(LL, MISS), PERIOD_MISSES, "Loads that missed the last cache"},
     {"dTLB-load-misses", NULL, CACHE(DTLB, MISS), PERIOD_MISSES, "Loads that missed the TLB"},
-    {"iTLB-load-misses", NULL, CACHE(ITLB, MISS), PERIOD_MISSES, "Fetches of code that missed the TLB"},
+    {"iTLB-load-misses", NULL, CACHE(ITLB, MISS), PERIOD_MISSES,
+     "Fetches of code that missed the TLB"},
     {"page-faults", "faults", SOFTWARE(PAGE_FAULTS), PERIOD_FAULTS, "Page faults of both kinds"},
-    {"minor-faults", NULL, SOFTWARE(PAGE_FAULTS_MIN), PERIOD_FAULTS, "Page faults that were served from memory"},
-    {"major-faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ), PERIOD_RARE, "Page faults that waited for a disk"},
-    {"context-switches", "cs", SOFTWARE(CONTEXT_SWITCHES), PERIOD_FAULTS, "A thread left its CPU", true},
-    {"cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS), PERIOD_RARE, "A thread moved to another CPU", true},
+    {"minor-faults", NULL, SOFTWARE(PAGE_FAULTS_MIN), PERIOD_FAULTS,
+     "Page faults that were served from memory"},
+    {"major-faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ), PERIOD_RARE,
+     "Page faults that waited for a disk"},
+    {"context-switches", "cs", SOFTWARE(CONTEXT_SWITCHES), PERIOD_FAULTS, "A thread left its CPU",
+     true},
+    {"cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS), PERIOD_RARE,
+     "A thread moved to another CPU", true},
     {"task-clock", "cpu-clock", SOFTWARE(TASK_CLOCK), PERIOD_FREQUENT, "Nanoseconds on a CPU"},
 };
 
 static const struct generic *find_generic(const char *name) {
-    for (const struct generic *generic = generics; generic < generics + COUNT_OF(generics); generic++)
-        if (!strcasecmp(name, generic->name) || (generic->alias && !strcasecmp(name, generic->alias)))
+    for (const struct generic *generic = generics; generic < generics + COUNT_OF(generics);
+         generic++)
+        if (!strcasecmp(name, generic->name) ||
+            (generic->alias && !strcasecmp(name, generic->alias)))
             return generic;
     return NULL;
 }
@@ -106,7 +119,8 @@ bool event_find(struct event *event, const struct pmus *pmus, const char *name) 
         event->needs_kernel = generic->needs_kernel;
         spread(event, pmus, (struct event_code){true, generic->type, {generic->config}});
     } else if (is_raw(name)) {
-        spread(event, pmus, (struct event_code){true, PERF_TYPE_RAW, {strtoull(name + 1, NULL, 16)}});
+        spread(event, pmus,
+               (struct event_code){true, PERF_TYPE_RAW, {strtoull(name + 1, NULL, 16)}});
     } else if (!find_published(event, pmus, name)) {
         struct event_code code = event_library_encode(name);
         if (!code.exists)
@@ -190,7 +204,8 @@ static int try_kind(const struct event *event, size_t kind) {
     struct perf_event_attr attributes = {.disabled = 1, .inherit = 1};
     CLEANUP(file_close) int leader = -1;
     if (event->auxiliary.exists && !kind) {
-        struct event auxiliary = {.codes = {event->auxiliary}, .user = true, .kernel = event->kernel};
+        struct event auxiliary = {
+            .codes = {event->auxiliary}, .user = true, .kernel = event->kernel};
         event_describe(&auxiliary, 0, &attributes);
         leader = event_open(&attributes, 0, -1, -1);
     }
@@ -231,13 +246,16 @@ int event_try(struct event *event, const struct pmus *pmus) {
 }
 
 char *event_explain(const struct event *event, const struct pmus *pmus, int failure) {
-    struct event plain = {.codes = {{true, PERF_TYPE_SOFTWARE, {PERF_COUNT_SW_DUMMY}}}, .user = true};
+    struct event plain = {.codes = {{true, PERF_TYPE_SOFTWARE, {PERF_COUNT_SW_DUMMY}}},
+                          .user = true};
     if (try_kind(&plain, 0))
         return memory_copy_string("perf is denied; 'sonde doctor' says why");
     if (!event_is_software(event) && !pmus->count)
         return memory_copy_string("this machine has no PMU, as is usual for a virtual one");
     if (failure == EACCES || failure == EPERM)
-        return memory_copy_string("it is counted in the kernel, which an administrator can allow by "
-                                  "setting kernel.perf_event_paranoid to 1");
-    return memory_format("this CPU or kernel does not offer %s (%s)", event->name, strerror(failure));
+        return memory_copy_string(
+            "it is counted in the kernel, which an administrator can allow by "
+            "setting kernel.perf_event_paranoid to 1");
+    return memory_format("this CPU or kernel does not offer %s (%s)", event->name,
+                         strerror(failure));
 }

@@ -14,14 +14,14 @@ struct event {
     /* By kind of core. Unless `is_per_kind`, the first serves all. */
     struct event_code codes[PMU_LIMIT];
     bool is_per_kind;
-    uint64_t period; /* events between samples; 0 if it is only counted */
+    uint64_t period;   /* events between samples; 0 if it is only counted */
     bool user, kernel; /* the modes in which it counts */
     bool needs_kernel;
     unsigned precision; /* perf's precise_ip */
     /* The kernel takes these only in a group: */
-    bool follows;               /* that of the last event before it that does not follow */
+    bool follows;                /* that of the last event before it that does not follow */
     struct event_code auxiliary; /* on the first kind of core, behind this event */
-    bool has_addresses;         /* its samples say which data was touched */
+    bool has_addresses;          /* its samples say which data was touched */
 };
 
 /* A generic name, rHEX, a name that the kernel publishes, or one of libpfm4. */

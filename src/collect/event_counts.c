@@ -26,15 +26,16 @@ static void close_tally(struct event_tally *tally) {
 /* A thread that has ended gets the descriptor -1. Returns 0 or an errno. */
 static int open_tally(struct event_tally *tally, const struct event_tally *leader,
                       const struct perf_plan *clock, const u32_vector *tids) {
-    struct perf_event_attr attributes = {
-        .read_format = EVENT_READ_FORMAT,
-        .disabled = 1,
-        .enable_on_exec = !clock->request.attaches && !clock->request.starts_paused,
-        .inherit = 1,
-        .inherit_thread = clock->thread_inheritance};
+    struct perf_event_attr attributes = {.read_format = EVENT_READ_FORMAT,
+                                         .disabled = 1,
+                                         .enable_on_exec = !clock->request.attaches &&
+                                                           !clock->request.starts_paused,
+                                         .inherit = 1,
+                                         .inherit_thread = clock->thread_inheritance};
     event_describe(tally->event, tally->kind, &attributes);
     for (size_t i = 0; i < tids->count; i++) {
-        int descriptor = event_open(&attributes, tids->items[i], -1, leader ? leader->descriptors.items[i] : -1);
+        int descriptor =
+            event_open(&attributes, tids->items[i], -1, leader ? leader->descriptors.items[i] : -1);
         if (descriptor < 0 && errno != ESRCH)
             return errno;
         vector_push(&tally->descriptors, descriptor);
@@ -56,7 +57,8 @@ void event_counts_init(struct event_counts *counts, const struct event_plan *pla
             struct event_tally tally = {event, kind};
             int failure = open_tally(&tally, leader.event ? &leader : NULL, clock, tids);
             if (failure) {
-                recorder_note(recorder, "The event %s could not be counted (%s).", event->name, strerror(failure));
+                recorder_note(recorder, "The event %s could not be counted (%s).", event->name,
+                              strerror(failure));
                 close_tally(&tally);
                 continue;
             }
@@ -115,9 +117,9 @@ void event_counts_store(struct event_counts *counts, struct journal_writer *jour
                          (event->kernel ? COUNT_WITH_KERNEL : 0);
         VECTOR_FOR_EACH (tally, &counts->tallies)
             if (tally->event == event)
-                buffer_format(&lines, "%s %zu %u %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", event->name,
-                              tally->kind, flags, tally->kept.count, tally->kept.enabled_ns,
-                              tally->kept.running_ns);
+                buffer_format(&lines, "%s %zu %u %" PRIu64 " %" PRIu64 " %" PRIu64 "\n",
+                              event->name, tally->kind, flags, tally->kept.count,
+                              tally->kept.enabled_ns, tally->kept.running_ns);
     }
     char key[sizeof FACT_EVENT_COUNTS + 10];
     snprintf(key, sizeof key, FACT_EVENT_COUNTS "%" PRIu32, rank);

@@ -29,8 +29,8 @@ struct event_counts {
     uint64_t stored_at_ns;
 };
 
-/* Counts in the threads, and in what they start as `clock` does. An event that the kernel refuses is
- * left out, with a note. */
+/* Counts in the threads, and in what they start as `clock` does. An event that the kernel refuses
+ * is left out, with a note. */
 void event_counts_init(struct event_counts *counts, const struct event_plan *plan,
                        const struct perf_plan *clock, const u32_vector *tids,
                        struct recorder *recorder);

@@ -17,9 +17,11 @@ static const struct {
     const char *name;
     bool is_sampled;
 } usual_events[] = {
-    {"page-faults", true},  {"cycles", true},           {"instructions", true},
-    {"branch-misses", true}, {"cache-misses", true},     {"dTLB-load-misses", true},
-    {"branches"},           {"L1-dcache-load-misses"}, {"major-faults"},
+    {"page-faults", true},  {"cycles", true},
+    {"instructions", true}, {"branch-misses", true},
+    {"cache-misses", true}, {"dTLB-load-misses", true},
+    {"branches"},           {"L1-dcache-load-misses"},
+    {"major-faults"},
 };
 
 void event_plan_deinit(struct event_plan *plan) {
@@ -31,7 +33,8 @@ static struct error *parse_period(const char *digits, uint64_t *period) {
     *period = strtoull(digits, NULL, 10);
     if (!*digits || digits[strspn(digits, "0123456789")] || *period > LONGEST_PERIOD)
         return error_usage("'sa=%s' is no number of events between samples; give digits up to "
-                           "10^12, or 0 to count only", digits);
+                           "10^12, or 0 to count only",
+                           digits);
     return NULL;
 }
 
@@ -39,8 +42,10 @@ static struct error *check_spelling(const char *text) {
     bool is_plain = *text && strlen(text) < EVENT_NAME_SIZE - sizeof ":u";
     for (const char *letter = text; is_plain && *letter; letter++)
         is_plain = isalnum((unsigned char)*letter) || strchr("_-.:=", *letter);
-    return is_plain ? NULL : error_usage("'%.60s' is not the name of an event; write "
-                                         "event-config=EVENT[:sa=N],... without spaces", text);
+    return is_plain ? NULL
+                    : error_usage("'%.60s' is not the name of an event; write "
+                                  "event-config=EVENT[:sa=N],... without spaces",
+                                  text);
 }
 
 struct error *event_plan_parse(const struct pmus *pmus, const char *text, struct event *event) {
@@ -124,7 +129,8 @@ static struct error *add_config(struct event_plan *plan, const char *config) {
         vector_push(&plan->events, event);
         if (count_sampled(plan) > SAMPLED_EVENT_LIMIT || plan->events.count > EVENT_CONFIG_LIMIT)
             return error_usage("a run takes %d events, and samples %d of them; leave some out, or "
-                               "only count them with :sa=0", EVENT_CONFIG_LIMIT, SAMPLED_EVENT_LIMIT);
+                               "only count them with :sa=0",
+                               EVENT_CONFIG_LIMIT, SAMPLED_EVENT_LIMIT);
     }
     return NULL;
 }
@@ -136,7 +142,8 @@ static void add_usual(struct event_plan *plan, const char *name, bool is_sampled
         return;
     struct event sampled = counted;
     counted.period = 0;
-    if (is_sampled && count_sampled(plan) < SAMPLED_EVENT_LIMIT && !event_try(&sampled, &plan->pmus)) {
+    if (is_sampled && count_sampled(plan) < SAMPLED_EVENT_LIMIT &&
+        !event_try(&sampled, &plan->pmus)) {
         vector_push(&plan->events, sampled);
         return;
     }
@@ -151,11 +158,15 @@ static void add_usual(struct event_plan *plan, const char *name, bool is_sampled
 static void add_from_tables(struct event_plan *plan) {
     CLEANUP(vector_deinit) event_vector events = {0};
     event_tables_list_pipeline(&plan->pmus, &events);
-    bool kernel = false;
+    struct event leader = {0};
     VECTOR_FOR_EACH (event, &events) {
-        if (!event->follows)
+        if (event->follows) {
+            event->kernel = leader.kernel;
+            event->codes[0].exists &= leader.codes[0].exists;
+        } else {
             event_try(event, &plan->pmus);
-        kernel = event->kernel = event->follows ? kernel : event->kernel;
+            leader = *event;
+        }
         if (!has_event(plan, event->name))
             vector_push(&plan->events, *event);
     }

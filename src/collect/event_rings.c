@@ -13,7 +13,8 @@ enum {
     SMALLEST_STACK_COPY = 8 << 10,
     LARGEST_STACK_COPY = 32 << 10,
 };
-/* The kernel hands the counters on at about this pace, so less tells nothing of an event's share. */
+/* The kernel hands the counters on at about this pace, so less tells nothing of an event's share.
+ */
 #define SHORTEST_SCALED_NS NS_PER_MS
 
 struct opening {
@@ -39,7 +40,8 @@ static struct perf_event_attr common_attributes(const struct opening *opening) {
 static int open_unsampled(const struct opening *opening, struct event_code code, bool kernel,
                           uint32_t cpu, uint32_t tid) {
     struct perf_event_attr attributes = common_attributes(opening);
-    event_describe(&(struct event){.codes = {code}, .user = true, .kernel = kernel}, 0, &attributes);
+    event_describe(&(struct event){.codes = {code}, .user = true, .kernel = kernel}, 0,
+                   &attributes);
     return event_open(&attributes, tid, (int)cpu, -1);
 }
 
@@ -57,8 +59,8 @@ static bool open_stream(const struct opening *opening, struct event_ring *ring,
     }
     struct perf_event_attr attributes = common_attributes(opening);
     attributes.sample_period = event->period;
-    attributes.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
-                             PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
+    attributes.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |
+                             PERF_SAMPLE_ID | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
                              (event->has_addresses ? PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC : 0);
     attributes.sample_regs_user = ABI_PERF_REGISTER_MASK;
     attributes.sample_stack_user = opening->stack_copy_size;
@@ -75,7 +77,8 @@ static bool open_stream(const struct opening *opening, struct event_ring *ring,
 static bool open_thread(const struct opening *opening, struct event_ring *ring, uint32_t tid) {
     static const struct event_code dummy = {true, PERF_TYPE_SOFTWARE, {PERF_COUNT_SW_DUMMY}};
     int descriptor = open_unsampled(opening, dummy, false, ring->cpu, tid);
-    if (descriptor < 0 || (!ring->clocks.count && !perf_ring_init(&ring->ring, descriptor, opening->ring_size)))
+    if (descriptor < 0 ||
+        (!ring->clocks.count && !perf_ring_init(&ring->ring, descriptor, opening->ring_size)))
         return false;
     vector_push(&ring->clocks, descriptor);
     VECTOR_FOR_EACH (stream, &ring->streams)
@@ -84,10 +87,12 @@ static bool open_thread(const struct opening *opening, struct event_ring *ring, 
     return true;
 }
 
-static bool open_ring(const struct opening *opening, struct event_ring *ring, const u32_vector *tids) {
+static bool open_ring(const struct opening *opening, struct event_ring *ring,
+                      const u32_vector *tids) {
     uint32_t number = 0;
     VECTOR_FOR_EACH (event, &opening->plan->events) {
-        if (event->period && event->codes[event_kind_of(event, &opening->plan->pmus, ring->cpu)].exists)
+        if (event->period &&
+            event->codes[event_kind_of(event, &opening->plan->pmus, ring->cpu)].exists)
             vector_push(&ring->streams, (struct event_stream){event, number, .scale = 1});
         number += event->period != 0;
     }
@@ -117,7 +122,8 @@ int event_rings_init(struct event_rings *rings, const struct event_plan *plan,
                      const struct perf_events *clock, const u32_vector *tids) {
     *rings = (struct event_rings){0};
     for (size_t size = clock->plan.ring_size;; size /= 2) {
-        int failure = open_all(rings, (struct opening){plan, &clock->plan, .ring_size = size}, clock, tids);
+        int failure =
+            open_all(rings, (struct opening){plan, &clock->plan, .ring_size = size}, clock, tids);
         if (failure)
             event_rings_deinit(rings);
         if ((failure != EPERM && failure != ENOMEM) || size <= SMALLEST_RING)

@@ -12,13 +12,16 @@
 #define WORD UINT64_C(8)
 #define LONGEST_RESCALE_INTERVAL_NS (2 * NS_PER_S)
 
-static void list_threads(const struct tracker *tracker, const struct perf_request *request, u32_vector *tids) {
+static void list_threads(const struct tracker *tracker, const struct perf_request *request,
+                         u32_vector *tids) {
     if (!request->attaches) {
         vector_push(tids, request->tid);
         return;
     }
-    for (struct process *process = TAILQ_FIRST(&tracker->processes); process; process = TAILQ_NEXT(process, link))
-        for (struct thread *thread = LIST_FIRST(&process->threads); thread; thread = LIST_NEXT(thread, link))
+    for (struct process *process = TAILQ_FIRST(&tracker->processes); process;
+         process = TAILQ_NEXT(process, link))
+        for (struct thread *thread = LIST_FIRST(&process->threads); thread;
+             thread = LIST_NEXT(thread, link))
             vector_push(tids, thread->tid);
 }
 
@@ -40,7 +43,8 @@ void event_source_open(struct event_source *source, struct attribution *attribut
     struct recorder *recorder = attribution->tracker->recorder;
     source->attribution = attribution;
     if (source->plan.why_no_hardware)
-        journal_write_fact(recorder->journal, FACT_NO_HARDWARE_EVENTS, "%s", source->plan.why_no_hardware);
+        journal_write_fact(recorder->journal, FACT_NO_HARDWARE_EVENTS, "%s",
+                           source->plan.why_no_hardware);
     CLEANUP(vector_deinit) u32_vector tids = {0};
     list_threads(attribution->tracker, &clock->plan.request, &tids);
     event_counts_init(&source->counts, &source->plan, &clock->plan, &tids, recorder);
@@ -48,8 +52,10 @@ void event_source_open(struct event_source *source, struct attribution *attribut
         return;
     int failure = event_rings_init(&source->rings, &source->plan, clock, &tids);
     if (failure)
-        recorder_note(recorder, "No events could be sampled (%s); fewer events, or a higher `ulimit -l` "
-                      "and `ulimit -n`, may help.", strerror(failure));
+        recorder_note(recorder,
+                      "No events could be sampled (%s); fewer events, or a higher `ulimit -l` "
+                      "and `ulimit -n`, may help.",
+                      strerror(failure));
     else
         describe_sampled(source, recorder->journal);
     VECTOR_FOR_EACH (ring, &source->rings.list)
@@ -79,20 +85,22 @@ static const struct event_stream *find_stream(const struct event_ring *ring, uin
 bool event_source_read_sample(const struct event_ring *ring, uint64_t position,
                               struct buffer *scratch, struct event_sample *sample) {
     const struct perf_ring *records = &ring->ring;
-    const struct event_stream *stream = find_stream(ring, perf_ring_word(records, position + 4 * WORD));
+    const struct event_stream *stream =
+        find_stream(ring, perf_ring_word(records, position + 4 * WORD));
     if (!stream)
         return false;
     uint64_t ids = perf_ring_word(records, position + WORD);
     unsigned mode = perf_ring_header(records, position).misc & PERF_RECORD_MISC_CPUMODE_MASK;
-    *sample = (struct event_sample){
-        stream,
-        {.task = {(uint32_t)ids, (uint32_t)(ids >> 32)},
-         .time_ns = perf_ring_word(records, position + 2 * WORD),
-         .cpu = ring->cpu,
-         .in_kernel = mode == PERF_RECORD_MISC_KERNEL},
-        .amount = (uint64_t)((double)stream->event->period * stream->scale),
-        .data_address = perf_ring_word(records, position + 3 * WORD)};
-    position = perf_records_read_snapshot(records, position + 5 * WORD, scratch, &sample->perf.snapshot);
+    *sample =
+        (struct event_sample){stream,
+                              {.task = {(uint32_t)ids, (uint32_t)(ids >> 32)},
+                               .time_ns = perf_ring_word(records, position + 2 * WORD),
+                               .cpu = ring->cpu,
+                               .in_kernel = mode == PERF_RECORD_MISC_KERNEL},
+                              .amount = (uint64_t)((double)stream->event->period * stream->scale),
+                              .data_address = perf_ring_word(records, position + 3 * WORD)};
+    position =
+        perf_records_read_snapshot(records, position + 5 * WORD, scratch, &sample->perf.snapshot);
     if (stream->event->has_addresses)
         sample->latency_cycles = perf_ring_word(records, position);
     return true;
@@ -108,12 +116,14 @@ static void write_sample(struct event_source *source, struct event_sample *sampl
     struct thread *thread = tracker_thread(attribution->tracker, task, sample->perf.time_ns);
     if (!thread)
         return;
-    struct sample row = {.time_ns = sample->perf.time_ns, .thread = thread->id, .cpu = sample->perf.cpu};
+    struct sample row = {
+        .time_ns = sample->perf.time_ns, .thread = thread->id, .cpu = sample->perf.cpu};
     if (!annotations_label(attribution->annotations, thread->process->id, &row))
         return;
     u64_vector *frames = &attribution->frames;
     frames->count = 0;
-    if (sample->perf.in_kernel)
+    /* Of an event that happens nowhere but in the kernel, the caller is the news. */
+    if (sample->perf.in_kernel && !sample->stream->event->needs_kernel)
         vector_push(frames, frame_make(0, MARKER_KERNEL));
     attribution_append_frames(&attribution->rules, thread->process, &sample->perf.snapshot, frames);
     OBSERVERS_CALL(&attribution->annotations->observers, edit_stack, thread->id, frames);
@@ -172,7 +182,8 @@ static void gather_ring(struct event_source *source, struct event_ring *ring, st
 void event_source_gather(struct event_source *source, struct merge *merge) {
     if (!source->rings.list.count)
         return;
-    uint64_t elapsed_ns = recorder_elapsed_ns(source->attribution->tracker->recorder, merge->watermark_ns);
+    uint64_t elapsed_ns =
+        recorder_elapsed_ns(source->attribution->tracker->recorder, merge->watermark_ns);
     if (elapsed_ns >= source->rescale_at_ns) {
         event_rings_rescale(&source->rings);
         source->rescale_at_ns = elapsed_ns + MIN(elapsed_ns / 8, LONGEST_RESCALE_INTERVAL_NS);

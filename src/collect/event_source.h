@@ -31,7 +31,8 @@ struct event_source {
     void *listener;
 };
 
-/* Opens the events of `source->plan` in the threads that `clock` follows. What fails becomes a note. */
+/* Opens the events of `source->plan` in the threads that `clock` follows. What fails becomes a
+ * note. */
 void event_source_open(struct event_source *source, struct attribution *attribution,
                        const struct perf_events *clock);
 void event_source_deinit(struct event_source *source);

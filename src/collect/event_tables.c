@@ -5,7 +5,7 @@
 
 enum {
     LOAD_PERIOD = 10007,
-    LEAST_LOAD_LATENCY = 30,     /* cycles: more than a hit in the first two caches takes */
+    LEAST_LOAD_LATENCY = 30,    /* cycles: more than a hit in the first two caches takes */
     OPERATION_PERIOD = 1000000, /* cycles; IBS takes multiples of 16 */
 };
 
@@ -21,14 +21,15 @@ static const struct {
     uint64_t config;
     const char *models;
 } intel_events[] = {
-    {"ops-issued", 0x010e, IVY_BRIDGE_TO_BROADWELL SKYLAKE},      /* UOPS_ISSUED.ANY */
-    {"slots-retired", 0x02c2, IVY_BRIDGE_TO_BROADWELL SKYLAKE},   /* UOPS_RETIRED.RETIRE_SLOTS */
-    {"slots-unfed", 0x019c, IVY_BRIDGE_TO_BROADWELL SKYLAKE},     /* IDQ_UOPS_NOT_DELIVERED.CORE */
-    {"recovery-cycles", 0x0100030d, IVY_BRIDGE_TO_BROADWELL},     /* INT_MISC.RECOVERY_CYCLES */
+    {"ops-issued", 0x010e, IVY_BRIDGE_TO_BROADWELL SKYLAKE},    /* UOPS_ISSUED.ANY */
+    {"slots-retired", 0x02c2, IVY_BRIDGE_TO_BROADWELL SKYLAKE}, /* UOPS_RETIRED.RETIRE_SLOTS */
+    {"slots-unfed", 0x019c, IVY_BRIDGE_TO_BROADWELL SKYLAKE},   /* IDQ_UOPS_NOT_DELIVERED.CORE */
+    {"recovery-cycles", 0x0100030d, IVY_BRIDGE_TO_BROADWELL},   /* INT_MISC.RECOVERY_CYCLES */
     {"recovery-cycles", 0x010d, SKYLAKE},
-    {"load-stall-cycles", 0x060006a3, IVY_BRIDGE_TO_BROADWELL}, /* CYCLE_ACTIVITY.STALLS_LDM_PENDING */
-    {"load-stall-cycles", 0x140014a3, SKYLAKE ICE_LAKE},        /* CYCLE_ACTIVITY.STALLS_MEM_ANY */
-    {"load-stall-cycles", 0x050021a6, GOLDEN_COVE},             /* EXE_ACTIVITY.BOUND_ON_LOADS */
+    {"load-stall-cycles", 0x060006a3,
+     IVY_BRIDGE_TO_BROADWELL},                           /* CYCLE_ACTIVITY.STALLS_LDM_PENDING */
+    {"load-stall-cycles", 0x140014a3, SKYLAKE ICE_LAKE}, /* CYCLE_ACTIVITY.STALLS_MEM_ANY */
+    {"load-stall-cycles", 0x050021a6, GOLDEN_COVE},      /* EXE_ACTIVITY.BOUND_ON_LOADS */
 };
 
 /* From Zen 4 on. Earlier cores do not count their slots. */
@@ -36,11 +37,11 @@ static const struct {
     const char *name;
     uint64_t config;
 } zen_events[] = {
-    {"ops-dispatched", 0x07aa},       /* de_src_op_disp.all */
-    {"ops-retired", 0x00c1},          /* ex_ret_ops */
-    {"slots-unfed", 0x1000001a0},     /* de_no_dispatch_per_slot.no_ops_from_frontend */
-    {"slots-stalled", 0x100001ea0},   /* de_no_dispatch_per_slot.backend_stalls */
-    {"unretired-cycles", 0x02d6},     /* ex_no_retire.not_complete */
+    {"ops-dispatched", 0x07aa},        /* de_src_op_disp.all */
+    {"ops-retired", 0x00c1},           /* ex_ret_ops */
+    {"slots-unfed", 0x1000001a0},      /* de_no_dispatch_per_slot.no_ops_from_frontend */
+    {"slots-stalled", 0x100001ea0},    /* de_no_dispatch_per_slot.backend_stalls */
+    {"unretired-cycles", 0x02d6},      /* ex_no_retire.not_complete */
     {"unretired-load-cycles", 0xa2d6}, /* ex_no_retire.load_not_complete */
 };
 
@@ -65,15 +66,18 @@ static bool encode_published(const struct pmus *pmus, struct event *event) {
 }
 
 /* For the first kind of core, which on a hybrid CPU is the large one. */
-static void add_raw(const struct pmus *pmus, const char *name, uint64_t config, event_vector *events) {
+static void add_raw(const struct pmus *pmus, const char *name, uint64_t config,
+                    event_vector *events) {
     struct event event = make_event(pmus, name);
     event.codes[0] = (struct event_code){true, pmus->kinds[0].type, {config}};
     vector_push(events, event);
 }
 
 static bool is_zen_4_or_later(const struct pmus *pmus) {
-    bool is_zen_4 = (pmus->model >= 0x10 && pmus->model <= 0x1f) || (pmus->model >= 0x60 && pmus->model <= 0xaf);
-    return pmus->vendor == VENDOR_AMD && (pmus->family == 0x1a || (pmus->family == 0x19 && is_zen_4));
+    bool is_zen_4 = (pmus->model >= 0x10 && pmus->model <= 0x1f) ||
+                    (pmus->model >= 0x60 && pmus->model <= 0xaf);
+    return pmus->vendor == VENDOR_AMD &&
+           (pmus->family == 0x1a || (pmus->family == 0x19 && is_zen_4));
 }
 
 void event_tables_list_pipeline(const struct pmus *pmus, event_vector *events) {

@@ -63,8 +63,9 @@ static struct perf_event_attr tracking_attributes(const struct perf_plan *plan) 
 }
 
 static struct perf_event_attr sampling_attributes(const struct perf_plan *plan,
-                                                  const struct perf_events *events, const struct perf_channel *channel) {
- struct perf_event_attr attributes = common_attributes(plan, channel->ring.size);
+                                                  const struct perf_events *events,
+                                                  const struct perf_channel *channel) {
+    struct perf_event_attr attributes = common_attributes(plan, channel->ring.size);
     attributes.config = PERF_COUNT_SW_CPU_CLOCK;
     attributes.sample_period = events->period_ns;
     attributes.context_switch = plan->request.switches;
@@ -77,9 +78,9 @@ static struct perf_event_attr sampling_attributes(const struct perf_plan *plan,
         attributes.exclude_kernel = 0;
         attributes.sample_type |= PERF_SAMPLE_CALLCHAIN;
         attributes.exclude_callchain_user = 1;
- }
- if (plan->request.cycles)
- cycle_clock_describe(plan->request.cycles, channel->cpu, events->period_ns, &attributes);
+    }
+    if (plan->request.cycles)
+        cycle_clock_describe(plan->request.cycles, channel->cpu, events->period_ns, &attributes);
     return attributes;
 }
 
@@ -91,9 +92,9 @@ enum outcome {
 
 static int open_event(const struct perf_events *events, const struct perf_channel *channel,
                       uint32_t tid) {
-    struct perf_event_attr attributes =
-        channel->samples ? sampling_attributes(&events->plan, events, channel)
-                         : tracking_attributes(&events->plan);
+    struct perf_event_attr attributes = channel->samples
+                                            ? sampling_attributes(&events->plan, events, channel)
+                                            : tracking_attributes(&events->plan);
     return event_open(&attributes, tid, (int)channel->cpu, -1);
 }
 
@@ -179,7 +180,7 @@ static bool ask_for_less(struct perf_plan *plan, enum outcome outcome, int failu
         plan->thread_inheritance = false;
     } else if (outcome == NO_EVENT && failure == EINVAL && plan->build_ids) {
         plan->build_ids = false;
- } else if (plan->spare_cpus && (uint32_t)CPU_COUNT(&plan->allowed) < plan->cpu_count &&
+    } else if (plan->spare_cpus && (uint32_t)CPU_COUNT(&plan->allowed) < plan->cpu_count &&
                (outcome == NO_RING || failure == EMFILE)) {
         plan->spare_cpus = false;
     } else if (outcome == NO_RING && plan->ring_size > SMALLEST_RING) {
@@ -232,17 +233,17 @@ struct error *perf_events_init(struct perf_events *events, const struct perf_req
         return explain(NO_EVENT, errno);
     choose_rings(&plan);
     struct perf_plan by_clock = plan;
-by_clock.request.cycles = NULL;
-for (;;) {
- enum outcome outcome = open_all(events, &plan);
+    by_clock.request.cycles = NULL;
+    for (;;) {
+        enum outcome outcome = open_all(events, &plan);
         int failure = errno;
         if (outcome == OPENED)
             return NULL;
         if (ask_for_less(&plan, outcome, failure))
- continue;
- if (!plan.request.cycles)
- return explain(outcome, failure);
- plan = by_clock;
+            continue;
+        if (!plan.request.cycles)
+            return explain(outcome, failure);
+        plan = by_clock;
     }
 }
 

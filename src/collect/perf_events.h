@@ -21,7 +21,7 @@ struct perf_request {
     bool follow_children;
     uint32_t sharer_count; /* the collectors of its job on this host, or 0 */
     bool switches;         /* each context switch is to have a record, among the samples */
-    bool leaves_room; /* for rings of events, as large as its own */
+    bool leaves_room;      /* for rings of events, as large as its own */
     const struct cycle_clock *cycles; /* optional; the plan drops it if the kernel refuses */
 };
 

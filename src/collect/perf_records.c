@@ -1,7 +1,9 @@
 #include "collect/perf_records.h"
 
 enum {
-WORD = 8, PREFETCH_SIZE = 12288, CACHE_LINE = 64
+    WORD = 8,
+    PREFETCH_SIZE = 12288,
+    CACHE_LINE = 64
 };
 
 struct task_id perf_records_read_task(struct cursor *in) {
@@ -52,7 +54,8 @@ static void read_registers(const struct perf_ring *ring, uint64_t position,
     snapshot->registers.known = (UINT32_C(2) << abi->program_counter) - 1;
 }
 
-uint64_t perf_records_read_snapshot(const struct perf_ring *ring, uint64_t position, struct buffer *scratch, struct snapshot *snapshot) {
+uint64_t perf_records_read_snapshot(const struct perf_ring *ring, uint64_t position,
+                                    struct buffer *scratch, struct snapshot *snapshot) {
     uint64_t abi = perf_ring_word(ring, position);
     if (abi == PERF_SAMPLE_REGS_ABI_NONE)
         return position + 2 * (uint64_t)WORD;
@@ -62,9 +65,9 @@ uint64_t perf_records_read_snapshot(const struct perf_ring *ring, uint64_t posit
     /* The room for the copy, the copy, and then how much of the room it fills. */
     uint64_t room = perf_ring_word(ring, position);
     uint64_t filled = room ? perf_ring_word(ring, position + WORD + room) : 0;
-    snapshot->memory.copies[0] = (struct stack_copy){
-        snapshot->registers.values[snapshot->abi->stack_pointer],
-        perf_ring_bytes(ring, position + WORD, MIN(filled, room), scratch)};
+    snapshot->memory.copies[0] =
+        (struct stack_copy){snapshot->registers.values[snapshot->abi->stack_pointer],
+                            perf_ring_bytes(ring, position + WORD, MIN(filled, room), scratch)};
     /* Another core wrote it, and unwinding reads it one dependent word at a time. */
     for (size_t offset = 0; offset < MIN(filled, PREFETCH_SIZE); offset += CACHE_LINE)
         __builtin_prefetch(snapshot->memory.copies[0].content.bytes + offset);

@@ -20,5 +20,7 @@ struct perf_kinship perf_records_read_kinship(struct cursor *in);
 /* Of PERF_RECORD_MMAP or PERF_RECORD_MMAP2. The report points into the record. */
 struct mapping_report perf_records_read_mapping(struct cursor *in, struct perf_event_header header);
 
-/* The user registers and the stack of a sample, from `position` on. Returns the position after them. */
-uint64_t perf_records_read_snapshot(const struct perf_ring *ring, uint64_t position, struct buffer *scratch, struct snapshot *snapshot);
+/* The user registers and the stack of a sample, from `position` on. Returns the position after
+ * them. */
+uint64_t perf_records_read_snapshot(const struct perf_ring *ring, uint64_t position,
+                                    struct buffer *scratch, struct snapshot *snapshot);

@@ -15,7 +15,7 @@
 
 void samplers_deinit(struct samplers *samplers) {
     event_source_deinit(&samplers->events);
-perf_source_deinit(&samplers->perf);
+    perf_source_deinit(&samplers->perf);
     runtime_source_deinit(&samplers->runtime);
     runtime_host_deinit(&samplers->host);
     free(samplers->environment);
@@ -103,7 +103,9 @@ static void describe(struct samplers *samplers, bool attaches) {
 static void open_events(struct samplers *samplers, const char *why_no_cycles) {
     const struct collect_options *options = samplers->options;
     struct journal_writer *journal = samplers->attribution->tracker->recorder->journal;
-    const char *without_perf = options->sampler == SAMPLER_TIMER ? "--sampler timer leaves perf out" : "perf is denied; 'sonde doctor' says why";
+    const char *without_perf = options->sampler == SAMPLER_TIMER
+                                   ? "--sampler timer leaves perf out"
+                                   : "perf is denied; 'sonde doctor' says why";
     if (samplers->has_perf)
         event_source_open(&samplers->events, samplers->attribution, &samplers->perf.events);
     else if (options->sources & SOURCE_COUNTS)
@@ -113,19 +115,20 @@ static void open_events(struct samplers *samplers, const char *why_no_cycles) {
     if (samplers->perf.events.plan.request.cycles)
         journal_write_fact(journal, FACT_PACED_BY, "%s", samplers->cycles.event.name);
     else
-        notice("sampling on the clock in place of cycles, because %s", why_no_cycles ? why_no_cycles : "the kernel refused them");
+        notice("sampling on the clock in place of cycles, because %s",
+               why_no_cycles ? why_no_cycles : "the kernel refused them");
 }
 
 static void open_runtime(struct samplers *samplers, bool starts_paused) {
-struct attribution *attribution = samplers->attribution;
-        runtime_source_init(&samplers->runtime, &samplers->host, attribution, !samplers->has_perf);
-        attribution->tick_interval_ns = samplers->host.interval_ns;
-        samplers->host.channel->perf_copy_size = attribution->perf_copy_size;
-        samplers->host.channel->perf_age_ns =
-            attribution_mature_ns(attribution, samplers->perf.events.period_ns);
-        samplers->host.channel->only_pid = attribution->tracker->only_pid;
-        samplers->host.channel->state = starts_paused ? CHANNEL_PAUSED : CHANNEL_RECORDING;
-        samplers->host.channel->wants_waking = starts_paused;
+    struct attribution *attribution = samplers->attribution;
+    runtime_source_init(&samplers->runtime, &samplers->host, attribution, !samplers->has_perf);
+    attribution->tick_interval_ns = samplers->host.interval_ns;
+    samplers->host.channel->perf_copy_size = attribution->perf_copy_size;
+    samplers->host.channel->perf_age_ns =
+        attribution_mature_ns(attribution, samplers->perf.events.period_ns);
+    samplers->host.channel->only_pid = attribution->tracker->only_pid;
+    samplers->host.channel->state = starts_paused ? CHANNEL_PAUSED : CHANNEL_RECORDING;
+    samplers->host.channel->wants_waking = starts_paused;
 }
 
 struct error *samplers_open(struct samplers *samplers, uint32_t pid, bool attaches) {
@@ -140,14 +143,15 @@ struct error *samplers_open(struct samplers *samplers, uint32_t pid, bool attach
                                    .switches = options->sources & SOURCE_STATES};
     bool wants_perf = options->sampler != SAMPLER_TIMER && !options->unsampled;
     struct event_plan *plan = &samplers->events.plan;
-if (wants_perf)
-    TRY(event_plan_init(plan, options->event_config, options->sources));
-request.leaves_room = event_plan_samples(plan);
-bool wants_cycles = wants_perf && options->sources & SOURCE_CYCLES;
-AUTO_FREE char *why_no_cycles = wants_cycles ? cycle_clock_init(&samplers->cycles, &plan->pmus, "cycles") : NULL;
-request.cycles = wants_cycles && !why_no_cycles ? &samplers->cycles : NULL;
-struct error *denial = NULL;
-if (attaches)
+    if (wants_perf)
+        TRY(event_plan_init(plan, options->event_config, options->sources));
+    request.leaves_room = event_plan_samples(plan);
+    bool wants_cycles = wants_perf && options->sources & SOURCE_CYCLES;
+    AUTO_FREE char *why_no_cycles =
+        wants_cycles ? cycle_clock_init(&samplers->cycles, &plan->pmus, "cycles") : NULL;
+    request.cycles = wants_cycles && !why_no_cycles ? &samplers->cycles : NULL;
+    struct error *denial = NULL;
+    if (attaches)
         denial = attach_open(&samplers->perf, attribution, request);
     else if (wants_perf)
         denial = perf_source_init(&samplers->perf, attribution, &request);
@@ -172,11 +176,11 @@ if (attaches)
         TRY(do_without_perf(samplers, denial));
     }
     if (samplers->host.channel)
- open_runtime(samplers, request.starts_paused);
+        open_runtime(samplers, request.starts_paused);
     if (options->unsampled)
-return NULL;
-describe(samplers, attaches);
-open_events(samplers, why_no_cycles);
+        return NULL;
+    describe(samplers, attaches);
+    open_events(samplers, why_no_cycles);
     return NULL;
 }
 
@@ -186,7 +190,7 @@ void samplers_set_sampling(struct samplers *samplers, bool sampling) {
         samplers->host.channel->wants_waking = !sampling;
     }
     perf_events_set_sampling(&samplers->perf.events, sampling);
-event_source_set_sampling(&samplers->events, sampling);
+    event_source_set_sampling(&samplers->events, sampling);
 }
 
 void samplers_order_pause(struct samplers *samplers, bool paused, bool held) {
@@ -199,7 +203,7 @@ void samplers_order_pause(struct samplers *samplers, bool paused, bool held) {
 
 void samplers_gather(struct samplers *samplers, struct merge *merge) {
     perf_source_gather(&samplers->perf, merge);
-event_source_gather(&samplers->events, merge);
+    event_source_gather(&samplers->events, merge);
     if (samplers->host.channel)
         runtime_source_gather(&samplers->runtime, merge);
 }
@@ -207,7 +211,9 @@ event_source_gather(&samplers->events, merge);
 uint64_t samplers_drain_interval_ns(const struct samplers *samplers) {
     if (!samplers->has_perf)
         return LONE_RUNTIME_DRAIN_INTERVAL_NS;
-    return MIN(samplers->perf.events.drain_interval_ns, samplers->events.rings.list.count ? EVENT_DRAIN_INTERVAL_NS : RUNTIME_DRAIN_INTERVAL_NS);
+    return MIN(samplers->perf.events.drain_interval_ns, samplers->events.rings.list.count
+                                                            ? EVENT_DRAIN_INTERVAL_NS
+                                                            : RUNTIME_DRAIN_INTERVAL_NS);
 }
 
 void samplers_tidy(struct samplers *samplers, uint64_t now_ns) {

@@ -12,8 +12,8 @@ struct samplers {
     const struct collect_options *options;
     struct attribution *attribution;
     struct perf_source perf;
-struct event_source events;
-struct cycle_clock cycles;
+    struct event_source events;
+    struct cycle_clock cycles;
     struct runtime_host host;
     struct runtime_source runtime;
     char **environment; /* for the program; NULL for Sonde's own */

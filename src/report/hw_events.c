@@ -42,10 +42,13 @@ static void add_columns(struct hw_events *report, struct table *table, enum meas
     const struct result *result = report->profile->result;
     for (size_t i = 1; i <= report->event_count; i++) {
         enum measure_id id = report->measures.ids[i];
-        table_add_column(table, (struct column){measure_name(result, id), COLUMN_AMOUNT, id == lead ? COLUMN_BAR : COLUMN_BARE, MATCH_AMOUNT});
+        table_add_column(table,
+                         (struct column){measure_name(result, id), COLUMN_AMOUNT,
+                                         id == lead ? COLUMN_BAR : COLUMN_BARE, MATCH_AMOUNT});
     }
     for (size_t i = 1; i <= report->event_count; i++) {
-        const char *title = arena_format(&table->titles, "Total %s", measure_name(result, report->measures.ids[i]));
+        const char *title =
+            arena_format(&table->titles, "Total %s", measure_name(result, report->measures.ids[i]));
         table_add_column(table, (struct column){title, COLUMN_AMOUNT, COLUMN_DETAIL, MATCH_AMOUNT});
     }
     if (report->cycles && report->instructions)
@@ -54,13 +57,16 @@ static void add_columns(struct hw_events *report, struct table *table, enum meas
 
 static union cell read_ipc(const struct hw_events *report, const struct group *group) {
     uint64_t cycles = grouping_amounts(&report->grouping, group, report->cycles).self_ns;
-    uint64_t instructions = grouping_amounts(&report->grouping, group, report->instructions).self_ns;
-    if (!instructions || cycles / RATIO_SAMPLES <= period_of(report->profile->result, report->cycles))
+    uint64_t instructions =
+        grouping_amounts(&report->grouping, group, report->instructions).self_ns;
+    if (!instructions ||
+        cycles / RATIO_SAMPLES <= period_of(report->profile->result, report->cycles))
         return cell_number(CELL_BLANK);
     return cell_number(real_to_bits((double)instructions / (double)cycles));
 }
 
-static union cell read_cell(const struct hw_events *report, const struct group *group, size_t index) {
+static union cell read_cell(const struct hw_events *report, const struct group *group,
+                            size_t index) {
     if (index < report->keys.count) {
         struct subject subject = grouping_subject(&report->grouping, group);
         return report->keys.fields[index]->read(report->profile, &subject);
@@ -69,7 +75,9 @@ static union cell read_cell(const struct hw_events *report, const struct group *
     if (index >= 2 * report->event_count)
         return read_ipc(report, group);
     bool is_total = index >= report->event_count;
-    struct amounts amounts = grouping_amounts(&report->grouping, group, report->measures.ids[1 + index - (is_total ? report->event_count : 0)]);
+    struct amounts amounts =
+        grouping_amounts(&report->grouping, group,
+                         report->measures.ids[1 + index - (is_total ? report->event_count : 0)]);
     return cell_number(is_total ? amounts.total_ns : amounts.self_ns);
 }
 
@@ -79,7 +87,8 @@ static void drop_empty_groups(struct hw_events *report, bool for_people) {
     VECTOR_FOR_EACH (group, &report->grouping.groups) {
         bool has_events = false;
         for (size_t i = 1; i <= report->event_count; i++) {
-            struct amounts amounts = grouping_amounts(&report->grouping, group, report->measures.ids[i]);
+            struct amounts amounts =
+                grouping_amounts(&report->grouping, group, report->measures.ids[i]);
             has_events |= (for_people ? amounts.self_ns : amounts.total_ns) != 0;
         }
         if (has_events)
@@ -89,7 +98,8 @@ static void drop_empty_groups(struct hw_events *report, bool for_people) {
     vector_sort(&report->grouping.groups, grouping_compare);
 }
 
-static void add_rows(const struct hw_events *report, struct table *table, const struct sorting *sorting, size_t limit) {
+static void add_rows(const struct hw_events *report, struct table *table,
+                     const struct sorting *sorting, size_t limit) {
     const struct group *groups = report->grouping.groups.items;
     size_t count = report->grouping.groups.count;
     AUTO_FREE union cell *sorted = memory_allocate(count, sizeof *sorted);
@@ -103,12 +113,15 @@ static void add_rows(const struct hw_events *report, struct table *table, const 
             cells[index] = read_cell(report, group, index);
         struct row row = {.cells = cells};
         if (key_list_has(&report->grouping.frames.keys, KEY_FUNCTION))
-            row.place.function = report->profile->result->sites.items[grouping_subject(&report->grouping, group).site].function;
+            row.place.function = report->profile->result->sites
+                                     .items[grouping_subject(&report->grouping, group).site]
+                                     .function;
         if (!table_add(table, &row))
             return;
     }
     if (count > limit)
-        table_note(table, "%zu more row%s; --limit N shows more.", count - limit, report_plural(count - limit));
+        table_note(table, "%zu more row%s; --limit N shows more.", count - limit,
+                   report_plural(count - limit));
 }
 
 static void add_notes(const struct hw_events *report, struct table *table) {
@@ -121,31 +134,45 @@ static void add_notes(const struct hw_events *report, struct table *table) {
         const struct event_total *total = event_totals_find(&totals, name);
         double sampled = (double)report->grouping.wholes_ns[id];
         table_note(table, "One in %" PRIu64 " %s was sampled.", period_of(result, id), name);
-        if (total && !(total->flags & COUNT_ESTIMATED) && !selection_is_partial(report->profile->selection) &&
+        if (total && !(total->flags & COUNT_ESTIMATED) &&
+            !selection_is_partial(report->profile->selection) &&
             sampled < COVERED_SHARE * total->count)
-            table_warn(table, "the rows have %.0f of the %.0f %s that were counted; the rest fell between samples or was lost", sampled, total->count, name);
+            table_warn(table,
+                       "the rows have %.0f of the %.0f %s that were counted; the rest fell between "
+                       "samples or was lost",
+                       sampled, total->count, name);
     }
     if (*result_fact(result, FACT_NO_HARDWARE_EVENTS))
-        table_note(table, "Hardware events are not available: %s.", result_fact(result, FACT_NO_HARDWARE_EVENTS));
+        table_note(table, "Hardware events are not available: %s.",
+                   result_fact(result, FACT_NO_HARDWARE_EVENTS));
     else if (!report->event_count)
-        table_warn(table, "no events were sampled; collect uarch-exploration, or with --knob event-config=EVENT");
+        table_warn(
+            table,
+            "no events were sampled; collect uarch-exploration, or with --knob event-config=EVENT");
 }
 
-struct error *hw_events_report(struct profile *profile, const struct report_request *request, struct table *table) {
+struct error *hw_events_report(struct profile *profile, const struct report_request *request,
+                               struct table *table) {
     struct key_list keys = {{&key_table[KEY_FUNCTION]}, 1};
     if (request->group_by)
         TRY(key_list_parse(request->group_by, &keys));
     struct hw_events report = {profile, {{MEASURE_CPU}, 1}};
     list_events(&report);
-    enum measure_id lead = profile->lead >= MEASURE_EVENT ? profile->lead : report.cycles ? report.cycles : report.measures.ids[1];
+    enum measure_id lead = profile->lead >= MEASURE_EVENT ? profile->lead
+                           : report.cycles                ? report.cycles
+                                                          : report.measures.ids[1];
     key_columns_add(&report.keys, table, &keys);
     add_columns(&report, table, lead);
     struct sorting sorting;
-    TRY(sorting_init(&sorting, table, request, lead ? measure_name(profile->result, lead) : table->columns[0].title));
-    struct error *error = grouping_init_measures(&report.grouping, profile, &keys, (struct grouping_part){GROUPING_SELF_AND_TOTAL}, &report.measures);
+    TRY(sorting_init(&sorting, table, request,
+                     lead ? measure_name(profile->result, lead) : table->columns[0].title));
+    struct error *error =
+        grouping_init_measures(&report.grouping, profile, &keys,
+                               (struct grouping_part){GROUPING_SELF_AND_TOTAL}, &report.measures);
     if (!error) {
         for (size_t i = 0; i < 2 * report.event_count; i++)
-            table->own_wholes_ns[report.keys.count + i] = report.grouping.wholes_ns[report.measures.ids[1 + i % report.event_count]];
+            table->own_wholes_ns[report.keys.count + i] =
+                report.grouping.wholes_ns[report.measures.ids[1 + i % report.event_count]];
         bool by_callees = sorting.column->flags & COLUMN_DETAIL;
         table->columns[sorting.index].flags &= ~(unsigned)COLUMN_DETAIL;
         table_begin(table, report.grouping.wholes_ns[lead]);

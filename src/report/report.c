@@ -39,7 +39,7 @@ static bool has_regions(const struct result *result) {
 }
 
 static bool has_events(const struct result *result) {
-return *measure_name(result, MEASURE_EVENT);
+    return *measure_name(result, MEASURE_EVENT);
 }
 
 static bool has_counters(const struct result *result) {
@@ -75,7 +75,10 @@ static const struct report reports[] = {
      calls_report,
      REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_TAKES_SOURCE_OBJECT | REPORT_COMPARES,
      call_counts_exist},
-    {{"data-objects", "CPU time by the data that it touched, and the lines that touch it"}, data_objects_report, REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_COMPARES, data_objects_exist},
+    {{"data-objects", "CPU time by the data that it touched, and the lines that touch it"},
+     data_objects_report,
+     REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_COMPARES,
+     data_objects_exist},
     {{"io", "Bytes, calls and time by file and function"},
      io_report,
      REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_COMPARES,
@@ -130,8 +133,10 @@ static const struct report reports[] = {
      REPORT_TAKES_SORT,
      mpi_pending_applies},
     {{"hw-events", "Hardware and software events by function, or by the keys of --group-by"},
-hw_events_report, REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_COMPARES, has_events},
-{{"counters", "The values of the program's ITT counters"}, counters_report, 0, has_counters},
+     hw_events_report,
+     REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_COMPARES,
+     has_events},
+    {{"counters", "The values of the program's ITT counters"}, counters_report, 0, has_counters},
 };
 
 struct report_topic report_describe(size_t index) {
@@ -249,26 +254,32 @@ void report_begin(struct table *table, const struct profile *profile, uint64_t w
 
 void report_begin_measures(struct table *table, const struct profile *profile,
                            const uint64_t *wholes_ns) {
-struct measure_list measures = measure_list_of(profile->result);
-size_t count = 0;
-for (size_t i = 0; i < measures.count; i++) {
-enum measure_id id = measures.ids[i];
-bool shows_share = measure_table[id].unit == UNIT_TIME || id == profile->lead;
-if (id == MEASURE_CPU || (wholes_ns[id] && measure_table[id].whole == id && shows_share))
-measures.ids[count++] = id;
-}
-if (count == 1) {
-report_begin(table, profile, wholes_ns[MEASURE_CPU]);
-return;
-}
-CLEANUP(buffer_deinit) struct buffer wholes = {0};
-for (size_t i = 0; i < count; i++) {
-enum measure_id id = measures.ids[i];
-buffer_format(&wholes, "%s the %s %s", !i ? "" : i + 1 < count ? "," : " and", measure_format(id, wholes_ns[id]).text,
-id < MEASURE_EVENT ? measure_table[id].phrase : measure_name(profile->result, id));
-}
-table_begin(table, wholes_ns[MEASURE_CPU]);
-table_note(table, "Percentages are of%s%s.", buffer_text(&wholes), selection_is_partial(profile->selection) ? " selected" : "");
+    struct measure_list measures = measure_list_of(profile->result);
+    size_t count = 0;
+    for (size_t i = 0; i < measures.count; i++) {
+        enum measure_id id = measures.ids[i];
+        bool shows_share = measure_table[id].unit == UNIT_TIME || id == profile->lead;
+        if (id == MEASURE_CPU || (wholes_ns[id] && measure_table[id].whole == id && shows_share))
+            measures.ids[count++] = id;
+    }
+    if (count == 1) {
+        report_begin(table, profile, wholes_ns[MEASURE_CPU]);
+        return;
+    }
+    CLEANUP(buffer_deinit) struct buffer wholes = {0};
+    for (size_t i = 0; i < count; i++) {
+        enum measure_id id = measures.ids[i];
+        buffer_format(&wholes, "%s the %s %s",
+                      !i              ? ""
+                      : i + 1 < count ? ","
+                                      : " and",
+                      measure_format(id, wholes_ns[id]).text,
+                      id < MEASURE_EVENT ? measure_table[id].phrase
+                                         : measure_name(profile->result, id));
+    }
+    table_begin(table, wholes_ns[MEASURE_CPU]);
+    table_note(table, "Percentages are of%s%s.", buffer_text(&wholes),
+               selection_is_partial(profile->selection) ? " selected" : "");
     report_warn_if_partial(table, profile);
 }
 

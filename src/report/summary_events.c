@@ -20,7 +20,8 @@ static void add_total(struct sheet *sheet, const struct event_total *total) {
     if (!has_count(total)) {
         buffer_format(&line, "%s: not available: it never had its turn on a counter", total->name);
     } else {
-        buffer_format(&line, "%s: %.0f%s", total->name, total->count, total->flags & COUNT_WITH_KERNEL ? "" : " in user mode");
+        buffer_format(&line, "%s: %.0f%s", total->name, total->count,
+                      total->flags & COUNT_WITH_KERNEL ? "" : " in user mode");
         if (total->flags & COUNT_ON_SOME_CORES)
             buffer_append_text(&line, ", on some kinds of core only");
         else if (total->running_ns > 0 && coverage(total) < FULL_COVERAGE)
@@ -48,7 +49,8 @@ static void add_metrics(struct sheet *sheet, const struct result *result) {
         if (metric->why_not)
             buffer_format(&line, ": not available: %s", metric->why_not);
         else if (metric->unit)
-            buffer_format(&line, ": %.*f %s", metric->value < 100 ? 2 : 0, metric->value, metric->unit);
+            buffer_format(&line, ": %.*f %s", metric->value < 100 ? 2 : 0, metric->value,
+                          metric->unit);
         else
             buffer_format(&line, ": %.1f%%", 100 * metric->value);
         sheet_add_item(sheet, INK_PLAIN, terminal_glyphs(sheet->style)->bullet, buffer_text(&line));
@@ -75,10 +77,13 @@ static json_t *describe_metrics(const struct result *result) {
     CLEANUP(event_metrics_deinit) struct event_metrics metrics;
     event_metrics_init(&metrics, result);
     json_t *all = json_object();
-    for (const struct event_metric *metric = metrics.of; metric < metrics.of + METRIC_COUNT; metric++) {
+    for (const struct event_metric *metric = metrics.of; metric < metrics.of + METRIC_COUNT;
+         metric++) {
         json_t *object = json_object();
-        json_object_set_new(object, "value", metric->why_not ? json_null() : json_real(metric->value));
-        json_object_set_new(object, "why_not", metric->why_not ? string(metric->why_not) : json_null());
+        json_object_set_new(object, "value",
+                            metric->why_not ? json_null() : json_real(metric->value));
+        json_object_set_new(object, "why_not",
+                            metric->why_not ? string(metric->why_not) : json_null());
         json_object_set_new(all, metric->key, object);
     }
     return all;
@@ -93,7 +98,9 @@ void summary_describe_events(json_t *summary, const struct result *result) {
     VECTOR_FOR_EACH (total, &totals.list) {
         json_t *object = json_object();
         json_object_set_new(object, "event", string(total->name));
-        json_object_set_new(object, "count", has_count(total) ? count((uint64_t)MIN(total->count, 0x1p63)) : json_null());
+        json_object_set_new(object, "count",
+                            has_count(total) ? count((uint64_t)MIN(total->count, 0x1p63))
+                                             : json_null());
         json_object_set_new(object, "counted_fraction", json_real(coverage(total)));
         json_object_set_new(object, "with_kernel", json_boolean(total->flags & COUNT_WITH_KERNEL));
         json_object_set_new(object, "estimated", json_boolean(total->flags & COUNT_ESTIMATED));

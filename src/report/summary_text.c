@@ -29,8 +29,8 @@ static void add_samplers(struct sheet *sheet, const struct overview *overview) {
                   overview->has_perf ? "perf" : "the timer",
                   (double)overview->interval_ns / NS_PER_MS);
     if (*result_fact(overview->result, FACT_PACED_BY))
-buffer_format(&line, ", counted in %s", result_fact(overview->result, FACT_PACED_BY));
-if (overview->has_perf && overview->tick_interval_ns)
+        buffer_format(&line, ", counted in %s", result_fact(overview->result, FACT_PACED_BY));
+    if (overview->has_perf && overview->tick_interval_ns)
         buffer_format(&line, ", and by the timer every %.3g ms for %sdeep stacks and short threads",
                       (double)overview->tick_interval_ns / NS_PER_MS,
                       overview->kernel ? "" : "kernel time, ");
@@ -204,17 +204,20 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
         {"tasks", "the program's own tasks",
          hottest && result_number(overview->result, FACT_TASK_RUNS)},
         {"survey", "all loops, with reasons and remedies", hottest && overview->survey},
-        {"hw-events", "the events of each function", *measure_name(overview->result, MEASURE_EVENT)},
+        {"hw-events", "the events of each function",
+         *measure_name(overview->result, MEASURE_EVENT)},
         {"io", "all files, and who uses them", overview->io.groups.count},
         {"calls", "how often each function was called", overview->has_calls},
         {"data-objects", "all data, and the lines that touch it", overview->data.total_ns},
-{"hotspots", "all functions", hottest},
+        {"hotspots", "all functions", hottest},
         {"top-down", "the call tree", hottest && has_stacks},
         {"callstacks", "who calls the hot functions", hottest && has_stacks},
         {"source", "the hottest function, line by line", has_code && has_source},
         {"assembly", "the hottest function's instructions", has_code && !has_source},
     };
-    const char *longest = overview->mpi.has_totals ? "mpi-functions" : overview->data.total_ns ? "data-objects" : "callstacks";
+    const char *longest = overview->mpi.has_totals  ? "mpi-functions"
+                          : overview->data.total_ns ? "data-objects"
+                                                    : "callstacks";
     for (size_t i = 0, shown = 0; i < COUNT_OF(steps); i++) {
         if (!steps[i].applies)
             continue;
@@ -241,7 +244,7 @@ void summary_write_text(const struct summary *summary, struct table *table) {
     write_hotspots(summary, table);
     summary_write_survey(summary, &sheet, table->out);
     summary_write_events(summary, &sheet, table->out);
-summary_write_data_objects(summary, &sheet, table->out);
+    summary_write_data_objects(summary, &sheet, table->out);
     summary_write_io(summary, &sheet, table->out);
     summary_write_mpi(summary, &sheet, table->out);
     summary_write_threads(summary, &sheet, table->out);

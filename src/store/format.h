@@ -118,7 +118,7 @@ enum series {
     /* From `time_ns` on, a thread made `count` calls of the enum io_direction `peer` on the file
      * `object` at `stack`, which took `weight_ns` and moved `value` bytes. */
     SERIES_IO,
-    
+
     SERIES_COUNT,
 };
 
@@ -126,7 +126,7 @@ enum series {
 
 enum count_flags {
     COUNT_ON_SOME_CORES = 1 << 0, /* of a hybrid CPU */
-    COUNT_ESTIMATED = 1 << 1,     /* shared out by CPU time between the program's pauses and the rest */
+    COUNT_ESTIMATED = 1 << 1, /* shared out by CPU time between the program's pauses and the rest */
     COUNT_WITH_KERNEL = 1 << 2,
 };
 
@@ -210,7 +210,7 @@ struct sample {
     uint32_t count, value;
     uint32_t value_high; /* where a value has 64 bits */
     uint32_t peer;       /* a world rank plus one, or 0 */
- uint32_t data; /* the object of ROLE_DATA that the sampled code touched; 0 if unknown */
+    uint32_t data;       /* the object of ROLE_DATA that the sampled code touched; 0 if unknown */
 };
 
 /* The fields of a sample, in their order. */
@@ -229,7 +229,7 @@ enum sample_column {
     SAMPLE_VALUE,
     SAMPLE_VALUE_HIGH,
     SAMPLE_PEER,
- SAMPLE_DATA,
+    SAMPLE_DATA,
     SAMPLE_COLUMN_COUNT,
 };
 
@@ -290,11 +290,12 @@ static inline double real_from_bits(uint64_t bits) {
 #define FACT_SAMPLER "sampler" /* perf, timer or perf+timer */
 #define FACT_INTERVAL_NS "interval_ns"
 #define FACT_TICK_INTERVAL_NS "tick_interval_ns" /* absent without the timer sampler */
-#define FACT_COUNT_NS "count_ns" /* what one count of imported folded stacks weighs */
-#define FACT_EVENT "event."      /* and the number of a sampled event, from 0: its name */
+#define FACT_COUNT_NS "count_ns"          /* what one count of imported folded stacks weighs */
+#define FACT_EVENT "event."               /* and the number of a sampled event, from 0: its name */
 #define FACT_EVENT_PERIOD "event_period." /* likewise: how many events lay between its samples */
-/* And a rank, or 0: a line for each counted event and kind of core, with the name, the kind's number,
- * enum count_flags, the count, and the nanoseconds for which it was enabled and had a counter. */
+/* And a rank, or 0: a line for each counted event and kind of core, with the name, the kind's
+ * number, enum count_flags, the count, and the nanoseconds for which it was enabled and had a
+ * counter. */
 #define FACT_EVENT_COUNTS "event_counts."
 #define FACT_NO_HARDWARE_EVENTS "no_hardware_events" /* why, if they were wanted */
 #define FACT_PACED_BY "paced_by" /* the event behind perf's samples; absent for the clock */
