@@ -104,7 +104,7 @@ static void the_chosen_measure_ranks_the_rows(void **state) {
     request.report = "top-down";
     assert_report(result, request, "\"Total Allocated Bytes\": 6442451008,");
     request = (struct report_request){"hotspots", {.measure = "allocated"}, .limit = 1};
-    assert_report(result, request, " GiB 100.0% #");
+    assert_report(result, request, "6 GiB 100.0% #");
     assert_report(result, request, "2 more rows with 64 B");
     request = (struct report_request){"source", {.measure = "page-faults"}};
     assert_report(result, request, "77 (100.0%) of its own");
