@@ -7,7 +7,7 @@
 #include "profile/column.h"
 #include "report/report.h"
 
-#define TABLE_COLUMN_LIMIT 64
+#define TABLE_COLUMN_LIMIT 192 /* a comparison has eight for each measure */
 
 enum row_kind {
     ROW_PLAIN,

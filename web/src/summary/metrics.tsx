@@ -1,7 +1,7 @@
 // The snapshot's metrics against their thresholds, and what the threads did with their time.
 import type { Metric, Performance } from "../api/performance";
 import { Icon } from "../components/icon";
-import { asSentence, formatMemory, formatPercent, formatSeconds } from "../format";
+import { formatMemory, formatPercent, formatSeconds } from "../format";
 import { Card } from "./parts";
 import "./performance.css";
 
@@ -78,7 +78,7 @@ function Tile({ metric, value }: { metric: Metric; value: number }) {
           style={{ "--value": Math.min(1, value / scale), "--limit": threshold / scale }}
         />
       )}
-      {metric.detail && <dd class="figure-detail">{asSentence(metric.detail)}</dd>}
+      {metric.detail && <dd class="figure-detail">{metric.detail}</dd>}
     </div>
   );
 }
