@@ -12,7 +12,7 @@
 #define LEAD_FACTOR 4096
 
 #define BYTES(id, name, title, series, identifier, phrase)                                                 \
-    [id] = {name, title, "Total " title, series, SAMPLE_TIME, id, series, UNIT_BYTES, identifier, phrase}
+    [id] = {name, title, "Total " title, series, SAMPLE_TIME, id, series, identifier, phrase, UNIT_BYTES}
 #define EVENT(number)                                                                              \
     [MEASURE_EVENT + (number)] = {.series = SERIES_EVENTS,                                         \
                                   .needs = SAMPLE_VALUE,                                           \
@@ -26,13 +26,13 @@ _Static_assert(SAMPLED_EVENT_LIMIT == 12, "each event has a row");
 
 const struct measure measure_table[MEASURE_COUNT] = {
     [MEASURE_CPU] = {"cpu", "CPU Time", "Total Time", SERIES_SAMPLES, SAMPLE_TIME, MEASURE_CPU,
-                     SERIES_SAMPLES, UNIT_TIME, "cpu_ns", "of CPU time"},
+                     SERIES_SAMPLES, "cpu_ns", "of CPU time", UNIT_TIME},
     [MEASURE_WAIT] = {"wait", "Wait Time", "Total Wait Time", SERIES_WAITS, SAMPLE_TIME,
-                      MEASURE_WAIT, SERIES_WAITS, UNIT_TIME, "wait_ns", "of wait time"},
+                      MEASURE_WAIT, SERIES_WAITS, "wait_ns", "of wait time", UNIT_TIME},
     [MEASURE_SPIN] = {"spin", "Spin Time", "Total Spin Time", SERIES_SAMPLES, SAMPLE_OBJECT,
-                      MEASURE_CPU, SERIES_WAITS, UNIT_TIME, "spin_ns", "of spin time"},
+                      MEASURE_CPU, SERIES_WAITS, "spin_ns", "of spin time", UNIT_TIME},
     [MEASURE_IO] = {"io", "I/O Time", "Total I/O Time", SERIES_IO, SAMPLE_TIME, MEASURE_IO,
-                    SERIES_IO, UNIT_TIME, "io_ns", "of I/O time"},
+                    SERIES_IO, "io_ns", "of I/O time", UNIT_TIME},
     BYTES(MEASURE_ALLOCATED, "allocated", "Allocated Bytes", SERIES_ALLOCATED, "allocated_bytes", "allocated"),
     BYTES(MEASURE_AT_PEAK, "peak", "Peak Bytes", SERIES_AT_PEAK, "peak_bytes", "live at the peak"),
     BYTES(MEASURE_UNFREED, "unfreed", "Unfreed Bytes", SERIES_AT_EXIT, "unfreed_bytes", "never freed"),
