@@ -81,7 +81,9 @@ static void write_header(struct writer *writer, const struct amounts *wholes) {
             "desc: Calls: given as 1 where they were not counted\npositions: line\n",
             names_printable(&writer->scratch, names_of_run(writer->result)));
     for (size_t i = 0; i < measures->count; i++)
-        fprintf(writer->out, "event: %s : %s%s\n", measure_table[measures->ids[i]].identifier, names_printable(&writer->scratch, measure_title(writer->result, measures->ids[i])), measure_table[measures->ids[i]].unit == UNIT_TIME ? " (ns)" : "");
+        fprintf(writer->out, "event: %s : %s%s\n", measure_table[measures->ids[i]].identifier,
+                names_printable(&writer->scratch, measure_title(writer->result, measures->ids[i])),
+                measure_table[measures->ids[i]].unit == UNIT_TIME ? " (ns)" : "");
     fputs("events:", writer->out);
     for (size_t i = 0; i < measures->count; i++)
         fprintf(writer->out, " %s", measure_table[measures->ids[i]].identifier);

@@ -22,18 +22,20 @@ static bool has_measure(const struct measure_list *measures, enum measure_id id)
 
 /* CPU, wait and spin time have their columns in any result, so that a query on them always runs. */
 static bool has_columns(const struct measure_list *measures, enum measure_id id) {
-return id <= MEASURE_SPIN || has_measure(measures, id);
+    return id <= MEASURE_SPIN || has_measure(measures, id);
 }
 
 static enum measure_id column_limit(const struct measure_list *measures) {
-return MAX(measures->ids[measures->count - 1], MEASURE_SPIN) + 1;
+    return MAX(measures->ids[measures->count - 1], MEASURE_SPIN) + 1;
 }
 
-static void begin_measured_table(struct database_file *file, const struct measure_list *measures, const char *name, const char *columns, bool has_totals) {
+static void begin_measured_table(struct database_file *file, const struct measure_list *measures,
+                                 const char *name, const char *columns, bool has_totals) {
     CLEANUP(buffer_deinit) struct buffer all = {0};
     buffer_append_text(&all, columns);
     for (enum measure_id id = 0; id < MEASURE_COUNT; id++) {
-        if (!has_columns(measures, id)) continue;
+        if (!has_columns(measures, id))
+            continue;
         buffer_format(&all, ", %s INTEGER", measure_table[id].identifier);
         if (has_totals)
             buffer_format(&all, ", total_%s INTEGER", measure_table[id].identifier);
@@ -43,12 +45,13 @@ static void begin_measured_table(struct database_file *file, const struct measur
 
 static void put_amounts(struct database_file *file, const struct measure_list *measures,
                         const struct amounts *amounts, bool has_self) {
-for (enum measure_id id = 0; id < column_limit(measures); id++) {
-if (!has_columns(measures, id)) continue;
-bool is_known = has_measure(measures, id);
-database_file_put_optional(file, is_known, is_known && has_self ? amounts[id].self_ns : 0);
-database_file_put_optional(file, is_known, is_known ? amounts[id].total_ns : 0);
-}
+    for (enum measure_id id = 0; id < column_limit(measures); id++) {
+        if (!has_columns(measures, id))
+            continue;
+        bool is_known = has_measure(measures, id);
+        database_file_put_optional(file, is_known, is_known && has_self ? amounts[id].self_ns : 0);
+        database_file_put_optional(file, is_known, is_known ? amounts[id].total_ns : 0);
+    }
 }
 
 static void write_run(struct database_file *file, const struct result *result) {
@@ -120,8 +123,9 @@ static struct error *sum_functions(struct profile *profile, enum measure_id id,
 static struct error *write_functions(struct database_file *file, struct profile *profile,
                                      const struct measure_list *measures) {
     const struct result *result = profile->result;
-    struct amount_table amounts = amount_table_create(result->functions.count, measure_list_width(measures));
-AUTO_FREE struct amounts *cells = amounts.cells;
+    struct amount_table amounts =
+        amount_table_create(result->functions.count, measure_list_width(measures));
+    AUTO_FREE struct amounts *cells = amounts.cells;
     for (size_t i = 0; i < measures->count; i++)
         TRY(sum_functions(profile, measures->ids[i], &amounts));
     begin_measured_table(file, measures, "functions",
@@ -192,7 +196,8 @@ static void write_stacks(struct database_file *file, const struct profile *profi
             database_file_put_nonzero(file, site->line);
             database_file_put_optional(file, location->module != 0, location->address);
             database_file_put_number(file, i > 0);
-            put_amounts(file, &tree->measures, amount_table_row(&tree->amounts, id), i + 1 == sites.count);
+            put_amounts(file, &tree->measures, amount_table_row(&tree->amounts, id),
+                        i + 1 == sites.count);
         }
         row_of[id] = rows;
     }
@@ -211,10 +216,12 @@ static void put_sample(struct database_file *file, const struct measure_list *me
     database_file_put_nonzero(file, row_of[sample->holder]);
     database_file_put_number(file, series == SERIES_WAITS ? sample->count : 0);
     for (enum measure_id id = 0; id < column_limit(measures); id++) {
-if (!has_columns(measures, id)) continue;
-const struct measure *measure = &measure_table[id];
-uint32_t value = measure->needs ? sample_get(sample, measure->needs) : 1;
-bool counts = measure->series == series && (measure->event ? value == measure->event - 1 : value != 0);
+        if (!has_columns(measures, id))
+            continue;
+        const struct measure *measure = &measure_table[id];
+        uint32_t value = measure->needs ? sample_get(sample, measure->needs) : 1;
+        bool counts = measure->series == series &&
+                      (measure->event ? value == measure->event - 1 : value != 0);
         database_file_put_optional(file, has_measure(measures, id), counts ? sample->weight_ns : 0);
     }
 }

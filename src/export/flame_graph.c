@@ -71,10 +71,10 @@ static void put_text(struct painter *painter, const char *markup, const char *te
 }
 
 static struct measure_text precisely(const struct painter *painter, uint64_t amount) {
-struct measure_text words = measure_format(painter->measure, amount);
-if (measure_table[painter->measure].unit == UNIT_TIME)
-snprintf(words.text, sizeof words.text, "%.6f s", (double)amount / NS_PER_S);
-return words;
+    struct measure_text words = measure_format(painter->measure, amount);
+    if (measure_table[painter->measure].unit == UNIT_TIME)
+        snprintf(words.text, sizeof words.text, "%.6f s", (double)amount / NS_PER_S);
+    return words;
 }
 
 /* A measure has a range of hues, and a module a place within it. What is not code is grey. */
@@ -105,7 +105,9 @@ static void draw_frame(struct painter *painter, const struct result_function *fu
                   100 * (double)begin_ns / (double)painter->whole_ns,
                   HEADER_HEIGHT + row * ROW_HEIGHT, percent, ROW_HEIGHT, begin_ns, times.total_ns);
     put_text(painter, "<title>", names_in_full(function));
-    buffer_format(out, "\n%s (%.2f%%), of which %s in itself", precisely(painter, times.total_ns).text, percent, precisely(painter, times.self_ns).text);
+    buffer_format(out, "\n%s (%.2f%%), of which %s in itself",
+                  precisely(painter, times.total_ns).text, percent,
+                  precisely(painter, times.self_ns).text);
     if (function->module)
         put_text(painter, "\n", result->modules.items[function->module].name);
     if (function->file)
@@ -141,7 +143,8 @@ static bool has_room_below(const struct call_row *row, void *context) {
 static void draw_graph(struct painter *painter, const struct call_tree *tree, bool is_first) {
     static const struct result_function all = {.name = "[all stacks]", .full_name = ""};
     struct buffer *out = &painter->graphs;
-    buffer_format(out, "<g class=\"graph%s\"%s>\n", is_first ? "" : " hidden", measure_table[painter->measure].unit == UNIT_TIME ? "" : " data-untimed=\"\"");
+    buffer_format(out, "<g class=\"graph%s\"%s>\n", is_first ? "" : " hidden",
+                  measure_table[painter->measure].unit == UNIT_TIME ? "" : " data-untimed=\"\"");
     painter->whole_ns = tree->whole_ns;
     painter->drawn = painter->next_ns[0] = 0;
     if (tree->whole_ns) {
@@ -185,20 +188,25 @@ struct error *flame_graph_write(struct profile *profile, FILE *out) {
     CLEANUP(painter_deinit) struct painter painter = {profile->result};
     struct measure_list measures = measure_list_of(profile->result);
     for (size_t i = measures.count - 1; i; i--) {
-if (measures.ids[i] == profile->lead) {
-measures.ids[i] = measures.ids[i - 1];
-measures.ids[i - 1] = profile->lead;
-}
-}
-for (size_t i = 0, left = 8; i < measures.count; i++) { painter.measure = measures.ids[i];
+        if (measures.ids[i] == profile->lead) {
+            measures.ids[i] = measures.ids[i - 1];
+            measures.ids[i - 1] = profile->lead;
+        }
+    }
+    for (size_t i = 0, left = 8; i < measures.count; i++) {
+        painter.measure = measures.ids[i];
         profile_set_measure(profile, painter.measure);
         CLEANUP(call_tree_deinit) struct call_tree tree = {0};
         TRY(call_tree_init(&tree, profile, NULL));
-        AUTO_FREE char *label = memory_format("%s: %s", measure_title(profile->result, painter.measure), measure_format(painter.measure, tree.whole_ns).text);
-buffer_format(&painter.graphs, "<text class=\"tab%s\" role=\"button\" tabindex=\"0\" x=\"%zu\" y=\"48\">", i ? "" : " chosen", left);
-put_text(&painter, "", label);
-buffer_append_text(&painter.graphs, "</text>\n");
-left += (strlen(label) + 2) * TAB_CHARACTER_WIDTH;
+        AUTO_FREE char *label =
+            memory_format("%s: %s", measure_title(profile->result, painter.measure),
+                          measure_format(painter.measure, tree.whole_ns).text);
+        buffer_format(&painter.graphs,
+                      "<text class=\"tab%s\" role=\"button\" tabindex=\"0\" x=\"%zu\" y=\"48\">",
+                      i ? "" : " chosen", left);
+        put_text(&painter, "", label);
+        buffer_append_text(&painter.graphs, "</text>\n");
+        left += (strlen(label) + 2) * TAB_CHARACTER_WIDTH;
         draw_graph(&painter, &tree, i == 0);
     }
     write_document(&painter, out);

@@ -28,8 +28,8 @@ static uint32_t *name_functions(const struct result *result, struct interner *na
 
 struct error *folded_write(struct profile *profile, FILE *out) {
     profile_set_measure(profile, profile->lead);
-uint64_t unit = measure_table[profile->lead].unit == UNIT_TIME ? NS_PER_US : 1;
-TRY(profile_weigh(profile));
+    uint64_t unit = measure_table[profile->lead].unit == UNIT_TIME ? NS_PER_US : 1;
+    TRY(profile_weigh(profile));
     if (!profile->total_ns) {
         AUTO_FREE char *reason = profile_explain_emptiness(profile);
         notice("%s", reason);

@@ -136,8 +136,9 @@ static void put_string(struct writer *writer, struct buffer *message, unsigned f
 }
 
 static void write_type(struct writer *writer, unsigned field, enum measure_id id) {
-    static const char *const units[] = {[UNIT_TIME] = "nanoseconds", [UNIT_BYTES] = "bytes", [UNIT_EVENTS] = "count"};
-put_string(writer, &writer->message, TYPE_NAME, measure_name(writer->profile->result, id));
+    static const char *const units[] = {
+        [UNIT_TIME] = "nanoseconds", [UNIT_BYTES] = "bytes", [UNIT_EVENTS] = "count"};
+    put_string(writer, &writer->message, TYPE_NAME, measure_name(writer->profile->result, id));
     put_string(writer, &writer->message, TYPE_UNIT, units[measure_table[id].unit]);
     finish_field(writer, field, &writer->message);
 }
@@ -252,7 +253,8 @@ static void write_sample(struct writer *writer, uint32_t stack, const u32_vector
     }
     const struct measure_list *measures = &writer->tree->measures;
     for (size_t i = 0; i < measures->count; i++)
-        buffer_put_uleb(&writer->part, amount_table_row(&writer->tree->amounts, stack)[measures->ids[i]].self_ns);
+        buffer_put_uleb(&writer->part,
+                        amount_table_row(&writer->tree->amounts, stack)[measures->ids[i]].self_ns);
     put_part(&writer->message, STACK_VALUES, &writer->part);
     finish_field(writer, PROFILE_SAMPLE, &writer->message);
 }

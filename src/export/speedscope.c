@@ -44,10 +44,12 @@ static uint32_t frame_index(struct writer *writer, uint32_t function) {
     return writer->frame_of[function] - 1;
 }
 
-static void write_profile(struct writer *writer, const struct call_tree *tree, const char *title, enum measure_unit unit) {
-static const char *const units[] = {[UNIT_TIME] = "nanoseconds", [UNIT_BYTES] = "bytes", [UNIT_EVENTS] = "none"};
-put_string(writer, "\n{\"type\":\"evented\",\"name\":", title);
-put_string(writer, ",\"unit\":", units[unit]);
+static void write_profile(struct writer *writer, const struct call_tree *tree, const char *title,
+                          enum measure_unit unit) {
+    static const char *const units[] = {
+        [UNIT_TIME] = "nanoseconds", [UNIT_BYTES] = "bytes", [UNIT_EVENTS] = "none"};
+    put_string(writer, "\n{\"type\":\"evented\",\"name\":", title);
+    put_string(writer, ",\"unit\":", units[unit]);
     put_number(writer, ",\"startValue\":0,\"endValue\":", tree->whole_ns);
     buffer_append_text(&writer->text, ",\"events\":[");
     uint64_t at_ns = 0;
@@ -90,18 +92,19 @@ struct error *speedscope_write(struct profile *profile, FILE *out) {
     put_string(&writer, "{\"$schema\":", "https://www.speedscope.app/file-format-schema.json");
     put_string(&writer, ",\"exporter\":", "sonde@" SONDE_VERSION);
     put_string(&writer, ",\"name\":", names_of_run(result));
-        struct measure_list measures = measure_list_of(result);
-size_t lead = 0;
-while (measures.ids[lead] != profile->lead)
-lead++;
-put_number(&writer, ",\"activeProfileIndex\":", lead);
-buffer_append_text(&writer.text, ",\"profiles\":[");
+    struct measure_list measures = measure_list_of(result);
+    size_t lead = 0;
+    while (measures.ids[lead] != profile->lead)
+        lead++;
+    put_number(&writer, ",\"activeProfileIndex\":", lead);
+    buffer_append_text(&writer.text, ",\"profiles\":[");
     for (size_t i = 0; i < measures.count; i++) {
         profile_set_measure(profile, measures.ids[i]);
         CLEANUP(call_tree_deinit) struct call_tree tree = {0};
         TRY(call_tree_init(&tree, profile, NULL));
         buffer_append_text(&writer.text, i ? "," : "");
-        write_profile(&writer, &tree, measure_title(result, measures.ids[i]), measure_table[measures.ids[i]].unit);
+        write_profile(&writer, &tree, measure_title(result, measures.ids[i]),
+                      measure_table[measures.ids[i]].unit);
     }
     buffer_append_text(&writer.text, "],\n\"shared\":{\"frames\":[");
     write_frames(&writer);

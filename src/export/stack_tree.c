@@ -4,7 +4,7 @@ struct error *stack_tree_init(struct stack_tree *tree, struct profile *profile) 
     const struct result *result = profile->result;
     size_t count = result->stacks.count;
     struct measure_list measures = measure_list_of(result);
-*tree = (struct stack_tree){measures, amount_table_create(count, measure_list_width(&measures)),
+    *tree = (struct stack_tree){measures, amount_table_create(count, measure_list_width(&measures)),
                                 memory_allocate(count, sizeof(struct tree_links))};
     for (size_t i = 0; i < tree->measures.count; i++) {
         enum measure_id id = tree->measures.ids[i];

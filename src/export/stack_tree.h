@@ -8,7 +8,7 @@
 struct stack_tree {
     struct measure_list measures;
     struct amount_table amounts; /* by stack; stack 0 stands above the roots, and has the totals */
-    struct tree_links *links;   /* by stack; they join only the stacks that have a total */
+    struct tree_links *links;    /* by stack; they join only the stacks that have a total */
 };
 
 /* Release the tree even if this fails. */

@@ -89,10 +89,11 @@ static void take_rows(void *context, enum series series, const struct sample *ro
             intake->stack_ns.items[row->holder] +=
                 row->holder ? row->weight_ns / WAIT_HEAT_DIVISOR : 0;
         }
-        bool has_measure = series == SERIES_EVENTS || series == SERIES_ALLOCATED || series == SERIES_IO;
-if (has_measure && row->stack)
-intake->stack_ns.items[row->stack] += row->weight_ns / WAIT_HEAT_DIVISOR + 1;
-vector_push(&intake->series[series], *row);
+        bool has_measure =
+            series == SERIES_EVENTS || series == SERIES_ALLOCATED || series == SERIES_IO;
+        if (has_measure && row->stack)
+            intake->stack_ns.items[row->stack] += row->weight_ns / WAIT_HEAT_DIVISOR + 1;
+        vector_push(&intake->series[series], *row);
         if (intake->series[series].count == SAMPLE_BLOCK_CAPACITY)
             store_series(intake, series);
     }
@@ -120,7 +121,8 @@ static void take_object(void *context, const struct journal_object *object) {
                                        .role = object->role,
                                        .process = result->threads.items[object->thread].process,
                                        .address = object->address,
-                                       .origin = object->origin, .size = object->size});
+                                       .origin = object->origin,
+                                       .size = object->size});
     vector_push(&intake->object_clues, (struct object_clues){object->variable, object->saw_making});
 }
 

@@ -25,11 +25,13 @@ struct climb {
     VECTOR(struct climber) climbers, spare;
     VECTOR(struct branch) pending;
     struct amount_table amounts; /* like the tree's, with totals as a climber has them */
-    uint32_t *slots;            /* by function: 1 + its index in `pending` during a split; else 0 */
+    uint32_t *slots; /* by function: 1 + its index in `pending` during a split; else 0 */
 };
 
-/* By node: its total, less the time within further calls of the same function. `amounts` is a copy of the tree's that is reduced likewise. */
-static uint64_t *innermost_totals(const struct call_tree *tree, const struct amount_table *amounts) {
+/* By node: its total, less the time within further calls of the same function. `amounts` is a copy
+ * of the tree's that is reduced likewise. */
+static uint64_t *innermost_totals(const struct call_tree *tree,
+                                  const struct amount_table *amounts) {
     uint64_t *totals_ns = large_array_allocate(tree->nodes.count, sizeof(uint64_t));
     AUTO_FREE uint32_t *innermost = memory_allocate(tree->function_count, sizeof(uint32_t));
     CLEANUP(vector_deinit) u32_vector shadowed = {0};
@@ -41,7 +43,8 @@ static uint64_t *innermost_totals(const struct call_tree *tree, const struct amo
             if (*outer)
                 totals_ns[*outer] -= node->total_ns;
             for (size_t id = 0; *outer && id < amounts->width; id++)
-                amount_table_row(amounts, *outer)[id].total_ns -= amount_table_row(&tree->amounts, step.node)[id].total_ns;
+                amount_table_row(amounts, *outer)[id].total_ns -=
+                    amount_table_row(&tree->amounts, step.node)[id].total_ns;
             vector_push(&shadowed, *outer);
             *outer = step.node;
         } else if (shadowed.count) {
@@ -103,7 +106,8 @@ static void split(struct climb *climb, uint32_t first, uint32_t count, uint32_t 
         branch->row.self_ns += climber->self_ns;
         branch->row.total_ns += climber->total_ns;
         for (size_t id = 0; id < climb->amounts.width; id++)
-            amounts_add(&branch->row.amounts.of[id], amount_table_row(&climb->amounts, climber->origin)[id]);
+            amounts_add(&branch->row.amounts.of[id],
+                        amount_table_row(&climb->amounts, climber->origin)[id]);
         if (climber->self_ns && !branch->row.has_children)
             branch->row.has_children = climb->tree->links.items[climber->node].parent;
         branch->count++;
@@ -144,9 +148,10 @@ void bottom_up_walk(const struct call_tree *tree, const struct call_walk *walk) 
     struct climb climb = {tree, walk};
     climb.slots = memory_allocate(tree->function_count, sizeof(uint32_t));
     if (tree->amounts.cells) {
-climb.amounts = amount_table_create(tree->nodes.count, tree->amounts.width);
-memcpy(climb.amounts.cells, tree->amounts.cells, tree->nodes.count * tree->amounts.width * sizeof(struct amounts));
-}
+        climb.amounts = amount_table_create(tree->nodes.count, tree->amounts.width);
+        memcpy(climb.amounts.cells, tree->amounts.cells,
+               tree->nodes.count * tree->amounts.width * sizeof(struct amounts));
+    }
     place_climbers(&climb);
     split(&climb, 0, (uint32_t)climb.climbers.count, 0);
     while (climb.pending.count) {

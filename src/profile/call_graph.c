@@ -35,7 +35,8 @@ static inline void account(const struct call_tree *tree, struct tree_step step, 
     const struct call_node *node = &tree->nodes.items[step.node];
     add_node(times, (struct amounts){node->self_ns, node->total_ns}, outermost);
     for (size_t id = 0; id < table->width; id++)
-        add_node(&amount_table_row(table, row)[id], amount_table_row(&tree->amounts, step.node)[id], outermost);
+        add_node(&amount_table_row(table, row)[id], amount_table_row(&tree->amounts, step.node)[id],
+                 outermost);
 }
 
 void call_graph_init(struct call_graph *graph, const struct call_tree *tree) {

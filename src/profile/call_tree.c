@@ -37,7 +37,8 @@ static void sum_measure(struct call_tree *tree, enum measure_id id, const uint64
     for (size_t node = tree->nodes.count - 1; node; node--) {
         struct amounts *amounts = &amount_table_row(&tree->amounts, node)[id];
         amounts->total_ns += amounts->self_ns;
-        amount_table_row(&tree->amounts, tree->links.items[node].parent)[id].total_ns += amounts->total_ns;
+        amount_table_row(&tree->amounts, tree->links.items[node].parent)[id].total_ns +=
+            amounts->total_ns;
     }
 }
 
@@ -73,7 +74,8 @@ struct error *call_tree_init_measures(struct call_tree *tree, struct profile *pr
 void call_tree_deinit(struct call_tree *tree) {
     vector_deinit(&tree->nodes);
     vector_deinit(&tree->links);
-    free(tree->amounts.cells); tree->amounts = (struct amount_table){0};
+    free(tree->amounts.cells);
+    tree->amounts = (struct amount_table){0};
 }
 
 struct pending_node {

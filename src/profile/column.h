@@ -11,7 +11,7 @@ enum column_type {
     COLUMN_INTEGER,  /* this and the types below are numbers */
     COLUMN_ADDRESS,
     COLUMN_TIME,     /* nanoseconds, as a share of the whole */
-    COLUMN_AMOUNT, /* bytes or events, likewise */
+    COLUMN_AMOUNT,   /* bytes or events, likewise */
     COLUMN_DURATION, /* nanoseconds, by themselves and to full precision */
     COLUMN_REAL,     /* the bits of a double */
 };
@@ -67,7 +67,7 @@ static inline bool column_is_number(const struct column *column) {
 }
 
 static inline bool column_has_whole(const struct column *column) {
- return column->type == COLUMN_TIME || column->type == COLUMN_AMOUNT;
+    return column->type == COLUMN_TIME || column->type == COLUMN_AMOUNT;
 }
 
 static inline bool column_is_key(const struct column *column) {

@@ -258,7 +258,7 @@ struct error *grouping_init_measures(struct grouping *grouping, struct profile *
         return grouping_init_part(grouping, profile, keys, part);
     sort_keys(grouping, profile, keys);
     size_t width = grouping->width = measure_list_width(measures);
-CLEANUP(vector_deinit) VECTOR(struct group) joined = {0};
+    CLEANUP(vector_deinit) VECTOR(struct group) joined = {0};
     /* Backwards, which leaves the profile weighed by CPU time. */
     for (size_t i = measures->count; i--;) {
         enum measure_id id = measures->ids[i];
@@ -326,7 +326,9 @@ struct amounts grouping_amounts(const struct grouping *grouping, const struct gr
     if (measure == MEASURE_CPU)
         return (struct amounts){group->self_ns, group->total_ns};
     uint32_t place = map_get(&grouping->places, classes_of(group));
-    return place && measure < grouping->width ? grouping->amounts.items[(place - 1) * grouping->width + measure] : (struct amounts){0};
+    return place && measure < grouping->width
+               ? grouping->amounts.items[(place - 1) * grouping->width + measure]
+               : (struct amounts){0};
 }
 
 int grouping_compare(const void *left, const void *right) {

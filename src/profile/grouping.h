@@ -30,7 +30,7 @@ struct grouping {
     uint64_t wholes_ns[MEASURE_COUNT];
     /* With several measures. `places` gives a pair of classes its index, plus 1. */
     VECTOR(struct amounts) amounts; /* `width` for each place */
-size_t width;
+    size_t width;
     struct map places;
     struct map sample_counts; /* by pair of classes */
 };

@@ -11,8 +11,9 @@
 
 #define LEAD_FACTOR 4096
 
-#define BYTES(id, name, title, series, identifier, phrase)                                                 \
-    [id] = {name, title, "Total " title, series, SAMPLE_TIME, id, series, identifier, phrase, UNIT_BYTES}
+#define BYTES(id, name, title, series, identifier, phrase)                                         \
+    [id] = {name, title,  "Total " title, series, SAMPLE_TIME,                                     \
+            id,   series, identifier,     phrase, UNIT_BYTES}
 #define EVENT(number)                                                                              \
     [MEASURE_EVENT + (number)] = {.series = SERIES_EVENTS,                                         \
                                   .needs = SAMPLE_VALUE,                                           \
@@ -33,11 +34,23 @@ const struct measure measure_table[MEASURE_COUNT] = {
                       MEASURE_CPU, SERIES_WAITS, "spin_ns", "of spin time", UNIT_TIME},
     [MEASURE_IO] = {"io", "I/O Time", "Total I/O Time", SERIES_IO, SAMPLE_TIME, MEASURE_IO,
                     SERIES_IO, "io_ns", "of I/O time", UNIT_TIME},
-    BYTES(MEASURE_ALLOCATED, "allocated", "Allocated Bytes", SERIES_ALLOCATED, "allocated_bytes", "allocated"),
+    BYTES(MEASURE_ALLOCATED, "allocated", "Allocated Bytes", SERIES_ALLOCATED, "allocated_bytes",
+          "allocated"),
     BYTES(MEASURE_AT_PEAK, "peak", "Peak Bytes", SERIES_AT_PEAK, "peak_bytes", "live at the peak"),
-    BYTES(MEASURE_UNFREED, "unfreed", "Unfreed Bytes", SERIES_AT_EXIT, "unfreed_bytes", "never freed"),
-    EVENT(0), EVENT(1), EVENT(2), EVENT(3), EVENT(4), EVENT(5),
-    EVENT(6), EVENT(7), EVENT(8), EVENT(9), EVENT(10), EVENT(11),
+    BYTES(MEASURE_UNFREED, "unfreed", "Unfreed Bytes", SERIES_AT_EXIT, "unfreed_bytes",
+          "never freed"),
+    EVENT(0),
+    EVENT(1),
+    EVENT(2),
+    EVENT(3),
+    EVENT(4),
+    EVENT(5),
+    EVENT(6),
+    EVENT(7),
+    EVENT(8),
+    EVENT(9),
+    EVENT(10),
+    EVENT(11),
 };
 
 const char *measure_name(const struct result *result, enum measure_id id) {
@@ -83,7 +96,8 @@ struct measure_list measure_list_of(const struct result *result) {
 struct error *measure_find(const struct result *result, const char *name, enum measure_id *id) {
     if (!name) {
         bool of_memory = strcmp(result_fact(result, FACT_ANALYSIS), "memory-consumption") == 0;
-        *id = of_memory && was_measured(result, MEASURE_ALLOCATED) ? MEASURE_ALLOCATED : MEASURE_CPU;
+        *id =
+            of_memory && was_measured(result, MEASURE_ALLOCATED) ? MEASURE_ALLOCATED : MEASURE_CPU;
         return NULL;
     }
     struct measure_list list = measure_list_of(result);

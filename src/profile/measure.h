@@ -29,10 +29,10 @@ struct measure {
     enum sample_column needs; /* only rows with a value in this column count; SAMPLE_TIME for all */
     enum measure_id whole;    /* the measure that it is a part of, or itself */
     enum series shown_with;   /* reports have it where the result has this series */
-    const char *identifier; /* with the unit, for formats that take only letters, digits and _ */
-    const char *phrase; /* follows an amount in a sentence */
+    const char *identifier;   /* with the unit, for formats that take only letters, digits and _ */
+    const char *phrase;       /* follows an amount in a sentence */
     enum measure_unit unit;
-    uint32_t event;         /* unless 0, only rows with this less one in `needs` count */
+    uint32_t event; /* unless 0, only rows with this less one in `needs` count */
 };
 extern const struct measure measure_table[MEASURE_COUNT];
 

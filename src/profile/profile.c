@@ -60,11 +60,12 @@ void profile_deinit(struct profile *profile) {
 
 void profile_set_measure(struct profile *profile, enum measure_id measure) {
     const struct measure *chosen = &measure_table[measure];
-    if (profile->series == chosen->series && profile->needs == chosen->needs && profile->event == chosen->event)
+    if (profile->series == chosen->series && profile->needs == chosen->needs &&
+        profile->event == chosen->event)
         return;
     profile->series = chosen->series;
     profile->needs = chosen->needs;
-profile->event = chosen->event;
+    profile->event = chosen->event;
     free(profile->stack_ns);
     profile->stack_ns = NULL;
     profile->total_ns = 0;
@@ -117,9 +118,9 @@ struct error *profile_weigh(struct profile *profile) {
 
 char *profile_explain_emptiness(const struct profile *profile) {
     const struct selection *selection = profile->selection;
-if (profile->series != SERIES_SAMPLES && !selection_is_partial(selection))
-return memory_copy_string("the result has nothing of this measure");
-if (!sample_block_has_series(profile->result, profile->series))
+    if (profile->series != SERIES_SAMPLES && !selection_is_partial(selection))
+        return memory_copy_string("the result has nothing of this measure");
+    if (!sample_block_has_series(profile->result, profile->series))
         return memory_copy_string("the result has no samples: the program used too little CPU "
                                   "time while it was recorded");
     if (selection->from_ns || selection->to_ns)

@@ -14,8 +14,8 @@ struct profile {
     const struct selection *selection;
     enum series series; /* what is weighed: SERIES_SAMPLES, unless it is set before any query */
     enum sample_column needs; /* as in a measure */
- uint32_t event; /* likewise */
- enum measure_id lead; /* the measure by which reports on code rank their rows */
+    uint32_t event;           /* likewise */
+    enum measure_id lead;     /* the measure by which reports on code rank their rows */
     bool weighs_counts;       /* a row weighs its `count` in place of its time */
     uint32_t *leaf_sites;     /* by site: itself, or its outermost host if inlined code is folded */
     /* By the value in a sample column: whether the filters let it pass. NULL where all do. */

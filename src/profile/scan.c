@@ -37,7 +37,7 @@ static const struct {
     [SERIES_AT_EXIT] = {BY_TIME | BY_PLACE},
     [SERIES_FOOTPRINT] = {BY_TIME | BY_THREAD},
     [SERIES_IO] = {BY_TIME | BY_PLACE | SCAN_COLUMN(SAMPLE_OBJECT), .of_waits = true},
-    
+
 };
 
 static struct scan begin(const struct profile *profile, const block_vector *blocks,
@@ -66,13 +66,16 @@ struct scan scan_begin_measure(const struct profile *profile, const struct measu
                                unsigned wanted) {
     struct scan scan = scan_begin_series(profile, measure->series, wanted);
     scan.needs = measure->needs;
-scan.event = measure->event;
+    scan.event = measure->event;
     return scan;
 }
 
 struct scan scan_begin(const struct profile *profile, unsigned wanted) {
-    return scan_begin_measure(
-        profile, &(struct measure){.series = profile->series, .needs = profile->needs, .event = profile->event}, wanted);
+    return scan_begin_measure(profile,
+                              &(struct measure){.series = profile->series,
+                                                .needs = profile->needs,
+                                                .event = profile->event},
+                              wanted);
 }
 
 struct scan scan_begin_unfiltered(const struct profile *profile, enum series series,

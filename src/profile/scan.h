@@ -22,7 +22,7 @@ struct scan {
     const block_vector *blocks;
     enum series series;
     enum sample_column needs;  /* as in a measure */
-uint32_t event; /* likewise */
+    uint32_t event;            /* likewise */
     unsigned wanted, filtered; /* sets of columns */
     size_t next_block, capacity;
     uint32_t *own[SAMPLE_COLUMN_COUNT]; /* where a column is, unless it is in the result's cache */

@@ -16,7 +16,7 @@ struct selection {
     uint64_t to_ns;        /* and before this one; 0 for the end */
     bool fold_inlined; /* --inline-mode off: inlined code counts as the function that holds it */
     enum loop_mode loop_mode;
- const char *measure; /* the name of the one that leads, or NULL */
+    const char *measure; /* the name of the one that leads, or NULL */
     /* Unless 0, a sample of CPU time weighs its variance, divided by this: the longest period of a
      * sampler. A heavier row counts as several samples of that period. */
     uint64_t variance_unit_ns;

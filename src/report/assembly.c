@@ -32,7 +32,7 @@ struct assembly_view {
     struct listing listing;
     struct result_site context_site;
     const char *context;
-uint64_t wholes_ns[MEASURE_COUNT];
+    uint64_t wholes_ns[MEASURE_COUNT];
 };
 
 static void assembly_view_deinit(struct assembly_view *view) {
@@ -184,16 +184,19 @@ static struct error *add_times(struct assembly_view *view, struct table *table) 
     merge_locations(view);
     CLEANUP(grouping_deinit) struct grouping grouping = {0};
     const struct measure_list *measures = &view->listing.measures.measures;
-TRY(grouping_init_measures(&grouping, view->profile, &(struct key_list){{&key_table[KEY_ADDRESS]}, 1}, (struct grouping_part){GROUPING_SELF_AND_TOTAL}, measures));
-memcpy(view->wholes_ns, grouping.wholes_ns, sizeof view->wholes_ns);
-enum measure_id lead = view->profile->lead;
+    TRY(grouping_init_measures(&grouping, view->profile,
+                               &(struct key_list){{&key_table[KEY_ADDRESS]}, 1},
+                               (struct grouping_part){GROUPING_SELF_AND_TOTAL}, measures));
+    memcpy(view->wholes_ns, grouping.wholes_ns, sizeof view->wholes_ns);
+    enum measure_id lead = view->profile->lead;
     uint64_t unlisted_ns = 0;
     VECTOR_FOR_EACH (group, &grouping.groups) {
         uint32_t location = grouping_subject(&grouping, group).location;
         uint32_t row = row_of(view, location);
         if (row) {
             for (size_t i = 0; i < measures->count; i++)
-view->listing.rows.items[row - 1].amounts.of[measures->ids[i]] = grouping_amounts(&grouping, group, measures->ids[i]);
+                view->listing.rows.items[row - 1].amounts.of[measures->ids[i]] =
+                    grouping_amounts(&grouping, group, measures->ids[i]);
         } else if (view->site_is_inside[view->result->locations.items[location].site]) {
             unlisted_ns += grouping_amounts(&grouping, group, lead).self_ns;
         }
@@ -230,8 +233,8 @@ struct error *assembly_report(struct profile *profile, const struct report_reque
         TRY(add_times(&view, table));
     }
     view.wholes_ns[MEASURE_CPU] = profile->total_ns;
-measure_columns_finish(&view.listing.measures, table, view.wholes_ns, &view.listing.sorting);
-report_begin_measures(table, profile, view.wholes_ns);
+    measure_columns_finish(&view.listing.measures, table, view.wholes_ns, &view.listing.sorting);
+    report_begin_measures(table, profile, view.wholes_ns);
     listing_write(&view.listing, table, request, "instructions");
     return NULL;
 }

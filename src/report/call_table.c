@@ -19,8 +19,9 @@ struct error *call_table_init(struct call_table *calls, struct table *table,
         table_add_column(table, columns[i]);
     table->columns[calls->first_column + main_time].flags |= COLUMN_BAR;
     enum measure_side side = main_time == CALL_COLUMN_SELF ? SIDE_SELF : SIDE_TOTAL;
-calls->measures = measure_columns_add(table, profile, side);
-    return sorting_init(&calls->sorting, table, request, table->columns[calls->measures.lead + side].title);
+    calls->measures = measure_columns_add(table, profile, side);
+    return sorting_init(&calls->sorting, table, request,
+                        table->columns[calls->measures.lead + side].title);
 }
 
 struct error *call_table_begin(struct call_table *calls, struct call_tree *tree,

@@ -26,7 +26,8 @@ struct call_table {
 
 /* Adds the columns after any that the table has. */
 MUST_USE struct error *call_table_init(struct call_table *calls, struct table *table,
-                                       const struct profile *profile, const struct report_request *request,
+                                       const struct profile *profile,
+                                       const struct report_request *request,
                                        enum call_column main_time);
 
 /* Builds the tree of the table's measures, and begins the table. Release the tree even if this

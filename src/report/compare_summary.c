@@ -46,7 +46,9 @@ struct error *compare_summary_fill(const struct result *result,
     table_begin(table, 0);
     add_fact(table, &profile, "Elapsed Time", FACT_ELAPSED_NS);
     add_fact(table, &profile, "Paused Time", FACT_PAUSED_NS);
-    for (size_t id = 0; id <= MEASURE_SPIN; id++) TRY(add_measure(table, &profile, &measure_table[id]));
-if (sample_block_has_series(result, SERIES_IO)) TRY(add_measure(table, &profile, &measure_table[MEASURE_IO]));
+    for (size_t id = 0; id <= MEASURE_SPIN; id++)
+        TRY(add_measure(table, &profile, &measure_table[id]));
+    if (sample_block_has_series(result, SERIES_IO))
+        TRY(add_measure(table, &profile, &measure_table[MEASURE_IO]));
     return add_measure(table, &profile, &mpi);
 }

@@ -7,7 +7,6 @@
 #include "report/shorten.h"
 #include "report/terminal.h"
 
-
 #include <string.h>
 
 struct error *focus_parse(const char *source_object, const char **name) {
@@ -23,7 +22,9 @@ struct error *focus_parse(const char *source_object, const char **name) {
     return NULL;
 }
 
-static void write_title(const struct focus *focus, const struct profile *profile, uint64_t whole_ns, struct table *table) { const struct result_function *function = &profile->result->functions.items[focus->function];
+static void write_title(const struct focus *focus, const struct profile *profile, uint64_t whole_ns,
+                        struct table *table) {
+    const struct result_function *function = &profile->result->functions.items[focus->function];
     CLEANUP(buffer_deinit) struct buffer printable = {0};
     CLEANUP(buffer_deinit) struct buffer name = {0};
     text_append_printable(&printable, profile_full_name(function));
@@ -32,10 +33,11 @@ static void write_title(const struct focus *focus, const struct profile *profile
                    terminal_glyphs(&table->style)->ellipsis);
     table_title(table, "%s", buffer_text(&name));
     double whole = (double)MAX(whole_ns, 1);
-    table_title(table, "%s%s%s (%.1f%%) of its own, %s (%.1f%%) with its callees",
-                profile->result->modules.items[function->module].name, function->module ? ": " : "",
-                measure_format(profile->lead, focus->self_ns).text, 100 * (double)focus->self_ns / whole,
-                measure_format(profile->lead, focus->total_ns).text, 100 * (double)focus->total_ns / whole);
+    table_title(
+        table, "%s%s%s (%.1f%%) of its own, %s (%.1f%%) with its callees",
+        profile->result->modules.items[function->module].name, function->module ? ": " : "",
+        measure_format(profile->lead, focus->self_ns).text, 100 * (double)focus->self_ns / whole,
+        measure_format(profile->lead, focus->total_ns).text, 100 * (double)focus->total_ns / whole);
 }
 
 /* Much quicker than the totals of all functions. */
@@ -110,18 +112,19 @@ struct error *focus_find(struct focus *focus, struct profile *profile,
     const char *name = NULL;
     TRY(focus_parse(request->source_object, &name));
     size_t candidates = 0;
-profile_set_measure(profile, profile->lead);
-TRY(choose(focus, profile, name, &candidates));
-uint64_t whole_ns = profile->total_ns;
-struct measure_list measures = measure_list_of(profile->result);
-for (size_t i = 0; i < measures.count && name && !focus->function; i++) {
-if (measures.ids[i] == profile->lead) continue;
-profile_set_measure(profile, measures.ids[i]);
-TRY(choose(focus, profile, name, &candidates));
-focus->self_ns = focus->total_ns = 0;
-}
-profile_set_measure(profile, MEASURE_CPU);
-TRY(profile_weigh(profile));
+    profile_set_measure(profile, profile->lead);
+    TRY(choose(focus, profile, name, &candidates));
+    uint64_t whole_ns = profile->total_ns;
+    struct measure_list measures = measure_list_of(profile->result);
+    for (size_t i = 0; i < measures.count && name && !focus->function; i++) {
+        if (measures.ids[i] == profile->lead)
+            continue;
+        profile_set_measure(profile, measures.ids[i]);
+        TRY(choose(focus, profile, name, &candidates));
+        focus->self_ns = focus->total_ns = 0;
+    }
+    profile_set_measure(profile, MEASURE_CPU);
+    TRY(profile_weigh(profile));
     table->focus = focus->function;
     if (name && lookup_id(name))
         name = profile->result->functions.items[lookup_id(name)].name;
@@ -131,8 +134,11 @@ TRY(profile_weigh(profile));
         table_warn(table, "the function '%s' has no time%s%s", name,
                    selection_is_partial(profile->selection) ? " in this selection" : "",
                    profile->selection->fold_inlined ? " with --inline-mode off" : "");
-    else if (!name && !whole_ns && profile->lead != MEASURE_CPU) table_warn(table, "no function has any of the measure '%s'", measure_name(profile->result, profile->lead));
-else if (profile->total_ns) table_warn(table, "none of this time was sampled in a function");
+    else if (!name && !whole_ns && profile->lead != MEASURE_CPU)
+        table_warn(table, "no function has any of the measure '%s'",
+                   measure_name(profile->result, profile->lead));
+    else if (profile->total_ns)
+        table_warn(table, "none of this time was sampled in a function");
     if (name && candidates > 1)
         table_warn(table,
                    "this is the hottest of %zu functions called '%s'; choose another by its name "

@@ -72,7 +72,8 @@ static void add_neighbours(struct butterflies *report, uint32_t function, enum r
         vector_push(&report->rows,
                     (struct call_row){relation == RELATION_CALLER ? edge->caller : edge->callee, 1,
                                       edge->times.self_ns, edge->times.total_ns});
-        amount_table_read(&report->graph.edge_amounts, id - 1, &vector_last(&report->rows)->amounts);
+        amount_table_read(&report->graph.edge_amounts, id - 1,
+                          &vector_last(&report->rows)->amounts);
     }
     size_t count = report->rows.count;
     if (count)
@@ -131,7 +132,8 @@ struct error *gprof_cc_report(struct profile *profile, const struct report_reque
             continue;
         vector_push(&report.functions,
                     (struct call_row){function, 0, times.self_ns, times.total_ns});
-        amount_table_read(&report.graph.function_amounts, function, &vector_last(&report.functions)->amounts);
+        amount_table_read(&report.graph.function_amounts, function,
+                          &vector_last(&report.functions)->amounts);
     }
     add_functions(&report, report_limit(request, USUAL_FUNCTIONS));
     return NULL;

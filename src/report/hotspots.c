@@ -47,8 +47,7 @@ static void add_columns(struct hotspots *hotspots, struct table *table,
     hotspots->counts_samples = *result_fact(hotspots->profile->result, FACT_IMPORTED_EVENT);
     if (hotspots->counts_samples)
         table_add_column(table, (struct column){"Samples", COLUMN_INTEGER, COLUMN_EARLY});
-    hotspots->measures =
-        measure_columns_add(table, hotspots->profile, SIDE_SELF);
+    hotspots->measures = measure_columns_add(table, hotspots->profile, SIDE_SELF);
 }
 
 static union cell read_cell(const struct hotspots *hotspots, const struct group *group,
@@ -77,9 +76,10 @@ static int compare_groups(const void *left, const void *right, void *context) {
     int order = sorting_compare(&hotspots->sorting, read_cell(hotspots, first, index),
                                 read_cell(hotspots, second, index));
     size_t lead_total = hotspots->measures.lead + SIDE_TOTAL;
-if (!order && hotspots->profile->lead != MEASURE_CPU)
-order = COMPARE(read_cell(hotspots, second, lead_total).number, read_cell(hotspots, first, lead_total).number);
-const struct measure_list *measures = &hotspots->measures.measures;
+    if (!order && hotspots->profile->lead != MEASURE_CPU)
+        order = COMPARE(read_cell(hotspots, second, lead_total).number,
+                        read_cell(hotspots, first, lead_total).number);
+    const struct measure_list *measures = &hotspots->measures.measures;
     for (size_t i = 0; !order && i < measures->count; i++) {
         uint64_t first_ns = grouping_amounts(&hotspots->grouping, first, measures->ids[i]).self_ns;
         uint64_t second_ns =
@@ -114,8 +114,8 @@ static void add_rows(struct hotspots *hotspots, struct table *table, size_t limi
     size_t shown = MIN(count, limit);
     sort_groups(hotspots, shown);
     enum measure_id lead = hotspots->profile->lead;
-const uint64_t *wholes_ns = hotspots->grouping.wholes_ns;
-uint64_t rest_ns = wholes_ns[lead];
+    const uint64_t *wholes_ns = hotspots->grouping.wholes_ns;
+    uint64_t rest_ns = wholes_ns[lead];
     for (size_t i = 0; i < shown; i++) {
         const struct group *group = &hotspots->grouping.groups.items[i];
         union cell cells[TABLE_COLUMN_LIMIT];
@@ -131,8 +131,8 @@ uint64_t rest_ns = wholes_ns[lead];
         rest_ns -= grouping_amounts(&hotspots->grouping, group, lead).self_ns;
     }
     if (shown < count)
-        table_note(table, "%zu more row%s with %s (%.1f%%); --limit N shows more.",
-                   count - shown, report_plural(count - shown), measure_format(lead, rest_ns).text,
+        table_note(table, "%zu more row%s with %s (%.1f%%); --limit N shows more.", count - shown,
+                   report_plural(count - shown), measure_format(lead, rest_ns).text,
                    100 * (double)rest_ns / (double)MAX(wholes_ns[measure_table[lead].whole], 1));
 }
 
@@ -143,7 +143,8 @@ struct error *hotspots_report(struct profile *profile, const struct report_reque
         TRY(key_list_parse(request->group_by, &keys));
     struct hotspots hotspots = {.profile = profile};
     add_columns(&hotspots, table, &keys);
-    TRY(sorting_init(&hotspots.sorting, table, request, table->columns[hotspots.measures.lead].title));
+    TRY(sorting_init(&hotspots.sorting, table, request,
+                     table->columns[hotspots.measures.lead].title));
     size_t limit = report_limit(request, USUAL_ROWS);
     bool hottest_first =
         hotspots.sorting.index == hotspots.keys.count && !hotspots.sorting.ascending;

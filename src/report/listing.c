@@ -16,7 +16,8 @@ struct error *listing_init(struct listing *listing, struct table *table,
     table_add_column(table, (struct column){TITLE_SELF, COLUMN_TIME, COLUMN_BAR});
     table_add_column(table, (struct column){TITLE_TOTAL, COLUMN_TIME});
     listing->measures = measure_columns_add(table, profile, SIDE_TOTAL);
-    return sorting_init(&listing->sorting, table, request, table->columns[listing->measures.lead].title);
+    return sorting_init(&listing->sorting, table, request,
+                        table->columns[listing->measures.lead].title);
 }
 
 void listing_deinit(struct listing *listing) {
@@ -36,7 +37,7 @@ static void write_sorted(const struct listing *listing, struct table *table, siz
 }
 
 static struct amounts lead_of(const struct listing *listing, const struct listing_row *row) {
-return row->amounts.of[listing->lead];
+    return row->amounts.of[listing->lead];
 }
 
 static bool has_time(const struct listing_row *row) {
@@ -84,7 +85,7 @@ static void write_in_order(const struct listing *listing, struct table *table, s
         write_heading(table, row->section, &section);
         write_heading(table, row->context, &context);
         uint64_t self_ns = lead_of(listing, row).self_ns;
-bool stressed = self_ns && self_ns >= own_ns / STRESSED_PART;
+        bool stressed = self_ns && self_ns >= own_ns / STRESSED_PART;
         table_add(table, &(struct row){stressed ? ROW_STRESSED : ROW_PLAIN, 0, row->cells,
                                        .place = row->place});
     }
@@ -98,7 +99,8 @@ static void hide_idle_column(const struct listing *listing, struct table *table)
     bool calls = false;
     VECTOR_FOR_EACH (row, &listing->rows) {
         struct amounts lead = lead_of(listing, row);
-runs |= lead.self_ns != 0; calls |= lead.total_ns != lead.self_ns;
+        runs |= lead.self_ns != 0;
+        calls |= lead.total_ns != lead.self_ns;
     }
     struct column *times = &table->columns[listing->measures.lead];
     if (!calls) {

@@ -9,9 +9,9 @@
 
 struct listing_row {
     union cell cells[LISTING_COLUMN_LIMIT];
-    
-    const char *section;      /* for people, or NULL: written above the first row that has it */
-    const char *context;      /* likewise, within a section */
+
+    const char *section; /* for people, or NULL: written above the first row that has it */
+    const char *context; /* likewise, within a section */
     struct amount_set amounts;
     struct row_place place;
 };
@@ -21,7 +21,7 @@ struct listing {
     struct arena arena; /* for the rows' text */
     struct sorting sorting;
     size_t time_column;
-enum measure_id lead;
+    enum measure_id lead;
     struct measure_columns measures;
 };
 

@@ -5,11 +5,11 @@
 static struct column describe(const struct profile *profile, struct table *table,
                               enum measure_id id, enum measure_side side) {
     const struct measure *measure = &measure_table[id];
-    struct column column = {
-        side == SIDE_SELF ? measure_title(profile->result, id) : measure->total_title,
-        measure->unit == UNIT_TIME ? COLUMN_TIME : COLUMN_AMOUNT,
-        measure->unit == UNIT_BYTES ? COLUMN_IN_BYTES : 0,
-        measure->series == SERIES_SAMPLES ? MATCH_SAMPLED : MATCH_AMOUNT};
+    struct column column = {side == SIDE_SELF ? measure_title(profile->result, id)
+                                              : measure->total_title,
+                            measure->unit == UNIT_TIME ? COLUMN_TIME : COLUMN_AMOUNT,
+                            measure->unit == UNIT_BYTES ? COLUMN_IN_BYTES : 0,
+                            measure->series == SERIES_SAMPLES ? MATCH_SAMPLED : MATCH_AMOUNT};
     if (!column.title)
         column.title = arena_format(&table->titles, "Total %s", measure_title(profile->result, id));
     if (id == profile->lead)

@@ -8,7 +8,7 @@
 struct measure_columns {
     struct measure_list measures;
     size_t first; /* in the table */
-size_t lead; /* likewise: the leading measure's self, which its total follows */
+    size_t lead;  /* likewise: the leading measure's self, which its total follows */
 };
 
 enum measure_side {
@@ -16,8 +16,10 @@ enum measure_side {
     SIDE_TOTAL
 };
 
-/* Programs get all columns, and people those of one side. The table has those of CPU time already. */
-struct measure_columns measure_columns_add(struct table *table, const struct profile *profile, enum measure_side shown);
+/* Programs get all columns, and people those of one side. The table has those of CPU time already.
+ */
+struct measure_columns measure_columns_add(struct table *table, const struct profile *profile,
+                                           enum measure_side shown);
 
 /* Sets what is 100% in each column, and shows the one that the table is sorted by. */
 void measure_columns_finish(const struct measure_columns *columns, struct table *table,

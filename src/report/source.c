@@ -71,7 +71,7 @@ static void add_line(struct source_view *view, const char *section, struct line_
     vector_push(&view->listing.rows,
                 (struct listing_row){{cell_nonzero(time.line), cell_text(text),
                                       cell_text(file_base_name(path)), cell_text(path)},
-                                     
+
                                      section,
                                      .amounts = time.amounts,
                                      .place = {0, time.file, time.line}});
@@ -155,8 +155,7 @@ struct error *source_report(struct profile *profile, const struct report_request
         {"Source Path", COLUMN_PATH, COLUMN_DETAIL},
     };
     CLEANUP(source_view_deinit) struct source_view view = {profile->result, .table = table};
-    TRY(listing_init(&view.listing, table, request, columns, COUNT_OF(columns),
-                     profile));
+    TRY(listing_init(&view.listing, table, request, columns, COUNT_OF(columns), profile));
     struct focus focus;
     TRY(focus_find(&focus, profile, request, table));
     if (focus.function) {

@@ -233,7 +233,8 @@ enum rank {
 static enum rank rank_of(const struct column *column) {
     if (column->flags & COLUMN_BAR)
         return RANK_BAR;
-    if (column_has_whole(column)) return RANK_TIME;
+    if (column_has_whole(column))
+        return RANK_TIME;
     return column->flags & COLUMN_EARLY ? RANK_EARLY : RANK_OTHER;
 }
 

@@ -29,7 +29,8 @@ static void put_neighbours(struct buffer *json, const struct call_graph *graph, 
             continue;
         vector_push(&rows, (struct call_row){callers ? edge->caller : edge->callee, 1,
                                              edge->times.self_ns, edge->times.total_ns});
-        amount_table_read(&graph->edge_amounts, (size_t)(edge - graph->edges.items), &vector_last(&rows)->amounts);
+        amount_table_read(&graph->edge_amounts, (size_t)(edge - graph->edges.items),
+                          &vector_last(&rows)->amounts);
     }
     if (rows.count)
         qsort_r(rows.items, rows.count, sizeof *rows.items, row_order_compare, &order);

@@ -37,7 +37,7 @@ struct error *catalog_view(struct query *query, struct buffer *json) {
     json_open(json, NULL, '{');
     json_put_seconds(json, "elapsed_s", result_number(query->result, FACT_ELAPSED_NS));
     json_put_text(json, "directory", result_fact(query->result, FACT_DIRECTORY));
-if (mpi_totals_exist(query->result)) {
+    if (mpi_totals_exist(query->result)) {
         json_open(json, "mpi", '{');
         json_put_integer(json, "ranks", (int64_t)query->result->ranks.count - 1);
         json_put_flag(json, "traced", query->result->trace_blocks.count > 1);
@@ -54,14 +54,14 @@ if (mpi_totals_exist(query->result)) {
     }
     json_close(json, ']');
     enum measure_id lead = MEASURE_CPU;
-TRY(query_measure(query, &lead));
-json_open(json, "measures", '[');
+    TRY(query_measure(query, &lead));
+    json_open(json, "measures", '[');
     struct measure_list measures = measure_list_of(query->result);
     for (size_t i = 0; i < measures.count; i++) {
         enum measure_id id = measures.ids[i];
-open_topic(json, measure_name(query->result, id), measure_title(query->result, id));
-json_put_unit(json, id);
-json_put_flag(json, "leads", id == lead);
+        open_topic(json, measure_name(query->result, id), measure_title(query->result, id));
+        json_put_unit(json, id);
+        json_put_flag(json, "leads", id == lead);
         json_close(json, '}');
     }
     json_close(json, ']');

@@ -114,7 +114,8 @@ static void put_frames(struct buffer *json, struct flame *flame) {
     for (int total = 0; total < 2; total++) {
         json_open(json, total ? "total_s" : "self_s", '[');
         VECTOR_FOR_EACH (frame, &flame->frames)
-            json_put_amount(json, NULL, flame->profile.lead, total ? frame->total_ns : frame->self_ns);
+            json_put_amount(json, NULL, flame->profile.lead,
+                            total ? frame->total_ns : frame->self_ns);
         json_close(json, ']');
     }
     json_open(json, "functions", '[');
@@ -148,14 +149,14 @@ static void put_what_fits(struct buffer *json, struct flame *flame, struct call_
 
 struct error *flame_view(struct query *query, struct buffer *json) {
     CLEANUP(flame_deinit) struct flame flame = {0};
-    
+
     if (query->selection.loop_mode == LOOP_MODE_AUTO)
         query->selection.loop_mode = LOOP_MODE_FUNCTION_ONLY;
     TRY(profile_init(&flame.profile, query->result, &query->selection));
     TRY(loop_frames_enable(&flame.profile));
     TRY(query_path(query, &flame.profile, &flame.path));
     enum measure_id measure = flame.profile.lead;
-profile_set_measure(&flame.profile, measure);
+    profile_set_measure(&flame.profile, measure);
     TRY(call_tree_init(&flame.tree, &flame.profile, NULL));
 
     uint32_t node = 0;
@@ -167,9 +168,9 @@ profile_set_measure(&flame.profile, measure);
     AUTO_FREE bool *matches = query_search(query, &flame.profile);
     json_open(json, NULL, '{');
     json_put_unit(json, measure);
-json_put_amount(json, "whole_s", measure, flame.tree.whole_ns);
+    json_put_amount(json, "whole_s", measure, flame.tree.whole_ns);
     json_put_amount(json, "matched_s", measure,
-                     matches && top.total_ns ? matched_ns(&flame, node, matches) : 0);
+                    matches && top.total_ns ? matched_ns(&flame, node, matches) : 0);
     put_what_fits(json, &flame, top);
     json_close(json, '}');
     return NULL;

@@ -65,8 +65,9 @@ static bool fill_bins(const reading_vector *readings, size_t process_count,
 }
 
 struct error *footprint_view(struct query *query, struct buffer *json) {
-    static const char *const names[FOOTPRINT_KIND_COUNT] = {
-        [FOOTPRINT_HEAP] = "heap", [FOOTPRINT_RESIDENT] = "resident", [FOOTPRINT_VIRTUAL] = "virtual"};
+    static const char *const names[FOOTPRINT_KIND_COUNT] = {[FOOTPRINT_HEAP] = "heap",
+                                                            [FOOTPRINT_RESIDENT] = "resident",
+                                                            [FOOTPRINT_VIRTUAL] = "virtual"};
     size_t count = USUAL_BINS;
     TRY(query_count(query, "bins", 1, BIN_LIMIT, &count));
     query->selection.from_ns = query->selection.to_ns = 0;

@@ -64,7 +64,7 @@ void measured_tree_put_wholes(struct buffer *json, const struct measured_tree *c
     json_open(json, "whole_s", '[');
     for (size_t i = 0; i < calls->measures.count; i++)
         json_put_amount(json, NULL, calls->measures.ids[i],
-                         calls->tree.wholes_ns[measure_table[calls->measures.ids[i]].whole]);
+                        calls->tree.wholes_ns[measure_table[calls->measures.ids[i]].whole]);
     json_close(json, ']');
 }
 
@@ -76,7 +76,8 @@ void measured_tree_open_node(struct buffer *json, const char *key,
         json_open(json, total ? "total_s" : "self_s", '[');
         for (size_t i = 0; i < calls->measures.count; i++) {
             struct amounts times = measured_tree_amounts(calls, row, calls->measures.ids[i]);
-            json_put_amount(json, NULL, calls->measures.ids[i], total ? times.total_ns : times.self_ns);
+            json_put_amount(json, NULL, calls->measures.ids[i],
+                            total ? times.total_ns : times.self_ns);
         }
         json_close(json, ']');
     }

@@ -23,16 +23,16 @@ static const struct usual_table {
     {.report = "hotspots", .group_by = "module"},
     {.report = "hotspots", .group_by = "thread"},
     {.report = "calls"},
-{.report = "waits"},
+    {.report = "waits"},
     {.report = "blocked"},
     {.report = "tasks"},
     {.report = "frames"},
     {.report = "openmp"},
     {.report = "counters"},
-{.report = "hw-events"},
-{.report = "data-objects"},
-{.report = "allocations"},
-{.report = "io"},
+    {.report = "hw-events"},
+    {.report = "data-objects"},
+    {.report = "allocations"},
+    {.report = "io"},
 };
 
 /* The Snapshot of web/src/api/types.ts, while it is being made. */
@@ -77,7 +77,7 @@ static void add_selection(struct snapshot *snapshot, const struct selection *sel
                                    selection->to_ns ? seconds_text(texts, selection->to_ns) : ""));
     add_parameter(snapshot, "inline-mode", selection->fold_inlined ? "off" : NULL);
     add_parameter(snapshot, "measure", selection->measure);
-add_parameter(snapshot, "loop-mode",
+    add_parameter(snapshot, "loop-mode",
                   selection->loop_mode ? query_loop_modes[selection->loop_mode] : NULL);
 
     buffer_append_text(&snapshot->json, "\"selection\":[");
@@ -235,7 +235,7 @@ struct error *html_write(const struct result *result, const struct report_reques
     TRY(add_view(&snapshot, "summary", "summary"));
     TRY(add_view(&snapshot, "catalog", "catalog"));
     TRY(add_view(&snapshot, "flame", "flame"));
-TRY(add_view(&snapshot, "footprint", "footprint"));
+    TRY(add_view(&snapshot, "footprint", "footprint"));
     TRY(add_tables(&snapshot, request));
     return finish(&snapshot, out);
 }

@@ -64,14 +64,18 @@ void json_put_seconds(struct buffer *json, const char *key, uint64_t time_ns) {
     text_append_digits(json, fraction, 10, digits);
 }
 
-void json_put_amount(struct buffer *json, const char *key, enum measure_id measure, uint64_t amount) {
-if (measure_table[measure].unit == UNIT_TIME) json_put_seconds(json, key, amount);
-else json_put_integer(json, key, (int64_t)amount);
+void json_put_amount(struct buffer *json, const char *key, enum measure_id measure,
+                     uint64_t amount) {
+    if (measure_table[measure].unit == UNIT_TIME)
+        json_put_seconds(json, key, amount);
+    else
+        json_put_integer(json, key, (int64_t)amount);
 }
 
 void json_put_unit(struct buffer *json, enum measure_id measure) {
-static const char *const units[] = {[UNIT_TIME] = "seconds", [UNIT_BYTES] = "bytes", [UNIT_EVENTS] = "events"};
-json_put_text(json, "unit", units[measure_table[measure].unit]);
+    static const char *const units[] = {
+        [UNIT_TIME] = "seconds", [UNIT_BYTES] = "bytes", [UNIT_EVENTS] = "events"};
+    json_put_text(json, "unit", units[measure_table[measure].unit]);
 }
 
 void json_put_flag(struct buffer *json, const char *key, bool flag) {

@@ -18,7 +18,8 @@ void json_put_cut_text(struct buffer *json, const char *key, const char *text, s
 void json_put_integer(struct buffer *json, const char *key, int64_t number);
 void json_put_seconds(struct buffer *json, const char *key, uint64_t time_ns);
 /* Seconds, bytes or events. */
-void json_put_amount(struct buffer *json, const char *key, enum measure_id measure, uint64_t amount);
+void json_put_amount(struct buffer *json, const char *key, enum measure_id measure,
+                     uint64_t amount);
 void json_put_unit(struct buffer *json, enum measure_id measure);
 void json_put_flag(struct buffer *json, const char *key, bool flag);
 void json_put_null(struct buffer *json, const char *key);

@@ -49,7 +49,7 @@ struct error *query_choice(const struct query *query, const char *name, const ch
 }
 
 struct error *query_measure(const struct query *query, enum measure_id *measure) {
-return measure_find(query->result, query->selection.measure, measure);
+    return measure_find(query->result, query->selection.measure, measure);
 }
 
 struct error *query_path(const struct query *query, const struct profile *profile,
@@ -79,7 +79,7 @@ struct error *query_selection(const struct query *query, struct selection *selec
     TRY(query_choice(query, "loop-mode", query_loop_modes, COUNT_OF(query_loop_modes), &loop_mode));
     selection->loop_mode = (enum loop_mode)loop_mode;
     selection->measure = query_text(query, "measure");
-const char *range = query_text(query, "time-filter");
+    const char *range = query_text(query, "time-filter");
     return range ? selection_parse_time_range(range, selection) : NULL;
 }
 

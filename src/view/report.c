@@ -20,9 +20,10 @@ struct page_writer {
 
 static void put_column(struct buffer *json, const struct table *table, size_t index) {
     static const char *const types[] = {
-        [COLUMN_TEXT] = "text", [COLUMN_FUNCTION] = "function", [COLUMN_CODE] = "code",
-        [COLUMN_PATH] = "path", [COLUMN_INTEGER] = "integer",   [COLUMN_ADDRESS] = "address",
-        [COLUMN_TIME] = "time", [COLUMN_DURATION] = "duration", [COLUMN_REAL] = "real", [COLUMN_AMOUNT] = "amount"};
+        [COLUMN_TEXT] = "text",    [COLUMN_FUNCTION] = "function", [COLUMN_CODE] = "code",
+        [COLUMN_PATH] = "path",    [COLUMN_INTEGER] = "integer",   [COLUMN_ADDRESS] = "address",
+        [COLUMN_TIME] = "time",    [COLUMN_DURATION] = "duration", [COLUMN_REAL] = "real",
+        [COLUMN_AMOUNT] = "amount"};
     const struct column *column = &table->columns[index];
     json_open(json, NULL, '{');
     json_put_text(json, "title", column->title);
@@ -32,9 +33,12 @@ static void put_column(struct buffer *json, const struct table *table, size_t in
     json_put_flag(json, "bar", column->flags & COLUMN_BAR);
 
     json_put_flag(json, "tree", column->flags & COLUMN_TREE);
-    if (column->flags & COLUMN_IN_BYTES) json_put_flag(json, "in_bytes", true);
-if (column->type == COLUMN_AMOUNT) json_put_integer(json, "whole", (int64_t)table->own_wholes_ns[index]);
-if (column->type == COLUMN_TIME) json_put_seconds(json, "whole_s",
+    if (column->flags & COLUMN_IN_BYTES)
+        json_put_flag(json, "in_bytes", true);
+    if (column->type == COLUMN_AMOUNT)
+        json_put_integer(json, "whole", (int64_t)table->own_wholes_ns[index]);
+    if (column->type == COLUMN_TIME)
+        json_put_seconds(json, "whole_s",
                          table->own_wholes_ns[index] ? table->own_wholes_ns[index]
                                                      : table->whole_ns);
     json_close(json, '}');

@@ -9,21 +9,11 @@ static const struct view {
     const char *name;
     view_function *run;
 } views[] = {
-    {"catalog", catalog_view},
-    {"summary", summary_view},
-    {"report", report_view},
-    {"tree", tree_view},
-    {"calls", calls_view},
-    {"flame", flame_view},
-    {"timeline", timeline_view},
-    {"ranks", ranks_view},
-    {"message-lines", message_lines_view},
-    {"loop", loop_view},
-    {"matrix", matrix_view},
-    {"balance", balance_view},
-    {"footprint", footprint_view},
-{"compare", compare_view},
-    {"compare-flame", compare_flame_view},
+    {"catalog", catalog_view},     {"summary", summary_view}, {"report", report_view},
+    {"tree", tree_view},           {"calls", calls_view},     {"flame", flame_view},
+    {"timeline", timeline_view},   {"ranks", ranks_view},     {"message-lines", message_lines_view},
+    {"loop", loop_view},           {"matrix", matrix_view},   {"balance", balance_view},
+    {"footprint", footprint_view}, {"compare", compare_view}, {"compare-flame", compare_flame_view},
 };
 
 const char *view_parameter(const view_parameters *parameters, const char *name) {

@@ -35,7 +35,9 @@ test("allocations have a footprint, and lead the views", async ({ page, visit, s
   const program = ["dd", "if=/dev/zero", "of=/dev/null", "bs=48M", "count=1"];
   sonde.run(site.folder, "collect", "memory-consumption", "-r", "heap", "--", ...program);
   await visit({ result: "heap", view: "allocations" });
-  await expect(page.getByRole("region", { name: "Footprint" })).toContainText(/Live heap 4\d\.\d MiB/);
+  await expect(page.getByRole("region", { name: "Footprint" })).toContainText(
+    /Live heap 4\d\.\d MiB/,
+  );
   await expect(rowOf(page.getByRole("grid"), "48.0 MiB")).toBeVisible();
   await openTab(page, "Flame graph");
   await expect(page.getByLabel("Measure")).toHaveValue("allocated");
