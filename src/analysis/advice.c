@@ -64,12 +64,16 @@ static bool is_unoptimized(const char *flags) {
     return !last || last[3] == '0';
 }
 
-static void advise_on_optimization(struct advice *advice, const struct overview *overview) {
+uint64_t advice_unoptimized_ns(const struct overview *overview) {
     uint64_t time_ns = 0;
     VECTOR_FOR_EACH (entry, &overview->functions)
         if (is_unoptimized(entry->function->flags))
             time_ns += entry->self_ns;
-    double share = overview_share(overview, time_ns);
+    return time_ns;
+}
+
+static void advise_on_optimization(struct advice *advice, const struct overview *overview) {
+double share = overview_share(overview, advice_unoptimized_ns(overview));
     if (share >= DOMINANT_SHARE)
         advice_add(advice, "The hot code was compiled without optimization",
                    arena_format(&advice->arena,

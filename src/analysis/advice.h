@@ -22,6 +22,8 @@ void advice_deinit(struct advice *advice);
 
 /* For rules. The texts must outlive the advice. */
 void advice_add(struct advice *advice, const char *finding, const char *evidence, const char *next);
+/* The CPU time in code that is known to be compiled without optimization. */
+uint64_t advice_unoptimized_ns(const struct overview *overview);
 /* The name, unless it is too long for a sentence. */
 const char *advice_spoken_name(const char *name, const char *stand_in);
 const char *advice_report_command(struct advice *advice, const struct overview *overview,

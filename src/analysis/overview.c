@@ -1,6 +1,7 @@
 #include "analysis/overview.h"
 
 #include "analysis/call_counts.h"
+#include "analysis/snapshot.h"
 
 #include "base/map.h"
 #include "base/text.h"
@@ -119,7 +120,7 @@ struct error *overview_init(struct overview *overview, struct profile *profile) 
     }
     vector_sort(&overview->functions, compare_functions);
     find_stripped_modules(overview);
-    if (strcmp(result_fact(result, FACT_ANALYSIS), "survey") == 0)
+    if (strcmp(result_fact(result, FACT_ANALYSIS), "survey") == 0 || snapshot_is_detailed(result))
         TRY(survey_loops(overview, profile));
     TRY(profile_weigh(profile));
     TRY(sum_calls(overview, profile));

@@ -75,5 +75,5 @@ MUST_USE struct error *snapshot_init(struct snapshot_page *page, const struct ov
                                      struct profile *profile);
 void snapshot_deinit(struct snapshot_page *page);
 
-/* Appends the findings, in order. They live as long as the page. */
+/* Appends the findings in order, after a hang or crash of the job. They live as long as the page. */
 void snapshot_advise(const struct snapshot_page *page, struct advice *advice);

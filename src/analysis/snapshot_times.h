@@ -1,53 +1,37 @@
-/* What a snapshot's threads did with their time, by the stacks of its samples and polls. */
+/* What a snapshot's threads did with their time, by the stacks of its samples and sightings. */
 #pragma once
 
+#include "analysis/snapshot_stacks.h"
 #include "profile/profile.h"
-
-enum snapshot_use {
-    USE_WORK,
-    USE_ALLOCATOR,
-    USE_KERNEL,
-    USE_IO,
-    USE_LOCK,
-    USE_OPENMP, /* in the runtime: at barriers, or idle */
-    USE_MPI,
-    USE_OTHER_WAIT,
-    USE_COUNT,
-};
-
-struct snapshot_use_name {
-    const char *name, *title;
-};
-extern const struct snapshot_use_name snapshot_use_names[USE_COUNT];
-
-struct snapshot_stack {
-    uint8_t use;        /* enum snapshot_use, while it runs */
-    bool within_openmp; /* it has a frame of the runtime */
-    bool is_worker;     /* the runtime started the thread */
-    bool is_foreign;    /* its outer frames are unknown */
-};
 
 struct snapshot_thread {
     uint64_t cpu_ns[USE_COUNT], blocked_ns[USE_COUNT];
     uint64_t serial_cpu_ns, serial_blocked_ns; /* outside OpenMP and MPI */
     uint64_t region_work_ns;                   /* CPU time in the bodies of regions */
     uint64_t runnable_ns, ready_ns; /* by the scheduler; the second is part of the first */
-    double stretch; /* the time that a unit of its CPU time took, with waiting for a CPU */
-    bool is_worker;
+    double stretch;  /* the time that a unit of its CPU time took, with waiting for a CPU */
+    double total_ns; /* over all uses */
+    bool uses_openmp, is_worker, has_whole_stack;
     bool is_busy; /* it is no mere helper, and not a main thread that only waits for the others */
+};
+
+/* Sums over some busy threads. CPU time is stretched, so that they add up to the threads' lives. */
+struct snapshot_sums {
+    double use_ns[USE_COUNT], total_ns;
+    double whole_ns; /* what the elapsed time is on their scale: the total, or more */
+    double ready_ns;
+    size_t count;
 };
 
 struct snapshot_times {
     struct snapshot_stack *stacks;   /* by stack */
     struct snapshot_thread *threads; /* by thread */
-    /* Of the busy threads: */
-    double use_ns[USE_COUNT], total_ns; /* CPU time is stretched, so these add up to their lives */
-    uint64_t cpu_ns, runnable_ns, ready_ns;
-    size_t busy_count;
-    double width; /* how many of them there were at a time; at least 1 */
-    /* The line of the program's own that waited longest, or 0. */
-    uint32_t sites[USE_COUNT];
-    bool has_polls;
+    struct snapshot_sums all;
+    struct snapshot_sums leaders; /* without OpenMP's workers */
+    uint64_t cpu_ns[USE_COUNT];   /* of all threads */
+    uint32_t sites[USE_COUNT];    /* the program's own line with the most of each use, or 0 */
+    uint32_t serial_site;         /* likewise, of the CPU time outside OpenMP and MPI */
+    bool has_schedule;
 };
 
 /* Release the times even if this fails. */
@@ -58,4 +42,12 @@ void snapshot_times_deinit(struct snapshot_times *times);
 static inline double snapshot_thread_ns(const struct snapshot_thread *thread,
                                         enum snapshot_use use) {
     return thread->stretch * (double)thread->cpu_ns[use] + (double)thread->blocked_ns[use];
+}
+
+static inline double snapshot_ratio(double part, double whole) {
+    return whole > 0 ? part / whole : 0;
+}
+
+static inline double snapshot_share(const struct snapshot_sums *sums, enum snapshot_use use) {
+    return snapshot_ratio(sums->use_ns[use], sums->whole_ns);
 }

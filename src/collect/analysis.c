@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 
+#define SNAPSHOT_SOURCES (SOURCE_POLLS | SOURCE_MPI | SOURCE_COUNTS | SOURCE_FOOTPRINT | SOURCE_IO)
+
 const struct analysis analyses[] = {
     {"hotspots", "hs", "Where does CPU time go?", NS_PER_MS},
     {"threading", "tr", "Who waits, on what, and for whom? Also OpenMP regions", NS_PER_MS,
@@ -17,5 +19,7 @@ const struct analysis analyses[] = {
      SOURCE_ACCESSES | SOURCE_HEAP},
     {"calls", "cc", "How often is each function called, and by whom?", NS_PER_MS, SOURCE_CALLS},
     {"io", "io", "Which files cost time?", NS_PER_MS, SOURCE_IO},
+{"performance-snapshot", "ps", "One page: what limits this job, and what to run next", 10 * NS_PER_MS, SNAPSHOT_SOURCES},
+{"hpc-performance", "hpc", "That page in more detail, with the hot loops", NS_PER_MS, SNAPSHOT_SOURCES},
 };
 const size_t analysis_count = COUNT_OF(analyses);

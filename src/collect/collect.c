@@ -21,6 +21,8 @@
 /* The first chunks come sooner, so that finalizing can start on a short run. */
 #define FIRST_FLUSH_NS (20 * NS_PER_MS)
 #define FLUSH_INTERVAL_NS (250 * NS_PER_MS)
+/* Most of a snapshot's journal would be totals and the framing of chunks. */
+#define SNAPSHOT_FLUSH_INTERVAL_NS (2 * NS_PER_S)
 
 /* The listener outlasts the journal, so a journal that is open with no listener is another host's.
  */
@@ -177,6 +179,11 @@ static uint64_t or_never(uint64_t time_ns) {
     return time_ns ? time_ns : UINT64_MAX;
 }
 
+static uint64_t flush_interval_ns(const struct collect_options *options) {
+    bool is_light = options->sources & SOURCE_POLLS && options->interval_ns > NS_PER_MS;
+    return is_light ? SNAPSHOT_FLUSH_INTERVAL_NS : FLUSH_INTERVAL_NS;
+}
+
 static void run(struct collector *collector) {
     const struct collect_window *window = &collector->options->window;
     uint64_t flush_at_ns = FIRST_FLUSH_NS, resume_at_ns = or_never(window->resume_after_ns);
@@ -184,7 +191,8 @@ static void run(struct collector *collector) {
     for (;;) {
         uint64_t drain_at_ns =
             collector->elapsed_ns + samplers_drain_interval_ns(&collector->samplers);
-        uint64_t due_ns = MIN(MIN(flush_at_ns, drain_at_ns), MIN(resume_at_ns, stop_at_ns));
+        drain_at_ns = MIN(drain_at_ns, or_never(collector->wished_drain_ns));
+uint64_t due_ns = MIN(MIN(flush_at_ns, drain_at_ns), MIN(resume_at_ns, stop_at_ns));
         wait_for_work(collector, due_ns);
         /* Its parent may reap it at any moment, and its count is then gone. */
         if (collector->target.attached)
@@ -201,7 +209,7 @@ static void run(struct collector *collector) {
         }
         if (elapsed_ns >= flush_at_ns || journal_writer_is_full(collector->recorder.journal)) {
             write_chunk(collector);
-            flush_at_ns = elapsed_ns + MIN(MAX(elapsed_ns, FIRST_FLUSH_NS), FLUSH_INTERVAL_NS);
+            flush_at_ns = elapsed_ns + MIN(MAX(elapsed_ns, FIRST_FLUSH_NS), flush_interval_ns(collector->options));
         }
     }
 }

@@ -6,6 +6,7 @@
 #include "collect/heap.h"
 #include "collect/io.h"
 #include "collect/mpi.h"
+#include "collect/polls.h"
 #include "collect/regions.h"
 #include "collect/states.h"
 #include "collect/waits.h"
@@ -23,6 +24,7 @@ static const struct {
     {SOURCE_HEAP, heap_create},
     {SOURCE_FOOTPRINT, footprint_create},
     {SOURCE_IO, io_create},
+{SOURCE_POLLS, polls_create},
 };
 
 static void tell_of_pause(void *listener, bool paused, uint64_t time_ns) {

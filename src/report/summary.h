@@ -3,6 +3,7 @@
 
 #include "analysis/advice.h"
 #include "analysis/quality.h"
+#include "analysis/snapshot.h"
 #include "report/sheet.h"
 #include "report/table.h"
 
@@ -11,6 +12,7 @@ struct summary {
     struct overview overview;
     struct quality quality;
     struct advice advice; /* empty for a part of the run, which its rules do not hold for */
+    struct snapshot_page *snapshot; /* NULL for another analysis, or a part of the run */
     size_t limit;         /* of each list */
     size_t hotspot_count; /* to show */
 };
@@ -26,6 +28,7 @@ void summary_write_rows(const struct summary *summary, struct table *table);
 /* Parts of the text. */
 struct table summary_table(const struct report_style *style, FILE *out);
 void summary_add_wait_facts(struct sheet *sheet, const struct overview *overview);
+void summary_write_snapshot(const struct summary *summary, struct sheet *sheet);
 void summary_write_threads(const struct summary *summary, struct sheet *sheet, FILE *out);
 void summary_write_events(const struct summary *summary, struct sheet *sheet, FILE *out);
 void summary_write_data_objects(const struct summary *summary, struct sheet *sheet, FILE *out);

@@ -98,8 +98,10 @@ void summary_write_mpi(const struct summary *summary, struct sheet *sheet, FILE 
     const struct overview *overview = &summary->overview;
     if (overview->mpi.functions.functions.count) {
         sheet_add_heading(sheet, "MPI");
-        add_facts(sheet, overview);
+        if (!summary->snapshot || summary->snapshot->is_detailed) {
+add_facts(sheet, overview);
         buffer_append_text(&sheet->text, "\n");
+}
         sheet_flush(sheet, out);
         write_functions(&overview->mpi.functions, sheet->style, out);
     }

@@ -168,6 +168,8 @@ static void add_findings(struct sheet *sheet, const struct summary *summary) {
     for (size_t id = 1; id < result->notes.count; id++)
         sheet_add_item(sheet, INK_YELLOW, glyphs->bad, result->notes.items[id].text);
 
+    if (summary->snapshot)
+return;
     if (summary->advice.items.count)
         sheet_add_heading(sheet, "Advice");
     VECTOR_FOR_EACH (item, &summary->advice.items) {
@@ -239,6 +241,7 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
 void summary_write_text(const struct summary *summary, struct table *table) {
     CLEANUP(sheet_deinit) struct sheet sheet = {&table->style};
     add_facts(&sheet, &summary->overview);
+summary_write_snapshot(summary, &sheet);
     buffer_append_text(&sheet.text, "\n");
     sheet_flush(&sheet, table->out);
     write_hotspots(summary, table);
@@ -249,6 +252,7 @@ void summary_write_text(const struct summary *summary, struct table *table) {
     summary_write_mpi(summary, &sheet, table->out);
     summary_write_threads(summary, &sheet, table->out);
     add_findings(&sheet, summary);
-    add_next_steps(&sheet, &summary->overview);
+    if (!summary->snapshot || summary->snapshot->is_detailed)
+add_next_steps(&sheet, &summary->overview);
     sheet_flush(&sheet, table->out);
 }

@@ -1,7 +1,7 @@
 /* The values of the summary for programs. */
 #pragma once
 
-#include "analysis/overview.h"
+#include "analysis/snapshot.h"
 #include "base/clock.h"
 #include "base/text.h"
 
@@ -34,3 +34,5 @@ void summary_describe_data_objects(json_t *summary, const struct overview *overv
 void summary_describe_survey(json_t *summary, const struct overview *overview, size_t limit);
 /* Likewise the member on input and output. */
 void summary_describe_io(json_t *summary, const struct overview *overview, size_t limit);
+/* Likewise the member `snapshot`, unless the page is NULL. */
+void summary_describe_snapshot(json_t *summary, const struct snapshot_page *page);

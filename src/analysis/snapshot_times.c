@@ -1,0 +1,167 @@
+#include "analysis/snapshot_times.h"
+
+#include "base/map.h"
+#include "profile/scan.h"
+
+/* Of the busiest thread's time. */
+#define BUSY_SHARE 0.05
+#define SERIAL_PLACE USE_COUNT
+
+struct place {
+uint32_t thread, site, use;
+uint64_t time_ns;
+};
+
+/* The time of each thread and use at each of the program's own lines. */
+struct places {
+    VECTOR(struct place) list;
+    struct map indexes;
+};
+
+static void places_deinit(struct places *places) {
+    vector_deinit(&places->list);
+    map_deinit(&places->indexes);
+}
+
+static void add_place(struct places *places, struct place place) {
+    uint64_t key = map_pair(place.thread, place.site) * (SERIAL_PLACE + 1) + place.use;
+    uint32_t index = map_intern(&places->indexes, key, (uint32_t)places->list.count + 1);
+    if (index > places->list.count)
+        vector_push(&places->list, place);
+    else
+        places->list.items[index - 1].time_ns += place.time_ns;
+}
+
+static void add_row(struct snapshot_times *times, struct places *places,
+                    const struct profile *profile, struct sample row, bool sleeps) {
+    const struct snapshot_stack *stack = &times->stacks[row.stack];
+    struct snapshot_thread *thread = &times->threads[row.thread];
+    enum snapshot_use use = sleeps ? snapshot_stack_sleep(stack, row.value) : stack->use;
+    uint32_t site = profile_own_frame(profile, row.stack).site;
+    (sleeps ? thread->blocked_ns : thread->cpu_ns)[use] += row.weight_ns;
+    times->cpu_ns[use] += sleeps ? 0 : row.weight_ns;
+    thread->uses_openmp |= stack->within_openmp;
+    thread->is_worker |= stack->is_worker;
+    thread->has_whole_stack |= stack->has_own_code && !stack->is_incomplete;
+    if (use != USE_WORK)
+        add_place(places, (struct place){row.thread, site, use, row.weight_ns});
+    if (use == USE_MPI)
+        return;
+    if (stack->within_openmp) {
+        thread->region_work_ns += !sleeps && use != USE_OPENMP ? row.weight_ns : 0;
+    } else if (sleeps) {
+        thread->serial_blocked_ns += row.weight_ns;
+    } else if (!stack->is_incomplete) {
+        thread->serial_cpu_ns += row.weight_ns;
+        add_place(places, (struct place){row.thread, site, SERIAL_PLACE, row.weight_ns});
+    }
+}
+
+static struct error *read_series(struct snapshot_times *times, struct places *places,
+                                 const struct profile *profile, enum series series) {
+    unsigned columns =
+        SCAN_COLUMN(SAMPLE_THREAD) | SCAN_COLUMN(SAMPLE_STACK) | SCAN_COLUMN(SAMPLE_VALUE);
+    CLEANUP(scan_end) struct scan scan = scan_begin_series(profile, series, columns);
+    while (!scan_is_done(&scan)) {
+        TRY(scan_next(&scan));
+        for (size_t i = 0; i < scan.count; i++) {
+            struct sample row = scan_row(&scan, i);
+            if (profile->result->threads.items[row.thread].tid)
+                add_row(times, places, profile, row, series == SERIES_SIGHTINGS);
+        }
+    }
+    return NULL;
+}
+
+static struct error *read_schedule(struct snapshot_times *times, const struct profile *profile) {
+    unsigned columns =
+        SCAN_COLUMN(SAMPLE_THREAD) | SCAN_COLUMN(SAMPLE_VALUE) | SCAN_COLUMN(SAMPLE_VALUE_HIGH);
+    CLEANUP(scan_end) struct scan scan = scan_begin_series(profile, SERIES_SCHEDULE, columns);
+    while (!scan_is_done(&scan)) {
+        TRY(scan_next(&scan));
+        for (size_t i = 0; i < scan.count; i++) {
+            struct sample row = scan_row(&scan, i);
+            times->threads[row.thread].runnable_ns += row.value * NS_PER_MS;
+            times->threads[row.thread].ready_ns += MIN(row.value_high, row.value) * NS_PER_MS;
+            times->has_schedule = true;
+        }
+    }
+    times->has_schedule |= sample_block_has_series(profile->result, SERIES_SIGHTINGS);
+    return NULL;
+}
+
+/* A launcher's or a library's helper sleeps inside MPI all its life. */
+static double effort_ns(const struct snapshot_thread *thread) {
+    return thread->total_ns - (double)thread->blocked_ns[USE_OTHER_WAIT] -
+           (double)thread->blocked_ns[USE_MPI];
+}
+
+static void add_thread(struct snapshot_sums *sums, const struct snapshot_thread *thread) {
+    for (enum snapshot_use use = 0; use < USE_COUNT; use++) {
+        sums->use_ns[use] += snapshot_thread_ns(thread, use);
+        sums->ready_ns += (thread->stretch - 1) * (double)thread->cpu_ns[use];
+    }
+    sums->total_ns += thread->total_ns;
+    sums->count++;
+}
+
+static void sum_busy_threads(struct snapshot_times *times, size_t count, uint64_t recorded_ns) {
+    double most_ns = 0;
+    for (struct snapshot_thread *thread = times->threads; thread < times->threads + count;
+         thread++) {
+        uint64_t cpu_ns = thread->runnable_ns - thread->ready_ns;
+        thread->stretch = cpu_ns ? (double)thread->runnable_ns / (double)cpu_ns : 1;
+        thread->is_worker |= thread->uses_openmp && !thread->has_whole_stack;
+        for (enum snapshot_use use = 0; use < USE_COUNT; use++)
+            thread->total_ns += snapshot_thread_ns(thread, use);
+        most_ns = MAX(most_ns, effort_ns(thread));
+    }
+    /* In a run that is all waiting, the waiting threads are what there is to judge. */
+    double least_ns = most_ns < BUSY_SHARE * (double)recorded_ns ? 0 : BUSY_SHARE * most_ns;
+    for (struct snapshot_thread *thread = times->threads; thread < times->threads + count;
+         thread++) {
+        thread->is_busy = thread->total_ns > 0 && effort_ns(thread) >= least_ns;
+        if (thread->is_busy)
+            add_thread(&times->all, thread);
+        if (thread->is_busy && !thread->is_worker)
+            add_thread(&times->leaders, thread);
+    }
+    times->all.whole_ns = MAX(times->all.total_ns, (double)recorded_ns);
+    times->leaders.whole_ns = MAX(times->leaders.total_ns, (double)recorded_ns);
+}
+
+static void choose_sites(struct snapshot_times *times, const struct places *places) {
+    CLEANUP(places_deinit) struct places sums = {0};
+    VECTOR_FOR_EACH (place, &places->list)
+        if (times->threads[place->thread].is_busy)
+            add_place(&sums, (struct place){0, place->site, place->use, place->time_ns});
+    uint64_t most_ns[SERIAL_PLACE + 1] = {0};
+    VECTOR_FOR_EACH (place, &sums.list) {
+        if (place->time_ns <= most_ns[place->use])
+            continue;
+        most_ns[place->use] = place->time_ns;
+        *(place->use == SERIAL_PLACE ? &times->serial_site : &times->sites[place->use]) =
+            place->site;
+    }
+}
+
+struct error *snapshot_times_init(struct snapshot_times *times, struct profile *profile,
+                                  uint64_t recorded_ns) {
+    const struct result *result = profile->result;
+    *times = (struct snapshot_times){
+        snapshot_stacks_judge(result),
+        memory_allocate(result->threads.count, sizeof(struct snapshot_thread))};
+    CLEANUP(places_deinit) struct places places = {0};
+    TRY(read_series(times, &places, profile, SERIES_SAMPLES));
+    TRY(read_series(times, &places, profile, SERIES_SIGHTINGS));
+    TRY(read_schedule(times, profile));
+    sum_busy_threads(times, result->threads.count, recorded_ns);
+    choose_sites(times, &places);
+    return NULL;
+}
+
+void snapshot_times_deinit(struct snapshot_times *times) {
+    free(times->stacks);
+    free(times->threads);
+    *times = (struct snapshot_times){0};
+}
