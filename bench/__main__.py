@@ -11,7 +11,7 @@ from dataclasses import astuple
 from pathlib import Path
 
 from bench import (calls, collector, imports, locks, loss, mpi, mpi_scale, openmp, overhead,
-                   reports, server, startup, survey, table, tasks, turnaround)
+                   reports, server, snapshot, startup, survey, table, tasks, turnaround)
 from bench.lab import CommandFailed, Lab
 
 BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
@@ -30,6 +30,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
     "survey": survey.run,
     "calls": calls.run,
     "imports": imports.run,
+    "snapshot": snapshot.run,
 }
 
 

@@ -98,8 +98,8 @@ struct error *snapshot_init(struct snapshot_page *page, const struct overview *o
     *page = (struct snapshot_page){
         .overview = overview,
         .is_detailed = snapshot_is_detailed(profile->result),
-        .is_judged =
-            recorded_ns >= MAX(SHORTEST_JUDGED_NS, FEWEST_JUDGED_INTERVALS * overview->interval_ns)};
+        .is_judged = recorded_ns >=
+                     MAX(SHORTEST_JUDGED_NS, FEWEST_JUDGED_INTERVALS * overview->interval_ns)};
     TRY(snapshot_times_init(&page->times, profile, recorded_ns));
     snapshot_set(page, SNAPSHOT_ELAPSED, (double)recorded_ns / NS_PER_S,
                  overview->paused_ns ? "without the pauses" : "");
@@ -107,7 +107,7 @@ struct error *snapshot_init(struct snapshot_page *page, const struct overview *o
     snapshot_judge_openmp(page);
     snapshot_judge_waits(page);
     TRY(snapshot_judge_cpus(page, profile));
-    TRY(snapshot_judge_io(page, profile));
+    snapshot_judge_io(page);
     TRY(snapshot_judge_footprint(page, profile));
     TRY(snapshot_judge_core(page, profile));
     vector_sort(&page->findings, compare_findings);
@@ -122,7 +122,7 @@ void snapshot_deinit(struct snapshot_page *page) {
 }
 
 void snapshot_advise(const struct snapshot_page *page, struct advice *advice) {
- mpi_advise_on_hang(advice, page->overview);
+    mpi_advise_on_hang(advice, page->overview);
     VECTOR_FOR_EACH (finding, &page->findings)
         advice_add(advice, finding->finding, finding->evidence, finding->next);
 }

@@ -12,8 +12,8 @@ void snapshot_set_unavailable(struct snapshot_page *page, enum snapshot_metric_i
 bool snapshot_is_past(enum snapshot_metric_id id, double value);
 
 /* Adds a finding that rests on `metric`, or on none with SNAPSHOT_METRIC_COUNT, and could save this
- * share of the elapsed time. It is dropped if the run was too short, or the saving is slight. Without
- * a `next`, it gets the command that collects its analysis. */
+ * share of the elapsed time. It is dropped if the run was too short, or the saving is slight.
+ * Without a `next`, it gets the command that collects its analysis. */
 void snapshot_add_finding(struct snapshot_page *page, enum snapshot_metric_id metric, double share,
                           struct snapshot_finding finding);
 
@@ -33,7 +33,7 @@ MUST_USE struct error *snapshot_judge_cpus(struct snapshot_page *page,
 void snapshot_judge_mpi(struct snapshot_page *page);
 void snapshot_judge_openmp(struct snapshot_page *page);
 void snapshot_judge_waits(struct snapshot_page *page);
-MUST_USE struct error *snapshot_judge_io(struct snapshot_page *page, const struct profile *profile);
+void snapshot_judge_io(struct snapshot_page *page);
 MUST_USE struct error *snapshot_judge_footprint(struct snapshot_page *page,
                                                 const struct profile *profile);
 /* After the footprint. */

@@ -36,16 +36,15 @@ static void judge_overheads(struct snapshot_page *page, double storage_ns) {
                 .analysis = "memory-consumption"});
 }
 
-struct error *snapshot_judge_io(struct snapshot_page *page, const struct profile *profile) {
+void snapshot_judge_io(struct snapshot_page *page) {
     const struct snapshot_times *times = &page->times;
-    CLEANUP(io_totals_deinit) struct io_totals totals = {0};
-    TRY(io_totals_init(&totals, profile, &(struct key_list){0}));
-    const struct io_sums *storage = &totals.storage;
-    bool is_counted = totals.all.calls;
+    const struct io_sums *storage = &page->overview->io.storage;
+    bool is_counted = page->overview->io.all.calls;
     double time_ns = is_counted ? (double)storage->time_ns : times->all.use_ns[USE_IO];
     /* OpenMP's workers wait while their leader does I/O. */
     bool by_leaders = 2 * times->leaders.use_ns[USE_IO] >= times->all.use_ns[USE_IO];
-    double share = MIN(snapshot_ratio(time_ns, (by_leaders ? times->leaders : times->all).whole_ns), 1);
+    double share =
+        MIN(snapshot_ratio(time_ns, (by_leaders ? times->leaders : times->all).whole_ns), 1);
     const char *detail = "by the stacks, as no call was counted";
     if (is_counted)
         detail = SNAPSHOT_TEXT(page, "%s read and %s written, in %" PRIu64 " calls on files",
@@ -53,14 +52,14 @@ struct error *snapshot_judge_io(struct snapshot_page *page, const struct profile
                                text_of_bytes(storage->written_bytes).text, storage->calls);
     snapshot_set(page, SNAPSHOT_IO_TIME, share, detail)->is_estimate = !is_counted;
     if (snapshot_is_past(SNAPSHOT_IO_TIME, share))
-        snapshot_add_finding(page, SNAPSHOT_IO_TIME, share,
-                             (struct snapshot_finding){
-                                 "io", "File I/O is costly",
-                                 SNAPSHOT_TEXT(page, "it takes %.0f%% of the time%s; %s", 100 * share,
-                                               snapshot_place(page, times->sites[USE_IO]), detail),
-                                 .analysis = "io"});
+        snapshot_add_finding(
+            page, SNAPSHOT_IO_TIME, share,
+            (struct snapshot_finding){
+                "io", "File I/O is costly",
+                SNAPSHOT_TEXT(page, "it takes %.0f%% of the time%s; %s", 100 * share,
+                              snapshot_place(page, times->sites[USE_IO]), detail),
+                .analysis = "io"});
     judge_overheads(page, time_ns);
-    return NULL;
 }
 
 struct peak {
@@ -94,7 +93,8 @@ static struct error *read_peaks(const struct profile *profile, struct peak *peak
             struct peak *peak = &peaks[thread->process];
             if (row.count >= FOOTPRINT_KIND_COUNT || row.value_high >> 16)
                 continue;
-            peak->bytes[row.count] = MAX(peak->bytes[row.count], map_pair(row.value_high, row.value));
+            peak->bytes[row.count] =
+                MAX(peak->bytes[row.count], map_pair(row.value_high, row.value));
             peak->begin_ns = peak->end_ns ? MIN(peak->begin_ns, row.time_ns) : row.time_ns;
             peak->end_ns = MAX(peak->end_ns, MAX(row.time_ns + 1, thread->end_ns));
         }
@@ -143,11 +143,12 @@ struct error *snapshot_judge_footprint(struct snapshot_page *page, const struct 
     const struct result_process *process = &result->processes.items[largest];
     const char *detail = "resident at its peak";
     if (count > 1)
-        detail = SNAPSHOT_TEXT(
-            page, "resident, in %s; the mean is %s",
-            process->rank ? SNAPSHOT_TEXT(page, "rank %u", result->ranks.items[process->rank].number)
-                          : process->name,
-            text_of_bytes((uint64_t)(sum / (double)count)).text);
+        detail =
+            SNAPSHOT_TEXT(page, "resident, in %s; the mean is %s",
+                          process->rank ? SNAPSHOT_TEXT(page, "rank %u",
+                                                        result->ranks.items[process->rank].number)
+                                        : process->name,
+                          text_of_bytes((uint64_t)(sum / (double)count)).text);
     if (page->is_detailed)
         detail = SNAPSHOT_TEXT(page, "%s; %s virtual", detail,
                                text_of_bytes(peaks[largest].bytes[FOOTPRINT_VIRTUAL]).text);

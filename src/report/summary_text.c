@@ -169,7 +169,7 @@ static void add_findings(struct sheet *sheet, const struct summary *summary) {
         sheet_add_item(sheet, INK_YELLOW, glyphs->bad, result->notes.items[id].text);
 
     if (summary->snapshot)
-return;
+        return;
     if (summary->advice.items.count)
         sheet_add_heading(sheet, "Advice");
     VECTOR_FOR_EACH (item, &summary->advice.items) {
@@ -241,18 +241,21 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
 void summary_write_text(const struct summary *summary, struct table *table) {
     CLEANUP(sheet_deinit) struct sheet sheet = {&table->style};
     add_facts(&sheet, &summary->overview);
-summary_write_snapshot(summary, &sheet);
+    summary_write_snapshot(summary, &sheet);
     buffer_append_text(&sheet.text, "\n");
     sheet_flush(&sheet, table->out);
     write_hotspots(summary, table);
     summary_write_survey(summary, &sheet, table->out);
-    summary_write_events(summary, &sheet, table->out);
+    bool is_brief = summary->snapshot && !summary->snapshot->is_detailed;
+    if (!is_brief || *result_fact(summary->overview.result, FACT_EVENT "0"))
+        summary_write_events(summary, &sheet, table->out);
     summary_write_data_objects(summary, &sheet, table->out);
-    summary_write_io(summary, &sheet, table->out);
+    if (!is_brief)
+        summary_write_io(summary, &sheet, table->out);
     summary_write_mpi(summary, &sheet, table->out);
     summary_write_threads(summary, &sheet, table->out);
     add_findings(&sheet, summary);
-    if (!summary->snapshot || summary->snapshot->is_detailed)
-add_next_steps(&sheet, &summary->overview);
+    if (!is_brief)
+        add_next_steps(&sheet, &summary->overview);
     sheet_flush(&sheet, table->out);
 }
