@@ -74,6 +74,8 @@ void collector_set_paused(struct collector *collector, bool paused) {
     struct recorder *recorder = &collector->recorder;
     if (!paused && (collector->at_data_limit || collector->annotations.detached))
         return;
+    if (!paused && recorder->paused)
+        tracker_end_pause(&collector->tracker);
     set_sampling(collector, !paused);
     recorder->held = paused;
     samplers_order_pause(&collector->samplers, paused, paused);

@@ -41,7 +41,7 @@ static void copy_name(char name[THREAD_NAME_SIZE], const char *text) {
 /* `end_ns` is 0 for a thread that goes on. */
 static void write_thread(struct tracker *tracker, struct thread *thread, uint64_t end_ns) {
     const struct recorder *recorder = tracker->recorder;
-    if (recorder->paused && !thread->stored)
+    if ((recorder->paused || thread->process->ended_in_pause) && !thread->stored)
         return;
     thread->stored = true;
     struct journal_thread record = {
@@ -206,6 +206,7 @@ void tracker_exec(struct tracker *tracker, uint32_t pid, const char *name, uint6
     if (continues) {
         end_image(tracker, process, time_ns);
         process->id = ++tracker->process_count;
+        process->ended_in_pause = false;
         copy_name(process->name, name);
     } else {
         process = add_process(tracker, pid, name);
@@ -272,11 +273,22 @@ void tracker_read_mappings(struct tracker *tracker, struct process *process) {
     }
 }
 
+static bool is_gone(const struct process *process) {
+    return kill((pid_t)process->pid, 0) != 0 && errno == ESRCH;
+}
+
+void tracker_end_pause(struct tracker *tracker) {
+    struct process *process;
+    TAILQ_FOREACH(process, &tracker->processes, link) {
+        process->ended_in_pause = is_gone(process);
+    }
+}
+
 void tracker_sweep(struct tracker *tracker, uint64_t time_ns) {
     for (struct process *process = TAILQ_FIRST(&tracker->processes), *next; process;
          process = next) {
         next = TAILQ_NEXT(process, link);
-        bool gone = kill((pid_t)process->pid, 0) != 0 && errno == ESRCH;
+        bool gone = is_gone(process);
         if (gone && process->seen_gone)
             remove_process(tracker, process, time_ns);
         else

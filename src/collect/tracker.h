@@ -16,7 +16,7 @@ struct process {
     /* Where the runtime reports the mappings: */
     struct address_space initial_space;
     uint64_t mappings_read_ns;
-    bool seen_gone;
+    bool seen_gone, ended_in_pause;
     bool has_rank; /* by its environment, and the journal says so */
     LIST_HEAD(, thread) threads;
     TAILQ_ENTRY(process) link;
@@ -97,6 +97,8 @@ void tracker_conclude(struct tracker *tracker);
 
 /* Stores a thread that began during a pause. */
 void tracker_store_thread(struct tracker *tracker, struct thread *thread);
+/* Before a resume. Processes that have gone, and are not yet known to have, stay unstored. */
+void tracker_end_pause(struct tracker *tracker);
 /* After a pause. */
 void tracker_store_threads(struct tracker *tracker);
 bool tracker_has_process(const struct tracker *tracker, uint32_t pid);
