@@ -123,7 +123,9 @@ def test_dropped_samples_are_stated(sonde, loads, deny_perf):
     summary, stacks = run.summary(), run.folded()
     assert sum(stacks.values()) == pytest.approx(run.truth["cpu"], rel=0.03)
     lost_s = summary["quality"]["lost_samples"] * (TICK_S if deny_perf else 0.001)
-    assert lost_s == pytest.approx(seconds_in(stacks, "[unattributed]"), rel=0.2)
+    missing_s = run.truth["ticked"] - summary["samples"] * TICK_S if deny_perf else \
+        seconds_in(stacks, "[unattributed]")
+    assert lost_s == pytest.approx(missing_s, rel=0.2)
     assert re.search("lost|dropped", run.stderr)
 
 

@@ -39,16 +39,22 @@ def test_a_window_is_right_by_the_programs_clock(sonde, phases, deny_perf):
 
 
 def test_a_long_pause_stores_no_more_than_a_short_one(sonde, phases, deny_perf):
-    """The long one starts hundreds of threads and processes meanwhile."""
+    """The long one starts hundreds of threads and processes meanwhile. Afterwards the program calls
+    nothing, since a chance sample in another module would have that stored too."""
     def paused_for(seconds):
-        return sonde.collect(phases, 60, seconds - 0.05, 60, "churn", deny_perf=deny_perf,
-                             options=("--resume-after", seconds, "--duration", seconds + 0.25))
-    short, long = paused_for(0.1), paused_for(1.5)
-    assert long.total("inside") > 0 and not long.folded("--time-filter", ":1.499")
-    assert long.summary()["threads"] == 1
-    # A sample with a stack of its own takes under 40 bytes, and their number varies. So does
-    # whether one of them meets another library, which is then described.
-    assert journal_size(long) <= journal_size(short) + 40 * long.summary()["samples"] + 1000
+        with Collection(sonde, "--start-paused", phases, 60, seconds, 60, "churn",
+                        deny_perf=deny_perf) as live:
+            wait_until(lambda: "churned" in live.output(), "its threads and children have ended")
+            live.command("resume")
+            live.await_samples()
+            live.command("stop")
+            return live.finish()
+    short, long = paused_for(0), paused_for(1.5)
+    assert long.total("main") > 0 and not long.folded("--time-filter", ":1.499")
+    assert re.search(r"^Threads +1$", long.stderr, re.M)
+    # A sample with a stack of its own takes under 40 bytes, and the number of samples and of chunks
+    # varies.
+    assert journal_size(long) <= journal_size(short) + 40 * long.summary()["samples"] + 500
 
 
 def test_a_run_that_is_never_resumed_says_so(sonde, phases, deny_perf):

@@ -15,12 +15,12 @@ enum {
 static double duration_s;
 
 OUTLINE void computes(void) {
-    SPIN_FOR(0.023);
+    SPIN_FOR(0.092);
 }
 
 OUTLINE void calls_system(int descriptor) {
     static char buffer[1 << 16];
-    FOR_CPU_SECONDS (0.031)
+    FOR_CPU_SECONDS (0.124)
         if (read(descriptor, buffer, sizeof buffer) < 0)
             exit(1);
 }
@@ -35,12 +35,16 @@ static void kernel(void) {
     int descriptor = open("/dev/urandom", O_RDONLY);
     size_t size = 64 << 20;
     while (cpu_now() < duration_s) {
-        char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        madvise(memory, size, MADV_NOHUGEPAGE);
-        TIMED(faulting, faults_pages(memory, size));
-        TIMED(computing, computes());
+        /* Time is misplaced only where one kind of work gives way to another, so each is long. */
+        for (int i = 0; i < 4; i++) {
+            char *memory =
+                mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            madvise(memory, size, MADV_NOHUGEPAGE);
+            TIMED(faulting, faults_pages(memory, size));
+            munmap(memory, size);
+        }
         TIMED(calling, calls_system(descriptor));
-        munmap(memory, size);
+        TIMED(computing, computes());
     }
     truth("computes", computing);
     truth("calls_system", calling);

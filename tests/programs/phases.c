@@ -1,8 +1,8 @@
 /* Usage: phases SECONDS [FROM TO] [churn]
  * Works until SECONDS after its start: in `inside` between FROM and TO, and otherwise in `before`
- * and `after`. With `churn`, it also keeps starting threads and processes before FROM. It prints
- * its pid first, and `tick WALL CPU` lines on the way, by the monotonic clock. SIGTERM ends it with
- * status 7. */
+ * and `after`. With `churn`, it keeps starting threads and processes before FROM, says
+ * `churned`, and then works in `main` alone. It prints its pid first, and `tick WALL CPU` lines on
+ * the way, by the monotonic clock. SIGTERM ends it with status 7. */
 #include "truth.h"
 
 #include <pthread.h>
@@ -46,7 +46,7 @@ static void churn(void) {
 OUTLINE static void before(double end, int churns) {
     while (goes_on(end)) {
         SPIN(50000);
-        if (churns && wall_now() < end - 0.1)
+        if (churns)
             churn();
     }
 }
@@ -67,8 +67,13 @@ int main(int argc, char **argv) {
     signal(SIGTERM, terminate);
     truth("pid", getpid());
     truth("start", start);
-    if (argc > 3) {
-        before(start + strtod(argv[2], NULL), argc > 4);
+    if (argc > 4) {
+        before(start + strtod(argv[2], NULL), 1);
+        truth("churned", 1);
+        while (!terminated)
+            SPIN(50000);
+    } else if (argc > 3) {
+        before(start + strtod(argv[2], NULL), 0);
         inside(start + strtod(argv[3], NULL));
     }
     after(start + (argc > 1 ? strtod(argv[1], NULL) : 0));
