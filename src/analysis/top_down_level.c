@@ -102,7 +102,7 @@ static bool divide(const struct event_totals *totals, const char *part, const ch
 bool top_down_level_memory_stalls(const struct event_totals *totals, double *share) {
     if (divide(totals, "load-stall-cycles", "cycles", share))
         return true;
-    double shares[SLOT_FATE_COUNT];
+    double shares[SLOT_FATE_COUNT] = {0};
     if (!top_down_level_shares(totals, shares) ||
         !divide(totals, "unretired-load-cycles", "unretired-cycles", share))
         return false;

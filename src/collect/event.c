@@ -32,8 +32,8 @@ enum {
 
 static const struct generic {
     const char *name, *alias;
-    uint32_t type;
-    uint64_t config, period;
+    uint32_t type, config;
+    uint64_t period;
     const char *description;
     bool needs_kernel;
 } generics[] = {

@@ -11,7 +11,7 @@
 #define LONE_RUNTIME_DRAIN_INTERVAL_NS (12 * NS_PER_MS)
 
 /* Events come in bursts. */
-#define EVENT_DRAIN_INTERVAL_NS (4 * NS_PER_MS)
+#define EVENT_DRAIN_INTERVAL_NS (5 * NS_PER_MS)
 
 void samplers_deinit(struct samplers *samplers) {
     event_source_deinit(&samplers->events);

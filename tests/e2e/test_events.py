@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from harness import Run
+from mpi_jobs import OPEN_MPI
 
 # The 45,000 faults make 112 samples, which the smallest ring in use holds unread.
 PERIOD = 401
@@ -58,6 +59,11 @@ def test_totals_cover_threads_and_children(sampled):
         assert 0 <= count - sum(sampled.truth.values()) < 4000
     assert "minor-faults" not in sampled.report("hw-events")[0]
     assert f"page-faults: {found['page-faults']}" in sampled.stderr
+
+
+def test_a_job_adds_up_its_ranks(sonde, faults):
+    run = OPEN_MPI.collect(sonde, 2, faults, options=("-k", "event-config=page-faults:sa=0"))
+    assert 0 <= counts(run)["page-faults"] - 2 * sum(run.truth.values()) < 8000
 
 
 def test_what_a_flood_loses_is_told(sonde, faults):
