@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import astuple
 from pathlib import Path
 
-from bench import (calls, collector, imports, locks, loss, mpi, mpi_scale, openmp, overhead,
+from bench import (calls, collector, heap, imports, locks, loss, mpi, mpi_scale, openmp, overhead,
                    reports, server, snapshot, startup, survey, table, tasks, turnaround)
 from bench.lab import CommandFailed, Lab
 
@@ -29,6 +29,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
     "mpi-scale": mpi_scale.run,
     "survey": survey.run,
     "calls": calls.run,
+    "heap": heap.run,
     "imports": imports.run,
     "snapshot": snapshot.run,
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/event_advice.h"
 #include "analysis/io_advice.h"
+#include "analysis/allocation_advice.h"
 #include "analysis/mpi_advice.h"
 #include "analysis/quality.h"
 #include "analysis/survey_advice.h"
@@ -180,6 +181,8 @@ static advice_rule *const rules[] = {
     threading_advise_on_runtime,
     event_advise,
     io_advise,
+    allocations_advise_on_unfreed,
+allocations_advise_on_churn,
     advise_on_system_time,
     advise_on_allocation,
     data_objects_advise,

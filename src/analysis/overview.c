@@ -127,7 +127,8 @@ struct error *overview_init(struct overview *overview, struct profile *profile) 
 if (data_objects_exist(result)) TRY(data_objects_init(&overview->data, profile));
     struct key_list io_keys = io_totals_usual_keys();
     TRY(io_totals_init(&overview->io, profile, &io_keys));
-    TRY(mpi_overview_init(&overview->mpi, profile));
+    TRY(allocations_init(&overview->allocations, profile, &(struct key_list){{&key_table[KEY_FUNCTION]}, 1}));
+TRY(mpi_overview_init(&overview->mpi, profile));
     return threading_init(&overview->threading, profile);
 }
 
@@ -137,7 +138,8 @@ void overview_deinit(struct overview *overview) {
 data_objects_deinit(&overview->data);
     threading_deinit(&overview->threading);
     io_totals_deinit(&overview->io);
-    mpi_overview_deinit(&overview->mpi);
+    allocations_deinit(&overview->allocations);
+mpi_overview_deinit(&overview->mpi);
     if (overview->survey)
         survey_deinit(overview->survey);
     free(overview->survey);

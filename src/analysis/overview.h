@@ -3,6 +3,7 @@
 
 #include "analysis/data_objects.h"
 #include "analysis/io_totals.h"
+#include "analysis/allocations.h"
 #include "analysis/mpi_overview.h"
 #include "analysis/survey_isa.h"
 #include "analysis/threading.h"
@@ -42,6 +43,7 @@ struct overview {
     VECTOR(struct overview_module) stripped; /* that ran and have no symbol table, hottest first */
     struct threading threading;
     struct mpi_overview mpi;
+struct allocations allocations; /* by function */
 struct data_objects data; /* empty unless the result has some */
     struct io_totals io;   /* by file and function */
     struct survey *survey; /* NULL unless that was the analysis: decoding code takes time */

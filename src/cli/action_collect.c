@@ -75,6 +75,7 @@ static struct collect_options options_of(const struct invocation *invocation) {
         .quiet = invocation->quiet,
         .interval_ns =
             invocation->interval_ns ? invocation->interval_ns : analysis->default_interval_ns,
+.exact_block_size = invocation->exact_block_size,
         .follow_children = !invocation->no_follow_child,
         .wait_children = invocation->wait_children,
     };

@@ -44,6 +44,7 @@ struct invocation {
     const char *label;
     uint64_t interval_ns;
     const char *event_config;
+uint32_t exact_block_size;
     unsigned added_sources, removed_sources; /* sets of enum source */
     bool no_follow_child;
     bool wait_children;

@@ -1,5 +1,6 @@
 /* Every option and knob, in the order in which help lists them. */
 #include "base/clock.h"
+#include "wire/heap.h"
 #include "cli/value.h"
 #include "store/result_directory.h"
 
@@ -181,7 +182,8 @@ const struct parameter knobs[] = {
      .summary = "Sample on the clock (sw), or on the CPU's cycles where it counts them (hw)"},
     {"event-config", 0, ACTION_COLLECT, "EVENT[:sa=N],...", value_list, FIELD(event_config),
      .summary = "Count these events, and take a stack at every Nth; see 'sonde help events'"},
-    {"analyze-openmp", 0, ACTION_COLLECT, "true|false", value_source, .choices = &truths,
+    {"mem-object-size-min-thres", 0, ACTION_COLLECT, "BYTES", value_count, FIELD(exact_block_size), .minimum = 1, .maximum = HEAP_LARGEST_EXACT_SIZE, .summary = "Record every heap block from this size up; 65536 by default for memory-consumption, and 1024 for memory-access"},
+{"analyze-openmp", 0, ACTION_COLLECT, "true|false", value_source, .choices = &truths,
      .unit = SOURCE_OPENMP,
      .summary = "Record OpenMP's regions and waits; true by default for threading"},
 };

@@ -18,6 +18,7 @@ const struct analysis analyses[] = {
     {"memory-access", "macc", "Which data is slow to reach?", NS_PER_MS,
      SOURCE_ACCESSES | SOURCE_HEAP},
     {"calls", "cc", "How often is each function called, and by whom?", NS_PER_MS, SOURCE_CALLS},
+{"memory-consumption", "mc", "Who allocates, what is live at the peak, and what is never freed?", NS_PER_MS, SOURCE_HEAP | SOURCE_ALLOCATIONS | SOURCE_FOOTPRINT},
     {"io", "io", "Which files cost time?", NS_PER_MS, SOURCE_IO},
 {"performance-snapshot", "ps", "One page: what limits this job, and what to run next", 10 * NS_PER_MS, SNAPSHOT_SOURCES},
 {"hpc-performance", "hpc", "That page in more detail, with the hot loops", NS_PER_MS, SNAPSHOT_SOURCES},

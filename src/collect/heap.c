@@ -159,9 +159,7 @@ static void take_event(void *self, const struct annotated_thread *owner,
     struct heap *heap = self;
     struct recorder *recorder = &heap->collector->recorder;
     if (event->kind == STREAM_HEAP_HIDDEN)
-        recorder_note(recorder, "The executable has its own malloc, whose blocks cannot be seen; "
-                                "only the mappings that it takes from the kernel are. Link the "
-                                "allocator as a shared library.");
+        recorder_note(recorder, "The executable has its own malloc, so only what that takes from the C library or maps is seen. Link the allocator as a shared library to see its blocks.");
     if (event->kind < STREAM_HEAP_BLOCK || event->kind > STREAM_HEAP_UNDO)
         return;
     struct heap_block block = block_of(event, owner->id);

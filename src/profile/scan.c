@@ -32,9 +32,9 @@ static const struct {
     [SERIES_MPI_STANDING] = {BY_THREAD},
     [SERIES_CALLS] = {BY_TIME | BY_THREAD | SCAN_COLUMN(SAMPLE_STACK)},
     [SERIES_EVENTS] = {BY_TIME | BY_PLACE | SCAN_COLUMN(SAMPLE_CPU)},
-    [SERIES_ALLOCATED] = {BY_TIME | BY_PLACE},
-    [SERIES_AT_PEAK] = {BY_TIME | BY_PLACE},
-    [SERIES_AT_EXIT] = {BY_TIME | BY_PLACE},
+    [SERIES_ALLOCATED] = {BY_TIME | BY_PLACE, .of_waits = true},
+    [SERIES_AT_PEAK] = {BY_TIME | BY_PLACE, .of_waits = true},
+    [SERIES_AT_EXIT] = {BY_TIME | BY_PLACE, .of_waits = true},
     [SERIES_FOOTPRINT] = {BY_TIME | BY_THREAD},
     [SERIES_IO] = {BY_TIME | BY_PLACE | SCAN_COLUMN(SAMPLE_OBJECT), .of_waits = true},
 

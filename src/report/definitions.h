@@ -14,6 +14,7 @@ MUST_USE report_function summary_report, hotspots_report, top_down_report, calls
 MUST_USE report_function mpi_functions_report, mpi_collectives_report, mpi_sizes_report,
     mpi_ranks_report, messages_report;
 MUST_USE report_function hw_events_report;
+MUST_USE report_function allocations_report;
 MUST_USE report_function mpi_waits_report, mpi_pending_report;
 MUST_USE report_function data_objects_report;
 MUST_USE report_function calls_report, survey_report;

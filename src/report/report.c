@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "analysis/allocations.h"
 #include "analysis/call_counts.h"
 #include "analysis/data_objects.h"
 #include "analysis/io_totals.h"
@@ -83,7 +84,8 @@ static const struct report reports[] = {
      io_report,
      REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_COMPARES,
      io_totals_exist},
-    {{"waits", "Who waited, for what, and who held it meanwhile"},
+    {{"allocations", "Bytes allocated, live at the peak and never freed, by function"}, allocations_report, REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_COMPARES, allocations_exist},
+{{"waits", "Who waited, for what, and who held it meanwhile"},
      waits_report,
      REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_COMPARES,
      threading_has_waits},

@@ -32,6 +32,7 @@ void summary_write_snapshot(const struct summary *summary, struct sheet *sheet);
 void summary_write_threads(const struct summary *summary, struct sheet *sheet, FILE *out);
 void summary_write_events(const struct summary *summary, struct sheet *sheet, FILE *out);
 void summary_write_data_objects(const struct summary *summary, struct sheet *sheet, FILE *out);
+void summary_write_allocations(const struct summary *summary, struct sheet *sheet, FILE *out);
 void summary_write_mpi(const struct summary *summary, struct sheet *sheet, FILE *out);
 void summary_write_io(const struct summary *summary, struct sheet *sheet, FILE *out);
 void summary_write_survey(const struct summary *summary, struct sheet *sheet, FILE *out);

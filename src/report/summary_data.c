@@ -139,6 +139,7 @@ static json_t *describe(const struct summary *summary) {
     summary_describe_survey(object, overview, summary->limit);
     summary_describe_data_objects(object, overview, summary->limit);
     summary_describe_snapshot(object, summary->snapshot);
+    summary_describe_allocations(object, overview, summary->limit);
     summary_describe_threads(object, overview, summary->limit);
     summary_describe_mpi(object, overview, summary->limit);
     if (overview->has_calls) {

@@ -196,7 +196,8 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
         const char *name, *description;
         bool applies;
     } steps[] = {
-        {"mpi-waits", "which rank waits for which, and why", overview->mpi.has_trace},
+        {"allocations", "who allocates, holds and never frees", overview->allocations.recorded},
+{"mpi-waits", "which rank waits for which, and why", overview->mpi.has_trace},
         {"mpi-functions", "the calls of MPI", overview->mpi.has_totals},
         {"mpi-ranks", "each rank's time in MPI and outside", overview->mpi.has_totals},
         {"messages", "who sends how much to whom", overview->mpi.pairs.sum.count},
@@ -217,9 +218,9 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
         {"source", "the hottest function, line by line", has_code && has_source},
         {"assembly", "the hottest function's instructions", has_code && !has_source},
     };
-    const char *longest = overview->mpi.has_totals  ? "mpi-functions"
-                          : overview->data.total_ns ? "data-objects"
-                                                    : "callstacks";
+    size_t longest = strlen("callstacks");
+ for (size_t i = 0; i < COUNT_OF(steps); i++)
+ longest = MAX(longest, steps[i].applies ? strlen(steps[i].name) : 0);
     for (size_t i = 0, shown = 0; i < COUNT_OF(steps); i++) {
         if (!steps[i].applies)
             continue;
@@ -228,7 +229,7 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
         AUTO_FREE char *command =
             memory_format("sonde report %s %s", steps[i].name, overview->result_option);
         AUTO_FREE char *comment =
-            memory_format("%*s# %s", (int)(strlen(longest) + 2 - strlen(steps[i].name)), "",
+            memory_format("%*s# %s", (int)(longest + 2 - strlen(steps[i].name)), "",
                           steps[i].description);
         sheet_add_command(sheet, command);
         if (!sheet->style->width ||
@@ -252,6 +253,7 @@ void summary_write_text(const struct summary *summary, struct table *table) {
     summary_write_data_objects(summary, &sheet, table->out);
     if (!is_brief)
         summary_write_io(summary, &sheet, table->out);
+    summary_write_allocations(summary, &sheet, table->out);
     summary_write_mpi(summary, &sheet, table->out);
     summary_write_threads(summary, &sheet, table->out);
     add_findings(&sheet, summary);

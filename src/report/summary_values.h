@@ -30,6 +30,8 @@ void summary_describe_mpi(json_t *summary, const struct overview *overview, size
 void summary_describe_events(json_t *summary, const struct result *result);
 /* Likewise the member on data objects. */
 void summary_describe_data_objects(json_t *summary, const struct overview *overview, size_t limit);
+/* Likewise the member on allocations. */
+void summary_describe_allocations(json_t *summary, const struct overview *overview, size_t limit);
 /* Likewise the member on loops, for a survey. */
 void summary_describe_survey(json_t *summary, const struct overview *overview, size_t limit);
 /* Likewise the member on input and output. */

@@ -13,6 +13,7 @@ enum {
     BUDGET = 16 << 20,
     /* Until the collector has answered, a place is copied again only from this part of it. */
     BUDGET_FOR_REPEATS = 1 << 20,
+BUDGET_FOR_WEIGHTY_REPEATS = 8 << 20,
 };
 
 struct sites {
@@ -93,7 +94,7 @@ static bool open_table(struct sites *sites) {
 
 /* `unanswered` is a slot of the same caller at the same depth, or SITE_NONE. */
 static unsigned define(uint64_t return_address, const uint64_t registers[ABI_REGISTER_LIMIT],
-                       unsigned first_slot, unsigned unanswered) {
+                       unsigned first_slot, unsigned unanswered, uint64_t repeat_budget) {
     struct stream *stream = &this_stream;
     struct sites *sites = &these_sites;
     if (!stream_has_room(stream, 1) || (!sites->table && !open_table(sites)))
@@ -102,7 +103,7 @@ static unsigned define(uint64_t return_address, const uint64_t registers[ABI_REG
     size_t size = stack_copy_size_above(tick_stack(), stack_pointer);
     size = size <= SITE_COPY_LIMIT ? size : PARTIAL_COPY;
     bool is_new = unanswered == SITE_NONE;
-    bool copies = can_afford(sites, size, is_new ? BUDGET : BUDGET_FOR_REPEATS);
+    bool copies = can_afford(sites, size, is_new ? BUDGET : repeat_budget);
     if (!copies && !is_new)
         return unanswered;
     if ((copies && !send_copy(stream, registers, size)) || !stream_has_room(stream, 3))
@@ -118,7 +119,7 @@ static unsigned define(uint64_t return_address, const uint64_t registers[ABI_REG
     return slot;
 }
 
-STREAM_INLINE unsigned find_site(const void *return_address) {
+STREAM_INLINE unsigned find_site(const void *return_address, uint64_t repeat_budget) {
     uint64_t registers[ABI_REGISTER_LIMIT], caller = (uintptr_t)return_address;
     system_read_registers(&registers);
     uintptr_t stack_pointer = registers[SYSTEM_STACK_POINTER];
@@ -136,18 +137,22 @@ STREAM_INLINE unsigned find_site(const void *return_address) {
     }
     if (!link_takes_annotations() || !stream_enter(&this_stream))
         return SITE_NONE;
-    unsigned slot = define(caller, registers, first_slot, unanswered);
+    unsigned slot = define(caller, registers, first_slot, unanswered, repeat_budget);
     stream_leave(&this_stream);
     return slot;
 }
 
 unsigned sonde_runtime_site(const void *return_address) {
-    return find_site(return_address);
+    return find_site(return_address, BUDGET_FOR_REPEATS);
 }
 
 struct probe_site sonde_runtime_lasting_site(const void *return_address) {
-    unsigned slot = find_site(return_address);
+    unsigned slot = find_site(return_address, BUDGET_FOR_REPEATS);
     if (slot < SITE_CACHED_SLOTS)
         return (struct probe_site){slot, these_sites.table->keys[slot].generation};
     return (struct probe_site){slot, slot == SITE_SPARE_SLOT ? ++these_sites.spare_generation : 0};
+}
+
+unsigned sonde_runtime_weighty_site(const void *return_address) {
+ return find_site(return_address, BUDGET_FOR_WEIGHTY_REPEATS);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "wire/call_site.h"
+#include "wire/heap.h"
 
 /* Of the wrapper in which it is written. */
 #define PROBE_CALLER __builtin_return_address(0)
@@ -11,6 +12,8 @@
  * Use it in the thread's next event. It mostly takes a few nanoseconds, and sometimes microseconds:
  * do not call it with one of the program's locks held, where that can be helped. */
 unsigned sonde_runtime_site(const void *return_address);
+/* Likewise, for a call that matters by itself: it may still copy when frequent calls may not. */
+unsigned sonde_runtime_weighty_site(const void *return_address);
 
 /* Appends an event that happens now. Unless it is lost, that leaves room for the next short one, so
  * the end of a wait is a stamp and two stores. False if it is lost. */
@@ -45,5 +48,7 @@ bool sonde_runtime_is_paused(void);
  * `pause_order` of the returned channel changes. That is NULL without a collector. */
 struct channel *sonde_runtime_watch_pauses(_Atomic uint64_t *changes);
 bool sonde_runtime_traces_mpi(void);
+/* Zeros without a collector. */
+struct heap_settings sonde_runtime_heap_settings(void);
 /* Whether a stamp is a reading of the cycle counter. */
 bool sonde_runtime_counts_cycles(void);
