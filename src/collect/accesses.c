@@ -148,6 +148,20 @@ static void find_data(void *self, const struct thread *thread, const struct acce
         row->data = labelled(accesses, DATA_KIND_NONE, "[kernel]", 0);
 }
 
+/* The PMU counts loads and not time, so its samples only inform those of the clock. */
+static void witness(void *self, const struct thread *thread, struct sample row,
+                    const struct event_sample *sample) {
+    struct accesses *accesses = self;
+    const struct collector *collector = accesses->collector;
+    /* Addresses in the upper half are the kernel's own. */
+    if (sample->perf.in_kernel || (int64_t)sample->data_address < LOWEST_ADDRESS)
+        return;
+    uint32_t object = object_at(accesses, thread, &(struct access_sample){0}, sample->data_address,
+                                collector->recorder.origin_ns + row.time_ns);
+    if (object)
+        access_sites_witness(&accesses->sites, collector->attribution.frames.items[0], object);
+}
+
 static void destroy(void *self) {
     struct accesses *accesses = self;
     access_sites_deinit(&accesses->sites);
@@ -167,5 +181,7 @@ struct observing accesses_create(struct collector *collector) {
     static const struct observer observer = {.destroy = destroy, .find_data = find_data};
     struct accesses *accesses = memory_allocate(1, sizeof *accesses);
     accesses->collector = collector;
+    collector->samplers.events.on_address = witness;
+    collector->samplers.events.listener = accesses;
     return (struct observing){&observer, accesses};
 }

@@ -60,14 +60,16 @@ static void lengthen_namesakes(struct result *result, const lineage_vector *line
 }
 
 static void share_sizes(const lineage_vector *lineages, struct interner *names) {
-    CLEANUP(vector_deinit) u64_vector largest = {0};
+    size_t limit = 0;
     VECTOR_FOR_EACH (lineage, lineages) {
         lineage->name = interner_add(names, lineage->object->name);
-        vector_resize(&largest, MAX(largest.count, (size_t)lineage->name + 1));
-        largest.items[lineage->name] = MAX(largest.items[lineage->name], lineage->object->size);
+        limit = MAX(limit, (size_t)lineage->name);
     }
+    AUTO_FREE uint64_t *largest = memory_allocate(limit + 1, sizeof *largest);
     VECTOR_FOR_EACH (lineage, lineages)
-        lineage->object->size = largest.items[lineage->name];
+        largest[lineage->name] = MAX(largest[lineage->name], lineage->object->size);
+    VECTOR_FOR_EACH (lineage, lineages)
+        lineage->object->size = largest[lineage->name];
 }
 
 void data_names_settle(struct result *result) {

@@ -10,7 +10,7 @@
 #define BYTES (COUNT * sizeof(uint64_t))
 #define PHASE_CLOCKS (CLOCKS_PER_SEC / 8)
 #define REPEAT for (clock_t end = clock() + PHASE_CLOCKS; clock() < end;)
-#define SEPARATE __attribute__((noinline, noclone)) static
+#define SEPARATE __attribute__((noinline)) static
 
 uint64_t lookup_table[COUNT];
 static volatile uint64_t sink;

@@ -18,7 +18,7 @@ enum {
 
 struct example {
     const char *text, *bytes;
-    size_t size, sampled;
+    uint16_t size, sampled;
     enum recipe_kind kind;
     uint64_t address;
     bool in_kernel;
