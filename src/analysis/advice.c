@@ -74,7 +74,7 @@ uint64_t advice_unoptimized_ns(const struct overview *overview) {
 }
 
 static void advise_on_optimization(struct advice *advice, const struct overview *overview) {
-double share = overview_share(overview, advice_unoptimized_ns(overview));
+    double share = overview_share(overview, advice_unoptimized_ns(overview));
     if (share >= DOMINANT_SHARE)
         advice_add(advice, "The hot code was compiled without optimization",
                    arena_format(&advice->arena,

@@ -124,7 +124,8 @@ struct error *overview_init(struct overview *overview, struct profile *profile) 
         TRY(survey_loops(overview, profile));
     TRY(profile_weigh(profile));
     TRY(sum_calls(overview, profile));
-if (data_objects_exist(result)) TRY(data_objects_init(&overview->data, profile));
+    if (data_objects_exist(result))
+        TRY(data_objects_init(&overview->data, profile));
     struct key_list io_keys = io_totals_usual_keys();
     TRY(io_totals_init(&overview->io, profile, &io_keys));
     TRY(allocations_init(&overview->allocations, profile, &(struct key_list){{&key_table[KEY_FUNCTION]}, 1}));
@@ -135,7 +136,7 @@ TRY(mpi_overview_init(&overview->mpi, profile));
 void overview_deinit(struct overview *overview) {
     vector_deinit(&overview->functions);
     vector_deinit(&overview->stripped);
-data_objects_deinit(&overview->data);
+    data_objects_deinit(&overview->data);
     threading_deinit(&overview->threading);
     io_totals_deinit(&overview->io);
     allocations_deinit(&overview->allocations);

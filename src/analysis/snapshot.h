@@ -35,8 +35,8 @@ enum snapshot_unit {
 struct snapshot_metric_kind {
     const char *name, *title;
     enum snapshot_unit unit;
-    double threshold; /* 0 for none */
     bool low_is_bad;
+    double threshold; /* 0 for none */
 };
 extern const struct snapshot_metric_kind snapshot_metric_kinds[SNAPSHOT_METRIC_COUNT];
 
@@ -75,5 +75,6 @@ MUST_USE struct error *snapshot_init(struct snapshot_page *page, const struct ov
                                      struct profile *profile);
 void snapshot_deinit(struct snapshot_page *page);
 
-/* Appends the findings in order, after a hang or crash of the job. They live as long as the page. */
+/* Appends the findings in order, after a hang or crash of the job. They live as long as the page.
+ */
 void snapshot_advise(const struct snapshot_page *page, struct advice *advice);

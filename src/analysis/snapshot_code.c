@@ -27,6 +27,7 @@ struct reading {
     struct spot *spots;
     uint64_t interval_ns;
     double *scalar_by_site, *load_by_site;
+    bool fits_cache;
 };
 
 static bool decode(const struct flow_graph *graph, uint32_t index, struct operation *operation) {
@@ -85,7 +86,7 @@ static void take_load_waits(const struct reading *reading, size_t loop_count) {
             continue;
         reading->code->load_wait_ns += time_ns;
         reading->load_by_site[reading->function->sites.items[i - 1]] += time_ns;
-        spot->time_ns = 0;
+        spot->time_ns = reading->fits_cache ? spot->time_ns : 0;
     }
 }
 
@@ -140,7 +141,7 @@ static struct spot **place_samples(struct snapshot_code *code, const struct code
 }
 
 struct error *snapshot_code_read(struct snapshot_code *code, struct profile *profile,
-                                 const struct snapshot_stack *stacks) {
+                                 const struct snapshot_stack *stacks, bool fits_cache) {
     const struct result *result = profile->result;
     *code = (struct snapshot_code){0};
     TRY(profile_weigh(profile));
@@ -153,9 +154,9 @@ struct error *snapshot_code_read(struct snapshot_code *code, struct profile *pro
         if (!spots[id])
             continue;
         const struct mapped_function *function = &map.functions.items[id];
-        struct reading reading = {code,           function,
-                                  spots[id],      result_number(result, FACT_INTERVAL_NS),
-                                  scalar_by_site, load_by_site};
+        struct reading reading = {
+            code,           function,     spots[id], result_number(result, FACT_INTERVAL_NS),
+            scalar_by_site, load_by_site, fits_cache};
         take_load_waits(&reading, function->forest.loops.count + 1);
         VECTOR_FOR_EACH (block, &function->graph.blocks)
             weigh_block(&reading, block);

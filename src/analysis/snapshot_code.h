@@ -14,6 +14,7 @@ struct snapshot_code {
     uint32_t scalar_site, load_site;
 };
 
-/* Leaves out the time in MPI, OpenMP's runtime, locks and the like. */
+/* Leaves out the time in MPI, OpenMP's runtime, locks and the like. With `fits_cache`, the time
+ * after a load counts towards the arithmetic too. */
 MUST_USE struct error *snapshot_code_read(struct snapshot_code *code, struct profile *profile,
-                                          const struct snapshot_stack *stacks);
+                                          const struct snapshot_stack *stacks, bool fits_cache);

@@ -22,6 +22,11 @@ static double of_elapsed(const struct snapshot_page *page, double share) {
     return share * snapshot_share(&page->times.all, USE_WORK);
 }
 
+static bool fits_cache(const struct snapshot_page *page) {
+    const struct snapshot_metric *footprint = &page->metrics[SNAPSHOT_PROCESS_FOOTPRINT];
+    return footprint->is_available && footprint->value < CACHE_BYTES;
+}
+
 static void judge_vectorization(struct snapshot_page *page, const struct snapshot_code *code) {
     double floating_ns = code->scalar_ns + code->packed_ns;
     if (floating_ns < FLOATING_SHARE * code->decoded_ns ||
@@ -40,8 +45,9 @@ static void judge_vectorization(struct snapshot_page *page, const struct snapsho
             page, SNAPSHOT_VECTORIZATION, SCALAR_GAIN * of_elapsed(page, scalar),
             (struct snapshot_finding){
                 "vectorization", "Floating-point work is scalar, not vectorized",
-                SNAPSHOT_TEXT(page, "by the sampled instructions, %.0f%% of the computing is scalar "
-                                    "arithmetic%s",
+                SNAPSHOT_TEXT(page,
+                              "by the sampled instructions, %.0f%% of the computing is scalar "
+                              "arithmetic%s",
                               100 * scalar, snapshot_place(page, code->scalar_site)),
                 .analysis = "survey"});
 }
@@ -58,7 +64,7 @@ static void judge_memory(struct snapshot_page *page, const struct snapshot_code 
     const struct snapshot_metric *loads = &page->metrics[SNAPSHOT_LOAD_WAITS];
     const struct snapshot_metric *footprint = &page->metrics[SNAPSHOT_PROCESS_FOOTPRINT];
     const char *place = snapshot_place(page, code->load_site);
-    if (footprint->is_available && footprint->value < CACHE_BYTES)
+    if (fits_cache(page))
         return;
     if (stalls->is_available && snapshot_is_past(SNAPSHOT_MEMORY_STALLS, stalls->value) &&
         stalls->value >= loads->value)
@@ -72,7 +78,8 @@ static void judge_memory(struct snapshot_page *page, const struct snapshot_code 
             SNAPSHOT_TEXT(page,
                           "this is an estimate, from a footprint of %s and from %.0f%% of the "
                           "computing being sampled right after a load%s",
-                          text_of_bytes((uint64_t)footprint->value).text, 100 * loads->value, place));
+                          text_of_bytes((uint64_t)footprint->value).text, 100 * loads->value,
+                          place));
 }
 
 static void copy_counted(struct snapshot_page *page, enum snapshot_metric_id id,
@@ -84,14 +91,16 @@ static void copy_counted(struct snapshot_page *page, enum snapshot_metric_id id,
 }
 
 static void judge_optimization(struct snapshot_page *page, const struct snapshot_code *code) {
-    double share = MIN(snapshot_ratio((double)advice_unoptimized_ns(page->overview), code->work_ns), 1);
+    double share =
+        MIN(snapshot_ratio((double)advice_unoptimized_ns(page->overview), code->work_ns), 1);
     if (share >= UNOPTIMIZED_SHARE)
         snapshot_add_finding(
             page, SNAPSHOT_METRIC_COUNT, OPTIMIZER_GAIN * of_elapsed(page, share),
             (struct snapshot_finding){
                 "unoptimized", "The hot code was compiled without optimization",
-                SNAPSHOT_TEXT(page, "%.0f%% of the computing is in code built without -O; rebuild "
-                                    "with -O2 -g, and take another snapshot",
+                SNAPSHOT_TEXT(page,
+                              "%.0f%% of the computing is in code built without -O; rebuild "
+                              "with -O2 -g, and take another snapshot",
                               100 * share),
                 .analysis = result_fact(page->overview->result, FACT_ANALYSIS)});
 }
@@ -100,10 +109,11 @@ struct error *snapshot_judge_core(struct snapshot_page *page, struct profile *pr
     CLEANUP(event_metrics_deinit) struct event_metrics counted;
     event_metrics_init(&counted, profile->result);
     copy_counted(page, SNAPSHOT_IPC, &counted.of[METRIC_IPC], "instructions per cycle");
-    copy_counted(page, SNAPSHOT_MEMORY_STALLS, &counted.of[METRIC_MEMORY_STALLS], "by the counters");
+    copy_counted(page, SNAPSHOT_MEMORY_STALLS, &counted.of[METRIC_MEMORY_STALLS],
+                 "by the counters");
 
     struct snapshot_code code;
-    TRY(snapshot_code_read(&code, profile, page->times.stacks));
+    TRY(snapshot_code_read(&code, profile, page->times.stacks, fits_cache(page)));
     const char *lack = NULL;
     if (code.work_ns < MAX(FEWEST_SAMPLES * (double)page->overview->interval_ns, 1))
         lack = "too few samples met the program's own work";

@@ -13,9 +13,9 @@ static const char *command_for_fewer_threads(struct snapshot_page *page, uint32_
     if (page->times.all.count == page->times.leaders.count ||
         *result_fact(result, FACT_ATTACHED_PID))
         return NULL;
-    size_t threads = *result_fact(result, FACT_RANK) ? result_number(result, FACT_CPU_COUNT) /
-                                                           MAX(page->times.leaders.count, 1)
-                                                     : cpu_count;
+    size_t threads = *result_fact(result, FACT_RANK)
+                         ? result_number(result, FACT_CPU_COUNT) / MAX(page->times.leaders.count, 1)
+                         : cpu_count;
     return SNAPSHOT_TEXT(
         page, "env OMP_NUM_THREADS=%zu %s", MAX(threads, 1),
         advice_collect_command(&page->texts, result, result_fact(result, FACT_ANALYSIS)));
@@ -65,8 +65,8 @@ static void judge_utilization(struct snapshot_page *page) {
     const char *detail =
         SNAPSHOT_TEXT(page, "%.2f of %.0f CPU%s at work", working, cpus, plural(cpus));
     if (spinning >= 0.005)
-        detail = SNAPSHOT_TEXT(page, "%s, and %.2f in MPI, OpenMP's runtime or locks", detail,
-                               spinning);
+        detail =
+            SNAPSHOT_TEXT(page, "%s, and %.2f in MPI, OpenMP's runtime or locks", detail, spinning);
     struct snapshot_metric *metric =
         snapshot_set(page, SNAPSHOT_CPU_UTILIZATION, snapshot_ratio(working, cpus), detail);
     metric->is_alarm =
@@ -87,7 +87,8 @@ struct error *snapshot_judge_cpus(struct snapshot_page *page, const struct profi
     }
     struct snapshot_crowding crowding;
     TRY(snapshot_crowding_find(&crowding, profile));
-    double own = snapshot_ratio(crowding.excess_ns, MAX(crowding.demand_ns, page->times.all.whole_ns));
+    double own =
+        snapshot_ratio(crowding.excess_ns, MAX(crowding.demand_ns, page->times.all.whole_ns));
     judge_crowding(page, &crowding, own);
     double others = MAX(snapshot_ready_share(page) - own, 0);
     snapshot_set(page, SNAPSHOT_INTERFERENCE, others,

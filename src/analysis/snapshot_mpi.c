@@ -27,7 +27,8 @@ static struct balance find_balance(const struct snapshot_page *page) {
         uint32_t number = mpi_thread_rank(result, id);
         const struct mpi_rank *rank =
             bsearch(&number, ranks->ranks.items, ranks->ranks.count, sizeof *rank, compare_to_rank);
-        if (!rank || !thread->is_busy || thread->is_worker || *result_fact(result, FACT_SAMPLED_RANKS))
+        if (!rank || !thread->is_busy || thread->is_worker ||
+            *result_fact(result, FACT_SAMPLED_RANKS))
             continue;
         struct rank_time *time = &outside[rank - ranks->ranks.items];
         for (enum snapshot_use use = 0; use < USE_COUNT; use++) {
@@ -43,8 +44,8 @@ static struct balance find_balance(const struct snapshot_page *page) {
         double time_ns = (double)ranks->ranks.items[i].outside_ns / stretch;
         balance.mean_ns += time_ns / (double)ranks->ranks.count;
         if (time_ns > balance.most_ns)
-            balance = (struct balance){time_ns, balance.mean_ns, stretch,
-                                       ranks->ranks.items[i].number};
+            balance =
+                (struct balance){time_ns, balance.mean_ns, stretch, ranks->ranks.items[i].number};
     }
     return balance;
 }
@@ -59,7 +60,8 @@ static const char *costliest_function(const struct mpi_overview *mpi) {
 /* Returns the share of the elapsed time that it found. */
 static double judge_imbalance(struct snapshot_page *page, double mpi_share, double elapsed_ns) {
     struct balance balance = find_balance(page);
-    double share = snapshot_ratio((balance.most_ns - balance.mean_ns) * balance.stretch, elapsed_ns);
+    double share =
+        snapshot_ratio((balance.most_ns - balance.mean_ns) * balance.stretch, elapsed_ns);
     share = MIN(share, mpi_share);
     const char *detail =
         SNAPSHOT_TEXT(page, "rank %u works %.3f s outside MPI, against a mean of %.3f s",
@@ -68,12 +70,12 @@ static double judge_imbalance(struct snapshot_page *page, double mpi_share, doub
     if (mpi_share - snapshot_ready_share(page) * (mpi_share - share) <= IMBALANCED_MPI_SHARE ||
         share < IMBALANCE_SHARE * mpi_share)
         return 0;
-    snapshot_add_finding(
-        page, SNAPSHOT_MPI_IMBALANCE, share,
-        (struct snapshot_finding){"mpi_imbalance", "The MPI ranks' work is out of balance",
-                                  SNAPSHOT_TEXT(page, "%s, and the others wait for it, mostly in %s",
-                                                detail, costliest_function(&page->overview->mpi)),
-                                  .analysis = "trace"});
+    snapshot_add_finding(page, SNAPSHOT_MPI_IMBALANCE, share,
+                         (struct snapshot_finding){
+                             "mpi_imbalance", "The MPI ranks' work is out of balance",
+                             SNAPSHOT_TEXT(page, "%s, and the others wait for it, mostly in %s",
+                                           detail, costliest_function(&page->overview->mpi)),
+                             .analysis = "trace"});
     return share;
 }
 

@@ -67,8 +67,9 @@ static enum place place_of(const struct result *result, const struct result_func
     if (own_code_is_mpi(module->name))
         return IN_MPI;
     /* A region's body may end in a jump to memset or its kin. */
-    bool is_system = fnmatch("@(libc[.-]*|libpthread*|ld-linux*)", module->name, FNM_EXTMATCH) == 0 &&
-                     !strstr(function->name, "mem");
+    bool is_system =
+        fnmatch("@(libc[.-]*|libpthread*|ld-linux*)", module->name, FNM_EXTMATCH) == 0 &&
+        !strstr(function->name, "mem");
     return is_system || function->marker || module->kind == MODULE_VDSO ||
                    own_code_is_sonde(module->name)
                ? IN_SYSTEM

@@ -9,16 +9,16 @@
 /* Sums over the processes that have OpenMP workers. */
 struct teams {
     double leaders, workers;
-    double leaders_ns;              /* their whole time */
+    double leaders_ns;               /* their whole time */
     double serial_ns, serial_cpu_ns; /* of the leaders, outside regions and MPI */
-    double mpi_ns;                  /* of the leaders */
-    double runtime_ns;              /* of all */
-    double uneven_ns;               /* by which each process's busiest member exceeds the mean */
+    double mpi_ns;                   /* of the leaders */
+    double runtime_ns;               /* of all */
+    double uneven_ns;                /* by which each process's busiest member exceeds the mean */
 };
 
 struct team {
     const struct snapshot_thread *busiest; /* of those that are no workers */
-    size_t workers, leaders;
+    size_t workers, leaders, alive;
     double work_ns, most_work_ns, stretch;
 };
 
@@ -40,18 +40,52 @@ static void add_member(struct teams *teams, struct team *team,
     teams->mpi_ns += snapshot_thread_ns(thread, USE_MPI);
 }
 
-static struct teams sum_teams(const struct snapshot_page *page) {
+/* A worker's beginning or end. */
+struct change {
+    uint64_t time_ns;
+    uint32_t process;
+    bool begins;
+};
+
+static int compare_changes(const void *left, const void *right) {
+    const struct change *first = left;
+    const struct change *second = right;
+    int order = COMPARE(first->time_ns, second->time_ns);
+    return order ? order : COMPARE(first->begins, second->begins);
+}
+
+/* Nested regions make and end workers all the time, so it is those alive at once that count. */
+static void form_teams(const struct snapshot_page *page, struct team *by_process) {
     const struct result *result = page->overview->result;
-    AUTO_FREE struct team *by_process = memory_allocate(result->processes.count, sizeof *by_process);
-    struct teams teams = {0};
+    CLEANUP(vector_deinit) VECTOR(struct change) changes = {0};
     for (size_t id = 1; id < result->threads.count; id++) {
         const struct snapshot_thread *thread = &page->times.threads[id];
         struct team *team = &by_process[result->threads.items[id].process];
-        team->workers += thread->is_worker;
+        const struct result_thread *row = &result->threads.items[id];
+        if (thread->is_worker) {
+            vector_push(&changes, (struct change){row->begin_ns, row->process, true});
+            vector_push(&changes, (struct change){row->end_ns ? MAX(row->end_ns, row->begin_ns + 1)
+                                                              : UINT64_MAX,
+                                                  row->process, false});
+        }
         if (thread->is_busy && !thread->is_worker &&
             (!team->busiest || thread->total_ns > team->busiest->total_ns))
             team->busiest = thread;
     }
+    vector_sort(&changes, compare_changes);
+    VECTOR_FOR_EACH (change, &changes) {
+        struct team *team = &by_process[change->process];
+        team->alive = change->begins ? team->alive + 1 : team->alive - 1;
+        team->workers = MAX(team->workers, team->alive);
+    }
+}
+
+static struct teams sum_teams(const struct snapshot_page *page) {
+    const struct result *result = page->overview->result;
+    AUTO_FREE struct team *by_process =
+        memory_allocate(result->processes.count, sizeof *by_process);
+    struct teams teams = {0};
+    form_teams(page, by_process);
     for (size_t id = 1; id < result->threads.count; id++) {
         const struct snapshot_thread *thread = &page->times.threads[id];
         struct team *team = &by_process[result->threads.items[id].process];
@@ -123,12 +157,13 @@ static void judge_locks(struct snapshot_page *page) {
     snapshot_set(page, SNAPSHOT_LOCK_CONTENTION, share, "waiting for locks, and taking them");
     double unhindered = share * (1 - snapshot_ready_share(page));
     if (snapshot_is_past(SNAPSHOT_LOCK_CONTENTION, unhindered))
-        snapshot_add_finding(page, SNAPSHOT_LOCK_CONTENTION, unhindered,
-                             (struct snapshot_finding){
-                                 "lock_contention", "Threads contend for locks",
-                                 SNAPSHOT_TEXT(page, "they spend %.0f%% of their time at locks%s",
-                                               100 * share, snapshot_place(page, times->sites[USE_LOCK])),
-                                 .analysis = "threading"});
+        snapshot_add_finding(
+            page, SNAPSHOT_LOCK_CONTENTION, unhindered,
+            (struct snapshot_finding){
+                "lock_contention", "Threads contend for locks",
+                SNAPSHOT_TEXT(page, "they spend %.0f%% of their time at locks%s", 100 * share,
+                              snapshot_place(page, times->sites[USE_LOCK])),
+                .analysis = "threading"});
 }
 
 void snapshot_judge_waits(struct snapshot_page *page) {
@@ -141,9 +176,10 @@ void snapshot_judge_waits(struct snapshot_page *page) {
     double share = snapshot_share(&times->leaders, USE_OTHER_WAIT);
     double unhindered = share - snapshot_ready_share(page);
     /* Threads that hand work to each other wait much, and may yet fill the CPUs. */
-    double idle = 1 - snapshot_ratio((double)page->overview->cpu_ns + times->all.ready_ns,
-                                     (double)overview_recorded_ns(page->overview) *
-                                         (double)result_number(page->overview->result, FACT_CPU_COUNT));
+    double idle =
+        1 - snapshot_ratio((double)page->overview->cpu_ns + times->all.ready_ns,
+                           (double)overview_recorded_ns(page->overview) *
+                               (double)result_number(page->overview->result, FACT_CPU_COUNT));
     if (MIN(unhindered, idle) >= WAITING_SHARE)
         snapshot_add_finding(
             page, SNAPSHOT_METRIC_COUNT, MIN(unhindered, idle),

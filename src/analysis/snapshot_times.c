@@ -8,8 +8,8 @@
 #define SERIAL_PLACE USE_COUNT
 
 struct place {
-uint32_t thread, site, use;
-uint64_t time_ns;
+    uint32_t thread, site, use;
+    uint64_t time_ns;
 };
 
 /* The time of each thread and use at each of the program's own lines. */
@@ -90,6 +90,33 @@ static struct error *read_schedule(struct snapshot_times *times, const struct pr
     return NULL;
 }
 
+static struct error *read_mpi_calls(struct snapshot_times *times, const struct profile *profile) {
+    CLEANUP(scan_end)
+    struct scan scan = scan_begin_series(profile, SERIES_MPI_CALLS, SCAN_COLUMN(SAMPLE_THREAD));
+    while (!scan_is_done(&scan)) {
+        TRY(scan_next(&scan));
+        for (size_t i = 0; i < scan.count; i++)
+            times->threads[scan.columns[SAMPLE_THREAD][i]].mpi_calls_ns +=
+                scan.columns[SAMPLE_WEIGHT][i];
+    }
+    return NULL;
+}
+
+/* The wait for a CPU is spread as the CPU time is. But a rank may yield its CPU while it waits, so
+ * MPI gets what the wrappers' clock shows. */
+static void share_out_ready_time(struct snapshot_thread *thread) {
+    double sampled_ns = 0, mpi_cpu_ns = (double)thread->cpu_ns[USE_MPI];
+    for (enum snapshot_use use = 0; use < USE_COUNT; use++)
+        sampled_ns += (double)thread->cpu_ns[use];
+    double ready_ns = (double)thread->ready_ns;
+    double cpu_ns = MAX(sampled_ns, (double)thread->runnable_ns - ready_ns);
+    double in_calls_ns =
+        (double)thread->mpi_calls_ns - mpi_cpu_ns - (double)thread->blocked_ns[USE_MPI];
+    thread->mpi_ready_ns = thread->mpi_calls_ns ? MIN(MAX(in_calls_ns, 0), ready_ns)
+                                                : ready_ns * snapshot_ratio(mpi_cpu_ns, cpu_ns);
+    thread->stretch = 1 + snapshot_ratio(ready_ns - thread->mpi_ready_ns, cpu_ns - mpi_cpu_ns);
+}
+
 /* A launcher's or a library's helper sleeps inside MPI all its life. */
 static double effort_ns(const struct snapshot_thread *thread) {
     return thread->total_ns - (double)thread->blocked_ns[USE_OTHER_WAIT] -
@@ -99,7 +126,8 @@ static double effort_ns(const struct snapshot_thread *thread) {
 static void add_thread(struct snapshot_sums *sums, const struct snapshot_thread *thread) {
     for (enum snapshot_use use = 0; use < USE_COUNT; use++) {
         sums->use_ns[use] += snapshot_thread_ns(thread, use);
-        sums->ready_ns += (thread->stretch - 1) * (double)thread->cpu_ns[use];
+        sums->ready_ns += snapshot_thread_ns(thread, use) -
+                          (double)(thread->cpu_ns[use] + thread->blocked_ns[use]);
     }
     sums->total_ns += thread->total_ns;
     sums->count++;
@@ -109,8 +137,7 @@ static void sum_busy_threads(struct snapshot_times *times, size_t count, uint64_
     double most_ns = 0;
     for (struct snapshot_thread *thread = times->threads; thread < times->threads + count;
          thread++) {
-        uint64_t cpu_ns = thread->runnable_ns - thread->ready_ns;
-        thread->stretch = cpu_ns ? (double)thread->runnable_ns / (double)cpu_ns : 1;
+        share_out_ready_time(thread);
         thread->is_worker |= thread->uses_openmp && !thread->has_whole_stack;
         for (enum snapshot_use use = 0; use < USE_COUNT; use++)
             thread->total_ns += snapshot_thread_ns(thread, use);
@@ -155,6 +182,7 @@ struct error *snapshot_times_init(struct snapshot_times *times, struct profile *
     TRY(read_series(times, &places, profile, SERIES_SAMPLES));
     TRY(read_series(times, &places, profile, SERIES_SIGHTINGS));
     TRY(read_schedule(times, profile));
+    TRY(read_mpi_calls(times, profile));
     sum_busy_threads(times, result->threads.count, recorded_ns);
     choose_sites(times, &places);
     return NULL;

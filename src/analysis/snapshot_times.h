@@ -9,7 +9,9 @@ struct snapshot_thread {
     uint64_t serial_cpu_ns, serial_blocked_ns; /* outside OpenMP and MPI */
     uint64_t region_work_ns;                   /* CPU time in the bodies of regions */
     uint64_t runnable_ns, ready_ns; /* by the scheduler; the second is part of the first */
-    double stretch;  /* the time that a unit of its CPU time took, with waiting for a CPU */
+    uint64_t mpi_calls_ns;          /* by the wrappers */
+    double mpi_ready_ns;            /* the part of its wait for a CPU that fell in those calls */
+    double stretch;  /* the time that a unit of other CPU time took, with waiting for a CPU */
     double total_ns; /* over all uses */
     bool uses_openmp, is_worker, has_whole_stack;
     bool is_busy; /* it is no mere helper, and not a main thread that only waits for the others */
@@ -41,6 +43,8 @@ void snapshot_times_deinit(struct snapshot_times *times);
 
 static inline double snapshot_thread_ns(const struct snapshot_thread *thread,
                                         enum snapshot_use use) {
+    if (use == USE_MPI)
+        return (double)(thread->cpu_ns[use] + thread->blocked_ns[use]) + thread->mpi_ready_ns;
     return thread->stretch * (double)thread->cpu_ns[use] + (double)thread->blocked_ns[use];
 }
 

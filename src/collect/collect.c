@@ -192,7 +192,7 @@ static void run(struct collector *collector) {
         uint64_t drain_at_ns =
             collector->elapsed_ns + samplers_drain_interval_ns(&collector->samplers);
         drain_at_ns = MIN(drain_at_ns, or_never(collector->wished_drain_ns));
-uint64_t due_ns = MIN(MIN(flush_at_ns, drain_at_ns), MIN(resume_at_ns, stop_at_ns));
+        uint64_t due_ns = MIN(MIN(flush_at_ns, drain_at_ns), MIN(resume_at_ns, stop_at_ns));
         wait_for_work(collector, due_ns);
         /* Its parent may reap it at any moment, and its count is then gone. */
         if (collector->target.attached)
@@ -209,7 +209,8 @@ uint64_t due_ns = MIN(MIN(flush_at_ns, drain_at_ns), MIN(resume_at_ns, stop_at_n
         }
         if (elapsed_ns >= flush_at_ns || journal_writer_is_full(collector->recorder.journal)) {
             write_chunk(collector);
-            flush_at_ns = elapsed_ns + MIN(MAX(elapsed_ns, FIRST_FLUSH_NS), flush_interval_ns(collector->options));
+            flush_at_ns = elapsed_ns + MIN(MAX(elapsed_ns, FIRST_FLUSH_NS),
+                                           flush_interval_ns(collector->options));
         }
     }
 }

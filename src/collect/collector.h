@@ -26,9 +26,9 @@ struct collector {
     int listener;
     uint32_t cpu_count; /* that the target may use */
 
-    uint64_t elapsed_ns;   /* up to which all is delivered */
+    uint64_t elapsed_ns;      /* up to which all is delivered */
     uint64_t wished_drain_ns; /* unless 0, an observer wants the next drain by this elapsed time */
-    double recorded_share; /* of the CPU time, lately */
+    double recorded_share;    /* of the CPU time, lately */
     bool sampling; /* the samplers run, as they do through a short pause of the program's own */
     bool at_data_limit, stopped;
 };

@@ -18,13 +18,13 @@ static const struct {
     {SOURCE_OPENMP, regions_create}, /* it ends waits as their thread exits, so it is first */
     {SOURCE_WAITS | SOURCE_OPENMP, waits_create},
     {SOURCE_STATES, states_create},
-{SOURCE_ACCESSES, accesses_create},
+    {SOURCE_ACCESSES, accesses_create},
     {SOURCE_MPI, mpi_create},
     {SOURCE_CALLS, calls_create},
     {SOURCE_HEAP, heap_create},
     {SOURCE_FOOTPRINT, footprint_create},
     {SOURCE_IO, io_create},
-{SOURCE_POLLS, polls_create},
+    {SOURCE_POLLS, polls_create},
 };
 
 static void tell_of_pause(void *listener, bool paused, uint64_t time_ns) {

@@ -86,8 +86,8 @@ static struct polled_thread *find_thread(struct polls *polls, const struct threa
 
 /* By the link alone: asking a file system about the file could block. */
 static bool is_file(const struct thread *task, uint64_t descriptor) {
-    AUTO_FREE char *path = memory_format("/proc/%" PRIu32 "/fd/%d", task->process->pid,
-                                         (int)descriptor);
+    AUTO_FREE char *path =
+        memory_format("/proc/%" PRIu32 "/fd/%d", task->process->pid, (int)descriptor);
     char target[sizeof "/dev/"] = "";
     return readlink(path, target, sizeof target - 1) > 0 && *target == '/' &&
            strcmp(target, "/dev/") != 0;
@@ -183,13 +183,16 @@ static void drained(void *self, uint64_t time_ns) {
     struct polls *polls = self;
     struct collector *collector = polls->collector;
     if (time_ns >= polls->next_round_ns)
-collector->wished_drain_ns = 0;
-if (!polls->round.count && time_ns >= polls->next_round_ns) {
+        collector->wished_drain_ns = 0;
+    if (!polls->round.count && time_ns >= polls->next_round_ns) {
         uint64_t period_ns = collector->elapsed_ns / ROUNDS_FOR_EACH_DOUBLING;
         period_ns = MIN(MAX(period_ns, SHORTEST_PERIOD_NS), LONGEST_PERIOD_NS);
- polls->next_round_ns = time_ns + period_ns;
- /* Later on, the usual drains are often enough. */
- collector->wished_drain_ns = period_ns < samplers_drain_interval_ns(&collector->samplers) ? recorder_elapsed_ns(&collector->recorder, polls->next_round_ns) : 0;
+        polls->next_round_ns = time_ns + period_ns;
+        /* Later on, the usual drains are often enough. */
+        collector->wished_drain_ns =
+            period_ns < samplers_drain_interval_ns(&collector->samplers)
+                ? recorder_elapsed_ns(&collector->recorder, polls->next_round_ns)
+                : 0;
         for (struct process *process = TAILQ_FIRST(&collector->tracker.processes); process;
              process = TAILQ_NEXT(process, link))
             for (struct thread *task = LIST_FIRST(&process->threads); task;
@@ -235,8 +238,7 @@ static void write_sleeps(const struct polls *polls, struct polled_thread *thread
                              .thread = thread->id,
                              .stack = stack_table_write(&collector->annotations.stacks, sum->stack,
                                                         thread->id, collector->recorder.journal),
-                             .cpu = CPU_UNKNOWN,
-                             .value = sum->on_file};
+                             .cpu = CPU_UNKNOWN, .value = sum->on_file};
         recorder_add_span(&collector->recorder, SERIES_SIGHTINGS, row, sum->time_ns);
     }
     thread->sleeps.count = 0;
@@ -246,7 +248,8 @@ static void write_sleeps(const struct polls *polls, struct polled_thread *thread
 static void flush(void *self, uint64_t time_ns, bool final) {
     struct polls *polls = self;
     struct collector *collector = polls->collector;
-    bool is_due = final || collector->recorder.paused || time_ns >= polls->written_ns + MIN(collector->elapsed_ns / 4, ROW_PERIOD_NS);
+    bool is_due = final || collector->recorder.paused ||
+                  time_ns >= polls->written_ns + MIN(collector->elapsed_ns / 4, ROW_PERIOD_NS);
     polls->written_ns = is_due ? time_ns : polls->written_ns;
     for (size_t i = polls->threads.count; i-- > 0;) {
         struct polled_thread *thread = &polls->threads.items[i];

@@ -95,7 +95,8 @@ void finalizer_destroy(struct finalizer *finalizer) {
 
 static uint64_t saved_bytes_budget(const struct finalizer *finalizer) {
     uint64_t bytes = job_total(&finalizer->intake.job).samples * SAVED_BYTES_PER_SAMPLE;
-    bool is_survey = strcmp(result_fact(finalizer->result, FACT_ANALYSIS), "survey") == 0;
+    const char *analysis = result_fact(finalizer->result, FACT_ANALYSIS);
+    bool is_survey = strcmp(analysis, "survey") == 0 || strcmp(analysis, "hpc-performance") == 0;
     bytes = MAX(bytes, SAVED_BYTES_FLOOR) * (is_survey ? SURVEY_SAVED_BYTES_FACTOR : 1);
     return MIN(bytes, SAVED_BYTES_LIMIT);
 }

@@ -38,8 +38,8 @@ static const struct {
     [SERIES_FOOTPRINT] = {BY_TIME | BY_THREAD},
     [SERIES_IO] = {BY_TIME | BY_PLACE | SCAN_COLUMN(SAMPLE_OBJECT), .of_waits = true},
 
-[SERIES_SCHEDULE] = {BY_TIME | BY_THREAD},
-[SERIES_SIGHTINGS] = {BY_TIME | BY_THREAD | SCAN_COLUMN(SAMPLE_STACK), .of_waits = true},
+    [SERIES_SCHEDULE] = {BY_TIME | BY_THREAD},
+    [SERIES_SIGHTINGS] = {BY_TIME | BY_THREAD | SCAN_COLUMN(SAMPLE_STACK), .of_waits = true},
 };
 
 static struct scan begin(const struct profile *profile, const block_vector *blocks,

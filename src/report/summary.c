@@ -9,9 +9,9 @@ static void summary_deinit(struct summary *summary) {
     overview_deinit(&summary->overview);
     quality_deinit(&summary->quality);
     advice_deinit(&summary->advice);
-if (summary->snapshot)
-snapshot_deinit(summary->snapshot);
-free(summary->snapshot);
+    if (summary->snapshot)
+        snapshot_deinit(summary->snapshot);
+    free(summary->snapshot);
 }
 
 const char *summary_mark_kind(const struct result_mark *mark) {
@@ -21,18 +21,19 @@ const char *summary_mark_kind(const struct result_mark *mark) {
 }
 
 static struct error *advise(struct summary *summary, struct profile *profile) {
-if (!snapshot_applies(profile->result)) {
-advice_init(&summary->advice, &summary->overview);
-return NULL;
-}
-summary->snapshot = memory_allocate(1, sizeof *summary->snapshot);
-TRY(snapshot_init(summary->snapshot, &summary->overview, profile));
-snapshot_advise(summary->snapshot, &summary->advice);
-return NULL;
+    if (!snapshot_applies(profile->result)) {
+        advice_init(&summary->advice, &summary->overview);
+        return NULL;
+    }
+    summary->snapshot = memory_allocate(1, sizeof *summary->snapshot);
+    TRY(snapshot_init(summary->snapshot, &summary->overview, profile));
+    snapshot_advise(summary->snapshot, &summary->advice);
+    return NULL;
 }
 
 static size_t usual_limit(const struct summary *summary) {
-return summary->snapshot && !summary->snapshot->is_detailed ? SNAPSHOT_HOTSPOTS : USUAL_HOTSPOTS;
+    return summary->snapshot && !summary->snapshot->is_detailed ? SNAPSHOT_HOTSPOTS
+                                                                : USUAL_HOTSPOTS;
 }
 
 struct error *summary_report(struct profile *profile, const struct report_request *request,

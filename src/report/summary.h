@@ -13,8 +13,8 @@ struct summary {
     struct quality quality;
     struct advice advice; /* empty for a part of the run, which its rules do not hold for */
     struct snapshot_page *snapshot; /* NULL for another analysis, or a part of the run */
-    size_t limit;         /* of each list */
-    size_t hotspot_count; /* to show */
+    size_t limit;                   /* of each list */
+    size_t hotspot_count;           /* to show */
 };
 
 /* "pause", "resume" or "mark". */

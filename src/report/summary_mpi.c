@@ -99,9 +99,9 @@ void summary_write_mpi(const struct summary *summary, struct sheet *sheet, FILE 
     if (overview->mpi.functions.functions.count) {
         sheet_add_heading(sheet, "MPI");
         if (!summary->snapshot || summary->snapshot->is_detailed) {
-add_facts(sheet, overview);
-        buffer_append_text(&sheet->text, "\n");
-}
+            add_facts(sheet, overview);
+            buffer_append_text(&sheet->text, "\n");
+        }
         sheet_flush(sheet, out);
         write_functions(&overview->mpi.functions, sheet->style, out);
     }

@@ -8,7 +8,8 @@
 #define VALUE_WIDTH 10
 #define SHOWN_USE_SHARE 0.005
 
-static double saved_share(const struct snapshot_page *page, const struct snapshot_finding *finding) {
+static double saved_share(const struct snapshot_page *page,
+                          const struct snapshot_finding *finding) {
     return snapshot_ratio(finding->saving_ns, (double)overview_recorded_ns(page->overview));
 }
 
@@ -37,8 +38,9 @@ static void add_findings(struct sheet *sheet, const struct summary *summary) {
         add_command(sheet, item->next);
     }
     if (!page->is_judged) {
-        sheet_add_item(sheet, INK_YELLOW, glyphs->bad,
-                       "The run is too short to judge; give it an input that takes a second or more.");
+        sheet_add_item(
+            sheet, INK_YELLOW, glyphs->bad,
+            "The run is too short to judge; give it an input that takes a second or more.");
     } else if (!summary->advice.items.count) {
         sheet_add_item(sheet, INK_GREEN, glyphs->good,
                        "Nothing stands out. To gain more, see where the CPU time goes:");

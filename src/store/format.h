@@ -122,8 +122,8 @@ enum series {
     /* In the `weight_ns` from `time_ns` on, a thread ran or was ready to for `value` ms, and had no
      * CPU for `value_high` of them. It was allowed `count` CPUs, of which `peer` is the first. */
     SERIES_SCHEDULE,
-    /* By looks at it now and then, a thread slept for `weight_ns` at `stack`, within the last seconds. With a
-     * `value` of 1, it was reading or writing a file. */
+    /* By looks at it now and then, a thread slept for `weight_ns` at `stack`, within the last
+     * seconds. With a `value` of 1, it was reading or writing a file. */
     SERIES_SIGHTINGS,
     SERIES_COUNT,
 };
@@ -283,8 +283,8 @@ static inline double real_from_bits(uint64_t bits) {
 #define FACT_HOST "host"
 #define FACT_KERNEL "kernel"
 #define FACT_CPU_MODEL "cpu_model"
-#define FACT_CPU_FEATURES "cpu_features" /* as in /proc/cpuinfo */
-#define FACT_CPU_COUNT "cpu_count"       /* those that the program may use */
+#define FACT_CPU_FEATURES "cpu_features"     /* as in /proc/cpuinfo */
+#define FACT_CPU_COUNT "cpu_count"           /* those that the program may use */
 #define FACT_HOST_CPU_COUNT "host_cpu_count" /* in a snapshot: those that it could be pinned to */
 #define FACT_START_UNIX_NS "start_unix_ns"
 #define FACT_ORIGIN_UNIX_NS "origin_unix_ns" /* time 0, exactly */

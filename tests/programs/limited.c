@@ -1,5 +1,5 @@
-/* A program with one thing that limits it, which its argument names. Each runs for so much CPU time,
- * so that it looks the same on any machine. */
+/* A program with one thing that limits it, which its argument names. Each runs for so much CPU
+ * time, so that it looks the same on any machine. */
 #define _GNU_SOURCE
 #include "truth.h"
 
