@@ -99,6 +99,13 @@ def test_nothing_of_a_pause_is_kept(sonde, faults, attaches):
     assert 0 <= counts(run)["page-faults"] - run.truth["in_thread"] < 4000
 
 
+def test_samples_follow_the_programs_own_pause(sonde, faults):
+    run = sonde.collect(*ONE_CPU, faults, "pause", options=FAULTS)
+    found = by_function(run, "page-faults")
+    assert "in_main" not in found
+    assert found["in_thread"] == pytest.approx(run.truth["in_thread"], rel=0.05)
+
+
 @pytest.mark.parametrize("config, words", [
     ("page-fault", "did you mean 'page-faults'"),
     ("page-faults:sa=x", "no number"),

@@ -1,8 +1,11 @@
 /* Three functions touch known numbers of fresh pages: the main thread's, another thread's and a
- * child's. With an argument, it waits for a line before each of two rounds, in the main thread. */
+ * child's. With an argument, the main thread runs two of them: after `wait`, each when a line
+ * comes; after `pause`, the first in a pause of its own. */
 #include <pthread.h>
+#include <sonde.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -59,7 +62,13 @@ static void *run_thread(void *unused) {
 }
 
 int main(int argc, char **argv) {
-    (void)argv;
+    if (argc > 1 && strcmp(argv[1], "pause") == 0) {
+        sonde_pause();
+        in_main();
+        sonde_resume();
+        in_thread();
+        return 0;
+    }
     if (argc > 1) {
         puts("ready");
         fflush(stdout);
