@@ -120,6 +120,9 @@ uint64_t measure_list_scale(const struct measure_list *list, enum measure_id lea
         bool counts = wholes_ns[id] && measure_table[id].whole == id;
         factors[id] = counts ? (double)largest_ns / (double)wholes_ns[id] : 0;
     }
+    /* Nearly every program has a little I/O, which should not rival all its work. */
+    if (wholes_ns[MEASURE_IO] && wholes_ns[MEASURE_IO] < wholes_ns[MEASURE_CPU])
+        factors[MEASURE_IO] = factors[MEASURE_CPU];
     if (lead == MEASURE_CPU || !wholes_ns[lead])
         return largest_ns;
     uint64_t scale_ns = MIN(largest_ns, UINT64_MAX / LEAD_FACTOR / MEASURE_COUNT) * LEAD_FACTOR;

@@ -45,7 +45,7 @@ function Item({ finding, action }: { finding: Finding; action: CommandAction }) 
     <li>
       <div class="finding">
         <h3>{finding.finding}</h3>
-        <p>{withFullStop(finding.evidence)}</p>
+        <p>{asSentence(finding.evidence)}</p>
         {isCommand ? (
           <div class="finding-next">
             <Command text={finding.next} />
