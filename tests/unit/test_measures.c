@@ -92,7 +92,7 @@ static void the_chosen_measure_ranks_the_rows(void **state) {
     struct result *result = make_result(*state);
     struct report_request request = {"hotspots", .limit = 1, .format = REPORT_JSON};
     assert_report(result, request, "\"Allocated Bytes\": 64, \"Total Allocated Bytes\": 64");
-    assert_report(result, request, "\"Unfreed Bytes\": 0,");
+    assert_report(result, request, "\"Bytes At Exit\": 0,");
     assert_report(result, request,
                   "\"page-faults\": 0, \"Total page-faults\": 0, \"cycles:u\": 5000");
     request.selection.measure = "allocated";

@@ -35,7 +35,10 @@ export interface TreeLayout {
 export function treeColumns(rows: TreeRow[], layout: TreeLayout): GridColumn<TreeRow>[] {
   const { measure, main } = layout;
   const indentPx = Math.min(INDENT_PX, ALL_INDENTS_PX / largest(rows, (row) => row.depth));
-  const others = measuresOf(layout.catalog).filter(({ index }) => index !== measure.index);
+  // Up to a dozen events would leave names no room, so only times stand beside the chosen measure.
+  const others = measuresOf(layout.catalog).filter(
+    ({ index, unit }) => index !== measure.index && unit === "seconds",
+  );
   return [
     {
       title: "Function",
