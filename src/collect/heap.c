@@ -159,7 +159,10 @@ static void take_event(void *self, const struct annotated_thread *owner,
     struct heap *heap = self;
     struct recorder *recorder = &heap->collector->recorder;
     if (event->kind == STREAM_HEAP_HIDDEN)
-        recorder_note(recorder, "The executable has its own malloc, so only what that takes from the C library or maps is seen. Link the allocator as a shared library to see its blocks.");
+        recorder_note(recorder,
+                      "The executable has its own malloc, or a script put one first in LD_PRELOAD, "
+                      "so only what that takes from the C library or maps is seen. Link the "
+                      "allocator as a shared library, or set LD_PRELOAD before Sonde starts.");
     if (event->kind < STREAM_HEAP_BLOCK || event->kind > STREAM_HEAP_UNDO)
         return;
     struct heap_block block = block_of(event, owner->id);

@@ -36,8 +36,7 @@ static const struct {
     const char *name;
 } wrappers[] = {
     {SOURCE_WAITS, "waits"}, {SOURCE_OPENMP, "openmp"}, {SOURCE_MPI, "mpi"},
-    {SOURCE_CALLS, "calls"},
-{SOURCE_HEAP, "heap"}, {SOURCE_IO, "io"},
+    {SOURCE_CALLS, "calls"}, {SOURCE_IO, "io"},
 };
 
 struct error *runtime_find_library(char **path) {
@@ -112,6 +111,10 @@ static void name_libraries(struct preload_settings *preload, const char *library
                            unsigned sources) {
     int folder_length = (int)(file_base_name(library) - library);
     CLEANUP(buffer_deinit) struct buffer list = {0};
+    /* An allocator that the user preloads passes no call on, so its wrappers must come first. */
+    if (sources & SOURCE_HEAP)
+        buffer_format(&list, "%.*s" PRELOAD_LIBRARY_PREFIX "heap.so:", folder_length, library);
+    preload->leading_length = (uint32_t)list.size;
     for (size_t i = 0; i < COUNT_OF(wrappers); i++)
         if (sources & wrappers[i].source)
             buffer_format(&list, "%.*s" PRELOAD_LIBRARY_PREFIX "%s.so:", folder_length, library,

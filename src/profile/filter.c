@@ -6,6 +6,7 @@
 #include "profile/lookup.h"
 #include "profile/loop_keys.h"
 #include "profile/scan.h"
+#include "store/sample_block.h"
 
 #include <string.h>
 
@@ -145,7 +146,8 @@ static void narrow(struct profile *profile, struct judge *judge) {
         }
     }
     narrow_passes(&profile->passes[column], judge, verdicts, limit);
-    if (column == SAMPLE_STACK && profile->result->objects.count > 1) {
+    if (column == SAMPLE_STACK && (profile->result->objects.count > 1 ||
+                                   sample_block_has_series(profile->result, SERIES_ALLOCATED))) {
         add_own_frames(judge, verdicts);
         narrow_passes(&profile->wait_passes, judge, verdicts, limit);
     }

@@ -19,9 +19,10 @@ static const char *const mpi_modules[] = {
 
 /* Of code that headers and static libraries put into the program's modules. */
 static const char *const system_names[] = {
-    "std::",   "__gnu_cxx::", "__gthread_", "__glibcxx_", "core::",       "alloc::", "<std::",
-    "<core::", "<alloc::",    "pthread_",   "__pthread_", "___pthread_",  "__lll_",  "__futex_",
-    "__libc_", "__GI_",       "_IO_",       "MPI::",      "boost::mpi::",
+    "std::",      "__gnu_cxx::", "__gthread_", "__glibcxx_",   "core::",
+    "alloc::",    "<std::",      "<core::",    "<alloc::",     "pthread_",
+    "__pthread_", "___pthread_", "__lll_",     "__futex_",     "__libc_",
+    "__GI_",      "_IO_",        "MPI::",      "boost::mpi::", "operator new",
 };
 
 static bool starts_with_any(const char *text, const char *const *prefixes, size_t count) {

@@ -169,9 +169,11 @@ char **preload_environment(const struct preload_settings *settings, enum preload
         text = stpcpy(stpcpy(text, *asan ? ":" : ""), ASAN_SETTING) + 1;
     }
     if (edits_libraries) {
-        char *list = stpcpy(text, "LD_PRELOAD="), *end = put_other_libraries(list, libraries);
+        size_t leading = wanted ? strnlen(settings->wrappers, settings->leading_length) : 0;
+        char *list = stpcpy(text, "LD_PRELOAD=");
+        char *end = put_other_libraries(mempcpy(list, settings->wrappers, leading), libraries);
         if (wanted)
-            stpcpy(stpcpy(end, settings->wrappers), settings->library);
+            stpcpy(stpcpy(end, settings->wrappers + leading), settings->library);
         else if (end > list)
             end[-1] = 0;
         if (wanted || end > list)

@@ -16,6 +16,7 @@
 struct preload_settings {
     char library[PATH_MAX];
     char wrappers[PATH_MAX]; /* more libraries to preload, each followed by a colon */
+    uint32_t leading_length; /* so much of that list goes before the user's own libraries */
     /* Whole entries: the channel, and where sonde.h and ITT's two interfaces find their library. */
     char variables[PRELOAD_VARIABLE_COUNT][PATH_MAX];
     uint64_t loader_device, loader_inode; /* the dynamic linker that the runtime was built for */

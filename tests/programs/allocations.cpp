@@ -23,6 +23,7 @@ extern "C" OUTLINE void fails() {
     abort();
 }
 
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): it loses the blocks in `seen`
 extern "C" OUTLINE void forms() {
     constexpr std::align_val_t line{64};
     operator delete(seen(operator new(1)));
@@ -35,6 +36,8 @@ extern "C" OUTLINE void forms() {
     operator delete[](seen(operator new[](6400000, line, std::nothrow)), line);
     seen(nullptr);
 }
+
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 
 extern "C" OUTLINE void fills_a_list() {
     struct item {

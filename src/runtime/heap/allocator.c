@@ -86,10 +86,12 @@ const struct allocator *allocator_find(void) {
     is_looking_up = false;
     record_thread.is_inside = was_inside;
     errno = saved_errno;
-    return allocator_found = &next;
+    allocator_found = &next;
+    return &next;
 }
 
-/* An executable that takes a function's address may stand for it with a stub, which is undefined. */
+/* An executable that takes a function's address may stand for it with a stub, which is undefined.
+ */
 bool allocator_is_overridden(const char *name) {
     Dl_info first, own;
     const ElfW(Sym) *symbol = NULL;

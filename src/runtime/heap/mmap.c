@@ -47,6 +47,7 @@ WRAPPER(int, munmap, void *address, size_t size) {
 WRAPPER(void *, mremap, void *old, size_t old_size, size_t size, int flags, ...) {
     va_list arguments;
     va_start(arguments, flags);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it errs in all but a run's first file */
     void *wanted = flags & (MREMAP_FIXED | REMAP_KEEPS_OLD) ? va_arg(arguments, void *) : NULL;
     va_end(arguments);
     bool is_told =

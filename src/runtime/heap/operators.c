@@ -78,5 +78,7 @@ void *operators_find_late(enum operator_id id, const void *caller) {
     if (!next && dladdr(caller, &place))
         next = find_in(place.dli_fname, names[id]);
     next = next ? next : find_in("libstdc++.so.6", names[id]);
-    return operators_found[id] = next ? next : find_in("libc++.so.1", names[id]);
+    next = next ? next : find_in("libc++.so.1", names[id]);
+    operators_found[id] = next;
+    return next;
 }
