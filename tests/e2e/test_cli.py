@@ -90,6 +90,7 @@ def test_everything_that_help_lists_works(run):
     manual = (harness.REPOSITORY / "docs" / "reports.md").read_text()
     answers = {report: f"No {report} were recorded" for report in ("tasks", "frames", "counters")}
     answers["io"] = "sonde collect io"
+    answers["allocations"] = "sonde collect memory-consumption"
     answers["data-objects"] = "sonde collect memory-access"
     answers["hw-events"] = "event-config"
     answers.update(waits="has no waits", blocked="has no waits", timeline="on a CPU",
