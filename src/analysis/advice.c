@@ -1,8 +1,8 @@
 #include "analysis/advice.h"
 
+#include "analysis/allocation_advice.h"
 #include "analysis/event_advice.h"
 #include "analysis/io_advice.h"
-#include "analysis/allocation_advice.h"
 #include "analysis/mpi_advice.h"
 #include "analysis/quality.h"
 #include "analysis/survey_advice.h"
@@ -108,6 +108,9 @@ static bool has_rival(const struct overview *overview, const struct overview_fun
 }
 
 static void advise_on_dominance(struct advice *advice, const struct overview *overview) {
+    /* Where allocations are many, their wrappers may be the hottest code. */
+    if (overview->allocations.recorded)
+        return;
     const struct overview_function *hottest = judged_hottest(overview);
     double share = hottest ? overview_share(overview, hottest->self_ns) : 0;
     if (!hottest || share < DOMINANT_SHARE || has_rival(overview, hottest))
@@ -182,7 +185,7 @@ static advice_rule *const rules[] = {
     event_advise,
     io_advise,
     allocations_advise_on_unfreed,
-allocations_advise_on_churn,
+    allocations_advise_on_churn,
     advise_on_system_time,
     advise_on_allocation,
     data_objects_advise,
