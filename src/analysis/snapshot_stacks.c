@@ -12,7 +12,7 @@ const struct snapshot_use_name snapshot_use_names[USE_COUNT] = {
     [USE_IO] = {"io", "in I/O"},
     [USE_LOCK] = {"locks", "at locks"},
     [USE_OPENMP] = {"openmp", "waiting in OpenMP"},
-    [USE_MPI] = {"mpi", "in MPI"},
+    [USE_MPI] = {"mpi", "in MPI, with its start"},
     [USE_OTHER_WAIT] = {"other_waits", "waiting otherwise"},
 };
 
