@@ -108,6 +108,9 @@ target_link_options(sonde-heap PRIVATE LINKER:-z,separate-code)
 target_compile_options(sonde-openmp PRIVATE -fvisibility=hidden)
 target_compile_options(sonde-mpi PRIVATE -fvisibility=hidden)
 target_link_libraries(sonde-mpi PRIVATE Threads::Threads)
+# Its hooks run between any two instructions of the program, and save the general registers alone.
+add_program_library(sonde-loops src/runtime/loops)
+target_compile_options(sonde-loops PRIVATE -mgeneral-regs-only -ffreestanding)
 install(DIRECTORY include/ DESTINATION include)
 
 add_executable(raytrace EXCLUDE_FROM_ALL examples/raytrace.c)

@@ -3,6 +3,7 @@
 #include "binary/frame_index.h"
 
 #include "binary/address_range.h"
+#include "binary/encoded_pointer.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -39,21 +40,6 @@ void frame_index_destroy(struct frame_index *index) {
     free(index);
 }
 
-/* `base` is the address of the cursor's first byte. */
-static uint64_t read_pointer(struct cursor *in, uint8_t encoding, uint64_t base, size_t word_size) {
-    uint64_t value = (encoding & 0x70) == DW_EH_PE_pcrel ? base + in->offset : 0;
-    unsigned format = encoding & 0x07;
-    bool is_signed = encoding & DW_EH_PE_signed;
-    size_t size = format == DW_EH_PE_absptr ? word_size : (size_t)1 << (format - 1);
-    if (format == DW_EH_PE_uleb128)
-        value += is_signed ? (uint64_t)cursor_sleb(in) : cursor_uleb(in);
-    else if (size <= 8)
-        value += is_signed ? (uint64_t)cursor_signed(in, size) : cursor_unsigned(in, size);
-    else
-        in->failed = true;
-    return word_size == 4 ? (uint32_t)value : value;
-}
-
 /* Opens the record at `offset`, as a cursor that ends with it, and reads where its CIE is. For a
  * CIE that is UINT64_MAX. */
 static struct cursor open_record(const struct frame_section *section, uint64_t offset,
@@ -78,7 +64,7 @@ static struct cursor open_record(const struct frame_section *section, uint64_t o
 }
 
 struct encodings {
-    uint8_t pointer;
+    uint8_t pointer, handlers;
     bool augmented;
 };
 
@@ -94,16 +80,16 @@ static bool read_common(const struct frame_section *section, uint64_t offset, si
     entry->data_alignment = cursor_sleb(&in);
     entry->return_register = (uint32_t)(version == 1 ? cursor_unsigned(&in, 1) : cursor_uleb(&in));
     entry->signal_frame = strchr(augmentation, 'S');
-    *encodings = (struct encodings){DW_EH_PE_absptr, *augmentation == 'z'};
+    *encodings = (struct encodings){DW_EH_PE_absptr, DW_EH_PE_omit, *augmentation == 'z'};
     if (encodings->augmented) {
         struct cursor data = cursor_at(cursor_span(&in), 0);
         for (const char *letter = augmentation + 1; *letter; letter++) {
             if (*letter == 'R')
                 encodings->pointer = (uint8_t)cursor_unsigned(&data, 1);
             else if (*letter == 'L')
-                cursor_bytes(&data, 1);
+                encodings->handlers = (uint8_t)cursor_unsigned(&data, 1);
             else if (*letter == 'P')
-                read_pointer(&data, (uint8_t)cursor_unsigned(&data, 1), 0, word_size);
+                encoded_pointer_read(&data, (uint8_t)cursor_unsigned(&data, 1), 0, word_size);
         }
     } else if (*augmentation && !entry->signal_frame) {
         return false;
@@ -120,11 +106,16 @@ static bool read_entry(const struct frame_section *section, uint64_t offset, siz
     if (in.failed || !read_common(section, common_offset, word_size, entry, &encodings))
         return false;
     entry->begin_address =
-        read_pointer(&in, encodings.pointer, section->content.address, word_size);
+        encoded_pointer_read(&in, encodings.pointer, section->content.address, word_size);
     entry->end_address =
-        entry->begin_address + read_pointer(&in, encodings.pointer & 0x0f, 0, word_size);
-    if (encodings.augmented)
-        cursor_span(&in);
+        entry->begin_address + encoded_pointer_read(&in, encodings.pointer & 0x0f, 0, word_size);
+    struct cursor data = cursor_at(encodings.augmented ? cursor_span(&in) : (struct span){0}, 0);
+    uint64_t data_address = section->content.address + in.offset - data.data.size;
+    entry->handlers_address = 0;
+    if (encodings.handlers != DW_EH_PE_omit) {
+        uint64_t address = encoded_pointer_read(&data, encodings.handlers, data_address, word_size);
+        entry->handlers_address = address == data_address ? 0 : address;
+    }
     entry->instructions = cursor_bytes(&in, cursor_left(&in));
     return !in.failed && entry->end_address > entry->begin_address;
 }
@@ -138,8 +129,8 @@ static void read_header(struct frame_index *index) {
     if (in.failed || encodings.bytes[0] != 1 ||
         encodings.bytes[3] != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
         return;
-    uint64_t address = read_pointer(&in, encodings.bytes[1], header->address, word_size);
-    uint64_t count = read_pointer(&in, encodings.bytes[2], header->address, word_size);
+    uint64_t address = encoded_pointer_read(&in, encodings.bytes[1], header->address, word_size);
+    uint64_t count = encoded_pointer_read(&in, encodings.bytes[2], header->address, word_size);
     index->table = cursor_bytes(&in, MIN(count, cursor_left(&in) / 8) * 8);
     index->eh_frame.content =
         (struct elf_section){address, elf_image_bytes_at(index->image, address)};

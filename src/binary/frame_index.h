@@ -8,6 +8,7 @@
 struct frame_entry {
     uint64_t begin_address, end_address;
     struct span initial_instructions, instructions;
+    uint64_t handlers_address; /* of its table of exception handlers, or 0 */
     uint64_t code_alignment;
     int64_t data_alignment;
     uint32_t return_register;

@@ -20,7 +20,8 @@ enum source {
     SOURCE_CYCLES = 1 << 14,        /* cycles pace the samples of time, where they can */
     SOURCE_ADDRESSES = 1 << 15,     /* accesses sampled by the PMU: collect/event_source.h */
     SOURCE_IO = 1 << 8,
-    SOURCE_POLLS = 1 << 13, /* coarse sums of where threads wait */
+    SOURCE_POLLS = 1 << 16, /* coarse sums of where threads wait */
+    SOURCE_LOOPS = 1 << 12, /* counting copies of hot functions; needs a loop_host */
 };
 
 struct analysis {

@@ -39,6 +39,8 @@ struct collect_options {
     uint32_t target_pid;
     const char *target_name;
 
+    int loops_segment; /* with SOURCE_LOOPS: that of a loop_host */
+
     enum sampler_choice sampler;
     const char *event_config; /* as collect/event_plan.h reads it, or NULL */
     uint64_t interval_ns;

@@ -36,7 +36,7 @@ static const struct {
     const char *name;
 } wrappers[] = {
     {SOURCE_WAITS, "waits"}, {SOURCE_OPENMP, "openmp"}, {SOURCE_MPI, "mpi"},
-    {SOURCE_CALLS, "calls"}, {SOURCE_IO, "io"},
+    {SOURCE_CALLS, "calls"}, {SOURCE_IO, "io"}, {SOURCE_LOOPS, "loops"},
 };
 
 struct error *runtime_find_library(char **path) {
@@ -67,19 +67,19 @@ static int find_loader(struct dl_phdr_info *object, size_t size, void *context) 
 }
 
 /* Only what is touched takes memory, but all of it counts against `ulimit -v`. */
-static bool is_cramped(void) {
+bool runtime_is_cramped(void) {
     struct rlimit limit;
     return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < UINT64_C(16) << 30;
 }
 
 static uint32_t choose_stack_words(uint32_t cpu_count) {
-    if (is_cramped())
+    if (runtime_is_cramped())
         return CRAMPED_STACK_WORDS;
     return MIN(FEWEST_STACK_WORDS + cpu_count, MOST_STACK_WORDS);
 }
 
 /* Linux lets others attach to a removed segment, for as long as it has a user. */
-static void *create_segment(size_t size, int *id) {
+void *runtime_create_segment(size_t size, int *id) {
     *id = shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
     void *segment = *id < 0 ? MAP_FAILED : shmat(*id, NULL, 0);
     int failure = errno;
@@ -98,8 +98,8 @@ static bool has_steady_cycle_counter(void) {
 
 /* Without the segment, every annotation is counted as lost. */
 static void create_streams(struct runtime_host *host, struct channel *channel) {
-    uint32_t words = is_cramped() ? CRAMPED_STREAM_WORDS : STREAM_WORDS;
-    void *segment = create_segment(stream_pool_size(words), &channel->stream_segment);
+    uint32_t words = runtime_is_cramped() ? CRAMPED_STREAM_WORDS : STREAM_WORDS;
+    void *segment = runtime_create_segment(stream_pool_size(words), &channel->stream_segment);
     if (segment)
         host->streams = stream_pool(segment, words);
     channel->stream_word_count = host->streams.word_count;
@@ -134,7 +134,7 @@ struct error *runtime_host_init(struct runtime_host *host, const struct runtime_
     TRY(runtime_find_library(&library));
     uint32_t stack_words = choose_stack_words(request->cpu_count);
     int id = -1;
-    struct channel *channel = create_segment(channel_size(stack_words), &id);
+    struct channel *channel = runtime_create_segment(channel_size(stack_words), &id);
     if (!channel)
         return error_failure("there is no System V shared memory for Sonde's runtime (%s); check "
                              "`ipcs -l` and `ulimit -v`",

@@ -34,5 +34,10 @@ char **runtime_host_environment(const struct runtime_host *host, enum preload_ve
 void runtime_host_find_mappings(const struct runtime_host *host, struct tracker *tracker,
                                 struct task_id task, uint64_t time_ns);
 
+/* Shared memory that is all zeros, and goes with its last user. NULL, with errno, on failure. */
+void *runtime_create_segment(size_t size, int *id);
+/* Whether the address space is limited, so that segments must be small. */
+bool runtime_is_cramped(void);
+
 /* The library's path, which the caller frees. */
 MUST_USE struct error *runtime_find_library(char **path);

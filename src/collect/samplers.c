@@ -43,6 +43,7 @@ void samplers_prepare_launch(struct samplers *samplers, uint32_t cpu_count) {
     }
     enum preload_verdict verdict = runtime_host_judge(&samplers->host, options->command[0]);
     samplers->host.channel->ticks = ticks;
+    samplers->host.channel->loops_segment = options->loops_segment;
     bool preloads = ticks || *samplers->host.preload.wrappers;
     samplers->environment = runtime_host_environment(
         &samplers->host, preloads || verdict == PRELOAD_FOREIGN ? verdict : PRELOAD_ON_DEMAND);

@@ -27,6 +27,9 @@ const struct next_functions *start_next_functions(void) {
     return &functions;
 }
 
+/* In the library of loops, if that is preloaded. It must start before any constructor does. */
+__attribute__((weak)) void sonde_loops_start(int segment);
+
 static void restart_after_fork(void) {
     int saved_errno = errno;
     link_check_after_fork();
@@ -44,6 +47,8 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     if (link_open(environment)) {
         stream_start();
         pthread_atfork(NULL, NULL, restart_after_fork);
+        if (sonde_loops_start)
+            sonde_loops_start(link_to_collector.channel->loops_segment);
     }
     if (link_is_open())
         threads_start_first();

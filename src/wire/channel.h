@@ -36,6 +36,7 @@ struct channel {
     uint32_t collector_pid;
     int32_t stream_segment;
     uint32_t stream_word_count;
+    int32_t loops_segment; /* wire/loops.h; only with the library of loops */
     /* Perf has the user time on a stack of at most this size, in a thread of at least this age. */
     uint32_t perf_copy_size;
     uint64_t perf_age_ns;
