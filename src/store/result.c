@@ -64,6 +64,40 @@ struct error *result_load_facts(const char *directory, struct result **result) {
     return start(directory, load_facts, result);
 }
 
+static void copy_table(struct result *copy, const struct result *model,
+                       const struct table_schema *table) {
+    const struct table_rows *from = result_rows((struct result *)model, table);
+    struct table_rows *rows = result_rows(copy, table);
+    vector_resize_untyped(rows, from->count, table->row_size);
+    memcpy(rows->items, from->items, from->count * table->row_size);
+    for (size_t i = 0; i < table->field_count; i++) {
+        for (size_t row = 0; table->fields[i].type == FIELD_TEXT && row < rows->count; row++) {
+            const char **text = field_in(rows, table, &table->fields[i], row);
+            *text = arena_copy_string(&copy->arena, *text);
+        }
+    }
+}
+
+struct error *result_copy(const struct result *model, const char *directory,
+                          struct result **result) {
+    struct result *copy = NULL;
+    TRY(result_create(directory, &copy));
+    CLEANUP(buffer_deinit) struct buffer stored = {0};
+    struct error *error = NULL;
+    for (uint32_t id = 1, same = 0; !error && database_read_stored(model->database, id, &stored);
+         id++)
+        error = database_add_stored(copy->database, buffer_span(&stored), &same);
+    if (error) {
+        result_destroy(copy);
+        return error;
+    }
+    FOR_EACH_TABLE() {
+        copy_table(copy, model, table);
+    }
+    *result = copy;
+    return NULL;
+}
+
 void result_destroy(struct result *result) {
     if (!result)
         return;

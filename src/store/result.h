@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/vector.h"
 #include "store/format.h"
+#include "store/result_loops.h"
 
 struct result_fact {
     const char *key, *value;
@@ -233,6 +234,9 @@ struct result {
     VECTOR(struct result_jump_target) jump_targets;
     VECTOR(struct result_label) labels;
     VECTOR(struct result_remark) remarks;
+    VECTOR(struct result_stretch) stretches;
+    VECTOR(struct result_uncounted) uncounted;
+    VECTOR(struct result_chosen_loop) chosen_loops;
     VECTOR(struct result_process) processes;
     VECTOR(struct result_thread) threads;
     VECTOR(struct result_mark) marks;
@@ -251,6 +255,9 @@ MUST_USE struct error *result_create(const char *directory, struct result **resu
 MUST_USE struct error *result_load(const char *directory, struct result **result);
 /* Likewise, but quick: all tables but the facts stay empty. */
 MUST_USE struct error *result_load_facts(const char *directory, struct result **result);
+/* Starts a result in `directory` that has all the content of another, with the same ids. */
+MUST_USE struct error *result_copy(const struct result *model, const char *directory,
+                                   struct result **result);
 /* Accepts NULL. */
 void result_destroy(struct result *result);
 

@@ -82,6 +82,23 @@ static const struct field remarks[] = {
     FIELD(result_remark, text),
     FIELD(result_remark, record),
 };
+static const struct field stretches[] = {
+    FIELD(result_stretch, module, "modules"),
+    FIELD(result_stretch, size),
+    FIELD(result_stretch, address),
+    FIELD(result_stretch, runs),
+    FIELD(result_stretch, taken),
+};
+static const struct field uncounted[] = {
+    FIELD(result_uncounted, module, "modules"),
+    FIELD(result_uncounted, address),
+    FIELD(result_uncounted, reason),
+};
+static const struct field chosen_loops[] = {
+    FIELD(result_chosen_loop, module, "modules"),
+    FIELD(result_chosen_loop, is_watched),
+    FIELD(result_chosen_loop, address),
+};
 static const struct field processes[] = {
     FIELD(result_process, pid),
     FIELD(result_process, name),
@@ -174,6 +191,7 @@ const struct table_schema result_tables[] = {
     TABLE(marks, false),       TABLE(tasks, false),       TABLE(counters, false),
     TABLE(objects, false),     TABLE(parts, false),       TABLE(ranks, false),
     TABLE(trace_blocks, true), TABLE(blocks, false),      TABLE_WITH(run_blocks, blocks, false),
+    TABLE(stretches, true),    TABLE(uncounted, false),   TABLE(chosen_loops, false),
 };
 const size_t result_table_count = COUNT_OF(result_tables);
 

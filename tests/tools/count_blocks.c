@@ -4,6 +4,7 @@
 #include "collect/collect.h"
 #include "collect/loop_host.h"
 #include "instrument/bursts.h"
+#include "instrument/counts.h"
 #include "store/result_directory.h"
 
 #include <inttypes.h>
@@ -49,6 +50,15 @@ static void print_bursts(const struct loop_host *host) {
     }
 }
 
+static struct error *save(const struct loop_host *host, const char *directory) {
+    struct result *result = NULL;
+    TRY(result_copy(host->plan.map->result, directory, &result));
+    counts_record(&host->exchange, result);
+    struct error *error = result_save(result);
+    result_destroy(result);
+    return error;
+}
+
 static struct error *run(const struct result *survey, char **arguments, int *status) {
     CLEANUP(code_map_deinit) struct code_map map;
     TRY(code_map_init(&map, survey));
@@ -74,7 +84,7 @@ static struct error *run(const struct result *survey, char **arguments, int *sta
     dup2(output, STDOUT_FILENO);
     print_counts(&host);
     print_bursts(&host);
-    return NULL;
+    return save(&host, directory);
 }
 
 int main(int count, char **arguments) {
