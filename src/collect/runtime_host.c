@@ -36,7 +36,7 @@ static const struct {
     const char *name;
 } wrappers[] = {
     {SOURCE_WAITS, "waits"}, {SOURCE_OPENMP, "openmp"}, {SOURCE_MPI, "mpi"},
-    {SOURCE_CALLS, "calls"}, {SOURCE_IO, "io"}, {SOURCE_LOOPS, "loops"},
+    {SOURCE_CALLS, "calls"}, {SOURCE_IO, "io"},         {SOURCE_LOOPS, "loops"},
 };
 
 struct error *runtime_find_library(char **path) {
