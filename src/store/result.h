@@ -12,6 +12,7 @@
 #include "base/vector.h"
 #include "store/format.h"
 #include "store/result_loops.h"
+#include "store/result_roofs.h"
 
 struct result_fact {
     const char *key, *value;
@@ -197,7 +198,7 @@ struct result_object {
     uint64_t address; /* in that process, or 0 */
     uint32_t origin;  /* the stack that made it or first used it, or 0 */
     uint32_t site;    /* the program's own line in that stack, or 0 */
- uint64_t size; /* of data, in bytes: the largest of its name; or 0 */
+    uint64_t size;    /* of data, in bytes: the largest of its name; or 0 */
 };
 
 /* A run is stored as a sample at its beginning, with no stack, and with these instead: */
@@ -237,6 +238,7 @@ struct result {
     VECTOR(struct result_stretch) stretches;
     VECTOR(struct result_uncounted) uncounted;
     VECTOR(struct result_chosen_loop) chosen_loops;
+    VECTOR(struct result_roof) roofs;
     VECTOR(struct result_process) processes;
     VECTOR(struct result_thread) threads;
     VECTOR(struct result_mark) marks;

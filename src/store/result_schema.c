@@ -99,6 +99,11 @@ static const struct field chosen_loops[] = {
     FIELD(result_chosen_loop, is_watched),
     FIELD(result_chosen_loop, address),
 };
+static const struct field roofs[] = {
+    FIELD(result_roof, kind),         FIELD(result_roof, threads),
+    FIELD(result_roof, rate),         FIELD(result_roof, working_set_bytes),
+    FIELD(result_roof, is_disturbed), FIELD(result_roof, kernel),
+};
 static const struct field processes[] = {
     FIELD(result_process, pid),
     FIELD(result_process, name),
@@ -171,7 +176,7 @@ static const struct field blocks[] = {
     NAMED(result_block, "value", columns[SAMPLE_VALUE]),
     NAMED(result_block, "value_high", columns[SAMPLE_VALUE_HIGH]),
     NAMED(result_block, "peer", columns[SAMPLE_PEER]),
-NAMED(result_block, "data", columns[SAMPLE_DATA]),
+    NAMED(result_block, "data", columns[SAMPLE_DATA]),
 };
 
 #define TABLE_WITH(table, table_fields, is_packed)                                                 \
@@ -192,6 +197,7 @@ const struct table_schema result_tables[] = {
     TABLE(objects, false),     TABLE(parts, false),       TABLE(ranks, false),
     TABLE(trace_blocks, true), TABLE(blocks, false),      TABLE_WITH(run_blocks, blocks, false),
     TABLE(stretches, true),    TABLE(uncounted, false),   TABLE(chosen_loops, false),
+    TABLE(roofs, false),
 };
 const size_t result_table_count = COUNT_OF(result_tables);
 
