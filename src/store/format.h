@@ -327,6 +327,7 @@ static inline double real_from_bits(uint64_t bits) {
 #define FACT_TRACE_EVENTS "trace_events"
 #define FACT_TASK_RUNS "task_runs"
 #define FACT_FRAME_RUNS "frame_runs"
+#define FACT_FORK_JOIN_NS "fork_join_ns." /* and a number of threads: one empty parallel region */
 #define FACT_ELAPSED_NS "elapsed_ns"
 #define FACT_PAUSED_NS "paused_ns"
 #define FACT_CPU_NS "cpu_ns"               /* the kernel's total */
