@@ -238,6 +238,9 @@ struct result {
     VECTOR(struct result_stretch) stretches;
     VECTOR(struct result_uncounted) uncounted;
     VECTOR(struct result_chosen_loop) chosen_loops;
+    VECTOR(struct result_watched_loop) watched_loops;
+    VECTOR(struct result_dependence) dependences;
+    VECTOR(struct result_stride) strides;
     VECTOR(struct result_roof) roofs;
     VECTOR(struct result_process) processes;
     VECTOR(struct result_thread) threads;

@@ -104,6 +104,30 @@ static const struct field roofs[] = {
     FIELD(result_roof, rate),         FIELD(result_roof, working_set_bytes),
     FIELD(result_roof, is_disturbed), FIELD(result_roof, kernel),
 };
+static const struct field watched_loops[] = {
+    FIELD(result_watched_loop, module, "modules"), FIELD(result_watched_loop, blind_spots),
+    FIELD(result_watched_loop, address),           FIELD(result_watched_loop, bursts),
+    FIELD(result_watched_loop, iterations),        FIELD(result_watched_loop, longest),
+    FIELD(result_watched_loop, callees),
+};
+static const struct field dependences[] = {
+    FIELD(result_dependence, module, "modules"),
+    FIELD(result_dependence, kind),
+    FIELD(result_dependence, carrier),
+    FIELD(result_dependence, source_module, "modules"),
+    FIELD(result_dependence, sink_module, "modules"),
+    FIELD(result_dependence, address),
+    FIELD(result_dependence, source_address),
+    FIELD(result_dependence, sink_address),
+    FIELD(result_dependence, least_distance),
+    FIELD(result_dependence, most_distance),
+    FIELD(result_dependence, operation),
+};
+static const struct field strides[] = {
+    FIELD(result_stride, module, "modules"), FIELD(result_stride, kind),
+    FIELD(result_stride, is_store),          FIELD(result_stride, address),
+    FIELD(result_stride, access_address),    FIELD(result_stride, bytes),
+};
 static const struct field processes[] = {
     FIELD(result_process, pid),
     FIELD(result_process, name),
@@ -188,15 +212,16 @@ static const struct field blocks[] = {
 #define TABLE(table, is_packed) TABLE_WITH(table, table, is_packed)
 
 const struct table_schema result_tables[] = {
-    TABLE(facts, false),       TABLE(notes, false),       TABLE(modules, false),
-    TABLE(files, false),       TABLE(functions, false),   TABLE(sites, true),
-    TABLE(locations, true),    TABLE(stacks, true),       TABLE(code, false),
-    TABLE(code_lines, true),   TABLE(jump_targets, true), TABLE(labels, false),
-    TABLE(remarks, false),     TABLE(processes, false),   TABLE(threads, false),
-    TABLE(marks, false),       TABLE(tasks, false),       TABLE(counters, false),
-    TABLE(objects, false),     TABLE(parts, false),       TABLE(ranks, false),
-    TABLE(trace_blocks, true), TABLE(blocks, false),      TABLE_WITH(run_blocks, blocks, false),
-    TABLE(stretches, true),    TABLE(uncounted, false),   TABLE(chosen_loops, false),
+    TABLE(facts, false),         TABLE(notes, false),       TABLE(modules, false),
+    TABLE(files, false),         TABLE(functions, false),   TABLE(sites, true),
+    TABLE(locations, true),      TABLE(stacks, true),       TABLE(code, false),
+    TABLE(code_lines, true),     TABLE(jump_targets, true), TABLE(labels, false),
+    TABLE(remarks, false),       TABLE(processes, false),   TABLE(threads, false),
+    TABLE(marks, false),         TABLE(tasks, false),       TABLE(counters, false),
+    TABLE(objects, false),       TABLE(parts, false),       TABLE(ranks, false),
+    TABLE(trace_blocks, true),   TABLE(blocks, false),      TABLE_WITH(run_blocks, blocks, false),
+    TABLE(stretches, true),      TABLE(uncounted, false),   TABLE(chosen_loops, false),
+    TABLE(watched_loops, false), TABLE(dependences, false), TABLE(strides, false),
     TABLE(roofs, false),
 };
 const size_t result_table_count = COUNT_OF(result_tables);
