@@ -101,7 +101,7 @@ struct error *snapshot_init(struct snapshot_page *page, const struct overview *o
         .is_detailed = snapshot_is_detailed(profile->result),
         .is_judged = recorded_ns >=
                      MAX(SHORTEST_JUDGED_NS, FEWEST_JUDGED_INTERVALS * overview->interval_ns)};
-    TRY(snapshot_times_init(&page->times, profile, recorded_ns));
+    TRY(snapshot_times_init(&page->times, profile, overview));
     snapshot_set(page, SNAPSHOT_ELAPSED, (double)recorded_ns / NS_PER_S,
                  overview->paused_ns ? "without the pauses" : "");
     snapshot_judge_mpi(page);

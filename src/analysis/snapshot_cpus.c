@@ -57,6 +57,10 @@ static void judge_utilization(struct snapshot_page *page) {
     const struct snapshot_times *times = &page->times;
     double cpus = (double)result_number(overview->result, FACT_CPU_COUNT);
     double recorded_ns = (double)overview_recorded_ns(overview);
+    if (overview->paused_ns && recorded_ns < NS_PER_MS) {
+        snapshot_set_unavailable(page, SNAPSHOT_CPU_UTILIZATION, "the whole run was paused");
+        return;
+    }
     double used = snapshot_ratio((double)overview->cpu_ns, recorded_ns);
     double spinning = snapshot_ratio(
         (double)(times->cpu_ns[USE_OPENMP] + times->cpu_ns[USE_MPI] + times->cpu_ns[USE_LOCK]),

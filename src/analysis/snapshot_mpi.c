@@ -1,7 +1,8 @@
 /* The snapshot's view of MPI, from the wrappers' totals. */
 #include "analysis/snapshot_parts.h"
 
-/* Imbalance is a finding from this share of the time in MPI, if that is so much of the run. */
+/* Imbalance is a finding from this share of the time in MPI, if that is so much of the run. A
+ * slow start must not hide it, and so is no part of the run for this. */
 #define IMBALANCE_SHARE 0.3
 #define IMBALANCED_MPI_SHARE 0.15
 
@@ -58,7 +59,8 @@ static const char *costliest_function(const struct mpi_overview *mpi) {
 }
 
 /* Returns the share of the elapsed time that it found. */
-static double judge_imbalance(struct snapshot_page *page, double mpi_share, double elapsed_ns) {
+static double judge_imbalance(struct snapshot_page *page, double mpi_share, double elapsed_ns,
+                              double setup_share) {
     struct balance balance = find_balance(page);
     double share =
         snapshot_ratio((balance.most_ns - balance.mean_ns) * balance.stretch, elapsed_ns);
@@ -67,7 +69,8 @@ static double judge_imbalance(struct snapshot_page *page, double mpi_share, doub
         SNAPSHOT_TEXT(page, "rank %u works %.3f s outside MPI, against a mean of %.3f s",
                       balance.slowest_rank, balance.most_ns / NS_PER_S, balance.mean_ns / NS_PER_S);
     snapshot_set(page, SNAPSHOT_MPI_IMBALANCE, share, detail)->is_estimate = true;
-    if (mpi_share - snapshot_ready_share(page) * (mpi_share - share) <= IMBALANCED_MPI_SHARE ||
+    if (mpi_share - snapshot_ready_share(page) * (mpi_share - share) <=
+            IMBALANCED_MPI_SHARE * (1 - setup_share) ||
         share < IMBALANCE_SHARE * mpi_share)
         return 0;
     snapshot_add_finding(page, SNAPSHOT_MPI_IMBALANCE, share,
@@ -96,7 +99,8 @@ void snapshot_judge_mpi(struct snapshot_page *page) {
                                inside_ns / count / NS_PER_S, setup_ns / count / NS_PER_S));
     if (count < 2)
         return;
-    double rest = share - judge_imbalance(page, share, (double)sum->elapsed_ns / count);
+    double rest = share - judge_imbalance(page, share, (double)sum->elapsed_ns / count,
+                                          snapshot_ratio(setup_ns, (double)sum->elapsed_ns));
     /* While one rank has no CPU, another may be waiting for it. */
     rest -= snapshot_ready_share(page);
     if (snapshot_is_past(SNAPSHOT_MPI_TIME, rest))

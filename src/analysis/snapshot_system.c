@@ -17,13 +17,18 @@ static void judge_overheads(struct snapshot_page *page, double storage_ns) {
     double streams_ns = MAX(times->all.use_ns[USE_IO] - storage_ns, 0);
     double kernel = snapshot_ratio(times->all.use_ns[USE_KERNEL] + streams_ns, times->all.whole_ns);
     uint32_t site = times->sites[streams_ns > times->all.use_ns[USE_KERNEL] ? USE_IO : USE_KERNEL];
+    bool is_unseen = 2 * (double)times->unseen_kernel_ns > kernel * times->all.whole_ns;
+    const char *place =
+        is_unseen
+            ? ", which samples meet only in a dynamically linked program that starts under Sonde"
+            : snapshot_place(page, site);
     if (kernel >= KERNEL_SHARE)
         snapshot_add_finding(
             page, SNAPSHOT_METRIC_COUNT, AVOIDABLE_SHARE * kernel,
             (struct snapshot_finding){
                 "kernel", "Much time goes to the kernel",
                 SNAPSHOT_TEXT(page, "%.0f%% of the time is in system calls and page faults%s",
-                              100 * kernel, snapshot_place(page, site)),
+                              100 * kernel, place),
                 .analysis = "hotspots"});
     double allocator = snapshot_share(&times->all, USE_ALLOCATOR);
     if (allocator >= ALLOCATOR_SHARE)
@@ -51,6 +56,7 @@ void snapshot_judge_io(struct snapshot_page *page) {
                                text_of_bytes(storage->read_bytes).text,
                                text_of_bytes(storage->written_bytes).text, storage->calls);
     snapshot_set(page, SNAPSHOT_IO_TIME, share, detail)->is_estimate = !is_counted;
+    double unseen = snapshot_ratio((double)times->unseen_kernel_ns, times->all.whole_ns);
     if (snapshot_is_past(SNAPSHOT_IO_TIME, share))
         snapshot_add_finding(
             page, SNAPSHOT_IO_TIME, share,
@@ -59,6 +65,9 @@ void snapshot_judge_io(struct snapshot_page *page) {
                 SNAPSHOT_TEXT(page, "it takes %.0f%% of the time%s; %s", 100 * share,
                               snapshot_place(page, times->sites[USE_IO]), detail),
                 .analysis = "io"});
+    else if (!is_counted && (!times->all.count || snapshot_is_past(SNAPSHOT_IO_TIME, unseen)))
+        snapshot_set_unavailable(page, SNAPSHOT_IO_TIME,
+                                 "no call was counted, and no sample shows what the kernel did");
     judge_overheads(page, time_ns);
 }
 

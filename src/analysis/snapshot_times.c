@@ -102,6 +102,25 @@ static struct error *read_mpi_calls(struct snapshot_times *times, const struct p
     return NULL;
 }
 
+static uint64_t unsampled_ns(const struct snapshot_thread *thread) {
+    uint64_t rest_ns = thread->runnable_ns - thread->ready_ns;
+    for (enum snapshot_use use = 0; use < USE_COUNT; use++)
+        rest_ns -= MIN(thread->cpu_ns[use], rest_ns);
+    return rest_ns;
+}
+
+/* Without the tick, as after an attach, no sample meets a thread in the kernel. That time goes to
+ * the threads which ran for longer than their samples show. */
+static void share_out_unseen_kernel_time(struct snapshot_times *times, size_t count) {
+    double sum_ns = 0;
+    for (size_t id = 1; id < count; id++)
+        sum_ns += (double)unsampled_ns(&times->threads[id]);
+    double share = MIN(snapshot_ratio((double)times->unseen_kernel_ns, sum_ns), 1);
+    for (size_t id = 1; id < count; id++)
+        times->threads[id].cpu_ns[USE_KERNEL] +=
+            (uint64_t)(share * (double)unsampled_ns(&times->threads[id]));
+}
+
 /* The wait for a CPU is spread as the CPU time is. But a rank may yield its CPU while it waits, so
  * MPI gets what the wrappers' clock shows. */
 static void share_out_ready_time(struct snapshot_thread *thread) {
@@ -173,7 +192,7 @@ static void choose_sites(struct snapshot_times *times, const struct places *plac
 }
 
 struct error *snapshot_times_init(struct snapshot_times *times, struct profile *profile,
-                                  uint64_t recorded_ns) {
+                                  const struct overview *overview) {
     const struct result *result = profile->result;
     *times = (struct snapshot_times){
         snapshot_stacks_judge(result),
@@ -183,7 +202,12 @@ struct error *snapshot_times_init(struct snapshot_times *times, struct profile *
     TRY(read_series(times, &places, profile, SERIES_SIGHTINGS));
     TRY(read_schedule(times, profile));
     TRY(read_mpi_calls(times, profile));
-    sum_busy_threads(times, result->threads.count, recorded_ns);
+    uint64_t unseen_ns = overview->cpu_ns;
+    for (enum snapshot_use use = 0; use < USE_COUNT; use++)
+        unseen_ns -= MIN(times->cpu_ns[use], unseen_ns);
+    times->unseen_kernel_ns = MIN(unseen_ns, overview->system_ns);
+    share_out_unseen_kernel_time(times, result->threads.count);
+    sum_busy_threads(times, result->threads.count, overview_recorded_ns(overview));
     choose_sites(times, &places);
     return NULL;
 }

@@ -1,6 +1,7 @@
 /* What a snapshot's threads did with their time, by the stacks of its samples and sightings. */
 #pragma once
 
+#include "analysis/overview.h"
 #include "analysis/snapshot_stacks.h"
 #include "profile/profile.h"
 
@@ -31,6 +32,7 @@ struct snapshot_times {
     struct snapshot_sums all;
     struct snapshot_sums leaders; /* without OpenMP's workers */
     uint64_t cpu_ns[USE_COUNT];   /* of all threads */
+    uint64_t unseen_kernel_ns;    /* system time that no sample met */
     uint32_t sites[USE_COUNT];    /* the program's own line with the most of each use, or 0 */
     uint32_t serial_site;         /* likewise, of the CPU time outside OpenMP and MPI */
     bool has_schedule;
@@ -38,7 +40,7 @@ struct snapshot_times {
 
 /* Release the times even if this fails. */
 MUST_USE struct error *snapshot_times_init(struct snapshot_times *times, struct profile *profile,
-                                           uint64_t recorded_ns);
+                                           const struct overview *overview);
 void snapshot_times_deinit(struct snapshot_times *times);
 
 static inline double snapshot_thread_ns(const struct snapshot_thread *thread,

@@ -11,17 +11,17 @@ enum source {
     SOURCE_MPI = 1 << 3,       /* totals */
     SOURCE_MPI_TRACE = 1 << 4, /* and every call; needs SOURCE_MPI */
     SOURCE_CALLS = 1 << 5,
-    SOURCE_ACCESSES = 1 << 10, /* the data object of each sample; heap blocks need SOURCE_HEAP */
-    SOURCE_HEAP = 1 << 6,      /* the live blocks from some size up: collect/heap_blocks.h */
-    SOURCE_FOOTPRINT = 1 << 7,
-    SOURCE_ALLOCATIONS = 1 << 11,   /* all bytes by stack; needs SOURCE_HEAP */
-    SOURCE_COUNTS = 1 << 9,         /* the totals of events behind analysis/event_metrics.h */
-    SOURCE_EVENT_SAMPLES = 1 << 13, /* and samples of the chief ones; needs SOURCE_COUNTS */
-    SOURCE_CYCLES = 1 << 14,        /* cycles pace the samples of time, where they can */
-    SOURCE_ADDRESSES = 1 << 15,     /* accesses sampled by the PMU: collect/event_source.h */
-    SOURCE_IO = 1 << 8,
-    SOURCE_POLLS = 1 << 16, /* coarse sums of where threads wait */
-    SOURCE_LOOPS = 1 << 12, /* counting copies of hot functions; needs a loop_host */
+    SOURCE_HEAP = 1 << 6,        /* the live blocks from some size up: collect/heap_blocks.h */
+    SOURCE_ALLOCATIONS = 1 << 7, /* all bytes by stack; needs SOURCE_HEAP */
+    SOURCE_FOOTPRINT = 1 << 8,
+    SOURCE_ACCESSES = 1 << 9,   /* the data object of each sample; heap blocks need SOURCE_HEAP */
+    SOURCE_ADDRESSES = 1 << 10, /* accesses sampled by the PMU: collect/event_source.h */
+    SOURCE_COUNTS = 1 << 11,    /* the totals of events behind analysis/event_metrics.h */
+    SOURCE_EVENT_SAMPLES = 1 << 12, /* and samples of the chief ones; needs SOURCE_COUNTS */
+    SOURCE_CYCLES = 1 << 13,        /* cycles pace the samples of time, where they can */
+    SOURCE_IO = 1 << 14,
+    SOURCE_POLLS = 1 << 15, /* coarse sums of where threads wait */
+    SOURCE_LOOPS = 1 << 16, /* counting copies of hot functions; needs a loop_host */
 };
 
 struct analysis {

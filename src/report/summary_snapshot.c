@@ -40,7 +40,9 @@ static void add_findings(struct sheet *sheet, const struct summary *summary) {
     if (!page->is_judged) {
         sheet_add_item(
             sheet, INK_YELLOW, glyphs->bad,
-            "The run is too short to judge; give it an input that takes a second or more.");
+            summary->overview.paused_ns
+                ? "Without its pauses, the run is too short to judge; record a second or more."
+                : "The run is too short to judge; give it an input that takes a second or more.");
     } else if (!summary->advice.items.count) {
         sheet_add_item(sheet, INK_GREEN, glyphs->good,
                        "Nothing stands out. To gain more, see where the CPU time goes:");

@@ -87,6 +87,7 @@ enum stream_kind {
 };
 
 #define STREAM_KIND_BITS 6
+_Static_assert(STREAM_KIND_LIMIT <= 1 << STREAM_KIND_BITS, "a kind must fit its bits");
 
 static inline size_t stream_operand_count(enum stream_kind kind) {
     static const uint8_t counts[1 << STREAM_KIND_BITS] = {

@@ -91,8 +91,11 @@ def test_new_is_counted_once_with_any_allocator(sonde, build, flags):
 
 def test_blocks_pass_between_threads(sonde, build, program, deny_perf):
     library = build("locking_malloc.c", "-shared", "-fPIC", name="liblocking.so")
-    found = amounts(sonde.collect(program, "threads", analysis=ANALYSIS, deny_perf=deny_perf,
-                                  env={} if deny_perf else {"LD_PRELOAD": str(library)}))
+    # It comes after Sonde's libraries, as a user's preload does, but stays out of the collector.
+    script = f'LD_PRELOAD="$LD_PRELOAD {library}" exec "$@"'
+    launcher = [] if deny_perf else ["sh", "-c", script, "sh"]
+    found = amounts(sonde.collect(*launcher, program, "threads", analysis=ANALYSIS,
+                                  deny_perf=deny_perf))
     allocated, at_peak, at_exit = found["trades"]
     assert (allocated, at_exit) == (3 * 20_000 * 70_000, 0)
     assert at_peak <= 4 * 70_000

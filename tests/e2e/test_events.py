@@ -182,7 +182,9 @@ def test_a_count_is_at_least_what_the_program_must_cause(sonde, faults, event):
 
 
 def test_samples_of_an_event_reach_the_report(sonde, faults, event):
-    run = sonde.collect(faults, options=("-k", f"event-config={event}:sa=10007"), check=False)
+    """A flood of a PMU's interrupts makes the kernel lower its limit on everyone's samples."""
+    period = 10007 if event == "page-faults" else 1000003
+    run = sonde.collect(faults, options=("-k", f"event-config={event}:sa={period}"), check=False)
     if run.returncode:
         assert event != "page-faults" and "cannot be sampled here" in run.stderr
         return

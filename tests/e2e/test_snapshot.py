@@ -6,10 +6,11 @@ several times the room that sampling needs."""
 import os
 import shlex
 import shutil
+import subprocess
 
 import pytest
 
-from harness import REPOSITORY
+from harness import REPOSITORY, Run
 from mpi_jobs import OPEN_MPI
 
 CPUS = sorted(os.sched_getaffinity(0))
@@ -107,6 +108,50 @@ def test_mpi_imbalance(sonde, build):
     assert first["next"].startswith("mpirun -np 2 ") and "MPI_Barrier" in first["evidence"]
     assert page.value("mpi_imbalance") <= page.value("mpi_time")
     assert page.value("host_footprint") > page.value("process_footprint")
+
+
+@needs_two_cpus
+def test_costly_communication(sonde, build):
+    """Time without a CPU excuses as much time in MPI, so a busy machine may leave no finding."""
+    program = OPEN_MPI.build(build, "limited_ranks.c")
+    page = Page(OPEN_MPI.collect(sonde, 2, program, "talk", analysis="performance-snapshot"))
+    assert "mpi_imbalance" not in page.ids and page.value("mpi_time") > 0.1
+    if page.value("mpi_time") - sum(map(page.value, ("mpi_imbalance", "interference",
+                                                     "oversubscription"))) > 0.15:
+        [finding] = [each for each in page.findings if each["id"] == "mpi_time"]
+        assert "MPI_Allreduce" in finding["evidence"] and finding["analysis"] == "trace"
+
+
+@pytest.mark.parametrize("limit, analysis, place", [
+    ("kernel", "hotspots", "map_pages"), ("allocation", "memory-consumption", "churn_blocks")])
+def test_overheads(sonde, limited, limit, analysis, place):
+    snapshot(sonde, limited, limit).expect_first(limit, analysis, place)
+
+
+def test_unoptimized_code(sonde, build):
+    page = snapshot(sonde, build("limited.c", "-O0", "-fopenmp", "-pthread"), "scalar")
+    page.expect_first("unoptimized", "performance-snapshot")
+
+
+def test_an_attach_does_not_overlook_the_kernel(sonde, limited):
+    """No sample may meet the kernel there. The wait for the attach can be a finding too."""
+    sonde.require_perf()
+    directory = sonde.cwd / "result"
+    program = sonde.start(limited, "io", "wait", stdin=subprocess.PIPE)
+    assert program.stdout.readline() == "ready\n"
+    collector = sonde.start(sonde.binary, "collect", "performance-snapshot", "-r", directory,
+                            "--target-pid", program.pid)
+    assert any("attached" in line for line in collector.stderr)
+    sonde.finish(program, input="\n")
+    page = Page(Run(sonde, directory, sonde.finish(collector)))
+    assert {"kernel", "io"} & set(page.ids)
+    assert page.value("io_time") is None or "io" in page.ids
+
+
+def test_a_paused_run_has_no_zeros(sonde):
+    page = snapshot(sonde, "true", options=["--start-paused"])
+    assert page.value("cpu_utilization") is None and page.value("io_time") is None
+    assert "Without its pauses" in page.run.stderr
 
 
 def test_io(sonde, limited):

@@ -99,6 +99,25 @@ OUTLINE static void rewrite_file(void) {
     truth("bytes", bytes);
 }
 
+OUTLINE static void map_pages(void) {
+    FOR_CPU_SECONDS (DURATION_S)
+        munmap(mmap(NULL, 1 << 20, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0),
+               1 << 20);
+}
+
+/* The sizes are beyond those of the allocator's quick lists. */
+OUTLINE static void churn_blocks(void) {
+    void *volatile blocks[32];
+    FOR_CPU_SECONDS (DURATION_S)
+        for (size_t round = 0; round < 50; round++) {
+            for (size_t i = 0; i < 32; i++)
+                blocks[i] = malloc(1100 + 16 * i);
+            for (size_t i = 0; i < 32; i++)
+                free(blocks[i * 7 % 32]);
+        }
+}
+
 OUTLINE static void *spin(void *unused) {
     SPIN_FOR(DURATION_S / 4);
     return unused;
@@ -122,6 +141,11 @@ static void run_pinned(void) {
 
 int main(int count, char **arguments) {
     const char *limit = count > 1 ? arguments[1] : "";
+    if (count > 2 && strcmp(arguments[2], "wait") == 0) {
+        puts("ready");
+        fflush(stdout);
+        getchar();
+    }
     if (strcmp(limit, "scalar") == 0)
         recur();
     else if (strcmp(limit, "latency") == 0)
@@ -134,6 +158,10 @@ int main(int count, char **arguments) {
         run_uneven();
     else if (strcmp(limit, "io") == 0)
         rewrite_file();
+    else if (strcmp(limit, "kernel") == 0)
+        map_pages();
+    else if (strcmp(limit, "allocation") == 0)
+        churn_blocks();
     else if (strcmp(limit, "sleep") == 0)
         usleep((useconds_t)(DURATION_S * 1e6));
     else if (strcmp(limit, "pinned") == 0)
