@@ -12,6 +12,7 @@ import pytest
 pytest.register_assert_rewrite("export_checks", "harness", "mpi_checks", "stack_checks")
 
 import harness  # noqa: E402
+from loop_runs import LoopRuns  # noqa: E402
 
 # A shell's background job ignores interrupts, and so would every program under test.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -90,3 +91,9 @@ def sonde(workspace, installation, build, perf_denial):
 def module_sonde(workspace, installation, build, perf_denial):
     """For a fixture that collects once for all the tests of a module."""
     yield from sonde_in_new_folder(workspace, installation, build, perf_denial)
+
+
+@pytest.fixture(scope="session")
+def loop_runs(workspace, installation, build, perf_denial):
+    for sonde in sonde_in_new_folder(workspace, installation, build, perf_denial):
+        yield LoopRuns(sonde, build)

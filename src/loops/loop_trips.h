@@ -1,0 +1,20 @@
+/* What one trip through a machine loop does, as far as that tells how many iterations it holds. */
+#pragma once
+
+#include "loops/block_counts.h"
+
+struct loop_trip {
+    uint32_t amounts[MEASURE_COUNT]; /* 0 where that differs from trip to trip */
+    /* The least that a store's address moves by, and a load's; 0 if none has a constant step. */
+    uint32_t steps[MEASURE_FLOP];
+    bool has_call;
+    bool has_unit_counter;
+};
+
+/* `loop` is an index in the function's forest. Only its own blocks count. */
+struct loop_trip loop_trip_of(const struct block_counts *counts, uint32_t loop);
+
+/* How often its body began: not the last test of a loop that tests first. */
+uint64_t loop_trips_made(const struct block_counts *counts, uint32_t loop);
+/* How often it came back to its header. */
+uint64_t loop_trips_repeated(const struct block_counts *counts, uint32_t loop);
