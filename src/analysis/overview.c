@@ -120,7 +120,7 @@ struct error *overview_init(struct overview *overview, struct profile *profile) 
     }
     vector_sort(&overview->functions, compare_functions);
     find_stripped_modules(overview);
-    if (strcmp(result_fact(result, FACT_ANALYSIS), "survey") == 0 || snapshot_is_detailed(result))
+    if (result_is_survey(result) || snapshot_is_detailed(result))
         TRY(survey_loops(overview, profile));
     TRY(profile_weigh(profile));
     TRY(sum_calls(overview, profile));
@@ -128,8 +128,9 @@ struct error *overview_init(struct overview *overview, struct profile *profile) 
         TRY(data_objects_init(&overview->data, profile));
     struct key_list io_keys = io_totals_usual_keys();
     TRY(io_totals_init(&overview->io, profile, &io_keys));
-    TRY(allocations_init(&overview->allocations, profile, &(struct key_list){{&key_table[KEY_FUNCTION]}, 1}));
-TRY(mpi_overview_init(&overview->mpi, profile));
+    TRY(allocations_init(&overview->allocations, profile,
+                         &(struct key_list){{&key_table[KEY_FUNCTION]}, 1}));
+    TRY(mpi_overview_init(&overview->mpi, profile));
     return threading_init(&overview->threading, profile);
 }
 
@@ -140,7 +141,7 @@ void overview_deinit(struct overview *overview) {
     threading_deinit(&overview->threading);
     io_totals_deinit(&overview->io);
     allocations_deinit(&overview->allocations);
-mpi_overview_deinit(&overview->mpi);
+    mpi_overview_deinit(&overview->mpi);
     if (overview->survey)
         survey_deinit(overview->survey);
     free(overview->survey);

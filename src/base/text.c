@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/arena.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
@@ -110,6 +112,31 @@ void text_append_shell_word(struct buffer *out, const char *word) {
             buffer_append(out, c, 1);
     }
     buffer_append_text(out, "'");
+}
+
+void text_append_command(struct buffer *out, char *const *words) {
+    for (char *const *word = words; *word; word++) {
+        buffer_append_text(out, word == words ? "" : " ");
+        text_append_shell_word(out, *word);
+    }
+}
+
+char **text_split_command(struct arena *arena, const char *line) {
+    char **words = arena_allocate(arena, (strlen(line) + 1) * sizeof *words);
+    char *end = arena_copy_string(arena, line);
+    for (char **word = words; *line; line += *line == ' ') {
+        *word++ = end;
+        for (bool is_quoted = false; *line && (is_quoted || *line != ' '); line++) {
+            if (*line == '\'') {
+                is_quoted = !is_quoted;
+                continue;
+            }
+            line += !is_quoted && *line == '\\' && line[1];
+            *end++ = *line;
+        }
+        *end++ = 0;
+    }
+    return words;
 }
 
 void text_append_hex(struct buffer *out, struct span bytes) {

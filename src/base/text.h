@@ -14,6 +14,12 @@ void text_append_printable(struct buffer *out, const char *text);
  */
 void text_append_shell_word(struct buffer *out, const char *word);
 
+/* Likewise for words that end with NULL, with a space between them. */
+void text_append_command(struct buffer *out, char *const *words);
+/* Undoes that. */
+struct arena;
+char **text_split_command(struct arena *arena, const char *line);
+
 /* The same on every machine. */
 uint64_t text_hash(const char *text);
 

@@ -1,6 +1,8 @@
 #include "base/notice.h"
 #include "base/ranges.h"
 #include "cli/actions.h"
+#include "cli/collect_loops.h"
+#include "cli/collection.h"
 #include "cli/head_start.h"
 #include "cli/output.h"
 #include "cli/rank.h"
@@ -12,25 +14,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-/* Standard error has no buffer, so the summary is composed first and written in one piece. */
-static struct error *print_summary(const struct result *result) {
-    AUTO_FREE char *text = NULL;
-    size_t size = 0;
-    FILE *memory = open_memstream(&text, &size);
-    struct report_request request = {.style = report_style_detect(stderr)};
-    struct error *error = report_run(result, &request, memory ? memory : stderr);
-    if (memory && fclose(memory) == 0)
-        fwrite(text, 1, size, stderr);
-    return error;
-}
-
-/* Once the program has run, Sonde's troubles no longer change the exit status. */
-static void mention(struct error *error) {
-    if (error)
-        notice("%s", error->message);
-    error_destroy(error);
-}
-
 /* `rank` is NULL outside a job. */
 static void conclude(struct head_start *head_start, const struct rank *rank, bool quiet) {
     struct result *result = NULL;
@@ -39,14 +22,11 @@ static void conclude(struct head_start *head_start, const struct rank *rank, boo
         (!rank || (finalizer_saw_all(head_start->finalizer) &&
                    rank_claim_conclusion(rank, finalizer_part_count(head_start->finalizer))))) {
         if (!quiet)
-            mention(print_summary(result));
+            collection_mention(collection_print_summary(result));
         error = result_save(result);
     }
     result_destroy(result);
-    if (error)
-        notice("%s. What was recorded is kept; 'sonde finalize -r %s' tries again", error->message,
-               head_start->directory);
-    error_destroy(error);
+    collection_mention_unsaved(error, head_start->directory);
 }
 
 static bool finalizes(const struct invocation *invocation) {
@@ -60,30 +40,9 @@ static void tell_of_deferral(const struct invocation *invocation, const char *di
                directory, directory);
 }
 
-static struct collect_options options_of(const struct invocation *invocation) {
-    const struct analysis *analysis = &analyses[invocation->subject_index];
-    return (struct collect_options){
-        .analysis = analysis,
-        .sources = (analysis->sources | invocation->added_sources) & ~invocation->removed_sources,
-        .command = invocation->command,
-        .target_pid = invocation->target_pid,
-        .target_name = invocation->target_name,
-        .sampler = invocation->sampler,
-        .event_config = invocation->event_config,
-        .window = invocation->window,
-        .selection = invocation->selection,
-        .quiet = invocation->quiet,
-        .interval_ns =
-            invocation->interval_ns ? invocation->interval_ns : analysis->default_interval_ns,
-.exact_block_size = invocation->exact_block_size,
-        .follow_children = !invocation->no_follow_child,
-        .wait_children = invocation->wait_children,
-    };
-}
-
 static struct error *collect_alone(const struct invocation *invocation, const char *template,
                                    int *exit_status) {
-    struct collect_options options = options_of(invocation);
+    struct collect_options options = collection_options(invocation);
     AUTO_FREE char *directory = NULL;
     TRY(result_directory_create(template, options.analysis->suffix, &directory));
     CLEANUP(head_start_deinit) struct head_start head_start = {directory, &invocation->finalize};
@@ -111,7 +70,7 @@ static struct error *collect_alone(const struct invocation *invocation, const ch
 /* A rank does no finalizing ahead: its CPU is the program's, and most ranks never finalize. */
 static struct error *collect_rank(const struct invocation *invocation, const char *template,
                                   struct launcher_place place, int *exit_status) {
-    struct collect_options options = options_of(invocation);
+    struct collect_options options = collection_options(invocation);
     options.place = place;
     options.sampled_ranks = invocation->sampled_ranks;
     options.unsampled = options.sampled_ranks && !ranges_contain(options.sampled_ranks, place.rank);
@@ -155,6 +114,8 @@ struct error *action_collect(const struct invocation *invocation, int *exit_stat
     const char *template =
         invocation->result_directory ? invocation->result_directory : RESULT_DEFAULT_TEMPLATE;
     struct launcher_place place = launcher_take_place();
+    if (analyses[invocation->subject_index].second_run)
+        return collect_loops(invocation, template, place, exit_status);
     if (invocation->sampled_ranks && (!place.key || !invocation->command))
         return error_usage("--ranks chooses among the ranks that a launcher starts under Sonde; "
                            "write `mpirun ... sonde collect %s --ranks %s -- PROGRAM`",

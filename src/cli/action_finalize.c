@@ -98,7 +98,8 @@ static struct error *check_nothing_lost(const struct refinalization *job) {
     const struct result *fresh = job->fresh;
     const struct result *saved = job->saved;
     if (result_number(fresh, FACT_SAMPLES) < result_number(saved, FACT_SAMPLES) ||
-        result_number(fresh, FACT_ENDED_CLEANLY) < result_number(saved, FACT_ENDED_CLEANLY))
+        result_number(fresh, FACT_ENDED_CLEANLY) < result_number(saved, FACT_ENDED_CLEANLY) ||
+        fresh->stretches.count < saved->stretches.count)
         return error_failure("'%s' is left as it was, since its journal is damaged and now holds "
                              "less than " RESULT_DATABASE_NAME " does; reports still work",
                              job->directory);

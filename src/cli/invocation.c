@@ -173,20 +173,33 @@ static struct error *check_selection(const struct collect_selection *selection, 
     return NULL;
 }
 
+static struct error *check_loop_options(const struct invocation *invocation) {
+    enum second_run second_run = analyses[invocation->subject_index].second_run;
+    if (!second_run && (invocation->survey_directory || invocation->loops))
+        return error_usage("--%s is for tripcounts, roofline and dependencies; leave it out, or "
+                           "collect one of those",
+                           invocation->loops ? "loops" : "from");
+    if (invocation->measures_roofs && second_run != SECOND_RUN_ROOFLINE)
+        return error_usage("--measure-roofs is for roofline; leave it out, or collect that");
+    return NULL;
+}
+
 static struct error *check_collect(struct invocation *invocation) {
+    TRY(check_loop_options(invocation));
     const char *program = invocation->command ? invocation->command[0] : NULL;
     int targets =
         (program != NULL) + (invocation->target_pid != 0) + (invocation->target_name != NULL);
-    if (!targets || (program && !*program))
+    if ((!targets && !invocation->survey_directory) || (program && !*program))
         return error_usage("the program is missing; write 'sonde %s %s -- PROGRAM [ARG...]'",
                            invocation->action->name, invocation->subject);
     if (targets > 1)
         return error_usage("there is more than one target; give a program, --target-pid or "
                            "--target-process");
-    if (!program && invocation->sampler == SAMPLER_TIMER)
+    bool attaches = targets && !program;
+    if (attaches && invocation->sampler == SAMPLER_TIMER)
         return error_usage("the timer cannot be loaded into a running process; leave out --sampler "
                            "timer, or start the program under Sonde");
-    TRY(check_selection(&invocation->selection, !program));
+    TRY(check_selection(&invocation->selection, attaches));
     invocation->command = program ? invocation->command : NULL;
     struct collect_window *window = &invocation->window;
     if (window->duration_ns && window->duration_ns <= window->resume_after_ns) {

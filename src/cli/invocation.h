@@ -41,10 +41,13 @@ struct invocation {
     struct collect_window window;
     struct collect_selection selection;
     const char *sampled_ranks;
+    const char *survey_directory;
+    const char *loops;
+    bool measures_roofs;
     const char *label;
     uint64_t interval_ns;
     const char *event_config;
-uint32_t exact_block_size;
+    uint32_t exact_block_size;
     unsigned added_sources, removed_sources; /* sets of enum source */
     bool no_follow_child;
     bool wait_children;

@@ -1,8 +1,8 @@
 /* Every option and knob, in the order in which help lists them. */
 #include "base/clock.h"
-#include "wire/heap.h"
 #include "cli/value.h"
 #include "store/result_directory.h"
+#include "wire/heap.h"
 
 #define FIELD(name) offsetof(struct invocation, name)
 
@@ -96,6 +96,13 @@ const struct parameter options[] = {
     {"ranks", 0, ACTION_COLLECT, "LIST", value_ranges, FIELD(sampled_ranks),
      .summary =
          "Under mpirun or srun, sample only these ranks, as in 0-3,8. MPI is recorded in all"},
+    {"from", 0, ACTION_COLLECT, "RESULT", value_path, FIELD(survey_directory),
+     .summary = "For tripcounts, roofline and dependencies: take the times from this survey, and "
+                "run the program, by default the survey's, only once"},
+    {"loops", 0, ACTION_COLLECT, "ID,FILE:LINE", value_list, FIELD(loops),
+     .summary = "The loops that those measure (default: the ones with 95% of the time in loops)"},
+    {"measure-roofs", 0, ACTION_COLLECT, NULL, value_switch, FIELD(measures_roofs),
+     .summary = "For roofline: measure this machine again, though its roofs are in the cache"},
     {"label", 0, ACTION_COMMAND, "TEXT", value_text, FIELD(label), .summary = "The name of a mark"},
     {"no-follow-child", 0, ACTION_COLLECT, NULL, value_switch, FIELD(no_follow_child),
      .summary = "Profile the program's own process, and not those that it starts"},
@@ -182,8 +189,11 @@ const struct parameter knobs[] = {
      .summary = "Sample on the clock (sw), or on the CPU's cycles where it counts them (hw)"},
     {"event-config", 0, ACTION_COLLECT, "EVENT[:sa=N],...", value_list, FIELD(event_config),
      .summary = "Count these events, and take a stack at every Nth; see 'sonde help events'"},
-    {"mem-object-size-min-thres", 0, ACTION_COLLECT, "BYTES", value_count, FIELD(exact_block_size), .minimum = 1, .maximum = HEAP_LARGEST_EXACT_SIZE, .summary = "Record every heap block from this size up; 65536 by default for memory-consumption, and 1024 for memory-access"},
-{"analyze-openmp", 0, ACTION_COLLECT, "true|false", value_source, .choices = &truths,
+    {"mem-object-size-min-thres", 0, ACTION_COLLECT, "BYTES", value_count, FIELD(exact_block_size),
+     .minimum = 1, .maximum = HEAP_LARGEST_EXACT_SIZE,
+     .summary = "Record every heap block from this size up; 65536 by default for "
+                "memory-consumption, and 1024 for memory-access"},
+    {"analyze-openmp", 0, ACTION_COLLECT, "true|false", value_source, .choices = &truths,
      .unit = SOURCE_OPENMP,
      .summary = "Record OpenMP's regions and waits; true by default for threading"},
 };

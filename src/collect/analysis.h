@@ -24,12 +24,21 @@ enum source {
     SOURCE_LOOPS = 1 << 16, /* counting copies of hot functions; needs a loop_host */
 };
 
+/* What is measured when the program runs again after a survey. */
+enum second_run {
+    SECOND_RUN_NONE,
+    SECOND_RUN_COUNTS,
+    SECOND_RUN_ROOFLINE,
+    SECOND_RUN_DEPENDENCES,
+};
+
 struct analysis {
     const char *name;
     const char *suffix; /* of the result directory */
     const char *question;
     uint64_t default_interval_ns;
     unsigned sources; /* a set of enum source */
+    enum second_run second_run;
 };
 
 extern const struct analysis analyses[];

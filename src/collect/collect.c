@@ -255,6 +255,8 @@ struct error *collect_run(const struct collect_options *options, int *exit_statu
     }
     collector_deinit(&collector);
     *exit_status = collector.target.exit_status;
+    if (options->has_ended)
+        *options->has_ended = collector.target.ended;
     if (!error && !options->window.keep_running)
         target_terminate(&collector.target);
     target_deinit(&collector.target);

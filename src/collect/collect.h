@@ -53,6 +53,7 @@ struct collect_options {
     /* Optional. Called after a chunk is written, if the program is leaving a CPU idle. */
     void (*on_spare_time)(void *context);
     void *context;
+    bool *has_ended; /* Optional. Set to whether the program ended before the collection did. */
 };
 
 /* Returns when collection has ended and the journal is closed, with the status that Sonde should

@@ -42,10 +42,7 @@ void run_facts_write_machine(struct journal_writer *journal) {
 
 void run_facts_write_command(struct journal_writer *journal, char *const *command) {
     CLEANUP(buffer_deinit) struct buffer line = {0};
-    for (char *const *word = command; *word; word++) {
-        buffer_append_text(&line, word == command ? "" : " ");
-        text_append_shell_word(&line, *word);
-    }
+    text_append_command(&line, command);
     journal_write_fact(journal, FACT_COMMAND, "%s", buffer_text(&line));
 }
 

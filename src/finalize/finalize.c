@@ -6,8 +6,10 @@
 #include "finalize/hot_source.h"
 #include "finalize/intake.h"
 #include "finalize/job_notes.h"
+#include "finalize/loop_merge.h"
 #include "finalize/notes.h"
 #include "finalize/trace_share.h"
+#include "store/loop_files.h"
 #include "store/result_directory.h"
 #include "trace/alignment.h"
 
@@ -33,6 +35,7 @@
 struct finalizer {
     struct result *result; /* NULL once it is handed over */
     char *directory;
+    char *journals; /* the folder of those that are read */
     struct namer namer;
     struct intake intake;
     struct journal_visitor visitor;
@@ -49,8 +52,8 @@ struct finalizer {
 
 static struct error *begin_reading(struct finalizer *finalizer,
                                    const struct finalize_options *options) {
-    const char *directory = finalizer->directory;
-    TRY(result_create(directory, &finalizer->result));
+    const char *directory = finalizer->journals;
+    TRY(result_create(finalizer->directory, &finalizer->result));
     finalizer->source.omits_text = options->omits_source;
     namer_init(&finalizer->namer, finalizer->result, options);
     finalizer->visitor = intake_init(&finalizer->intake, &finalizer->namer);
@@ -67,14 +70,17 @@ static void forget_reading(struct finalizer *finalizer) {
     namer_deinit(&finalizer->namer);
     result_destroy(finalizer->result);
     error_destroy(finalizer->error);
-    *finalizer = (struct finalizer){.directory = finalizer->directory, .parts = finalizer->parts};
+    *finalizer = (struct finalizer){.directory = finalizer->directory,
+                                    .journals = finalizer->journals,
+                                    .parts = finalizer->parts};
 }
 
 struct error *finalizer_create(const char *directory, const struct finalize_options *options,
                                struct finalizer **finalizer) {
     struct finalizer *created = memory_allocate(1, sizeof *created);
     created->directory = memory_copy_string(directory);
-    journal_parts_init(&created->parts, directory);
+    created->journals = loop_files_find_journals(directory);
+    journal_parts_init(&created->parts, created->journals);
     struct error *error = begin_reading(created, options);
     if (error) {
         finalizer_destroy(created);
@@ -89,6 +95,7 @@ void finalizer_destroy(struct finalizer *finalizer) {
         return;
     forget_reading(finalizer);
     journal_parts_deinit(&finalizer->parts);
+    free(finalizer->journals);
     free(finalizer->directory);
     free(finalizer);
 }
@@ -190,7 +197,8 @@ static void read_the_rest(struct finalizer *finalizer) {
     bool ended_cleanly = vector_last(&result->parts)->ended_cleanly;
     for (size_t i = 1; i < finalizer->parts.list.count; i++) {
         const struct journal_part *part = &finalizer->parts.list.items[i];
-        struct error *error = journal_reader_begin_part(finalizer->reader, result->directory, part);
+        struct error *error =
+            journal_reader_begin_part(finalizer->reader, finalizer->journals, part);
         if (error) {
             vector_push(&finalizer->notes.parts[TROUBLE_UNREADABLE], part->number);
         } else {
@@ -260,6 +268,7 @@ struct error *finalizer_finish(struct finalizer *finalizer, struct result **resu
     if (!finalizer->source.omits_text)
         hot_remarks_save(&finalizer->namer);
 
+    loop_merge_all(finalizer->result);
     result_seal(finalizer->result);
     *result = finalizer->result;
     finalizer->result = NULL;
@@ -270,7 +279,7 @@ struct error *finalizer_finish(struct finalizer *finalizer, struct result **resu
 static bool prepare_share(struct finalizer *finalizer, size_t index, bool is_own) {
     const struct journal_part *part = &finalizer->parts.list.items[index];
     struct error *error =
-        index ? journal_reader_begin_part(finalizer->reader, finalizer->directory, part) : NULL;
+        index ? journal_reader_begin_part(finalizer->reader, finalizer->journals, part) : NULL;
     bool is_open = !error;
     error_destroy(error);
     if (!is_open)
@@ -307,7 +316,10 @@ size_t finalizer_part_count(const struct finalizer *finalizer) {
 
 bool finalizer_saw_all(const struct finalizer *finalizer) {
     CLEANUP(journal_parts_deinit) struct journal_parts now;
-    journal_parts_list(&now, finalizer->directory);
+    journal_parts_list(&now, finalizer->journals);
+    if (strcmp(finalizer->journals, finalizer->directory) != 0 &&
+        journal_parts_being_written(finalizer->directory))
+        return false;
     return !finalizer->saw_running_part && now.list.count == finalizer->parts.list.count;
 }
 

@@ -37,6 +37,6 @@ struct error *selection_parse_time_range(const char *typed, struct selection *se
 
 bool selection_wants_loops(const struct selection *selection, const struct result *result) {
     if (selection->loop_mode == LOOP_MODE_AUTO)
-        return strcmp(result_fact(result, FACT_ANALYSIS), "survey") == 0;
+        return result_is_survey(result);
     return selection->loop_mode == LOOP_MODE_LOOP_AND_FUNCTION;
 }

@@ -199,7 +199,6 @@ static void warn_of_records(const struct survey *survey, struct table *table) {
 }
 
 static void warn_of_gaps(const struct survey *survey, struct table *table) {
-    const char *analysis = result_fact(survey->source.map.result, FACT_ANALYSIS);
     if (survey->foreign_ns)
         table_warn(table,
                    "loops are surveyed only in x86 code, and %.0f%% of the time is in code for "
@@ -212,8 +211,9 @@ static void warn_of_gaps(const struct survey *survey, struct table *table) {
                    "%.0f%% of the time is in code that the result did not save, whose loops are "
                    "missing here; %s",
                    100 * survey_share(survey, survey->unsaved_ns),
-                   strcmp(analysis, "survey") == 0 ? "a run with more samples saves more"
-                                                   : "'sonde collect survey' saves more");
+                   result_is_survey(survey->source.map.result)
+                       ? "a run with more samples saves more"
+                       : "'sonde collect survey' saves more");
     warn_of_records(survey, table);
 }
 

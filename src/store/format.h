@@ -328,6 +328,12 @@ static inline double real_from_bits(uint64_t bits) {
 #define FACT_TASK_RUNS "task_runs"
 #define FACT_FRAME_RUNS "frame_runs"
 #define FACT_FORK_JOIN_NS "fork_join_ns." /* and a number of threads: one empty parallel region */
+/* Why the loops' counts and the survey's times do not cover the same work, as a clause such as "the
+ * survey ran another command". Empty if they do, and only then may one be divided by the other. */
+#define FACT_COUNTS_MISMATCH "counts_mismatch"
+#define FACT_COUNTED_JOB_SIZE "counted_job_size" /* the ranks of the run that counted, or 1 */
+#define FACT_LOOP_NS "loop_ns"                   /* beside counts: the self time of all loops */
+#define FACT_COUNTED_LOOP_NS "counted_loop_ns"   /* and of those that have counts */
 #define FACT_ELAPSED_NS "elapsed_ns"
 #define FACT_PAUSED_NS "paused_ns"
 #define FACT_CPU_NS "cpu_ns"               /* the kernel's total */

@@ -34,14 +34,13 @@ static struct error *load_facts(struct result *result) {
 }
 
 /* Without `load`, the result is a new one. */
-static struct error *start(const char *directory, struct error *(*load)(struct result *),
-                           struct result **result) {
+static struct error *start_file(const char *directory, const char *path,
+                                struct error *(*load)(struct result *), struct result **result) {
     struct result *fresh = memory_allocate(1, sizeof *fresh);
     fresh->directory = arena_copy_string(&fresh->arena, directory);
     FOR_EACH_TABLE() {
         vector_resize_untyped(result_rows(fresh, table), 1, table->row_size);
     }
-    AUTO_FREE char *path = memory_format("%s/" RESULT_DATABASE_NAME, directory);
     struct error *error = (load ? database_open : database_create)(path, &fresh->database);
     if (!error && load)
         error = load(fresh);
@@ -50,6 +49,20 @@ static struct error *start(const char *directory, struct error *(*load)(struct r
     else
         *result = fresh;
     return error;
+}
+
+static struct error *start(const char *directory, struct error *(*load)(struct result *),
+                           struct result **result) {
+    AUTO_FREE char *path = memory_format("%s/" RESULT_DATABASE_NAME, directory);
+    return start_file(directory, path, load, result);
+}
+
+struct error *result_create_file(const char *path, struct result **result) {
+    return start_file("", path, NULL, result);
+}
+
+struct error *result_load_file(const char *path, struct result **result) {
+    return start_file("", path, load_tables, result);
 }
 
 struct error *result_create(const char *directory, struct result **result) {
@@ -172,6 +185,11 @@ uint64_t result_number(const struct result *result, const char *key) {
 
 bool result_has_times(const struct result *result) {
     return !*result_fact(result, FACT_IMPORTED_FORMAT) || *result_fact(result, FACT_IMPORTED_EVENT);
+}
+
+bool result_is_survey(const struct result *result) {
+    return strcmp(result_fact(result, FACT_ANALYSIS), "survey") == 0 ||
+           *result_fact(result, FACT_COUNTED_JOB_SIZE);
 }
 
 void result_add_note(struct result *result, const char *format, ...) {

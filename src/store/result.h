@@ -260,6 +260,9 @@ MUST_USE struct error *result_create(const char *directory, struct result **resu
 MUST_USE struct error *result_load(const char *directory, struct result **result);
 /* Likewise, but quick: all tables but the facts stay empty. */
 MUST_USE struct error *result_load_facts(const char *directory, struct result **result);
+/* These two are for a database of another name than result.db. */
+MUST_USE struct error *result_create_file(const char *path, struct result **result);
+MUST_USE struct error *result_load_file(const char *path, struct result **result);
 /* Starts a result in `directory` that has all the content of another, with the same ids. */
 MUST_USE struct error *result_copy(const struct result *model, const char *directory,
                                    struct result **result);
@@ -285,6 +288,8 @@ const char *result_fact(const struct result *result, const char *key);
 uint64_t result_number(const struct result *result, const char *key);
 /* Whether its samples tell when they were taken, as those of some imports do not. */
 bool result_has_times(const struct result *result);
+/* Whether it is a survey, or of an analysis that builds on one. */
+bool result_is_survey(const struct result *result);
 /* A note that is there already is not added again. */
 void result_add_note(struct result *result, const char *format, ...) PRINTF_LIKE(2, 3);
 
