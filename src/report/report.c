@@ -3,6 +3,7 @@
 #include "analysis/allocations.h"
 #include "analysis/call_counts.h"
 #include "analysis/data_objects.h"
+#include "analysis/dependences.h"
 #include "analysis/io_totals.h"
 #include "analysis/mpi_pending.h"
 #include "analysis/mpi_waits.h"
@@ -72,6 +73,10 @@ static const struct report reports[] = {
     {{"survey", "Each hot loop: whether it is vectorized, why not, and the remedy"},
      survey_report,
      REPORT_TAKES_SORT | REPORT_COMPARES},
+    {{"suitability", "Which loops threads would speed up, by how much, and the pragma to try"},
+     suitability_report,
+     REPORT_TAKES_SORT,
+     dependences_exist},
     {{"calls", "How often each function was called, beside its time"},
      calls_report,
      REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_TAKES_SOURCE_OBJECT | REPORT_COMPARES,
@@ -84,8 +89,11 @@ static const struct report reports[] = {
      io_report,
      REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_COMPARES,
      io_totals_exist},
-    {{"allocations", "Bytes allocated, live at the peak and never freed, by function"}, allocations_report, REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_COMPARES, allocations_exist},
-{{"waits", "Who waited, for what, and who held it meanwhile"},
+    {{"allocations", "Bytes allocated, live at the peak and never freed, by function"},
+     allocations_report,
+     REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_COMPARES,
+     allocations_exist},
+    {{"waits", "Who waited, for what, and who held it meanwhile"},
      waits_report,
      REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_COMPARES,
      threading_has_waits},
