@@ -1,6 +1,6 @@
 #include "loops/loop_counts.h"
 
-#include "loops/loop_pieces.h"
+#include "loops/loop_region.h"
 
 #include <string.h>
 
@@ -12,60 +12,6 @@
 void loop_counts_deinit(struct loop_counts *counts) {
     free(counts->loops);
     free(counts->versions);
-}
-
-/* The pieces, and the straight code between one and another. */
-static void find_region(const struct counted_function *function, const loop_pieces *pieces,
-                        u32_vector *blocks, struct map *region) {
-    const struct loop_forest *forest = &function->counts.function->forest;
-    CLEANUP(vector_deinit) u32_vector after = {0}, before = {0};
-    CLEANUP(map_deinit) struct map follows = {0};
-    VECTOR_FOR_EACH (piece, pieces) {
-        if (piece->loop == FLOW_NONE)
-            vector_push(&before, piece->block);
-        for (uint32_t i = 0;
-             piece->loop != FLOW_NONE && i < forest->loops.items[piece->loop].block_count; i++)
-            vector_push(&before, loop_member(forest, piece->loop, i));
-    }
-    VECTOR_FOR_EACH (block, &before) {
-        if (!map_get(region, *block))
-            vector_push(blocks, *block);
-        map_set(region, *block, 1);
-    }
-    before.count = 0;
-    loop_pieces_spread(function, pieces, true, &after);
-    loop_pieces_spread(function, pieces, false, &before);
-    VECTOR_FOR_EACH (block, &after)
-        map_set(&follows, *block, 1);
-    VECTOR_FOR_EACH (block, &before) {
-        if (!map_get(&follows, *block) || map_get(region, *block))
-            continue;
-        vector_push(blocks, *block);
-        map_set(region, *block, 1);
-    }
-}
-
-/* The runs of the region's blocks that did not come from within it. */
-static uint64_t count_entries(const struct counted_function *function, const loop_pieces *pieces) {
-    const struct flow_graph *graph = &function->counts.function->graph;
-    CLEANUP(vector_deinit) u32_vector blocks = {0};
-    CLEANUP(map_deinit) struct map region = {0};
-    find_region(function, pieces, &blocks, &region);
-    uint64_t entries = 0;
-    VECTOR_FOR_EACH (block, &blocks) {
-        uint32_t count = graph->blocks.items[*block].predecessor_count;
-        uint64_t left = function->counts.blocks[*block].runs;
-        bool is_door = !count || !*block;
-        for (uint32_t i = 0; i < count; i++) {
-            uint32_t from = flow_predecessor(graph, *block, i);
-            if (map_get(&region, from))
-                left -= MIN(left, block_counts_edge(&function->counts, from, *block));
-            else
-                is_door = true;
-        }
-        entries += is_door ? left : 0;
-    }
-    return entries;
 }
 
 /* Straight code may do an iteration in several blocks, so only their sum has to be whole. */
@@ -90,7 +36,7 @@ static void count_version(const struct counted_function *function, const loop_pi
         parts += piece->runs * piece->share;
     }
     count->iterations += parts / whole;
-    count->entries = count_entries(function, &own);
+    count->entries = loop_region_entries(function, &own);
     if (!is_known || parts % whole)
         count->reason = UNCLEAR_SHARE;
     if (function->loops->versions.items[version].traits.is_doubtful && count->entries)
@@ -115,10 +61,20 @@ static bool is_merged(const struct source_loops *loops, uint32_t id, const loop_
         if (all[inner].parent != id || !loops->map.result->sites.items[all[inner].site].line)
             continue;
         for (uint32_t other = inner + 1; other < end; other++)
-            if (all[other].written_site == all[inner].written_site && all[other].parent != id)
+            if (all[other].written_site == all[inner].written_site &&
+                (all[other].parent != id || outer->version_count > 1))
                 return true;
     }
     return false;
+}
+
+/* The next loop, on the same line, may finish what an unrolled one began. */
+static bool may_have_stray_remainder(const struct source_loops *loops, uint32_t id,
+                                     const loop_pieces *pieces, uint32_t end) {
+    const struct source_loop *loop = &loops->loops.items[id];
+    return id + 1 < end && pieces->count == 1 && !pieces->items->trip.has_unit_counter &&
+           pieces->items->share == 1 && loops->map.result->sites.items[loop->site].line &&
+           loop[1].written_site == loop->written_site && loop[1].parent == loop->parent;
 }
 
 static void count_loop(struct loop_counts *counts, struct counted_function *function, uint32_t id,
@@ -130,6 +86,8 @@ static void count_loop(struct loop_counts *counts, struct counted_function *func
     const char *above = counts->loops[source->parent].reason;
     bool is_in_merged_nest = (above && strcmp(above, MERGED_NEST) == 0) ||
                              (is_outer && is_merged(function->loops, id, &pieces, end));
+    if (may_have_stray_remainder(function->loops, id, &pieces, end))
+        pieces.items->whole = 0;
     size_t kept = 0;
     VECTOR_FOR_EACH (piece, &pieces) {
         if (is_outer && piece->loop != FLOW_NONE)
@@ -139,7 +97,7 @@ static void count_loop(struct loop_counts *counts, struct counted_function *func
     }
     pieces.count = kept;
     count->is_counted = true;
-    count->entries = count_entries(function, &pieces);
+    count->entries = loop_region_entries(function, &pieces);
     for (uint32_t i = 0; i < source->version_count; i++) {
         struct loop_count *version = &counts->versions[source->first_version + i];
         count_version(function, &pieces, source->first_version + i, version);

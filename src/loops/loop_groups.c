@@ -32,7 +32,9 @@ static bool is_wider(const struct group_member *wide, const struct group_member 
     if (!wide->traits.is_vectorized)
         return wide->work.access_count >= 2 * narrow->work.access_count &&
                narrow->traits.unroll == 1 && !wide->work.has_unit_counter &&
-               (wide->traits.unroll > 1 || narrow->work.has_unit_counter);
+               (wide->traits.unroll > 1 || narrow->work.has_unit_counter ||
+                (wide->place.site && narrow->work.access_count &&
+                 wide->work.access_count % (4 * narrow->work.access_count) == 0));
     if (narrow->traits.traits & ~wide->traits.traits & TRAIT_MASKS)
         return true;
     if (wide->work.step_bytes && narrow->work.step_bytes)

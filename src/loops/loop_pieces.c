@@ -2,53 +2,10 @@
  * further, or else as many as it has times the stores, loads or arithmetic. */
 #include "loops/loop_pieces.h"
 
+#include "loops/loop_region.h"
+#include "loops/value_graph.h"
+
 #include <string.h>
-
-enum {
-    SPREAD_LIMIT = 1024 /* blocks */
-};
-
-static bool is_straight(const struct loop_piece *piece) {
-    return piece->loop == FLOW_NONE;
-}
-
-static void reach_neighbours(const struct mapped_function *function, uint32_t block, uint32_t start,
-                             bool is_forward, struct map *seen, u32_vector *reached) {
-    const struct flow_graph *graph = &function->graph;
-    const struct loop_forest *forest = &function->forest;
-    const struct flow_block *from = &graph->blocks.items[block];
-    for (uint32_t i = 0; i < (is_forward ? from->successor_count : from->predecessor_count); i++) {
-        uint32_t next =
-            is_forward ? flow_successor(graph, block, i) : flow_predecessor(graph, block, i);
-        uint32_t around = forest->innermost.items[next];
-        bool is_near = around == FLOW_NONE || (loop_holds(forest, around, start) &&
-                                               forest->loops.items[around].header != next &&
-                                               forest->loops.items[around].header != start);
-        if (is_near && reached->count < SPREAD_LIMIT && !map_get(seen, next)) {
-            map_set(seen, next, 1);
-            vector_push(reached, next);
-        }
-    }
-}
-
-void loop_pieces_spread(const struct counted_function *function, const loop_pieces *pieces,
-                        bool is_forward, u32_vector *reached) {
-    const struct mapped_function *mapped = function->counts.function;
-    CLEANUP(map_deinit) struct map seen = {0};
-    VECTOR_FOR_EACH (piece, pieces) {
-        size_t next = reached->count;
-        uint32_t count =
-            is_straight(piece) ? 1 : mapped->forest.loops.items[piece->loop].block_count;
-        for (uint32_t i = 0; i < count; i++)
-            reach_neighbours(mapped,
-                             is_straight(piece) ? piece->block
-                                                : loop_member(&mapped->forest, piece->loop, i),
-                             piece->block, is_forward, &seen, reached);
-        for (; next < reached->count; next++)
-            reach_neighbours(mapped, reached->items[next], piece->block, is_forward, &seen,
-                             reached);
-    }
-}
 
 static void add_machine_loops(const struct counted_function *function, uint32_t id,
                               loop_pieces *pieces, struct loop_place *place) {
@@ -103,7 +60,7 @@ static uint32_t ratio_of(const struct loop_trip *trip, const struct loop_trip *u
 static const struct loop_piece *narrowest_scalar_loop(const loop_pieces *pieces) {
     const struct loop_piece *best = NULL;
     VECTOR_FOR_EACH (piece, pieces)
-        if (!is_straight(piece) && !piece->is_vector &&
+        if (!loop_piece_is_straight(piece) && !piece->is_vector &&
             (!best || ratio_of(&best->trip, &piece->trip) > 1))
             best = piece;
     return best;
@@ -111,13 +68,13 @@ static const struct loop_piece *narrowest_scalar_loop(const loop_pieces *pieces)
 
 /* From the straight copies of one iteration, in the measures in which they agree with the loop. */
 static struct loop_trip unit_of_copies(const loop_pieces *pieces, const loop_pieces *others) {
-    struct loop_trip unit = {0};
+    struct loop_trip unit = {.has_call = pieces->items->trip.has_call};
     for (unsigned i = 0; i < MEASURE_COUNT; i++) {
         uint32_t least = 0, body = pieces->items->trip.amounts[i];
         const loop_pieces *lists[] = {pieces, others};
         for (size_t j = 0; j < COUNT_OF(lists) && (!j || !least); j++)
             VECTOR_FOR_EACH (piece, lists[j])
-                if (is_straight(piece) && !piece->is_vector && piece->trip.amounts[i])
+                if (loop_piece_is_straight(piece) && !piece->is_vector && piece->trip.amounts[i])
                     least = least ? MIN(least, piece->trip.amounts[i]) : piece->trip.amounts[i];
         if (least && body > least && body % least == 0 && __builtin_popcount(body / least) == 1)
             unit.amounts[i] = least;
@@ -125,24 +82,81 @@ static struct loop_trip unit_of_copies(const loop_pieces *pieces, const loop_pie
     return unit;
 }
 
-/* Whether all its work can be so many copies of the same. */
-static bool may_be_unrolled(const struct loop_piece *piece, const struct loop_traits *traits) {
-    if (traits->unroll < 2 || piece->trip.has_unit_counter)
-        return false;
-    const uint32_t *amounts = piece->trip.amounts;
-    return amounts[MEASURE_FLOP] % traits->unroll == 0;
+/* gcc enters an unrolled loop through straight copies, among which it chooses by comparing the low
+ * bits of the count with 1, 2 and so on. Returns the factor, or 1. */
+static uint32_t factor_of_choices(const struct counted_function *function,
+                                  const struct loop_piece *piece) {
+    const struct flow_graph *graph = &function->counts.function->graph;
+    CLEANUP(vector_deinit) u32_vector before = {0};
+    struct loop_piece only = *piece;
+    loop_region_spread(function, &(loop_pieces){&only, 1}, false, &before);
+    uint64_t compared = 0, masks = 0;
+    VECTOR_FOR_EACH (block, &before) {
+        for (const struct flow_instruction *instruction = flow_block_first(graph, *block);
+             instruction <= flow_block_last(graph, *block); instruction++) {
+            struct operation operation;
+            if (!value_decode(graph, instruction, &operation) ||
+                (uint64_t)operation.immediate >= 64)
+                continue;
+            compared |= (uint64_t)(operation.kind == OPERATION_COMPARE) << operation.immediate;
+            masks |= (uint64_t)(operation.kind == OPERATION_LOGIC) << operation.immediate;
+        }
+    }
+    for (uint32_t factor = 16; factor >= 4; factor /= 2) {
+        uint64_t wanted = (UINT64_C(1) << (factor - 1)) - 2;
+        if (masks >> (factor - 1) & 1 && (compared & wanted) == wanted)
+            return factor;
+    }
+    return 1;
 }
 
-/* With nothing scalar to compare it with, a vector loop takes an iteration for each element. One
- * that walks through no array was written with vectors, or holds what cannot be told. */
-static uint32_t iterations_alone(const struct loop_piece *piece, const struct loop_traits *traits) {
-    const uint32_t *steps = piece->trip.steps;
+/* Likewise from a straight copy that does the same fraction of all that the loop does. */
+static uint32_t factor_of_copy(const struct loop_trip *trip, const loop_pieces *others) {
+    if (!trip->amounts[MEASURE_STORED_BYTES] && !trip->amounts[MEASURE_FLOP])
+        return 1;
+    for (uint32_t factor = 8; factor > 1; factor /= 2) {
+        VECTOR_FOR_EACH (piece, others) {
+            bool fits = piece->trip.has_call == trip->has_call;
+            for (unsigned i = 0; i < MEASURE_COUNT; i++)
+                fits &= piece->trip.amounts[i] * factor == trip->amounts[i];
+            if (fits)
+                return factor;
+        }
+    }
+    return 1;
+}
+
+/* What one iteration does, given the narrowest scalar loop. Returns how many that loop does in a
+ * trip, or 0 if all its work may be copies of the same and nothing confirms it. */
+static uint32_t find_unit(const struct counted_function *function, const struct loop_piece *scalar,
+                          const loop_pieces *others, struct loop_trip *unit) {
+    *unit = scalar->trip;
+    if (unit->has_unit_counter)
+        return 1;
+    uint32_t factor = factor_of_choices(function, scalar);
+    factor = factor > 1 ? factor : factor_of_copy(unit, others);
+    for (unsigned i = 0; i < MEASURE_COUNT; i++)
+        unit->amounts[i] = unit->amounts[i] % factor ? 0 : unit->amounts[i] / factor;
+    for (unsigned i = 0; i < COUNT_OF(unit->steps); i++)
+        unit->steps[i] = unit->steps[i] % factor ? 0 : unit->steps[i] / factor;
+    const struct loop_version *version = &function->loops->versions.items[scalar->version];
+    bool may_be_unrolled = function->loops->loops.items[version->source_loop].version_count == 1 &&
+                           version->traits.unroll > 1 &&
+                           unit->amounts[MEASURE_FLOP] % version->traits.unroll == 0;
+    return factor == 1 && may_be_unrolled ? 0 : factor;
+}
+
+/* A vector loop without a remainder. If it walks through no array it was written with vectors, and
+ * one vector of two doubles that it swaps is a complex number. Else only a constant count lets the
+ * compiler do without a remainder, and then an element is an iteration. */
+static uint32_t iterations_alone(const struct loop_trip *trip, const struct loop_traits *traits) {
+    const uint32_t *steps = trip->steps;
     uint32_t step = steps[0] && steps[1] ? MIN(steps[0], steps[1]) : MAX(steps[0], steps[1]);
     if (step * 8 < traits->vector_bits / 2U || !step)
-        return traits->traits & (TRAIT_GATHER | TRAIT_SCATTER) || !piece->trip.amounts[MEASURE_FLOP]
-                   ? 0
-                   : step || piece->trip.has_unit_counter;
-    if (__builtin_popcount(traits->elements) != 1)
+        return trip->has_unit_counter || step == sizeof(uint32_t) || step == sizeof(uint64_t);
+    if (trip->mixes_lanes)
+        return traits->elements == ELEMENT_FLOAT64 && step == 2 * sizeof(double);
+    if (!trip->has_fixed_count || __builtin_popcount(traits->elements) != 1)
         return 0;
     unsigned bytes = traits->elements & ELEMENT_FLOAT64   ? sizeof(double)
                      : traits->elements & ELEMENT_FLOAT32 ? sizeof(float)
@@ -150,18 +164,19 @@ static uint32_t iterations_alone(const struct loop_piece *piece, const struct lo
     return __builtin_popcount(step) == 1 ? step / bytes : 0;
 }
 
+/* `factor` is that of the narrowest scalar loop. */
 static void weigh_loops(const struct counted_function *function, loop_pieces *pieces,
-                        const struct loop_trip *unit, bool has_scalar_loop) {
+                        const struct loop_trip *unit, uint32_t factor) {
     const struct loop_version *versions = function->loops->versions.items;
     VECTOR_FOR_EACH (piece, pieces) {
-        if (is_straight(piece))
+        if (loop_piece_is_straight(piece))
             continue;
         piece->share = ratio_of(&piece->trip, unit);
-        if (!piece->is_vector && (!piece->share || piece->trip.has_unit_counter))
-            piece->share = piece->share > 1 && !piece->trip.has_unit_counter ? piece->share : 1;
-        if (piece->is_vector && !has_scalar_loop && pieces->count == 1 && !piece->share)
-            piece->share = iterations_alone(piece, &versions[piece->version].traits);
-        piece->whole = piece->share != 0;
+        if (!piece->is_vector)
+            piece->share = piece->trip.has_unit_counter ? 1 : MAX(piece->share, factor);
+        else if (pieces->count == 1 && !piece->share)
+            piece->share = iterations_alone(&piece->trip, &versions[piece->version].traits);
+        piece->whole = piece->share == 1 || (piece->share && !piece->trip.leaves_midway);
     }
 }
 
@@ -195,8 +210,8 @@ static void find_straight_code(const struct counted_function *function, uint32_t
     const struct loop_version *versions = function->loops->versions.items;
     CLEANUP(vector_deinit) u32_vector after = {0}, before = {0};
     CLEANUP(map_deinit) struct map seen = {0};
-    loop_pieces_spread(function, pieces, true, &after);
-    loop_pieces_spread(function, pieces, false, &before);
+    loop_region_spread(function, pieces, true, &after);
+    loop_region_spread(function, pieces, false, &before);
     VECTOR_FOR_EACH (block, &before)
         vector_push(&after, *block);
     VECTOR_FOR_EACH (block, &after) {
@@ -227,19 +242,19 @@ void loop_pieces_find(struct counted_function *function, uint32_t loop, loop_pie
     find_straight_code(function, loop, place, pieces, &others);
     others.count = place.site || pieces->count > 1 ? others.count : 0;
     const struct loop_piece *scalar = narrowest_scalar_loop(pieces);
-    struct loop_trip unit = scalar ? scalar->trip : unit_of_copies(pieces, &others);
-    const struct loop_traits *traits =
-        &function->loops->versions.items[pieces->items->version].traits;
-    if (scalar && pieces->count == 1 && may_be_unrolled(scalar, traits)) {
-        unit = unit_of_copies(pieces, &others);
-        if (!ratio_of(&scalar->trip, &unit))
-            return;
-    }
-    weigh_loops(function, pieces, &unit, scalar != NULL);
+    struct loop_trip unit = unit_of_copies(pieces, &others);
+    uint32_t factor = scalar ? find_unit(function, scalar, &others, &unit) : 1;
+    if (!factor)
+        return;
+    weigh_loops(function, pieces, &unit, factor);
     struct loop_piece body = pieces->items[0];
     VECTOR_FOR_EACH (piece, pieces)
-        if (is_straight(piece))
+        if (loop_piece_is_straight(piece))
             weigh_straight(piece, &body, &unit);
+    /* Without a measure, the copies before an unrolled loop cannot be told from other code. */
+    if (factor > 1 && !ratio_of(&unit, &(struct loop_trip){{1, 1, 1}}))
+        VECTOR_FOR_EACH (piece, pieces)
+            piece->whole = 0;
     /* A load alone is as likely one that was moved out of the loop. */
     if (body.share < 2 && !unit.amounts[MEASURE_STORED_BYTES] &&
         !(unit.amounts[MEASURE_LOADED_BYTES] && unit.amounts[MEASURE_FLOP]))

@@ -25,7 +25,6 @@ struct counted_function {
 /* Straight code that does iterations but was in no version is given to one, in `owners`. */
 void loop_pieces_find(struct counted_function *function, uint32_t loop, loop_pieces *pieces);
 
-/* Adds to `reached` the blocks of straight code that the pieces lead to, or that lead to them,
- * within one trip of the loop around them. */
-void loop_pieces_spread(const struct counted_function *function, const loop_pieces *pieces,
-                        bool is_forward, u32_vector *reached);
+static inline bool loop_piece_is_straight(const struct loop_piece *piece) {
+    return piece->loop == FLOW_NONE;
+}

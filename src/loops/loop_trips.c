@@ -79,6 +79,9 @@ static void find_steps(const struct flow_graph *graph, const u32_vector *blocks,
     trip->has_unit_counter = address_steps_find(operations.items, operations.count, steps);
     for (size_t i = 0; i < operations.count; i++) {
         const struct memory_operand *memory = &operations.items[i].memory;
+        if (operations.items[i].kind == OPERATION_COMPARE)
+            trip->has_fixed_count = operations.items[i].has_immediate;
+        trip->mixes_lanes |= operations.items[i].kind == OPERATION_SHUFFLE;
         if (!(memory->reads || memory->writes) || steps[i].kind != STEP_CONSTANT || !steps[i].bytes)
             continue;
         uint32_t *least =
@@ -86,6 +89,33 @@ static void find_steps(const struct flow_graph *graph, const u32_vector *blocks,
         uint32_t bytes = (uint32_t)llabs(steps[i].bytes);
         *least = *least ? MIN(*least, bytes) : bytes;
     }
+}
+
+static uint32_t find_exit(const struct mapped_function *function, uint32_t loop, uint32_t block) {
+    for (uint32_t i = 0; i < function->graph.blocks.items[block].successor_count; i++)
+        if (!loop_holds(&function->forest, loop, flow_successor(&function->graph, block, i)))
+            return flow_successor(&function->graph, block, i);
+    return FLOW_NONE;
+}
+
+static bool leads_to(const struct flow_graph *graph, uint32_t from, uint32_t to) {
+    for (uint32_t i = 0; i < graph->blocks.items[from].successor_count; i++)
+        if (flow_successor(graph, from, i) == to)
+            return true;
+    return false;
+}
+
+/* Where each branch ends in a copy of the loop's test, each steps the addresses anew. */
+static void judge_exits(const struct mapped_function *function, uint32_t loop,
+                        const u32_vector *blocks, struct loop_trip *trip) {
+    uint32_t exits = 0, latches = 0;
+    VECTOR_FOR_EACH (block, blocks) {
+        exits += find_exit(function, loop, *block) != FLOW_NONE;
+        latches += leads_to(&function->graph, *block, function->forest.loops.items[loop].header);
+    }
+    trip->leaves_midway = exits > latches;
+    if (exits > 1 && !trip->has_unit_counter)
+        trip->steps[MEASURE_STORED_BYTES] = trip->steps[MEASURE_LOADED_BYTES] = 0;
 }
 
 struct loop_trip loop_trip_of(const struct block_counts *counts, uint32_t loop) {
@@ -102,6 +132,7 @@ struct loop_trip loop_trip_of(const struct block_counts *counts, uint32_t loop) 
     }
     struct loop_trip trip = {0};
     find_steps(&counts->function->graph, &blocks, &trip);
+    judge_exits(counts->function, loop, &blocks, &trip);
     if (!machine->has_children && blocks.count && blocks.count <= PATH_BLOCK_LIMIT)
         find_amounts(counts, &blocks, &trip);
     return trip;
@@ -116,13 +147,6 @@ uint64_t loop_trips_repeated(const struct block_counts *counts, uint32_t loop) {
         if (loop_holds(forest, loop, flow_predecessor(graph, header, i)))
             trips += block_counts_edge(counts, flow_predecessor(graph, header, i), header);
     return trips;
-}
-
-static uint32_t find_exit(const struct mapped_function *function, uint32_t loop, uint32_t block) {
-    for (uint32_t i = 0; i < function->graph.blocks.items[block].successor_count; i++)
-        if (!loop_holds(&function->forest, loop, flow_successor(&function->graph, block, i)))
-            return flow_successor(&function->graph, block, i);
-    return FLOW_NONE;
 }
 
 static bool changes_anything(const struct block_counts *counts, uint32_t block) {

@@ -9,6 +9,9 @@ struct loop_trip {
     uint32_t steps[MEASURE_FLOP];
     bool has_call;
     bool has_unit_counter;
+    bool has_fixed_count; /* its last comparison is with a constant */
+    bool mixes_lanes;
+    bool leaves_midway; /* it has several exits */
 };
 
 /* `loop` is an index in the function's forest. Only its own blocks count. */
