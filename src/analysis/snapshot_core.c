@@ -4,7 +4,6 @@
 #include "analysis/snapshot_parts.h"
 #include "base/text.h"
 
-#define FEWEST_SAMPLES 10
 #define DECODED_SHARE 0.5 /* of the work, without which its instructions say too little */
 #define FLOATING_SHARE 0.05
 #define SCALAR_SHARE 0.25
@@ -30,7 +29,7 @@ static bool fits_cache(const struct snapshot_page *page) {
 static void judge_vectorization(struct snapshot_page *page, const struct snapshot_code *code) {
     double floating_ns = code->scalar_ns + code->packed_ns;
     if (floating_ns < FLOATING_SHARE * code->decoded_ns ||
-        floating_ns < FEWEST_SAMPLES * (double)page->overview->interval_ns) {
+        !snapshot_is_well_sampled(page, floating_ns)) {
         snapshot_set_unavailable(page, SNAPSHOT_VECTORIZATION,
                                  "too few samples met floating-point arithmetic");
         return;
@@ -115,7 +114,7 @@ struct error *snapshot_judge_core(struct snapshot_page *page, struct profile *pr
     struct snapshot_code code;
     TRY(snapshot_code_read(&code, profile, page->times.stacks, fits_cache(page)));
     const char *lack = NULL;
-    if (code.work_ns < MAX(FEWEST_SAMPLES * (double)page->overview->interval_ns, 1))
+    if (!snapshot_is_well_sampled(page, code.work_ns))
         lack = "too few samples met the program's own work";
     else if (code.decoded_ns < DECODED_SHARE * code.work_ns)
         lack = "the result lacks the instructions of most samples";

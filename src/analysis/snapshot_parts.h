@@ -3,6 +3,8 @@
 
 #include "analysis/snapshot.h"
 
+#define SNAPSHOT_FEWEST_SAMPLES 10
+
 /* `detail` must live as long as the page. */
 struct snapshot_metric *snapshot_set(struct snapshot_page *page, enum snapshot_metric_id id,
                                      double value, const char *detail);
@@ -20,6 +22,11 @@ void snapshot_add_finding(struct snapshot_page *page, enum snapshot_metric_id me
 #define SNAPSHOT_TEXT(page, ...) arena_format(&(page)->texts.arena, __VA_ARGS__)
 /* Such as ", most of all in solve (grid.c:40)"; empty for site 0. */
 const char *snapshot_place(struct snapshot_page *page, uint32_t site);
+
+/* Whether so much CPU time is enough samples to rest a figure or a finding on. */
+static inline bool snapshot_is_well_sampled(const struct snapshot_page *page, double cpu_ns) {
+    return cpu_ns > 0 && cpu_ns >= SNAPSHOT_FEWEST_SAMPLES * (double)page->overview->interval_ns;
+}
 
 /* The share of the busy threads' time in which they had no CPU. */
 static inline double snapshot_ready_share(const struct snapshot_page *page) {

@@ -22,7 +22,8 @@ static void judge_overheads(struct snapshot_page *page, double storage_ns) {
         is_unseen
             ? ", which samples meet only in a dynamically linked program that starts under Sonde"
             : snapshot_place(page, site);
-    if (kernel >= KERNEL_SHARE)
+    uint64_t cpu_ns = times->cpu_ns[USE_KERNEL] + times->cpu_ns[USE_IO] + times->unseen_kernel_ns;
+    if (kernel >= KERNEL_SHARE && snapshot_is_well_sampled(page, (double)cpu_ns))
         snapshot_add_finding(
             page, SNAPSHOT_METRIC_COUNT, AVOIDABLE_SHARE * kernel,
             (struct snapshot_finding){
@@ -31,7 +32,8 @@ static void judge_overheads(struct snapshot_page *page, double storage_ns) {
                               100 * kernel, place),
                 .analysis = "hotspots"});
     double allocator = snapshot_share(&times->all, USE_ALLOCATOR);
-    if (allocator >= ALLOCATOR_SHARE)
+    if (allocator >= ALLOCATOR_SHARE &&
+        snapshot_is_well_sampled(page, (double)times->cpu_ns[USE_ALLOCATOR]))
         snapshot_add_finding(
             page, SNAPSHOT_METRIC_COUNT, AVOIDABLE_SHARE * allocator,
             (struct snapshot_finding){

@@ -11,6 +11,7 @@ struct teams {
     double leaders, workers;
     double leaders_ns;               /* their whole time */
     double serial_ns, serial_cpu_ns; /* of the leaders, outside regions and MPI */
+    double serial_sampled_ns;        /* without their wait for a CPU */
     double mpi_ns;                   /* of the leaders */
     double runtime_ns;               /* of all */
     double uneven_ns;                /* by which each process's busiest member exceeds the mean */
@@ -36,6 +37,7 @@ static void add_member(struct teams *teams, struct team *team,
     team->leaders++;
     teams->leaders_ns += thread->total_ns;
     teams->serial_cpu_ns += cpu_ns;
+    teams->serial_sampled_ns += (double)thread->serial_cpu_ns;
     teams->serial_ns += cpu_ns + (double)thread->serial_blocked_ns;
     teams->mpi_ns += snapshot_thread_ns(thread, USE_MPI);
 }
@@ -114,7 +116,8 @@ static void judge_serial_time(struct snapshot_page *page, const struct teams *te
     double computing = snapshot_ratio(teams->serial_cpu_ns, whole_ns);
     snapshot_set(page, SNAPSHOT_OPENMP_SERIAL, share,
                  SNAPSHOT_TEXT(page, "outside parallel regions and MPI, with teams of %.0f", size));
-    if (snapshot_is_past(SNAPSHOT_OPENMP_SERIAL, computing))
+    if (snapshot_is_past(SNAPSHOT_OPENMP_SERIAL, computing) &&
+        snapshot_is_well_sampled(page, teams->serial_sampled_ns))
         snapshot_add_finding(
             page, SNAPSHOT_OPENMP_SERIAL, computing * (1 - 1 / size),
             (struct snapshot_finding){

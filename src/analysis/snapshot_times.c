@@ -205,7 +205,8 @@ struct error *snapshot_times_init(struct snapshot_times *times, struct profile *
     uint64_t unseen_ns = overview->cpu_ns;
     for (enum snapshot_use use = 0; use < USE_COUNT; use++)
         unseen_ns -= MIN(times->cpu_ns[use], unseen_ns);
-    times->unseen_kernel_ns = MIN(unseen_ns, overview->system_ns);
+    uint64_t seen_ns = MIN(times->cpu_ns[USE_KERNEL] + times->cpu_ns[USE_IO], overview->system_ns);
+    times->unseen_kernel_ns = MIN(unseen_ns, overview->system_ns - seen_ns);
     share_out_unseen_kernel_time(times, result->threads.count);
     sum_busy_threads(times, result->threads.count, overview_recorded_ns(overview));
     choose_sites(times, &places);

@@ -4,6 +4,7 @@
 #include "collect/access_sites.h"
 #include "collect/data_mappings.h"
 #include "collect/heap_blocks.h"
+#include "store/own_code.h"
 
 #define MAPPING_SLOTS 64
 #define RED_ZONE_SIZE 128
@@ -126,12 +127,27 @@ static uint32_t object_at(struct accesses *accesses, const struct thread *thread
     return mapping ? mapping_object(accesses, mapping) : 0;
 }
 
+/* The tables and buffers that the wrappers touch must not pass for the program's data. */
+static bool is_in_sonde(const struct accesses *accesses, const struct thread *thread,
+                        const struct access_sample *sample) {
+    const struct mapping *code =
+        sample->abi ? address_space_find(&thread->process->space,
+                                         sample->registers.values[sample->abi->program_counter])
+                    : NULL;
+    return code && own_code_is_sonde(
+                       module_table_name(&accesses->collector->tracker.modules, code->module->id));
+}
+
 /* No program maps the first page, and a sum that ends there has lost its pointer. */
 #define LOWEST_ADDRESS 4096
 
 static void find_data(void *self, const struct thread *thread, const struct access_sample *sample,
                       struct sample *row) {
     struct accesses *accesses = self;
+    if (is_in_sonde(accesses, thread, sample)) {
+        row->data = labelled(accesses, DATA_KIND_NONE, "[sonde]", 0);
+        return;
+    }
     struct access_target target =
         access_sites_find(&accesses->sites, &thread->process->space, sample);
     if (target.witnessed)

@@ -85,6 +85,16 @@ def test_objects_are_grouped_with_other_keys(kinds):
     assert ("lookup_table", "follow") in pairs
 
 
+def test_sondes_own_data_is_not_the_programs(sonde, build):
+    # The wrappers of malloc and free get hundreds of samples.
+    run = sonde.collect(build("limited.c", "-fopenmp", "-pthread"), "allocation",
+                        analysis="memory-access",
+                        options=("-k", "sampling-interval=0.25",
+                                 "-k", "mem-object-size-min-thres=65536"))
+    rows = run.report("data-objects", "--filter", "module=libsonde-heap.so")
+    assert [row["Data Object"] for row in rows] == ["[sonde]"]
+
+
 def test_another_analysis_has_no_objects(sonde):
     run = sonde.collect("/bin/true")
     report = sonde.run("report", "data-objects", "-r", run.directory)

@@ -128,6 +128,13 @@ def test_overheads(sonde, limited, limit, analysis, place):
     snapshot(sonde, limited, limit).expect_first(limit, analysis, place)
 
 
+def test_a_few_samples_make_no_finding(sonde, limited):
+    """The sleep makes the run long enough to judge, and the allocator gets 6 samples."""
+    page = snapshot(sonde, "sh", "-c", f"sleep 1.5; {limited} allocation",
+                    options=["--knob", "sampling-interval=100"])
+    assert page.summary["snapshot"]["judged"] and "allocation" not in page.ids
+
+
 def test_unoptimized_code(sonde, build):
     page = snapshot(sonde, build("limited.c", "-O0", "-fopenmp", "-pthread"), "scalar")
     page.expect_first("unoptimized", "performance-snapshot")

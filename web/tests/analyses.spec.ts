@@ -44,3 +44,16 @@ test("allocations have a footprint, and lead the views", async ({ page, visit, s
   await expect(page.getByLabel("Measure")).toHaveValue("allocated");
   await expect(page.getByRole("navigation", { name: "Zoom" })).toContainText(/MiB \(100\.0%\)/);
 });
+
+test("a data object becomes a filter", async ({ page, visit, sonde, site }) => {
+  const program = ["sh", "-c", "i=0; while [ $i -lt 400000 ]; do i=$((i + 1)); done"];
+  const options = ["-r", "data", "-k", "sampling-interval=0.25"];
+  sonde.run(site.folder, "collect", "memory-access", ...options, "--", ...program);
+  await visit({ result: "data" });
+  await openTab(page, "Data objects");
+  const grid = page.getByRole("grid", { name: "Report data-objects" });
+  await rowOf(grid, "[stack]").click();
+  await page.getByRole("button", { name: "Filter in" }).click();
+  await expect(rowOf(grid, "[no memory access]")).toBeHidden();
+  await expect(rowOf(grid, "[stack]")).toBeVisible();
+});
