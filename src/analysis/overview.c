@@ -86,7 +86,9 @@ static struct error *survey_loops(struct overview *overview, struct profile *pro
     overview->survey = memory_allocate(1, sizeof *overview->survey);
     TRY(survey_init(overview->survey, profile));
     overview->isa_gap = survey_isa_find_gap(overview->survey);
-    return NULL;
+if (overview->result->chosen_loops.count <= 1) return NULL;
+overview->suitability = memory_allocate(1, sizeof *overview->suitability);
+return suitability_init(overview->suitability, overview->survey, profile);
 }
 
 static struct error *sum_calls(struct overview *overview, const struct profile *profile) {
@@ -142,8 +144,10 @@ void overview_deinit(struct overview *overview) {
     io_totals_deinit(&overview->io);
     allocations_deinit(&overview->allocations);
     mpi_overview_deinit(&overview->mpi);
-    if (overview->survey)
-        survey_deinit(overview->survey);
+    if (overview->suitability) suitability_deinit(overview->suitability);
+free(overview->suitability);
+overview->suitability = NULL;
+if (overview->survey) survey_deinit(overview->survey);
     free(overview->survey);
     overview->survey = NULL;
     free(overview->result_option);

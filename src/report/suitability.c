@@ -79,6 +79,12 @@ static void fill_loop(struct survey *survey, const struct suitability *suitabili
     cells[FIELD_LOCATION] = cell_text(survey_source_location(survey, id));
 }
 
+const char *suitability_text_name(struct survey *survey, uint32_t loop) {
+const char *location = survey_source_location(survey, loop);
+if (!*location) return survey->source.loops.items[loop].name;
+return arena_format(&survey->arena, "%s at %s", survey_function(survey, loop)->name, location);
+}
+
 void suitability_text_add_rows(struct survey *survey, const struct suitability *suitability,
                                struct table *table, const u32_vector *loops, size_t shown) {
     size_t gain = FIELD_GAIN + suitability->team;
@@ -97,13 +103,11 @@ void suitability_text_add_rows(struct survey *survey, const struct suitability *
         union cell cells[] = {
             all[FIELD_TOTAL],
             all[FIELD_ID],
-            cell_text(arena_format(&survey->arena, "%s at %s", all[FIELD_FUNCTION].text,
-                                   all[FIELD_LOCATION].text)),
+            cell_text(suitability_text_name(survey, id)),
             all[FIELD_DEPENDENCE],
             all[FIELD_VERDICT],
             cell_text(ratio > 0 ? arena_format(&survey->arena, "%.2fx", ratio) : "")};
-        if (!*all[FIELD_LOCATION].text)
-            cells[2] = all[FIELD_NAME];
+        
         table_add(table, &(struct row){.cells = cells});
     }
     if (loops->count > shown)

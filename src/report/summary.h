@@ -35,4 +35,5 @@ void summary_write_data_objects(const struct summary *summary, struct sheet *she
 void summary_write_allocations(const struct summary *summary, struct sheet *sheet, FILE *out);
 void summary_write_mpi(const struct summary *summary, struct sheet *sheet, FILE *out);
 void summary_write_io(const struct summary *summary, struct sheet *sheet, FILE *out);
+void summary_write_loops(const struct summary *summary, struct sheet *sheet, FILE *out);
 void summary_write_survey(const struct summary *summary, struct sheet *sheet, FILE *out);

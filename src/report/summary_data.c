@@ -137,6 +137,7 @@ static json_t *describe(const struct summary *summary) {
     summary_describe_events(object, result);
     summary_describe_io(object, overview, summary->limit);
     summary_describe_survey(object, overview, summary->limit);
+summary_describe_loops(object, overview, summary->limit);
     summary_describe_data_objects(object, overview, summary->limit);
     summary_describe_snapshot(object, summary->snapshot);
     summary_describe_allocations(object, overview, summary->limit);

@@ -206,7 +206,10 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
         {"openmp", "the parallel regions", threading->openmp.regions.count},
         {"tasks", "the program's own tasks",
          hottest && result_number(overview->result, FACT_TASK_RUNS)},
-        {"survey", "all loops, with reasons and remedies", hottest && overview->survey},
+        {"suitability", "the gains from threads, and the pragmas", dependences_exist(overview->result)},
+{"dependencies", "each loop's dependences and strides", dependences_exist(overview->result)},
+{"roofline", "each loop's FLOP and bytes, against the roofs", overview->suitability && !dependences_exist(overview->result)},
+{"survey", "all loops, with reasons and remedies", hottest && overview->survey},
         {"hw-events", "the events of each function",
          *measure_name(overview->result, MEASURE_EVENT)},
         {"io", "all files, and who uses them", overview->io.groups.count},
@@ -247,6 +250,7 @@ void summary_write_text(const struct summary *summary, struct table *table) {
     sheet_flush(&sheet, table->out);
     write_hotspots(summary, table);
     summary_write_survey(summary, &sheet, table->out);
+summary_write_loops(summary, &sheet, table->out);
     bool is_brief = summary->snapshot && !summary->snapshot->is_detailed;
     if (!is_brief || *result_fact(summary->overview.result, FACT_EVENT "0"))
         summary_write_events(summary, &sheet, table->out);

@@ -34,6 +34,8 @@ void summary_describe_data_objects(json_t *summary, const struct overview *overv
 void summary_describe_allocations(json_t *summary, const struct overview *overview, size_t limit);
 /* Likewise the member on loops, for a survey. */
 void summary_describe_survey(json_t *summary, const struct overview *overview, size_t limit);
+/* Likewise those on trip counts and threading. */
+void summary_describe_loops(json_t *summary, const struct overview *overview, size_t limit);
 /* Likewise the member on input and output. */
 void summary_describe_io(json_t *summary, const struct overview *overview, size_t limit);
 /* Likewise the member `snapshot`, unless the page is NULL. */
