@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import astuple
 from pathlib import Path
 
-from bench import (calls, collector, heap, imports, locks, loss, mpi, mpi_scale, openmp, overhead,
-                   reports, server, snapshot, startup, survey, table, tasks, turnaround)
+from bench import (calls, collector, gain, heap, imports, locks, loss, mpi, mpi_scale, openmp,
+                   overhead, reports, server, snapshot, startup, survey, table, tasks, turnaround)
 from bench.lab import CommandFailed, Lab
 
 BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
@@ -28,6 +28,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
     "mpi": mpi.run,
     "mpi-scale": mpi_scale.run,
     "survey": survey.run,
+    "gain": gain.run,
     "calls": calls.run,
     "heap": heap.run,
     "imports": imports.run,
