@@ -70,7 +70,9 @@ static const char *find_lack(const struct judge *judge, uint32_t id) {
         return "too few of its iterations were seen";
     if (!count->is_counted || !count->has_iterations || !count->entries || !count->iterations)
         return count->reason ? count->reason : "its iterations were not counted";
-    if (selection_is_partial(judge->profile->selection))
+    const char *mismatch = result_fact(judge->profile->result, FACT_COUNTS_MISMATCH);
+if (*mismatch) return arena_format(&judge->suitability->arena, "its counts and its time are not of the same work: %s", mismatch);
+if (selection_is_partial(judge->profile->selection))
         return "its counts are of the whole run, and a filter keeps only a part of its time";
     return NULL;
 }
@@ -184,6 +186,13 @@ static struct error *write_pragma(const struct judge *judge, uint32_t id) {
     return NULL;
 }
 
+static bool deserves_pragma(const struct suitability *suitability, uint32_t id) {
+const struct loop_dependences *seen = &suitability->dependences.loops.items[id];
+if (suitability->loops[id].verdict == SUITABILITY_UNKNOWN)
+ return seen->verdict >= DEPENDENCES_NONE_SEEN && !dependences_may_hide(seen);
+return suitability->loops[id].verdict >= SUITABILITY_UNVERIFIED;
+}
+
 static void read_machine(struct suitability *suitability, const struct result *result) {
     uint64_t elapsed_ns = result_number(result, FACT_ELAPSED_NS);
     elapsed_ns -= MIN(elapsed_ns, result_number(result, FACT_PAUSED_NS));
@@ -213,7 +222,7 @@ struct error *suitability_init(struct suitability *suitability, const struct sur
             continue;
         vector_push(&suitability->ranking, *id);
         judge_loop(&judge, *id, parallel_ns[*id]);
-        if (suitability->loops[*id].verdict >= SUITABILITY_UNVERIFIED)
+        if (deserves_pragma(suitability, *id))
             TRY(write_pragma(&judge, *id));
     }
     rank(suitability);

@@ -12,7 +12,7 @@ enum suitability_verdict {
     SUITABILITY_NOT_WATCHED,
     SUITABILITY_ALREADY_PARALLEL,
     SUITABILITY_DEPENDENT,
-    SUITABILITY_UNKNOWN,
+    SUITABILITY_UNKNOWN, /* it has a pragma if only its gain is in doubt */
     /* These have gains: */
     SUITABILITY_TOO_SHORT,
     SUITABILITY_LITTLE_TIME,

@@ -139,10 +139,9 @@ static void add_details(struct survey *survey, const struct loop_suitability *lo
                    arena_format(&survey->arena, "%s, ID %u. %s: %s.", source->name,
                                 survey->loops[id].number, suitability_verdict_name(loop->verdict),
                                 loop->why));
-    if (loop->verdict != SUITABILITY_RECOMMENDED && loop->verdict != SUITABILITY_UNVERIFIED)
-        return;
+    if (loop->verdict == SUITABILITY_RECOMMENDED || loop->verdict == SUITABILITY_UNVERIFIED)
     add_gains(sheet, loop);
-    if (!*loop->pragma.text)
+    if (!*loop->pragma.text || loop->verdict == SUITABILITY_NESTED)
         return;
     add_paragraph(sheet, loop->pragma.line
                              ? arena_format(&survey->arena,

@@ -14,6 +14,7 @@ static void assert_near(double value, double expected) {
 }
 
 static void long_loops_follow_amdahl(void **state) {
+    (void)state;
     for (size_t team = 0; team < GAIN_TEAM_COUNT; team++)
         assert_near(gain_of_program(&free_forks, (struct gain_loop){8e8, 10, 64000}, team, 1e9),
                     1 / (0.2 + 0.8 / gain_team_threads(team)));
@@ -21,6 +22,7 @@ static void long_loops_follow_amdahl(void **state) {
 }
 
 static void the_busiest_thread_sets_the_pace(void **state) {
+    (void)state;
     struct gain_loop three = {3e6, 1, 3}, rare = {3e6, 10, 5};
     assert_near(gain_of_program(&free_forks, three, 0, 3e6), 1.5);
     assert_near(gain_of_program(&free_forks, three, 5, 3e6), 3);
@@ -28,16 +30,19 @@ static void the_busiest_thread_sets_the_pace(void **state) {
 }
 
 static void each_entry_pays_for_a_fork(void **state) {
+    (void)state;
     struct gain_machine machine = {{1000}, 1};
     assert_near(gain_of_program(&machine, (struct gain_loop){2e6, 1000, 1e5}, 0, 2e6), 1);
     assert_near(gain_of_program(&machine, (struct gain_loop){2e5, 1000, 1e5}, 0, 1e6), 1 / 1.9);
 }
 
 static void a_loop_is_never_longer_than_its_program(void **state) {
+    (void)state;
     assert_near(gain_of_program(&free_forks, (struct gain_loop){1.1e9, 1, 100}, 0, 1e9), 2);
 }
 
 static void larger_teams_are_extrapolated(void **state) {
+    (void)state;
     struct gain_machine machine = {{500, 600}, 2}, unmeasured = {0};
     gain_machine_extrapolate(&machine);
     assert_near(machine.fork_join_ns[1], 600);
@@ -92,6 +97,7 @@ static struct loop_pragma write_for(const struct example *example, size_t size,
 }
 
 static void pragmas_name_the_variables(void **state) {
+    (void)state;
     CLEANUP(arena_deinit) struct arena arena = {0};
     for (const struct example *example = examples; example < examples + COUNT_OF(examples); example++) {
         struct loop_pragma pragma = write_for(example, strlen(example->source), &arena);
@@ -106,6 +112,7 @@ static void pragmas_name_the_variables(void **state) {
 }
 
 static void source_that_is_cut_short_still_gets_a_pragma(void **state) {
+    (void)state;
     CLEANUP(arena_deinit) struct arena arena = {0};
     for (const struct example *example = examples; example < examples + COUNT_OF(examples); example++)
         for (size_t size = 0; size < strlen(example->source); size++)
@@ -113,6 +120,7 @@ static void source_that_is_cut_short_still_gets_a_pragma(void **state) {
 }
 
 static void a_loop_past_the_limit_is_not_read(void **state) {
+    (void)state;
     CLEANUP(arena_deinit) struct arena arena = {0};
     CLEANUP(buffer_deinit) struct buffer text = {0};
     buffer_append_text(&text, "for (;;) {");

@@ -121,7 +121,7 @@ function Verdict({ table, loop, version }: { table: Table; loop: Row; version: R
   );
 }
 
-function Code({ id, ...props }: ViewProps & { id: string }) {
+export function Code({ id, ...props }: ViewProps & { id: string }) {
   const answer = useQuery<LoopCode>("loop", { ...props.selection, loop: id });
   return (
     <Loaded answer={answer}>

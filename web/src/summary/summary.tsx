@@ -182,7 +182,7 @@ function Advice({ summary, commandLink }: SummaryProps) {
   return (
     <Card title="Advice">
       {advice.map(({ finding, evidence, next }) => (
-        <article class="advice" key={finding}>
+        <article class="advice" key={finding + evidence}>
           <p>
             <strong>{finding}:</strong> {withFullStop(evidence)}{" "}
             {commandLink?.(next) && <a href={commandLink(next)}>Show it</a>}

@@ -6,6 +6,8 @@ const TABS: Record<string, string> = {
   assembly: "source",
   source: "source",
   survey: "loops",
+  dependencies: "dependencies",
+  suitability: "suitability",
   callstacks: "bottom-up",
   "top-down": "top-down",
   timeline: "timeline",

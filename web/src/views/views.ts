@@ -2,6 +2,8 @@
 import type { FunctionComponent } from "preact";
 import type { Catalog } from "../api/types";
 import { CompareView } from "../compare/compare";
+import { DependencesView } from "../loops/dependences";
+import { GainsView } from "../loops/gains";
 import { LoopsView } from "../loops/loops";
 import { AllocationsView } from "../memory/allocations";
 import { BalanceView } from "../mpi/balance";
@@ -123,6 +125,20 @@ export const VIEWS: [View, ...View[]] = [
     title: "Loops",
     component: LoopsView,
     own: ["loop", "line", "sort-desc", "sort-asc"],
+  },
+  {
+    name: "dependencies",
+    title: "Dependences",
+    component: DependencesView,
+    applies: hasReport("dependencies"),
+    own: ["loop", "line"],
+  },
+  {
+    name: "suitability",
+    title: "Threading gain",
+    component: GainsView,
+    applies: hasReport("suitability"),
+    own: ["loop", "line"],
   },
   {
     name: "compare",
