@@ -7,11 +7,13 @@ import { textOf } from "./columns";
 import { LoopFacts, WatchedLoops } from "./watched";
 
 function columns(table: Table): GridColumn<Row>[] {
-  return ["ID", "Function", "Source Location", "Dependence", "Distance", "Strides"].map((title) => ({
-    title,
-    width: "1fr",
-    cell: (row) => <Text text={textOf(table, row, title)} />,
-  }));
+  return ["ID", "Function", "Source Location", "Dependence", "Distance", "Strides"].map(
+    (title) => ({
+      title,
+      width: "1fr",
+      cell: (row) => <Text text={textOf(table, row, title)} />,
+    }),
+  );
 }
 
 function details(table: Table, loop: Row) {
