@@ -18,6 +18,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#define IO_DRAIN_INTERVAL_NS (3 * NS_PER_MS)
 /* The first chunks come sooner, so that finalizing can start on a short run. */
 #define FIRST_FLUSH_NS (20 * NS_PER_MS)
 #define FLUSH_INTERVAL_NS (250 * NS_PER_MS)
@@ -184,13 +185,20 @@ static uint64_t flush_interval_ns(const struct collect_options *options) {
     return is_light ? SNAPSHOT_FLUSH_INTERVAL_NS : FLUSH_INTERVAL_NS;
 }
 
+/* Frequent calls from a new place share a stack until a drain has answered, and a burst of I/O is
+ * short. The snapshot does not go by function, and must stay cheap. */
+static uint64_t drain_interval_ns(const struct collector *collector) {
+    uint64_t usual_ns = samplers_drain_interval_ns(&collector->samplers);
+    bool is_eager = (collector->options->sources & (SOURCE_IO | SOURCE_POLLS)) == SOURCE_IO;
+    return is_eager ? MIN(usual_ns, IO_DRAIN_INTERVAL_NS) : usual_ns;
+}
+
 static void run(struct collector *collector) {
     const struct collect_window *window = &collector->options->window;
     uint64_t flush_at_ns = FIRST_FLUSH_NS, resume_at_ns = or_never(window->resume_after_ns);
     uint64_t stop_at_ns = or_never(window->duration_ns);
     for (;;) {
-        uint64_t drain_at_ns =
-            collector->elapsed_ns + samplers_drain_interval_ns(&collector->samplers);
+        uint64_t drain_at_ns = collector->elapsed_ns + drain_interval_ns(collector);
         drain_at_ns = MIN(drain_at_ns, or_never(collector->wished_drain_ns));
         uint64_t due_ns = MIN(MIN(flush_at_ns, drain_at_ns), MIN(resume_at_ns, stop_at_ns));
         wait_for_work(collector, due_ns);

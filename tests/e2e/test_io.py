@@ -76,6 +76,13 @@ def test_filters_and_groups(files):
     assert sorted(int(row["Bytes Written"]) for row in rows) == [0, 3000, 3000, 3000, 3000]
 
 
+def test_short_bursts_of_sibling_functions(sonde, build):
+    """The budget for copies of the stack covers these calls, however late the collector is."""
+    run = collect(sonde, build("io_siblings.c"))
+    assert sums(run, "bursts", "first") == (0, 120 * 4096, 120)
+    assert sums(run, "bursts", "second") == (0, 60 * 4096, 60)
+
+
 def test_cxx_streams(sonde, build, deny_perf):
     run = collect(sonde, build("io_streams.cpp"), deny_perf=deny_perf)
     size = os.path.getsize(sonde.cwd / "lines")

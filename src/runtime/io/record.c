@@ -47,7 +47,7 @@ bool record_name(uint32_t number, enum io_file_kind kind, const char *name) {
 /* Without a caller, it has no stack. */
 static void send_call(union io_call call, const void *caller) {
     set_sending(true);
-    unsigned site = caller ? sonde_runtime_site(caller) : SITE_NONE;
+    unsigned site = caller ? sonde_runtime_weighty_site(caller) : SITE_NONE;
     sonde_runtime_event(STREAM_IO_CALL, site, call.operands[0], call.operands[1]);
     set_sending(false);
 }
