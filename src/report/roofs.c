@@ -1,0 +1,77 @@
+/* A row for each limit of the machine, with one thread and with all. */
+#include "analysis/roofline_roofs.h"
+#include "report/definitions.h"
+#include "report/roof_table.h"
+
+#include <math.h>
+
+enum field {
+    FIELD_NAME,
+    FIELD_THREADS,
+    FIELD_GFLOPS,
+    FIELD_BANDWIDTH,
+    FIELD_PER_THREAD,
+    FIELD_WORKING_SET,
+    FIELD_KERNEL,
+    FIELD_QUALITY,
+    FIELD_COUNT,
+};
+
+static const struct column columns[FIELD_COUNT] = {
+    [FIELD_NAME] = {"Roof", COLUMN_TEXT, COLUMN_VITAL},
+    [FIELD_THREADS] = {"Threads", COLUMN_INTEGER},
+    [FIELD_GFLOPS] = {"GFLOPS", COLUMN_REAL},
+    [FIELD_BANDWIDTH] = {"GB/s", COLUMN_REAL},
+    [FIELD_PER_THREAD] = {"Per Thread", COLUMN_REAL},
+    [FIELD_WORKING_SET] = {"Working Set", COLUMN_INTEGER, COLUMN_IN_BYTES},
+    [FIELD_KERNEL] = {"Kernel", COLUMN_TEXT, COLUMN_OPTIONAL},
+    [FIELD_QUALITY] = {"Quality", COLUMN_TEXT, COLUMN_SPARSE},
+};
+
+union cell roof_table_figure(double value, int digits) {
+    if (!(value > 0) || isinf(value))
+        return cell_number(CELL_BLANK);
+    char text[32];
+    snprintf(text, sizeof text, "%.*e", digits - 1, value);
+    return cell_number(real_to_bits(strtod(text, NULL)));
+}
+
+void roof_table_warn(struct table *table, const struct result *result) {
+    bool is_disturbed = false;
+    VECTOR_FOR_EACH (roof, &result->roofs)
+        is_disturbed |= roof->is_disturbed != 0;
+    if (!roofline_has_roofs(result))
+        table_warn(table, "this result has no roofs; 'sonde collect roofline' measures them");
+    else if (is_disturbed)
+        table_warn(table, "the machine was busy while its roofs were measured, so they may be off; "
+                          "collect with --knob measure-roofs=true when it is idle");
+}
+
+static bool add_roof(struct table *table, const struct result_roof *roof) {
+    double rate = (double)roof->rate / GIGA;
+    bool is_bandwidth = roof_is_bandwidth(roof->kind);
+    union cell cells[FIELD_COUNT] = {
+        [FIELD_NAME] = cell_text(roofline_roof_name(roof)),
+        [FIELD_THREADS] = cell_number(roof->threads),
+        [FIELD_GFLOPS] = roof_table_figure(is_bandwidth ? 0 : rate, 4),
+        [FIELD_BANDWIDTH] = roof_table_figure(is_bandwidth ? rate : 0, 4),
+        [FIELD_PER_THREAD] = roof_table_figure(rate / roof->threads, 4),
+        [FIELD_WORKING_SET] = cell_nonzero(roof->working_set_bytes),
+        [FIELD_KERNEL] = cell_text(roof->kernel),
+        [FIELD_QUALITY] = cell_text(roof->is_disturbed ? "Disturbed" : ""),
+    };
+    return table_add(table, &(struct row){.cells = cells});
+}
+
+struct error *roofs_report(struct profile *profile, const struct report_request *request,
+                           struct table *table) {
+    for (size_t i = 0; i < FIELD_COUNT; i++)
+        table_add_column(table, columns[i]);
+    table_begin(table, 0);
+    size_t left = report_limit(request, REPORT_ALL_ROWS);
+    VECTOR_FOR_EACH (roof, &profile->result->roofs)
+        if (roofline_roof_name(roof) && (!left-- || !add_roof(table, roof)))
+            break;
+    roof_table_warn(table, profile->result);
+    return NULL;
+}
