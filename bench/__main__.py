@@ -11,7 +11,8 @@ from dataclasses import astuple
 from pathlib import Path
 
 from bench import (calls, collector, gain, heap, imports, locks, loss, mpi, mpi_scale, openmp,
-                   overhead, reports, server, snapshot, startup, survey, table, tasks, turnaround)
+                   overhead, reports, roofs, server, snapshot, startup, survey, table, tasks,
+                   turnaround)
 from bench.lab import CommandFailed, Lab
 
 BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
@@ -29,6 +30,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
     "mpi-scale": mpi_scale.run,
     "survey": survey.run,
     "gain": gain.run,
+    "roofs": roofs.run,
     "calls": calls.run,
     "heap": heap.run,
     "imports": imports.run,

@@ -142,7 +142,7 @@ struct error *roofline_init(struct roofline *roofline, struct profile *selected)
     TRY(profile_init(&roofline->profile, result, &roofline->everything));
     TRY(survey_init(&roofline->survey, &roofline->profile));
     loop_counts_init(&roofline->counts, &roofline->survey.source);
-    const char *mismatch = result_fact(result, FACT_MISMATCH);
+    const char *mismatch = result_fact(result, FACT_COUNTS_MISMATCH);
     roofline->mismatch = *mismatch ? mismatch : NULL;
     return roofline->counts.is_collected ? add_loops(roofline, selected) : NULL;
 }

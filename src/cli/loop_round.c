@@ -205,7 +205,8 @@ static struct error *record_machine(const struct loop_round *round, const struct
     struct result *part = NULL;
     TRY(create_part(round, counted->directory, LOOP_FILE_MACHINE, &part));
     record_coverage(round, counted, part);
-    if (round->analysis->second_run == SECOND_RUN_ROOFLINE)
+    result_set_fact(part, FACT_CPU_MODEL, "%s", result_fact(counted, FACT_CPU_MODEL));
+if (round->analysis->second_run == SECOND_RUN_ROOFLINE)
         roofs_record(part, round->invocation->measures_roofs);
     if (watches(round))
         fork_join_record(part);

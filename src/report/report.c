@@ -7,6 +7,7 @@
 #include "analysis/io_totals.h"
 #include "analysis/mpi_pending.h"
 #include "analysis/mpi_waits.h"
+#include "analysis/roofline.h"
 #include "analysis/threading.h"
 #include "profile/filter.h"
 #include "profile/key.h"
@@ -77,6 +78,14 @@ static const struct report reports[] = {
      suitability_report,
      REPORT_TAKES_SORT,
      dependences_exist},
+    {{"roofline", "Each counted loop's GFLOPS and intensity, its roof and its headroom"},
+     roofline_report,
+     REPORT_TAKES_SORT,
+     roofline_applies},
+    {{"roofs", "The machine's peaks of arithmetic and bandwidth"},
+     roofs_report,
+     0,
+     roofline_has_roofs},
     {{"calls", "How often each function was called, beside its time"},
      calls_report,
      REPORT_TAKES_GROUP_BY | REPORT_TAKES_SORT | REPORT_TAKES_SOURCE_OBJECT | REPORT_COMPARES,

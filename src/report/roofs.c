@@ -44,7 +44,7 @@ void roof_table_warn(struct table *table, const struct result *result) {
         table_warn(table, "this result has no roofs; 'sonde collect roofline' measures them");
     else if (is_disturbed)
         table_warn(table, "the machine was busy while its roofs were measured, so they may be off; "
-                          "collect with --knob measure-roofs=true when it is idle");
+                          "collect with --measure-roofs when it is idle");
 }
 
 static bool add_roof(struct table *table, const struct result_roof *roof) {

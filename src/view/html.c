@@ -22,6 +22,8 @@ static const struct usual_table {
     {.report = "hotspots"},
     {.report = "hotspots", .group_by = "module"},
     {.report = "hotspots", .group_by = "thread"},
+    {.report = "roofline"},
+    {.report = "roofs"},
     {.report = "calls"},
     {.report = "waits"},
     {.report = "blocked"},
@@ -236,6 +238,8 @@ struct error *html_write(const struct result *result, const struct report_reques
     TRY(add_view(&snapshot, "catalog", "catalog"));
     TRY(add_view(&snapshot, "flame", "flame"));
     TRY(add_view(&snapshot, "footprint", "footprint"));
+    if (has_report(&snapshot, "roofline"))
+        TRY(add_view(&snapshot, "roofline", "roofline"));
     TRY(add_tables(&snapshot, request));
     return finish(&snapshot, out);
 }

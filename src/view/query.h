@@ -20,7 +20,7 @@ struct query {
 typedef struct error *view_function(struct query *query, struct buffer *json);
 MUST_USE view_function catalog_view, summary_view, report_view, tree_view, calls_view, flame_view,
     timeline_view, ranks_view, message_lines_view, matrix_view, balance_view, footprint_view,
-    loop_view, compare_view, compare_flame_view;
+    loop_view, roofline_view, compare_view, compare_flame_view;
 
 /* An empty value counts as absent. Where a parameter is absent, the readers below leave their
  * output as it is. */

@@ -14,6 +14,7 @@ static const struct view {
     {"timeline", timeline_view},   {"ranks", ranks_view},     {"message-lines", message_lines_view},
     {"loop", loop_view},           {"matrix", matrix_view},   {"balance", balance_view},
     {"footprint", footprint_view}, {"compare", compare_view}, {"compare-flame", compare_flame_view},
+    {"roofline", roofline_view},
 };
 
 const char *view_parameter(const view_parameters *parameters, const char *name) {

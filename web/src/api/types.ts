@@ -4,6 +4,7 @@ import type { Unit } from "../format";
 import type { Survey } from "./loops";
 import type { Job, MpiSummary } from "./mpi";
 import type { Footprint, Performance } from "./performance";
+import type { Roofline } from "./roofline";
 
 /** Every failure, with an HTTP status of 400 or more. */
 export interface Failure {
@@ -325,6 +326,7 @@ export interface Snapshot {
   catalog: Catalog;
   flame: Flame;
   footprint: Footprint;
+  roofline?: Roofline;
   /** The first is the one that was asked for, or hotspots. */
   tables: { report: string; group_by: string | null; table: Table }[];
   /** A report other than the summary was asked for. */

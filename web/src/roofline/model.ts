@@ -38,7 +38,7 @@ export function figure(value: number): string {
   return String(Number(value.toPrecision(3)));
 }
 
-export function describe(table: Table, row: Row): Tip {
+export function tipOf(table: Table, row: Row): Tip {
   const text = (title: string) => String(cellOf(table, row, title) ?? "");
   const withUnit = (title: string, unit: string) => text(title) && text(title) + unit;
   const facts: Tip["facts"] = [
@@ -69,7 +69,7 @@ export function dotsOf(table: Table, roofs: Roof[]): Dot[] {
       seconds: Number(cell("Self Time")),
       byBandwidth: roofs.some((roof) => roof.is_bandwidth && roof.name === cell("Bound By")),
       label: String(cell("Function")),
-      tip: describe(table, row),
+      tip: tipOf(table, row),
     };
   });
 }

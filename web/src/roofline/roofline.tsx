@@ -5,7 +5,7 @@ import type { Table } from "../api/types";
 import { Legend } from "../canvas/legend";
 import { cellOf, DataTable } from "../components/table";
 import { Chart, middleOf, ZOOM_STEP } from "./chart";
-import { describe, dotsOf, type Frame, frameAround, linesOf, zoomed } from "./model";
+import { dotsOf, type Frame, frameAround, linesOf, tipOf, zoomed } from "./model";
 import "./roofline.css";
 
 const PRECISIONS = { Double: ["DP"], Single: ["SP"], Both: ["DP", "SP"] };
@@ -41,7 +41,8 @@ export function RooflinePanel({ table, roofline, onOpen }: PanelProps) {
   );
   const frame = chosenFrame ?? frameAround(dots, lines);
   const zoom = (factor: number) => setFrame(zoomed(frame, factor, middleOf(frame)));
-  const open = onOpen && ((index: number) => cell(index, "ID") && onOpen(Number(cell(index, "ID"))));
+  const open =
+    onOpen && ((index: number) => cell(index, "ID") && onOpen(Number(cell(index, "ID"))));
   return (
     <>
       <div class="toolbar">
@@ -75,7 +76,12 @@ export function RooflinePanel({ table, roofline, onOpen }: PanelProps) {
         <button type="button" title="Or the wheel, or -" onClick={() => zoom(ZOOM_STEP)}>
           Zoom out
         </button>
-        <button type="button" title="Or 0" disabled={!chosenFrame} onClick={() => setFrame(undefined)}>
+        <button
+          type="button"
+          title="Or 0"
+          disabled={!chosenFrame}
+          onClick={() => setFrame(undefined)}
+        >
           Show all
         </button>
         <Legend
@@ -116,7 +122,7 @@ interface DetailsProps extends Omit<PanelProps, "onOpen"> {
 function Details({ table, roofline, selected, onOpen }: DetailsProps) {
   const row = table.rows[selected];
   if (!row) return null;
-  const { title, facts } = describe(table, row);
+  const { title, facts } = tipOf(table, row);
   const id = cellOf(table, row, "ID");
   const excerpt = roofline.excerpts.find(({ loop }) => loop === id);
   return (

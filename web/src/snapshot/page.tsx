@@ -1,10 +1,12 @@
 import type { ComponentChildren } from "preact";
 import type { Footprint } from "../api/performance";
+import type { Roofline } from "../api/roofline";
 import type { ComparisonSnapshot, Snapshot } from "../api/types";
 import { SortableTable } from "../components/table";
 import { countOf } from "../format";
 import { navigate, useLocation } from "../location";
 import { FootprintChart } from "../memory/footprint";
+import { RooflinePanel } from "../roofline/roofline";
 import { Brand } from "../shell/header";
 import { SummaryPage } from "../summary/summary";
 import { SnapshotFlame } from "./flame";
@@ -26,6 +28,7 @@ const SUBJECTS: Record<string, string> = {
 function tableTab(
   { report, group_by, table }: Snapshot["tables"][number],
   footprint: Footprint | undefined,
+  roofline: Roofline | undefined,
 ): Tab {
   const subject = SUBJECTS[report] ?? report.replace(/^./, (first) => first.toUpperCase());
   const title = group_by ? `${subject} by ${group_by}` : subject;
@@ -37,7 +40,11 @@ function tableTab(
     content: (
       <div class="view">
         {footprint && report === "allocations" && <FootprintChart footprint={footprint} />}
-        <SortableTable table={{ ...table, notes }} label={title} />
+        {roofline && report === "roofline" ? (
+          <RooflinePanel table={{ ...table, notes }} roofline={roofline} />
+        ) : (
+          <SortableTable table={{ ...table, notes }} label={title} />
+        )}
       </div>
     ),
   };
@@ -84,7 +91,8 @@ export function SnapshotPage({ snapshot }: { snapshot: Snapshot | ComparisonSnap
   const { selection } = snapshot;
   const summary = "summary" in snapshot ? snapshot.summary : undefined;
   const footprint = "footprint" in snapshot ? snapshot.footprint : undefined;
-  const tables = snapshot.tables.map((each) => tableTab(each, footprint));
+  const roofline = "roofline" in snapshot ? snapshot.roofline : undefined;
+  const tables = snapshot.tables.map((each) => tableTab(each, footprint, roofline));
   const filtered = selection.some((option) => !/^--(inline-mode|measure)/.test(option));
   const first: Tab[] = summary
     ? [

@@ -8,6 +8,7 @@ const TABS: Record<string, string> = {
   survey: "loops",
   dependencies: "dependencies",
   suitability: "suitability",
+  roofline: "roofline",
   callstacks: "bottom-up",
   "top-down": "top-down",
   timeline: "timeline",

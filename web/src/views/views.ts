@@ -13,6 +13,7 @@ import { WaitsView } from "../mpi/waits";
 import { CallsView } from "./calls";
 import { FlameView } from "./flame";
 import { ReportsView, viewOfReport } from "./reports";
+import { RooflineView } from "./roofline";
 import { SourceView } from "./source/source";
 import { SummaryView } from "./summary";
 import { hasTimes, TimelineView } from "./timeline";
@@ -126,6 +127,7 @@ export const VIEWS: [View, ...View[]] = [
     component: LoopsView,
     own: ["loop", "line", "sort-desc", "sort-asc"],
   },
+  { name: "roofline", title: "Roofline", component: RooflineView, applies: hasReport("roofline") },
   {
     name: "dependencies",
     title: "Dependences",
