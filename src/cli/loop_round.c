@@ -206,7 +206,7 @@ static struct error *record_machine(const struct loop_round *round, const struct
     TRY(create_part(round, counted->directory, LOOP_FILE_MACHINE, &part));
     record_coverage(round, counted, part);
     result_set_fact(part, FACT_CPU_MODEL, "%s", result_fact(counted, FACT_CPU_MODEL));
-if (round->analysis->second_run == SECOND_RUN_ROOFLINE)
+    if (round->analysis->second_run == SECOND_RUN_ROOFLINE)
         roofs_record(part, round->invocation->measures_roofs);
     if (watches(round))
         fork_join_record(part);

@@ -124,17 +124,21 @@ static void warn_of_gaps(const struct roofline *roofline, bool is_partial, struc
         threads = MAX(threads, loop->has_rates ? loop->threads : 0);
     double uncounted = survey_share(&roofline->survey, roofline->uncounted_ns);
     if (roofline->mismatch)
-        table_warn(table, "there are no rates, as the counts and the times cover different work: %s",
+        table_warn(table,
+                   "there are no rates, as the counts and the times cover different work: %s",
                    roofline->mismatch);
     if (is_partial)
         table_warn(table, "filters only choose among the loops; the figures are of the whole run");
     if (uncounted >= NOTABLE_SHARE)
-        table_warn(table, "%.0f%% of the time is in loops that were not counted; see "
-                   "'sonde report survey'", 100 * uncounted);
+        table_warn(table,
+                   "%.0f%% of the time is in loops that were not counted; see "
+                   "'sonde report survey'",
+                   100 * uncounted);
     if (measured && threads > measured)
-        table_warn(table, "%u threads shared a loop, but the roofs were measured on %u CPU%s; "
-                   "those of L3 and DRAM may be too high", threads, measured,
-                   report_plural(measured));
+        table_warn(table,
+                   "%u threads shared a loop, but the roofs were measured on %u CPU%s; "
+                   "those of L3 and DRAM may be too high",
+                   threads, measured, report_plural(measured));
     roof_table_warn(table, result);
 }
 
@@ -156,7 +160,8 @@ struct error *roofline_report(struct profile *profile, const struct report_reque
     add_rows(&roofline, &sorting, report_limit(request, USUAL_LOOPS), table);
     table_note(table, "Rates are per thread, for a loop's own instructions. Headroom is how many "
                       "times faster it would be at the nearest roof above it.");
-    table_note(table, "Which cache served a loop is not seen: one that is under the roof of DRAM may be slow for another reason.");
-warn_of_gaps(&roofline, selection_is_partial(profile->selection), table);
+    table_note(table, "Which cache served a loop is not seen: one that is under the roof of DRAM "
+                      "may be slow for another reason.");
+    warn_of_gaps(&roofline, selection_is_partial(profile->selection), table);
     return NULL;
 }
