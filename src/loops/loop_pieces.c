@@ -7,6 +7,10 @@
 
 #include <string.h>
 
+enum {
+ MOST_COPIES = 32 /* of an iteration in a trip of a scalar loop */
+};
+
 static void add_machine_loops(const struct counted_function *function, uint32_t id,
                               loop_pieces *pieces, struct loop_place *place) {
     const struct source_loop *source = &function->loops->loops.items[id];
@@ -110,13 +114,15 @@ static uint32_t factor_of_choices(const struct counted_function *function,
     return 1;
 }
 
-/* Likewise from a straight copy that does the same fraction of all that the loop does. */
-static uint32_t factor_of_copy(const struct loop_trip *trip, const loop_pieces *others) {
-    if (!trip->amounts[MEASURE_STORED_BYTES] && !trip->amounts[MEASURE_FLOP])
-        return 1;
-    for (uint32_t factor = 8; factor > 1; factor /= 2) {
-        VECTOR_FOR_EACH (piece, others) {
-            bool fits = piece->trip.has_call == trip->has_call;
+/* Likewise from a straight copy that does the same fraction of all that the loop does. Loads alone
+ * may have been moved out of the loop, so they only confirm what its addresses suggest. */
+static uint32_t factor_of_copy(const struct loop_trip *trip, uint32_t suggested,
+                               const loop_pieces *pieces) {
+    bool only_loads = !trip->amounts[MEASURE_STORED_BYTES] && !trip->amounts[MEASURE_FLOP];
+    for (uint32_t factor = MOST_COPIES; factor > 1; factor /= 2) {
+        VECTOR_FOR_EACH (piece, pieces) {
+            bool fits = loop_piece_is_straight(piece) && piece->trip.has_call == trip->has_call &&
+                        (!only_loads || (factor == suggested && trip->amounts[MEASURE_LOADED_BYTES]));
             for (unsigned i = 0; i < MEASURE_COUNT; i++)
                 fits &= piece->trip.amounts[i] * factor == trip->amounts[i];
             if (fits)
@@ -129,17 +135,21 @@ static uint32_t factor_of_copy(const struct loop_trip *trip, const loop_pieces *
 /* What one iteration does, given the narrowest scalar loop. Returns how many that loop does in a
  * trip, or 0 if all its work may be copies of the same and nothing confirms it. */
 static uint32_t find_unit(const struct counted_function *function, const struct loop_piece *scalar,
-                          const loop_pieces *others, struct loop_trip *unit) {
+                          const loop_pieces *pieces, const loop_pieces *others, struct loop_trip *unit) {
     *unit = scalar->trip;
     if (unit->has_unit_counter)
         return 1;
     uint32_t factor = factor_of_choices(function, scalar);
-    factor = factor > 1 ? factor : factor_of_copy(unit, others);
+    const struct loop_version *version = &function->loops->versions.items[scalar->version];
+    uint32_t own = factor_of_copy(unit, version->traits.unroll, pieces);
+    uint32_t other = factor_of_copy(unit, version->traits.unroll, others);
+    factor = MAX(factor, own);
+    factor = MAX(factor, other);
     for (unsigned i = 0; i < MEASURE_COUNT; i++)
         unit->amounts[i] = unit->amounts[i] % factor ? 0 : unit->amounts[i] / factor;
     for (unsigned i = 0; i < COUNT_OF(unit->steps); i++)
         unit->steps[i] = unit->steps[i] % factor ? 0 : unit->steps[i] / factor;
-    const struct loop_version *version = &function->loops->versions.items[scalar->version];
+    
     bool may_be_unrolled = function->loops->loops.items[version->source_loop].version_count == 1 &&
                            version->traits.unroll > 1 &&
                            unit->amounts[MEASURE_FLOP] % version->traits.unroll == 0;
@@ -176,7 +186,22 @@ static void weigh_loops(const struct counted_function *function, loop_pieces *pi
             piece->share = piece->trip.has_unit_counter ? 1 : MAX(piece->share, factor);
         else if (pieces->count == 1 && !piece->share)
             piece->share = iterations_alone(&piece->trip, &versions[piece->version].traits);
-        piece->whole = piece->share == 1 || (piece->share && !piece->trip.leaves_midway);
+        piece->whole = piece->share != 0;
+    }
+}
+
+/* A trip of several iterations that ends midway did only as many as its work shows. Where it can end
+ * in several places, not even that tells whether the last had begun. */
+static void weigh_partial_trips(const struct counted_function *function, struct loop_piece *piece) {
+    if (!piece->trip.leaves_midway || piece->share < 2 || !piece->whole)
+        return;
+    piece->whole = 0;
+    for (unsigned i = 0; i < MEASURE_COUNT && piece->trip.exits == 1 && !piece->whole; i++) {
+        uint64_t done = piece->share * loop_trips_measure(&function->counts, piece->loop, i);
+        if (!piece->trip.amounts[i] || done % piece->trip.amounts[i])
+            continue;
+        piece->runs = done / piece->trip.amounts[i];
+        piece->share = piece->whole = 1;
     }
 }
 
@@ -243,7 +268,7 @@ void loop_pieces_find(struct counted_function *function, uint32_t loop, loop_pie
     others.count = place.site || pieces->count > 1 ? others.count : 0;
     const struct loop_piece *scalar = narrowest_scalar_loop(pieces);
     struct loop_trip unit = unit_of_copies(pieces, &others);
-    uint32_t factor = scalar ? find_unit(function, scalar, &others, &unit) : 1;
+    uint32_t factor = scalar ? find_unit(function, scalar, pieces, &others, &unit) : 1;
     if (!factor)
         return;
     weigh_loops(function, pieces, &unit, factor);
@@ -251,6 +276,8 @@ void loop_pieces_find(struct counted_function *function, uint32_t loop, loop_pie
     VECTOR_FOR_EACH (piece, pieces)
         if (loop_piece_is_straight(piece))
             weigh_straight(piece, &body, &unit);
+        else
+            weigh_partial_trips(function, piece);
     /* Without a measure, the copies before an unrolled loop cannot be told from other code. */
     if (factor > 1 && !ratio_of(&unit, &(struct loop_trip){{1, 1, 1}}))
         VECTOR_FOR_EACH (piece, pieces)
@@ -261,7 +288,8 @@ void loop_pieces_find(struct counted_function *function, uint32_t loop, loop_pie
         return;
     VECTOR_FOR_EACH (piece, &others) {
         weigh_straight(piece, &body, &unit);
-        if (!repeats_loop(piece, &unit))
+        bool is_copy = factor > 1 && unit.amounts[MEASURE_STORED_BYTES] && piece->share;
+ if (!is_copy && !repeats_loop(piece, &unit))
             continue;
         function->owners[piece->block] = piece->version = version_for(pieces, piece->is_vector);
         vector_push(pieces, *piece);

@@ -108,13 +108,13 @@ static bool leads_to(const struct flow_graph *graph, uint32_t from, uint32_t to)
 /* Where each branch ends in a copy of the loop's test, each steps the addresses anew. */
 static void judge_exits(const struct mapped_function *function, uint32_t loop,
                         const u32_vector *blocks, struct loop_trip *trip) {
-    uint32_t exits = 0, latches = 0;
     VECTOR_FOR_EACH (block, blocks) {
-        exits += find_exit(function, loop, *block) != FLOW_NONE;
-        latches += leads_to(&function->graph, *block, function->forest.loops.items[loop].header);
+        if (find_exit(function, loop, *block) == FLOW_NONE)
+            continue;
+        trip->exits++;
+        trip->leaves_midway |= !leads_to(&function->graph, *block, function->forest.loops.items[loop].header);
     }
-    trip->leaves_midway = exits > latches;
-    if (exits > 1 && !trip->has_unit_counter)
+    if (trip->exits > 1 && !trip->has_unit_counter)
         trip->steps[MEASURE_STORED_BYTES] = trip->steps[MEASURE_LOADED_BYTES] = 0;
 }
 
@@ -136,6 +136,17 @@ struct loop_trip loop_trip_of(const struct block_counts *counts, uint32_t loop) 
     if (!machine->has_children && blocks.count && blocks.count <= PATH_BLOCK_LIMIT)
         find_amounts(counts, &blocks, &trip);
     return trip;
+}
+
+uint64_t loop_trips_measure(const struct block_counts *counts, uint32_t loop, enum measure measure) {
+    const struct loop_forest *forest = &counts->function->forest;
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < forest->loops.items[loop].block_count; i++) {
+        uint32_t block = loop_member(forest, loop, i);
+        sum += counts->blocks[block].runs *
+               block_counts_measure(counts, block, (struct loop_place){0}).amounts[measure];
+    }
+    return sum;
 }
 
 uint64_t loop_trips_repeated(const struct block_counts *counts, uint32_t loop) {

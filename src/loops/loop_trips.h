@@ -11,7 +11,8 @@ struct loop_trip {
     bool has_unit_counter;
     bool has_fixed_count; /* its last comparison is with a constant */
     bool mixes_lanes;
-    bool leaves_midway; /* it has several exits */
+    uint32_t exits;     /* the blocks that it can be left from */
+    bool leaves_midway; /* by one that does not also lead to its header */
 };
 
 /* `loop` is an index in the function's forest. Only its own blocks count. */
@@ -19,5 +20,7 @@ struct loop_trip loop_trip_of(const struct block_counts *counts, uint32_t loop);
 
 /* How often its body began: not the last test of a loop that tests first. */
 uint64_t loop_trips_made(const struct block_counts *counts, uint32_t loop);
+/* The sum of a measure over all that ran of it. */
+uint64_t loop_trips_measure(const struct block_counts *counts, uint32_t loop, enum measure measure);
 /* How often it came back to its header. */
 uint64_t loop_trips_repeated(const struct block_counts *counts, uint32_t loop);

@@ -19,7 +19,7 @@ MUST_USE report_function mpi_waits_report, mpi_pending_report;
 MUST_USE report_function data_objects_report;
 MUST_USE report_function suitability_report;
 MUST_USE report_function roofline_report, roofs_report;
-MUST_USE report_function calls_report, survey_report;
+MUST_USE report_function calls_report, survey_report, tripcounts_report;
 
 #define TITLE_SELF "CPU Time"
 #define TITLE_TOTAL "Total Time"

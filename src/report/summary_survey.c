@@ -15,10 +15,10 @@ void summary_write_survey(const struct summary *summary, struct sheet *sheet, FI
         buffer_append_text(&sheet->text, "\n");
     sheet_flush(sheet, out);
     CLEANUP(table_deinit) struct table table = summary_table(sheet->style, out);
-    survey_text_add_columns(&table);
+    survey_text_add_columns(&table, NULL);
     table_begin(&table, survey->whole_ns);
-    survey_text_add_rows(survey, &table, &survey->ranking,
-                         MIN(survey->ranking.count, MIN(summary->limit, USUAL_LOOPS)), false);
+    survey_text_add_rows(survey, NULL, &table, &survey->ranking,
+                         MIN(survey->ranking.count, MIN(summary->limit, USUAL_LOOPS)));
 }
 
 static json_t *describe_loop(struct survey *survey, uint32_t id) {

@@ -1,6 +1,7 @@
 /* A row for each source loop that ran, with its versions beneath it. */
 #include "analysis/survey_isa.h"
 #include "report/definitions.h"
+#include "report/findings.h"
 #include "report/sorting.h"
 #include "report/survey_table.h"
 
@@ -33,10 +34,11 @@ enum field {
     FIELD_TRAITS,
     FIELD_VERSION,
     FIELD_ADDRESS,
-    FIELD_COUNT,
+ FIELD_FINDINGS, /* as many as were collected */
+ FIELD_COUNT = FIELD_FINDINGS + FINDING_COUNT,
 };
 
-static const struct column columns[FIELD_COUNT] = {
+static const struct column columns[FIELD_FINDINGS] = {
     [FIELD_ID] = {"ID", COLUMN_INTEGER},
     [FIELD_NAME] = {"Function Call Sites and Loops", COLUMN_FUNCTION, COLUMN_TREE, MATCH_PLACE},
     [FIELD_TOTAL] = {TITLE_TOTAL, COLUMN_TIME, 0, MATCH_SAMPLED_TOTAL},
@@ -94,7 +96,9 @@ static void fill_reason(struct survey *survey, const struct survey_reason *why, 
 static const struct survey_reason no_reason = {{REASON_UNKNOWN, "", ""}};
 
 /* Reasons take time to find, so they are left out where they are not wanted. */
-static void fill_loop(struct survey *survey, uint32_t id, bool with_reason, union cell *cells) {
+static void fill_loop(struct findings *findings, uint32_t id, bool with_reason, union cell *cells) {
+ struct survey *survey = findings->survey;
+ findings_fill(findings, id, 0, cells + FIELD_FINDINGS);
     const struct survey_loop *loop = &survey->loops[id];
     const struct result_function *function = survey_function(survey, id);
     cells[FIELD_ID] = cell_number(loop->number);
@@ -114,8 +118,10 @@ static void fill_loop(struct survey *survey, uint32_t id, bool with_reason, unio
 }
 
 /* Turns the cells of a loop into those of one of its versions. */
-static void fill_version(struct survey *survey, uint32_t loop, uint32_t index, union cell *cells) {
-    uint32_t id = survey->source.loops.items[loop].first_version + index;
+static void fill_version(struct findings *findings, uint32_t loop, uint32_t index, union cell *cells) {
+ struct survey *survey = findings->survey;
+ uint32_t id = survey->source.loops.items[loop].first_version + index;
+ findings_fill(findings, loop, id, cells + FIELD_FINDINGS);
     const struct survey_version *version = &survey->versions[id];
     cells[FIELD_TOTAL] = cell_number(version->time.total_ns);
     cells[FIELD_SELF] = cell_number(version->time.self_ns);
@@ -127,11 +133,12 @@ static void fill_version(struct survey *survey, uint32_t loop, uint32_t index, u
         fill_reason(survey, &no_reason, cells);
 }
 
-static bool add_loop(struct survey *survey, struct table *table, uint32_t id) {
+static bool add_loop(struct findings *findings, struct table *table, uint32_t id) {
+ const struct survey *survey = findings->survey;
     const struct source_loop *source = &survey->source.loops.items[id];
     const struct result_site *site = &survey->source.map.result->sites.items[source->site];
     union cell loop_cells[FIELD_COUNT], cells[FIELD_COUNT];
-    fill_loop(survey, id, true, loop_cells);
+    fill_loop(findings, id, true, loop_cells);
     struct row row = {.cells = loop_cells, .place = {site->function, site->file, site->line}};
     bool goes_on = table_add(table, &row);
     row.depth = 1;
@@ -139,27 +146,27 @@ static bool add_loop(struct survey *survey, struct table *table, uint32_t id) {
     for (uint32_t i = 0; goes_on && survey_shows_versions(survey, id) && i < source->version_count;
          i++) {
         memcpy(cells, loop_cells, sizeof cells);
-        fill_version(survey, id, i, cells);
+        fill_version(findings, id, i, cells);
         goes_on = table_add(table, &row);
     }
     return goes_on;
 }
 
-static void add_loops(struct survey *survey, struct table *table, const u32_vector *loops,
+static void add_loops(struct findings *findings, struct table *table, const u32_vector *loops,
                       size_t shown) {
     VECTOR_FOR_EACH (id, loops)
-        if (!shown-- || !add_loop(survey, table, *id))
+        if (!shown-- || !add_loop(findings, table, *id))
             return;
 }
 
-static void sort_loops(struct survey *survey, const struct sorting *sorting, u32_vector *loops) {
-    const u32_vector *ranking = &survey->ranking;
+static void sort_loops(struct findings *findings, const struct sorting *sorting, u32_vector *loops) {
+ const u32_vector *ranking = &findings->survey->ranking;
     bool by_reason = sorting->index == FIELD_WHY || sorting->index == FIELD_REASON_SOURCE ||
                      sorting->index == FIELD_REMEDY;
     AUTO_FREE union cell *keys = memory_allocate(ranking->count, sizeof *keys);
     for (size_t i = 0; i < ranking->count; i++) {
         union cell cells[FIELD_COUNT];
-        fill_loop(survey, ranking->items[i], by_reason, cells);
+        fill_loop(findings, ranking->items[i], by_reason, cells);
         keys[i] = cells[sorting->index];
     }
     AUTO_FREE uint32_t *order = sorting_order(sorting, keys, ranking->count);
@@ -235,36 +242,41 @@ static void write_appendix(struct survey *survey, struct table *table) {
     buffer_append_text(&table->appendix, buffer_text(&sheet.text));
 }
 
-static void add_columns(struct table *table) {
-    for (size_t i = 0; i < FIELD_COUNT; i++)
+static void add_columns(const struct findings *findings, struct table *table) {
+    for (size_t i = 0; i < FIELD_FINDINGS; i++)
         table_add_column(table, columns[i]);
+    findings_add_columns(findings, table);
 }
 
 struct error *survey_report(struct profile *profile, const struct report_request *request,
                             struct table *table) {
-    /* Text shows fewer columns, but is sorted by any. */
-    struct table full = {0};
-    add_columns(&full);
-    struct sorting sorting;
-    TRY(sorting_init(&sorting, &full, request, SURVEY_TITLE_SELF));
     CLEANUP(survey_deinit) struct survey survey = {0};
     TRY(survey_init(&survey, profile));
+    CLEANUP(findings_deinit) struct findings findings = {0};
+    TRY(findings_init(&findings, &survey, profile));
+    /* Text shows fewer columns, but is sorted by any. */
+    struct table full = {0};
+    add_columns(&findings, &full);
+    struct sorting sorting;
+    TRY(sorting_init(&sorting, &full, request, SURVEY_TITLE_SELF));
     CLEANUP(vector_deinit) u32_vector loops = {0};
-    sort_loops(&survey, &sorting, &loops);
+    sort_loops(&findings, &sorting, &loops);
     bool is_text = table->renderer == &text_renderer;
     bool is_brief = is_text && !request->limit && !request->sort_column;
     size_t listed = is_brief ? set_trifles_back(&survey, &loops) : loops.count;
     size_t shown = MIN(listed, report_limit(request, USUAL_LOOPS));
     if (is_text)
-        survey_text_add_columns(table);
+        survey_text_add_columns(table, &findings);
     else
-        add_columns(table);
+        add_columns(&findings, table);
     report_begin(table, profile, survey.whole_ns);
     if (is_text)
-        survey_text_add_rows(&survey, table, &loops, shown, true);
+        survey_text_add_rows(&survey, &findings, table, &loops, shown);
     else
-        add_loops(&survey, table, &loops, shown);
+        add_loops(&findings, table, &loops, shown);
     warn_of_gaps(&survey, table);
+    if (is_text && findings.counts.is_collected)
+        table_note(table, "'sonde report tripcounts' gives the entries, iterations, FLOP and bytes.");
     if (is_text && survey.whole_ns)
         write_appendix(&survey, table);
     return NULL;

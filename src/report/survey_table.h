@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/survey.h"
+#include "report/findings.h"
 #include "report/sheet.h"
 #include "report/table.h"
 
@@ -22,10 +23,10 @@ const char *survey_why(struct survey *survey, const struct survey_reason *reason
 bool survey_shows_versions(const struct survey *survey, uint32_t loop);
 
 /* Adds the columns for people, and then, to a table that was begun, the first `shown` of `loops`.
- */
-void survey_text_add_columns(struct table *table);
-void survey_text_add_rows(struct survey *survey, struct table *table, const u32_vector *loops,
-                          size_t shown, bool with_versions);
+ * Without findings, the table is brief and has no versions. */
+void survey_text_add_columns(struct table *table, const struct findings *findings);
+void survey_text_add_rows(struct survey *survey, struct findings *findings, struct table *table,
+                          const u32_vector *loops, size_t shown);
 /* The parts of the CPU time, a line for each. */
 void survey_text_add_times(const struct survey *survey, struct sheet *sheet);
 /* Reasons and remedies for the hottest scalar loops. */

@@ -446,6 +446,11 @@ KERNEL void costly_long_double(int n, long double *restrict a, const double *res
         a[i] = b[i] * 3.0L;
 }
 
+#ifndef LEAST_ROUNDS
+#define LEAST_ROUNDS 20
+#define LEAST_SECONDS 0.004
+#endif
+
 static void *first, *second, *doubles, *floats, *integers;
 static volatile double sink;
 static double deadline;
@@ -470,12 +475,12 @@ KERNEL static void prepare(void) {
 KERNEL static void begin(void) {
     memset(first, 0, CAPACITY * sizeof(double));
     rounds = 0;
-    deadline = cpu_now() + 0.004;
+    deadline = cpu_now() + LEAST_SECONDS;
 }
 
 /* Time that is stolen from the thread may count as its own, so a number of rounds must pass too. */
 KERNEL static int goes_on(void) {
-    return ++rounds < 20 || cpu_now() < deadline;
+    return ++rounds < LEAST_ROUNDS || cpu_now() < deadline;
 }
 
 #define RUN(call)                                                                                  \
