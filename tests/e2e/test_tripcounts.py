@@ -83,8 +83,11 @@ def test_a_result_without_counts_names_the_analysis(loop_runs):
 def test_counts_of_two_threads_are_exact(sonde, build, compiler):
     sonde.require_perf()
     program = build("loop_team.c", "-O3", "-fopenmp", compiler=compiler)
-    survey = sonde.collect(program, analysis="survey", options=("-k", "sampling-interval=0.25"))
-    run = sonde.collect(program, analysis="tripcounts", options=("--from", survey.directory))
+    env = {"OMP_WAIT_POLICY": "passive"}
+    survey = sonde.collect(program, analysis="survey", env=env,
+                           options=("-k", "sampling-interval=0.25"))
+    run = sonde.collect(program, analysis="tripcounts", env=env,
+                        options=("--from", survey.directory))
     rows, entries = by_function(run.report("tripcounts")), survey.truth["entries"]
     assert survey.truth["threads"] == 2
     for name, iterations in (("whole", 2 * entries * N), ("shared", entries * N)):

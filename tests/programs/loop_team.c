@@ -6,7 +6,7 @@ enum {
     ENTRIES = 40000
 };
 
-static double a[2][N], b[N], c[N];
+double a[2][N], b[N], c[N];
 static volatile int count = N;
 
 OUTLINE void whole(int n, double *restrict to) {
