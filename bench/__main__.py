@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import astuple
 from pathlib import Path
 
-from bench import (calls, collector, gain, heap, imports, locks, loss, mpi, mpi_scale, openmp,
-                   overhead, reports, roofs, server, snapshot, startup, survey, table, tasks,
-                   turnaround)
+from bench import (calls, collector, gain, heap, imports, locks, loops, loss, mpi, mpi_scale,
+                   openmp, overhead, reports, roofs, server, snapshot, startup, survey, table,
+                   tasks, turnaround)
 from bench.lab import CommandFailed, Lab
 
 BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
@@ -29,6 +29,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
     "mpi": mpi.run,
     "mpi-scale": mpi_scale.run,
     "survey": survey.run,
+    "loops": loops.run,
     "gain": gain.run,
     "roofs": roofs.run,
     "calls": calls.run,

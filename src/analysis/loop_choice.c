@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define CHOSEN_PERCENT 95
+#define MOST_PERCENT_OF_COUNTABLE 99
 
 /* A loop's number, or with a file, its line. */
 struct loop_name {
@@ -119,19 +120,25 @@ static int compare_times(const void *left, const void *right) {
                                              : COMPARE(first->loop, second->loop);
 }
 
-static void mark_hot(const struct survey *survey, bool with_callees, bool *is_chosen) {
+static void mark_hot(const struct survey *survey, bool with_callees, const bool *is_refused,
+                     bool *is_chosen) {
     CLEANUP(vector_deinit) VECTOR(struct timed_loop) loops = {0};
-    uint64_t whole_ns = 0, chosen_ns = 0;
+    uint64_t whole_ns = 0, countable_ns = 0, chosen_ns = 0;
     for (uint32_t id = 1; id < survey->source.loops.count; id++) {
         const struct survey_loop *loop = &survey->loops[id];
         vector_push(&loops,
                     (struct timed_loop){with_callees ? loop->nearest_ns : loop->time.self_ns, id});
         whole_ns += vector_last(&loops)->time_ns;
+        if (!is_refused[survey->source.loops.items[id].function])
+            countable_ns += vector_last(&loops)->time_ns;
     }
+    uint64_t goal_ns =
+        MIN(whole_ns / 100 * CHOSEN_PERCENT, countable_ns / 100 * MOST_PERCENT_OF_COUNTABLE);
     vector_sort(&loops, compare_times);
-    for (size_t i = 0; i < loops.count && chosen_ns < whole_ns / 100 * CHOSEN_PERCENT; i++) {
+    for (size_t i = 0; i < loops.count && chosen_ns < goal_ns; i++) {
         is_chosen[loops.items[i].loop] = true;
-        chosen_ns += loops.items[i].time_ns;
+        if (!is_refused[survey->source.loops.items[loops.items[i].loop].function])
+            chosen_ns += loops.items[i].time_ns;
     }
 }
 
@@ -166,15 +173,15 @@ static void list_marked(const bool *is_marked, size_t count, u32_vector *ids) {
 }
 
 struct error *loop_choice_init(struct loop_choice *choice, const struct survey *survey,
-                               const char *list, bool watches) {
+                               const char *list, bool watches, const bool *is_refused) {
     const struct source_loops *source = &survey->source;
     *choice = (struct loop_choice){0};
     AUTO_FREE bool *is_chosen = memory_allocate(source->loops.count, sizeof *is_chosen);
     TRY(mark_named(survey, list, is_chosen));
     list_marked(is_chosen, source->loops.count, &choice->named);
     if (!list) {
-        mark_hot(survey, false, is_chosen);
-        mark_hot(survey, true, is_chosen);
+        mark_hot(survey, false, is_refused, is_chosen);
+        mark_hot(survey, true, is_refused, is_chosen);
     }
     add_relatives(source, watches && !list, is_chosen);
     list_marked(is_chosen, source->loops.count, &choice->loops);

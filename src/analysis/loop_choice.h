@@ -12,9 +12,10 @@ struct loop_choice {
 
 /* `list` is as --loops has it, or NULL for the loops that hold 95% of the time in loops. A loop
  * brings its inner loops along. One that is watched also brings its callees, and unless it was
- * named, the loops around it. Release the choice even if this fails. */
+ * named, the loops around it. `is_refused` marks the functions that are known to be uncountable,
+ * for which other loops then make up. Release the choice even if this fails. */
 MUST_USE struct error *loop_choice_init(struct loop_choice *choice, const struct survey *survey,
-                                        const char *list, bool watches);
+                                        const char *list, bool watches, const bool *is_refused);
 void loop_choice_deinit(struct loop_choice *choice);
 
 /* What can be told of a list without a survey. */

@@ -7,6 +7,7 @@
 
 #define GOOD_ATTRIBUTION 0.95
 #define GOOD_COMPLETENESS 0.99
+#define GOOD_COUNTED_SHARE 0.9
 #define TOLERABLE_STRIPPED_SHARE 0.05
 #define CHANCE_DEVIATIONS 3
 #define FINE_INTERVAL_NS (100 * NS_PER_US)
@@ -135,6 +136,19 @@ static void check_import(struct quality *quality, const struct overview *overvie
         add(quality, true, "No samples were lost");
 }
 
+static void check_counting(struct quality *quality, const struct result *result) {
+    uint64_t loop_ns = result_number(result, FACT_LOOP_NS);
+    const char *mismatch = result_fact(result, FACT_COUNTS_MISMATCH);
+    if (loop_ns) {
+        double share = (double)result_number(result, FACT_COUNTED_LOOP_NS) / (double)loop_ns;
+        add(quality, share >= GOOD_COUNTED_SHARE, "%.1f%% of the time in loops is counted",
+            100 * share);
+    }
+    if (*mismatch)
+        add(quality, false,
+            "Counts and times may not cover the same work, so no rates are given: %s", mismatch);
+}
+
 void quality_init(struct quality *quality, const struct overview *overview) {
     *quality = (struct quality){0};
     if (overview->is_imported) {
@@ -153,6 +167,7 @@ void quality_init(struct quality *quality, const struct overview *overview) {
     }
     if (overview->samples || overview->lost_samples)
         check_loss(quality, overview);
+    check_counting(quality, overview->result);
 }
 
 void quality_deinit(struct quality *quality) {

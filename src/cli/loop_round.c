@@ -53,15 +53,33 @@ static struct error *check_something_is_copied(const struct loop_round *round) {
                          round->earlier->functions.items[function].name, first->reason);
 }
 
-struct error *loop_round_plan(struct loop_round *round) {
-    TRY(profile_init(&round->profile, round->earlier, &round->selection));
-    TRY(survey_init(&round->survey, &round->profile));
-    TRY(loop_choice_init(&round->choice, &round->survey, round->invocation->loops, watches(round)));
+static struct error *choose_and_copy(struct loop_round *round, const bool *is_refused) {
+    TRY(loop_choice_init(&round->choice, &round->survey, round->invocation->loops, watches(round),
+                         is_refused));
     struct instrument_request request = {&round->survey.source.map, round->choice.functions,
                                          round->choice.watched,
                                          &round->invocation->finalize.search_directories};
     TRY(loop_host_init(&round->host, &request));
     return check_something_is_copied(round);
+}
+
+struct error *loop_round_plan(struct loop_round *round) {
+    TRY(profile_init(&round->profile, round->earlier, &round->selection));
+    TRY(survey_init(&round->survey, &round->profile));
+    const struct source_loops *source = &round->survey.source;
+    AUTO_FREE bool *is_refused = memory_allocate(source->map.functions.count, sizeof *is_refused);
+    TRY(choose_and_copy(round, is_refused));
+    VECTOR_FOR_EACH (refusal, &round->host.plan.refusals)
+        is_refused[refusal->function] = true;
+    bool falls_short = false;
+    VECTOR_FOR_EACH (loop, &round->choice.loops)
+        falls_short |= is_refused[source->loops.items[*loop].function];
+    if (!falls_short || round->invocation->loops)
+        return NULL;
+    loop_host_deinit(&round->host);
+    round->host = (struct loop_host){0};
+    loop_choice_deinit(&round->choice);
+    return choose_and_copy(round, is_refused);
 }
 
 static bool is_surveyed_command(const struct result *survey, char *const *command) {
@@ -75,13 +93,12 @@ static const char *find_mismatch(const struct result *survey, const struct colle
                                  int exit_status) {
     uint64_t surveyed_size =
         *result_fact(survey, FACT_RANK) ? result_number(survey, FACT_JOB_SIZE) : 1;
+    uint64_t size = options->place.key ? options->place.size : 1;
     if (*result_fact(survey, FACT_IMPORTED_FORMAT) || *result_fact(survey, FACT_ATTACHED_PID))
         return "the survey did not launch the program";
     if (!is_surveyed_command(survey, options->command))
         return "the survey ran another command";
-    if (options->place.size && options->place.size != surveyed_size)
-        return "the survey had another number of ranks";
-    if (!options->place.key && surveyed_size > 1)
+    if (size && surveyed_size && size != surveyed_size)
         return "the survey had another number of ranks";
     if (*result_fact(survey, FACT_SAMPLED_RANKS))
         return "the survey sampled only some ranks";

@@ -9,7 +9,7 @@
 #define FACT_SURVEY_NOTES "survey_notes" /* how many of the notes are older than any round */
 
 enum {
-    NAMED_FUNCTION_LIMIT = 8
+    NAMED_FUNCTION_LIMIT = 5
 };
 
 struct merger {
@@ -17,6 +17,7 @@ struct merger {
     struct map stretches, uncounted, chosen; /* by place: the row */
     u32_vector stretch_rounds;               /* by row */
     struct map watch_rounds; /* by place: the last round that watched the loop, plus one */
+    struct map mismatched_rounds;
     uint32_t last_round;
     /* Of the file at hand: */
     const struct result *part;
@@ -28,6 +29,7 @@ static void merger_deinit(struct merger *merger) {
     map_deinit(&merger->stretches);
     map_deinit(&merger->uncounted);
     map_deinit(&merger->chosen);
+    map_deinit(&merger->mismatched_rounds);
     map_deinit(&merger->watch_rounds);
     vector_deinit(&merger->stretch_rounds);
     vector_deinit(&merger->modules);
@@ -184,6 +186,19 @@ static void add_part(struct merger *merger) {
         result_add_note(result, "%s", part->notes.items[i].text);
 }
 
+/* Counts of other work than the survey's would take the rates from all loops, so they give way to
+ * any later round that did the same work. */
+static void drop_mismatched_counts(struct merger *merger) {
+    for (size_t row = 1; row < merger->result->stretches.count; row++) {
+        struct result_stretch *stretch = &merger->result->stretches.items[row];
+        if (stretch->module &&
+            map_get(&merger->mismatched_rounds, merger->stretch_rounds.items[row])) {
+            map_remove(&merger->stretches, place_of(stretch->module, stretch->address));
+            stretch->module = 0;
+        }
+    }
+}
+
 /* Adds the files from `first` on that are of its round, and gives the index after them. */
 static size_t add_round(struct merger *merger, const loop_file_vector *files, size_t first) {
     struct result *result = merger->result;
@@ -216,7 +231,12 @@ static size_t add_round(struct merger *merger, const loop_file_vector *files, si
     }
     if (!*mismatch && has_counts && rank_count < MIN(job_size, result->parts.count - 1))
         mismatch = "some ranks left no counts";
-    result_set_fact(result, FACT_COUNTS_MISMATCH, "%s", *mismatch ? mismatch : earlier);
+    if (*mismatch)
+        map_set(&merger->mismatched_rounds, merger->round, 1);
+    else if (has_counts)
+        drop_mismatched_counts(merger);
+    result_set_fact(result, FACT_COUNTS_MISMATCH, "%s",
+                    *mismatch || has_counts ? mismatch : earlier);
     return first;
 }
 
@@ -257,6 +277,15 @@ static int compare_stretches(const void *left, const void *right) {
                                            : COMPARE(first->address, second->address);
 }
 
+static void settle_stretches(struct result *result) {
+    size_t kept = 1;
+    VECTOR_FOR_EACH (stretch, &result->stretches)
+        if (stretch->module)
+            result->stretches.items[kept++] = *stretch;
+    result->stretches.count = kept;
+    vector_sort(&result->stretches, compare_stretches);
+}
+
 static void forget_rounds(struct result *result) {
     if (*result_fact(result, FACT_SURVEY_NOTES))
         result->notes.count =
@@ -283,5 +312,5 @@ void loop_merge_all(struct result *result) {
     for (size_t next = 0; next < files.count;)
         next = add_round(&merger, &files, next);
     settle_uncounted(&merger);
-    vector_sort(&result->stretches, compare_stretches);
+    settle_stretches(result);
 }

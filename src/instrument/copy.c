@@ -135,8 +135,8 @@ static void put_unrolled(const struct copying *copying, const struct stretch *st
 static void put_door(const struct copying *copying, uint32_t index) {
     const struct subject_instruction *instruction = about(copying, index);
     copying->subject->patches.items[instruction->patch - 1].target = assembler_here(copying->out);
-    if (instruction->door == DOOR_OUTER && !instruction->live_flags)
-        probes_check_owner(copying->out);
+    if (instruction->door == DOOR_OUTER)
+        probes_check_owner(copying->out, instruction->live_flags);
     if (copying->watch_count > 1)
         probes_join_burst(copying->out, label_of(copying, instruction->stretch, LABEL_LOGGING));
 }

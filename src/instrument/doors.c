@@ -2,7 +2,6 @@
 
 #include "binary/branch_scan.h"
 #include "binary/landing_pads.h"
-#include "binary/symbol_table.h"
 
 #define TABLE_ENTRY_LIMIT 65536
 
@@ -14,15 +13,34 @@ bool doors_open(struct instrument_subject *subject, uint64_t address, enum door 
     return true;
 }
 
+/* Assembly often has no unwind data, and so no handlers, but a symbol that gives its size. */
+static bool is_whole_symbol(const struct instrument_subject *subject,
+                            const struct symbol_table *symbols) {
+    const struct flow_instruction *first = subject_code(subject, 0);
+    const struct flow_instruction *last = first + subject->instructions.count - 1;
+    VECTOR_FOR_EACH (symbol, &symbols->symbols)
+        if (symbol->sized && symbol->range.begin == first->address &&
+            symbol->range.end == last->address + last->decoded.length)
+            return subject->function->code.count == 1;
+    return false;
+}
+
 static const char *open_landing_pads(struct instrument_subject *subject,
-                                     const struct elf_image *image, struct frame_index *frames) {
+                                     const struct elf_image *image, struct frame_index *frames,
+                                     const struct symbol_table *symbols) {
     CLEANUP(vector_deinit) u64_vector pads = {0};
     struct frame_entry entry = {0};
     VECTOR_FOR_EACH (code, &subject->function->graph.instructions) {
         if (code->address < entry.end_address || code->decoded.does_nothing)
             continue;
-        if (!frame_index_find(frames, code->address, &entry))
-            return "it has no unwind data, so it may not be a whole function";
+        bool has_entry = frame_index_find(frames, code->address, &entry);
+        if (!has_entry && !pads.count && is_whole_symbol(subject, symbols)) {
+            doors_open(subject, subject_code(subject, 0)->address, DOOR_OUTER);
+            return NULL;
+        }
+        if (!has_entry)
+            return "it has neither unwind data nor a symbol with a size, so it may not be a whole "
+                   "function";
         if (!landing_pads_find(image, &entry, &pads))
             return "its table of exception handlers cannot be read";
         vector_push(&pads, entry.begin_address);
@@ -133,8 +151,8 @@ static bool holds_data(const struct instrument_subject *subject) {
 }
 
 const char *doors_find_own(struct instrument_subject *subject, const struct elf_image *image,
-                           struct frame_index *frames) {
-    const char *obstacle = open_landing_pads(subject, image, frames);
+                           struct frame_index *frames, const struct symbol_table *symbols) {
+    const char *obstacle = open_landing_pads(subject, image, frames, symbols);
     if (obstacle)
         return obstacle;
     if (holds_data(subject))
@@ -149,7 +167,7 @@ const char *doors_find_own(struct instrument_subject *subject, const struct elf_
 }
 
 void doors_find_foreign(struct instrument_subject *subjects, size_t count,
-                        const struct elf_image *image) {
+                        const struct elf_image *image, const struct symbol_table *symbols) {
     CLEANUP(map_deinit) struct map owners = {0};
     for (uint32_t i = 0; i < count; i++)
         VECTOR_FOR_EACH (code, &subjects[i].function->graph.instructions)
@@ -165,9 +183,7 @@ void doors_find_foreign(struct instrument_subject *subjects, size_t count,
                 doors_open(&subjects[owner - 1], scan.target, DOOR_OUTER);
         }
     }
-    CLEANUP(symbol_table_deinit) struct symbol_table symbols;
-    symbol_table_init(&symbols, image, NULL);
-    VECTOR_FOR_EACH (symbol, &symbols.symbols) {
+    VECTOR_FOR_EACH (symbol, &symbols->symbols) {
         uint32_t owner = map_get(&owners, symbol->range.begin);
         if (owner)
             doors_open(&subjects[owner - 1], symbol->range.begin, DOOR_OUTER);

@@ -121,6 +121,8 @@ static bool overlaps(struct map *claimed, const struct mapped_function *function
 static void add_subjects(struct instrument_plan *plan, const u32_vector *functions,
                          const struct elf_image *image) {
     struct frame_index *frames = frame_index_create(image);
+    CLEANUP(symbol_table_deinit) struct symbol_table symbols;
+    symbol_table_init(&symbols, image, NULL);
     CLEANUP(map_deinit) struct map claimed = {0};
     CLEANUP(vector_deinit) VECTOR(struct instrument_subject) found = {0};
     VECTOR_FOR_EACH (function, functions) {
@@ -128,7 +130,7 @@ static void add_subjects(struct instrument_plan *plan, const u32_vector *functio
         const char *obstacle = subject_init(&subject, plan->map, *function);
         if (!obstacle && overlaps(&claimed, subject.function))
             obstacle = "it shares code with another function";
-        obstacle = obstacle ? obstacle : doors_find_own(&subject, image, frames);
+        obstacle = obstacle ? obstacle : doors_find_own(&subject, image, frames, &symbols);
         if (obstacle) {
             refuse(plan, *function, obstacle);
             subject_deinit(&subject);
@@ -137,7 +139,7 @@ static void add_subjects(struct instrument_plan *plan, const u32_vector *functio
         }
     }
     frame_index_destroy(frames);
-    doors_find_foreign(found.items, found.count, image);
+    doors_find_foreign(found.items, found.count, image, &symbols);
     VECTOR_FOR_EACH (subject, &found) {
         const char *obstacle = patches_fit(subject);
         if (obstacle) {

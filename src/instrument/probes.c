@@ -63,8 +63,10 @@ void probes_count(struct assembler *out, uint32_t word, uint8_t amount, bool kee
     }
 }
 
-void probes_check_owner(struct assembler *out) {
+void probes_check_owner(struct assembler *out, bool keeps_flags) {
     borrow_rcx(out);
+    if (keeps_flags)
+        ASSEMBLE(out, 0x9c);                                 /* pushfq */
     ASSEMBLE(out, 0x64, 0x48, 0x8b, 0x0c, 0x25, 0, 0, 0, 0); /* mov %fs:0,%rcx */
     ASSEMBLE(out, 0x48, 0x03, 0x0d);                         /* add epoch(%rip),%rcx */
     assembler_put_offset(out, -LOOPS_EPOCH_DISTANCE);
@@ -75,6 +77,8 @@ void probes_check_owner(struct assembler *out) {
     assembler_put_offset(out, -LOOPS_EPOCH_DISTANCE);
     call_hook(out, LOOPS_HOOK_ADOPT);
     assembler_land(out, is_own);
+    if (keeps_flags)
+        ASSEMBLE(out, 0x9d); /* popfq */
     return_rcx(out);
 }
 

@@ -10,8 +10,8 @@
 
 /* Adds to a word of the thread's block. It is shorter if it may change the flags. */
 void probes_count(struct assembler *out, uint32_t word, uint8_t amount, bool keeps_flags);
-/* Makes sure that gs points to the thread's own block. It changes the flags. */
-void probes_check_owner(struct assembler *out);
+/* Makes sure that gs points to the thread's own block. It is quicker if it may change the flags. */
+void probes_check_owner(struct assembler *out, bool keeps_flags);
 /* Jumps if the thread is in a burst. */
 void probes_join_burst(struct assembler *out, uint32_t label);
 /* Counts an entry of a watch down, and jumps if a burst begins. */

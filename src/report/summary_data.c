@@ -103,6 +103,18 @@ static void describe_import(json_t *object, const struct overview *overview) {
         json_object_set_new(object, "interval_s", json_null());
 }
 
+static json_t *describe_counting(const struct result *result) {
+    const char *mismatch = result_fact(result, FACT_COUNTS_MISMATCH);
+    double loop_ns = (double)result_number(result, FACT_LOOP_NS);
+    double counted_ns = (double)result_number(result, FACT_COUNTED_LOOP_NS);
+    json_t *object = json_object();
+    json_object_set_new(object, "counted_share",
+                        loop_ns > 0 ? json_real(counted_ns / loop_ns) : json_null());
+    json_object_set_new(object, "functions_left_alone", count(result->uncounted.count - 1));
+    json_object_set_new(object, "mismatch", *mismatch ? string(mismatch) : json_null());
+    return object;
+}
+
 static json_t *describe(const struct summary *summary) {
     static const char *const facts[] = {FACT_ANALYSIS,      FACT_COMMAND, FACT_DIRECTORY,
                                         FACT_HOST,          FACT_KERNEL,  FACT_CPU_MODEL,
@@ -129,6 +141,8 @@ static json_t *describe(const struct summary *summary) {
     json_object_set_new(object, "threads", count(overview->threads));
     json_object_set_new(object, "processes", count(overview->processes));
     summary_describe_job(object, result);
+    if (result_number(result, FACT_COUNTED_JOB_SIZE))
+        json_object_set_new(object, "counting", describe_counting(result));
     json_object_set_new(object, "cpus", count(result_number(result, FACT_CPU_COUNT)));
     if (overview->is_imported)
         describe_import(object, overview);
@@ -137,7 +151,7 @@ static json_t *describe(const struct summary *summary) {
     summary_describe_events(object, result);
     summary_describe_io(object, overview, summary->limit);
     summary_describe_survey(object, overview, summary->limit);
-summary_describe_loops(object, overview, summary->limit);
+    summary_describe_loops(object, overview, summary->limit);
     summary_describe_data_objects(object, overview, summary->limit);
     summary_describe_snapshot(object, summary->snapshot);
     summary_describe_allocations(object, overview, summary->limit);
