@@ -193,6 +193,7 @@ static advice_rule *const rules[] = {
     loop_advise_on_threads,
 survey_advise_on_scalar_loops,
     survey_advise_on_isa,
+loop_advise_on_roofs,
 loop_advise_on_dependences,
 loop_advise_on_short_trips,
     advise_on_dominance,

@@ -10,6 +10,8 @@
 #define ADVISED_LOOP_LIMIT 3
 #define LEAST_ADVISED_GAIN 1.05
 #define FEW_ITERATIONS 8
+#define NEAR_HEADROOM 1.5
+#define FAR_HEADROOM 3
 #define LOOPY_SHARE 0.25
 
 static bool is_judged(const struct overview *overview) {
@@ -51,6 +53,26 @@ void loop_advise_on_threads(struct advice *advice, const struct overview *overvi
                                 gain_team_threads(suitability->team)),
                    propose(advice, overview, id));
     }
+}
+
+static void advise_on_roof(struct advice *advice, const struct overview *overview, const struct roofline_loop *loop) {
+const struct roofline_bound *bound = &loop->bound;
+const char *evidence = arena_format(&advice->arena, "%s takes %.0f%% of the CPU time, and reaches %.0f%% of the %s roof",
+  name_of(advice, overview->survey, loop->id), 100 * overview_share(overview, loop->self_ns), 100 / bound->headroom, bound->name);
+if (bound->headroom >= FAR_HEADROOM)
+ advice_add(advice, "A hot loop is far below its roof", evidence, advice_report_command(advice, overview, "roofline"));
+else if (bound->headroom <= NEAR_HEADROOM && strcmp(bound->name, "DRAM") == 0)
+ advice_add(advice, "A hot loop may be bound by memory", evidence, "Move fewer bytes: block it for the cache, fuse it with its neighbours, or use narrower types");
+}
+
+void loop_advise_on_roofs(struct advice *advice, const struct overview *overview) {
+const struct roofline *roofline = overview->roofline;
+if (!roofline || !is_judged(overview)) return;
+for (size_t i = 0; i < MIN(roofline->loops.count, ADVISED_LOOP_LIMIT); i++) {
+const struct roofline_loop *loop = &roofline->loops.items[i];
+if (loop->has_rates && loop->bound.name && overview_share(overview, loop->self_ns) >= COSTLY_SHARE)
+ advise_on_roof(advice, overview, loop);
+}
 }
 
 /* Only of the hottest: that the loop over time steps is serial is no news. */
@@ -117,7 +139,7 @@ void loop_advise_on_next_analyses(struct advice *advice, const struct overview *
         snapshot_is_detailed(result) || *result_fact(result, FACT_ATTACHED_PID))
         return;
     double share = survey_share(survey, survey->vectorized_ns + survey->scalar_ns);
-    if (share >= LOOPY_SHARE && result->roofs.count <= 1 && !dependences_exist(result))
+    if (share >= LOOPY_SHARE && !overview->roofline && !dependences_exist(result))
         advice_add(advice, "See how far the loops are from this machine's limits",
                    arena_format(&advice->arena, "they take %.0f%% of the CPU time", 100 * share),
                    command_from(advice, overview, "roofline"));

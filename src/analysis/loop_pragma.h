@@ -7,7 +7,7 @@
 /* What the run showed on a line of the loop's file; 0 for one elsewhere. */
 struct pragma_hint {
     uint32_t line;
-    const char *operation; /* of a reduction, as OpenMP spells it; NULL for a temporary in memory */
+    const char *operation; /* of a reduction, as OpenMP spells it, and empty for min or max; NULL for a temporary in memory */
 };
 
 struct loop_pragma {

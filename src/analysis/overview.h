@@ -5,6 +5,7 @@
 #include "analysis/io_totals.h"
 #include "analysis/allocations.h"
 #include "analysis/mpi_overview.h"
+#include "analysis/roofline.h"
 #include "analysis/suitability.h"
 #include "analysis/survey_isa.h"
 #include "analysis/threading.h"
@@ -49,6 +50,7 @@ struct data_objects data; /* empty unless the result has some */
     struct io_totals io;   /* by file and function */
     struct survey *survey; /* NULL unless that was the analysis: decoding code takes time */
     struct survey_isa_gap isa_gap;
+ struct roofline *roofline; /* NULL without counts and roofs */
  struct suitability *suitability; /* NULL unless loops were counted */
     char *result_option; /* "-r DIRECTORY", quoted for a shell */
 };

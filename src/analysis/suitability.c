@@ -178,8 +178,8 @@ static struct error *write_pragma(const struct judge *judge, uint32_t id) {
     CLEANUP(vector_deinit) VECTOR(struct pragma_hint) hints = {0};
     VECTOR_FOR_EACH (found, &judge->suitability->dependences.loops.items[id].found) {
         const char *operation = found->kind == DEPENDENCE_REDUCTION ? found->operation : NULL;
-        vector_push(&hints,
-                    (struct pragma_hint){own_line(result, site, found->source_site), operation});
+        if (operation || found->kind == DEPENDENCE_PRIVATE)
+vector_push(&hints, (struct pragma_hint){own_line(result, site, found->sink_site), operation});
     }
     judge->suitability->loops[id].pragma = loop_pragma_write(
         &tokens, site->line, hints.items, hints.count, &judge->suitability->arena);

@@ -59,6 +59,9 @@ struct example {
 };
 
 static const struct example examples[] = {
+{SYNTAX_C, 1, 1, "for (;;) { if (a[i] < low) low = a[i]; }", " reduction(min:low)", NULL, {{1, ""}}},
+{SYNTAX_C, 1, 1, "for (;;) { top = top > x ? top : x; }", " reduction(max:top)", NULL, {{1, ""}}},
+{SYNTAX_C, 1, 1, "for (;;) { top = pick(top, x); }", " reduction(OPERATOR:top)", "min or max", {{1, ""}}},
     {SYNTAX_C, 1, 1, "for (int i = 0; i < n; i++) a[i] = b[i];\nt = 1;", ""},
     {SYNTAX_C, 2, 1,
      "for (i = 0;\n i < n; i++) {\n t = a[i]; /* u = 1; */ double v = t, w; w = v; p->x = \"y = 2\"[0];\n"
