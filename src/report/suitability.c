@@ -80,9 +80,10 @@ static void fill_loop(struct survey *survey, const struct suitability *suitabili
 }
 
 const char *suitability_text_name(struct survey *survey, uint32_t loop) {
-const char *location = survey_source_location(survey, loop);
-if (!*location) return survey->source.loops.items[loop].name;
-return arena_format(&survey->arena, "%s at %s", survey_function(survey, loop)->name, location);
+    const char *location = survey_source_location(survey, loop);
+    if (!*location)
+        return survey->source.loops.items[loop].name;
+    return arena_format(&survey->arena, "%s at %s", survey_function(survey, loop)->name, location);
 }
 
 void suitability_text_add_rows(struct survey *survey, const struct suitability *suitability,
@@ -95,7 +96,7 @@ void suitability_text_add_rows(struct survey *survey, const struct suitability *
     table_add_column(table, (struct column){"Threading", COLUMN_TEXT, COLUMN_VITAL});
     table_add_column(table, (struct column){columns[gain].title, COLUMN_TEXT, COLUMN_SPARSE});
     table_begin(table, survey->whole_ns);
-    for (size_t i = 0; i < shown; i++) {
+    for (size_t i = 0; i < MIN(shown, loops->count); i++) {
         uint32_t id = loops->items[i];
         double ratio = suitability->loops[id].gains[suitability->team];
         union cell all[FIELD_COUNT];
@@ -107,7 +108,7 @@ void suitability_text_add_rows(struct survey *survey, const struct suitability *
             all[FIELD_DEPENDENCE],
             all[FIELD_VERDICT],
             cell_text(ratio > 0 ? arena_format(&survey->arena, "%.2fx", ratio) : "")};
-        
+
         table_add(table, &(struct row){.cells = cells});
     }
     if (loops->count > shown)
@@ -140,7 +141,7 @@ static void add_details(struct survey *survey, const struct loop_suitability *lo
                                 survey->loops[id].number, suitability_verdict_name(loop->verdict),
                                 loop->why));
     if (loop->verdict == SUITABILITY_RECOMMENDED || loop->verdict == SUITABILITY_UNVERIFIED)
-    add_gains(sheet, loop);
+        add_gains(sheet, loop);
     if (!*loop->pragma.text || loop->verdict == SUITABILITY_NESTED)
         return;
     add_paragraph(sheet, loop->pragma.line
@@ -203,7 +204,7 @@ static void add_rows(struct survey *survey, const struct suitability *suitabilit
                      struct table *table, const u32_vector *loops, size_t shown) {
     add_columns(table);
     table_begin(table, survey->whole_ns);
-    for (size_t i = 0; i < shown; i++) {
+    for (size_t i = 0; i < MIN(shown, loops->count); i++) {
         const struct result_site *site =
             &survey->source.map.result->sites
                  .items[survey->source.loops.items[loops->items[i]].site];

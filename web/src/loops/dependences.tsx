@@ -76,7 +76,10 @@ function details(table: Table, loop: Row) {
         ["Findings", list("Findings")],
         ["Strides", list("Accesses")],
         ["Not followed", text("Not Followed")],
-        ["Iterations seen", `${count("Iterations Seen")}, at most ${count("Longest Burst")} in a row`],
+        [
+          "Iterations seen",
+          `${count("Iterations Seen")}, at most ${count("Longest Burst")} in a row`,
+        ],
       ]}
     />
   );
