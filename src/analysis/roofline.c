@@ -32,7 +32,7 @@ static struct error *gather_stays(const struct roofline *roofline, stay_vector *
             uint64_t now_ns = scan_time_ns(&scan, i);
             uint32_t next = (uint32_t)stays->count + 1;
             uint32_t number = map_intern(&indexes, map_pair(loop, thread), next);
-            if (number > stays->count)
+            if (!stays->count || number == next)
                 vector_push(stays, (struct stay){loop, thread, .first_ns = now_ns});
             struct stay *stay = &stays->items[number - 1];
             stay->time_ns += scan.columns[SAMPLE_WEIGHT][i];

@@ -137,7 +137,7 @@ static void warn_of_gaps(const struct roofline *roofline, bool is_partial, struc
     if (measured && threads > measured)
         table_warn(table,
                    "%u threads shared a loop, but the roofs were measured on %u CPU%s; "
-                   "those of L3 and DRAM may be too high",
+                   "those of L3 and DRAM may be too high, so count without binding ranks to CPUs",
                    threads, measured, report_plural(measured));
     roof_table_warn(table, result);
 }

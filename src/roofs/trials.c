@@ -200,10 +200,13 @@ static void add_roof(const struct team *team, enum roof_kind kind, roof_vector *
     struct result_roof roof = {kind, (uint32_t)team->runners.count};
     size_t rounds = team->trials / team->contests.count;
     VECTOR_FOR_EACH (contest, &team->contests) {
-        uint64_t rate = (uint64_t)(contest->calm_trials ? contest->calm_rate : contest->cpu_rate);
         if (contest->kind != kind)
             continue;
-        roof.is_disturbed |= 2 * (size_t)contest->calm_trials < rounds;
+        bool is_disturbed = 2 * (size_t)contest->calm_trials < rounds;
+        /* CPU clocks overstate what is shared, since a thread has more while another waits. */
+        bool trusts_cpu_clocks = kind < ROOF_L3 ? is_disturbed : !contest->calm_trials;
+        uint64_t rate = (uint64_t)(trusts_cpu_clocks ? contest->cpu_rate : contest->calm_rate);
+        roof.is_disturbed |= is_disturbed;
         if (rate > roof.rate) {
             roof.rate = rate;
             roof.kernel = contest->kernel->name;

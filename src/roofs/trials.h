@@ -1,7 +1,7 @@
 /* Measures roofs. Threads, each pinned to a CPU, run one kernel over the same few milliseconds: a
  * trial. The kernels take turns for many rounds, so a burst of other work spoils few trials of any.
- * A roof is the best trial in which the threads had their CPUs; without one, the best by their CPU
- * clocks. */
+ * A roof is the best trial in which the threads had their CPUs; for want of those, the best by
+ * their CPU clocks. */
 #pragma once
 
 #include "base/error.h"

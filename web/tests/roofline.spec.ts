@@ -4,7 +4,7 @@ import { expect } from "@playwright/test";
 import { stateOf, test } from "./fixtures";
 
 test("a dot of the roofline leads to its loop's source", async ({ page, visit, sonde, site }) => {
-  const program = sonde.compile("loops", "-DENTRIES=20000", "-Wl,--no-as-needed", "-lm");
+  const program = sonde.compile("loops", "-DENTRIES=40000", "-Wl,--no-as-needed", "-lm");
   sonde.run(site.folder, "collect", "roofline", "-r", "roof", "--", program);
   const file = join(site.folder, "roof.html");
   sonde.run(site.folder, "report", "roofline", "-r", "roof", "--format", "html", "-o", file);
