@@ -72,7 +72,8 @@ static bool is_merged(const struct source_loops *loops, uint32_t id, const loop_
 static bool may_have_stray_remainder(const struct source_loops *loops, uint32_t id,
                                      const loop_pieces *pieces, uint32_t end) {
     const struct source_loop *loop = &loops->loops.items[id];
-    return id + 1 < end && loop->version_count == 1 && !pieces->items->trip.has_unit_counter && !pieces->items->is_vector && loops->map.result->sites.items[loop->site].line &&
+    return id + 1 < end && loop->version_count == 1 && !pieces->items->trip.has_unit_counter &&
+           !pieces->items->is_vector && loops->map.result->sites.items[loop->site].line &&
            loop[1].written_site == loop->written_site && loop[1].parent == loop->parent;
 }
 

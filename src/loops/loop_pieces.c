@@ -47,7 +47,8 @@ static struct loop_piece straight_piece(const struct counted_function *function,
 }
 
 static bool has_measure(const struct loop_trip *trip) {
-    return trip->amounts[MEASURE_STORED_BYTES] || trip->amounts[MEASURE_LOADED_BYTES] || trip->amounts[MEASURE_FLOP];
+    return trip->amounts[MEASURE_STORED_BYTES] || trip->amounts[MEASURE_LOADED_BYTES] ||
+           trip->amounts[MEASURE_FLOP];
 }
 
 /* How many times `unit` goes into `trip`, by the best evidence that both have; or 0. */
@@ -104,8 +105,8 @@ static void weigh_loops(const struct counted_function *function, loop_pieces *pi
     }
 }
 
-/* A trip of several iterations that ends midway did only as many as its work shows. Where it can end
- * in several places, not even that tells whether the last had begun. */
+/* A trip of several iterations that ends midway did only as many as its work shows. Where it can
+ * end in several places, not even that tells whether the last had begun. */
 static void weigh_partial_trips(const struct counted_function *function, struct loop_piece *piece) {
     if (!piece->trip.leaves_midway || piece->share < 2 || !piece->whole)
         return;
@@ -175,15 +176,18 @@ static uint32_t version_for(const loop_pieces *pieces, bool is_vector) {
 }
 
 /* What a straight copy does only under a condition is the loop's work too. */
-static void adopt_branches(struct counted_function *function, uint32_t loop, const loop_pieces *others) {
+static void adopt_branches(struct counted_function *function, uint32_t loop,
+                           const loop_pieces *others) {
     const struct flow_graph *graph = &function->counts.function->graph;
     const uint32_t *innermost = function->counts.function->forest.innermost.items;
     VECTOR_FOR_EACH (piece, others) {
-        if (graph->blocks.items[piece->block].predecessor_count != 1 || !has_measure(&piece->trip) ||
+        if (graph->blocks.items[piece->block].predecessor_count != 1 ||
+            !has_measure(&piece->trip) ||
             function->loops->versions.items[function->owners[piece->block]].source_loop == loop)
             continue;
         uint32_t from = flow_predecessor(graph, piece->block, 0), owner = function->owners[from];
-        if (innermost[from] == innermost[piece->block] && function->loops->versions.items[owner].source_loop == loop)
+        if (innermost[from] == innermost[piece->block] &&
+            function->loops->versions.items[owner].source_loop == loop)
             function->owners[piece->block] = owner;
     }
 }
@@ -217,7 +221,7 @@ void loop_pieces_find(struct counted_function *function, uint32_t loop, loop_pie
     VECTOR_FOR_EACH (piece, &others) {
         weigh_straight(piece, &body, &unit);
         bool is_copy = factor > 1 && unit.amounts[MEASURE_STORED_BYTES] && piece->share;
- if (!is_copy && !repeats_loop(piece, &unit))
+        if (!is_copy && !repeats_loop(piece, &unit))
             continue;
         function->owners[piece->block] = piece->version = version_for(pieces, piece->is_vector);
         vector_push(pieces, *piece);

@@ -112,7 +112,8 @@ static void judge_exits(const struct mapped_function *function, uint32_t loop,
         if (find_exit(function, loop, *block) == FLOW_NONE)
             continue;
         trip->exits++;
-        trip->leaves_midway |= !leads_to(&function->graph, *block, function->forest.loops.items[loop].header);
+        trip->leaves_midway |=
+            !leads_to(&function->graph, *block, function->forest.loops.items[loop].header);
     }
     if (trip->exits > 1 && !trip->has_unit_counter)
         trip->steps[MEASURE_STORED_BYTES] = trip->steps[MEASURE_LOADED_BYTES] = 0;
@@ -138,7 +139,8 @@ struct loop_trip loop_trip_of(const struct block_counts *counts, uint32_t loop) 
     return trip;
 }
 
-uint64_t loop_trips_measure(const struct block_counts *counts, uint32_t loop, enum measure measure) {
+uint64_t loop_trips_measure(const struct block_counts *counts, uint32_t loop,
+                            enum measure measure) {
     const struct loop_forest *forest = &counts->function->forest;
     uint64_t sum = 0;
     for (uint32_t i = 0; i < forest->loops.items[loop].block_count; i++) {

@@ -4,7 +4,7 @@
 #include "loops/value_graph.h"
 
 enum {
- MOST_COPIES = 32 /* of an iteration in a trip of a scalar loop */
+    MOST_COPIES = 32 /* of an iteration in a trip of a scalar loop */
 };
 
 struct loop_trip loop_unit_of_copies(const loop_pieces *pieces, const loop_pieces *others) {
@@ -57,8 +57,9 @@ static uint32_t factor_of_copy(const struct loop_trip *trip, uint32_t suggested,
     bool only_loads = !trip->amounts[MEASURE_STORED_BYTES] && !trip->amounts[MEASURE_FLOP];
     for (uint32_t factor = MOST_COPIES; factor > 1; factor /= 2) {
         VECTOR_FOR_EACH (piece, pieces) {
-            bool fits = loop_piece_is_straight(piece) && piece->trip.has_call == trip->has_call &&
-                        (!only_loads || (factor == suggested && trip->amounts[MEASURE_LOADED_BYTES]));
+            bool fits =
+                loop_piece_is_straight(piece) && piece->trip.has_call == trip->has_call &&
+                (!only_loads || (factor == suggested && trip->amounts[MEASURE_LOADED_BYTES]));
             for (unsigned i = 0; i < MEASURE_COUNT; i++)
                 fits &= piece->trip.amounts[i] * factor == trip->amounts[i];
             if (fits)
@@ -68,8 +69,9 @@ static uint32_t factor_of_copy(const struct loop_trip *trip, uint32_t suggested,
     return 1;
 }
 
-uint32_t loop_unit_of_scalar(const struct counted_function *function, const struct loop_piece *scalar,
-                          const loop_pieces *pieces, const loop_pieces *others, struct loop_trip *unit) {
+uint32_t loop_unit_of_scalar(const struct counted_function *function,
+                             const struct loop_piece *scalar, const loop_pieces *pieces,
+                             const loop_pieces *others, struct loop_trip *unit) {
     *unit = scalar->trip;
     if (unit->has_unit_counter)
         return 1;
@@ -83,7 +85,7 @@ uint32_t loop_unit_of_scalar(const struct counted_function *function, const stru
         unit->amounts[i] = unit->amounts[i] % factor ? 0 : unit->amounts[i] / factor;
     for (unsigned i = 0; i < COUNT_OF(unit->steps); i++)
         unit->steps[i] = unit->steps[i] % factor ? 0 : unit->steps[i] / factor;
-    
+
     bool may_be_unrolled = function->loops->loops.items[version->source_loop].version_count == 1 &&
                            version->traits.unroll > 1 &&
                            unit->amounts[MEASURE_FLOP] % version->traits.unroll == 0;

@@ -120,7 +120,8 @@ static void fill_verdicts(struct findings *findings, uint32_t loop, union cell *
 void findings_fill(struct findings *findings, uint32_t loop, uint32_t version, union cell *cells) {
     union cell all[FINDING_COUNT];
     fill_blanks(all, FINDING_COUNT);
-    findings_fill_counts(version ? &findings->counts.versions[version] : &findings->counts.loops[loop], all);
+    findings_fill_counts(
+        version ? &findings->counts.versions[version] : &findings->counts.loops[loop], all);
     if (!version)
         fill_verdicts(findings, loop, all);
     for (unsigned i = 0; i < FINDING_COUNT; i++)

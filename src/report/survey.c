@@ -34,8 +34,8 @@ enum field {
     FIELD_TRAITS,
     FIELD_VERSION,
     FIELD_ADDRESS,
- FIELD_FINDINGS, /* as many as were collected */
- FIELD_COUNT = FIELD_FINDINGS + FINDING_COUNT,
+    FIELD_FINDINGS, /* as many as were collected */
+    FIELD_COUNT = FIELD_FINDINGS + FINDING_COUNT,
 };
 
 static const struct column columns[FIELD_FINDINGS] = {
@@ -97,8 +97,8 @@ static const struct survey_reason no_reason = {{REASON_UNKNOWN, "", ""}};
 
 /* Reasons take time to find, so they are left out where they are not wanted. */
 static void fill_loop(struct findings *findings, uint32_t id, bool with_reason, union cell *cells) {
- struct survey *survey = findings->survey;
- findings_fill(findings, id, 0, cells + FIELD_FINDINGS);
+    struct survey *survey = findings->survey;
+    findings_fill(findings, id, 0, cells + FIELD_FINDINGS);
     const struct survey_loop *loop = &survey->loops[id];
     const struct result_function *function = survey_function(survey, id);
     cells[FIELD_ID] = cell_number(loop->number);
@@ -118,10 +118,11 @@ static void fill_loop(struct findings *findings, uint32_t id, bool with_reason, 
 }
 
 /* Turns the cells of a loop into those of one of its versions. */
-static void fill_version(struct findings *findings, uint32_t loop, uint32_t index, union cell *cells) {
- struct survey *survey = findings->survey;
- uint32_t id = survey->source.loops.items[loop].first_version + index;
- findings_fill(findings, loop, id, cells + FIELD_FINDINGS);
+static void fill_version(struct findings *findings, uint32_t loop, uint32_t index,
+                         union cell *cells) {
+    struct survey *survey = findings->survey;
+    uint32_t id = survey->source.loops.items[loop].first_version + index;
+    findings_fill(findings, loop, id, cells + FIELD_FINDINGS);
     const struct survey_version *version = &survey->versions[id];
     cells[FIELD_TOTAL] = cell_number(version->time.total_ns);
     cells[FIELD_SELF] = cell_number(version->time.self_ns);
@@ -134,7 +135,7 @@ static void fill_version(struct findings *findings, uint32_t loop, uint32_t inde
 }
 
 static bool add_loop(struct findings *findings, struct table *table, uint32_t id) {
- const struct survey *survey = findings->survey;
+    const struct survey *survey = findings->survey;
     const struct source_loop *source = &survey->source.loops.items[id];
     const struct result_site *site = &survey->source.map.result->sites.items[source->site];
     union cell loop_cells[FIELD_COUNT], cells[FIELD_COUNT];
@@ -159,8 +160,9 @@ static void add_loops(struct findings *findings, struct table *table, const u32_
             return;
 }
 
-static void sort_loops(struct findings *findings, const struct sorting *sorting, u32_vector *loops) {
- const u32_vector *ranking = &findings->survey->ranking;
+static void sort_loops(struct findings *findings, const struct sorting *sorting,
+                       u32_vector *loops) {
+    const u32_vector *ranking = &findings->survey->ranking;
     bool by_reason = sorting->index == FIELD_WHY || sorting->index == FIELD_REASON_SOURCE ||
                      sorting->index == FIELD_REMEDY;
     AUTO_FREE union cell *keys = memory_allocate(ranking->count, sizeof *keys);
@@ -276,7 +278,8 @@ struct error *survey_report(struct profile *profile, const struct report_request
         add_loops(&findings, table, &loops, shown);
     warn_of_gaps(&survey, table);
     if (is_text && findings.counts.is_collected)
-        table_note(table, "'sonde report tripcounts' gives the entries, iterations, FLOP and bytes.");
+        table_note(table,
+                   "'sonde report tripcounts' gives the entries, iterations, FLOP and bytes.");
     if (is_text && survey.whole_ns)
         write_appendix(&survey, table);
     return NULL;

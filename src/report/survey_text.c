@@ -15,7 +15,7 @@
 #define EXPLAINED_SHARE 0.01
 
 enum {
- OWN_COLUMNS = 6
+    OWN_COLUMNS = 6
 };
 
 void survey_text_add_columns(struct table *table, const struct findings *findings) {
@@ -26,8 +26,8 @@ void survey_text_add_columns(struct table *table, const struct findings *finding
     table_add_column(table, (struct column){"Type", COLUMN_TEXT});
     table_add_column(table,
                      (struct column){"Traits", COLUMN_TEXT, COLUMN_OPTIONAL | COLUMN_SPARSE});
- if (findings)
- findings_add_columns(findings, table);
+    if (findings)
+        findings_add_columns(findings, table);
 }
 
 /* Keeps the place, and what fits of the function, from "[loop in FUNCTION at PLACE]". */
@@ -81,24 +81,25 @@ static const char *describe_type(struct survey *survey, uint32_t id, bool has_ch
 
 /* Of the versions without time, the first body stands for all. */
 static void add_versions(struct findings *findings, struct table *table, uint32_t loop) {
- struct survey *survey = findings->survey;
+    struct survey *survey = findings->survey;
     const struct source_loop *source = &survey->source.loops.items[loop];
     for (uint32_t i = 0, id = source->first_version; i < source->version_count; i++, id++) {
         struct survey_time time = survey->versions[id].time;
         if (!time.total_ns && (i || survey->loops[loop].vector_ns))
             continue;
         union cell cells[OWN_COLUMNS + FINDING_COUNT] = {cell_number(time.self_ns),
-                              cell_number(time.total_ns),
-                              cell_number(CELL_BLANK),
-                              cell_text(survey_version_type(survey, id)),
-                              cell_text(describe_vectors(survey, id)),
-                              cell_text(describe_traits(survey, id))};
- findings_fill(findings, loop, id, cells + OWN_COLUMNS);
+                                                         cell_number(time.total_ns),
+                                                         cell_number(CELL_BLANK),
+                                                         cell_text(survey_version_type(survey, id)),
+                                                         cell_text(describe_vectors(survey, id)),
+                                                         cell_text(describe_traits(survey, id))};
+        findings_fill(findings, loop, id, cells + OWN_COLUMNS);
         table_add(table, &(struct row){.depth = 1, .cells = cells});
     }
 }
 
-void survey_text_add_rows(struct survey *survey, struct findings *findings, struct table *table, const u32_vector *loops, size_t shown) {
+void survey_text_add_rows(struct survey *survey, struct findings *findings, struct table *table,
+                          const u32_vector *loops, size_t shown) {
     size_t room = table->style.width - MIN(table->style.width, BESIDE_NAME_WIDTH);
     bool is_tight = false, has_doubts = false;
     for (size_t i = 0; table->style.width && i < shown; i++)
@@ -116,9 +117,9 @@ void survey_text_add_rows(struct survey *survey, struct findings *findings, stru
             cell_text(is_tight ? shorten_name(survey, &table->style, name, room) : name),
             cell_text(describe_type(survey, id, has_children)),
             cell_text(has_children ? "" : describe_traits(survey, loop->leading_version))};
- if (findings)
- findings_fill(findings, id, 0, cells + OWN_COLUMNS);
- table_add(table, &(struct row){.cells = cells});
+        if (findings)
+            findings_fill(findings, id, 0, cells + OWN_COLUMNS);
+        table_add(table, &(struct row){.cells = cells});
         if (has_children)
             add_versions(findings, table, id);
         rest_ns -= loop->time.self_ns;

@@ -1,4 +1,5 @@
-/* A row for each loop that was sampled or chosen, with its counts or the reason that it has none. */
+/* A row for each loop that was sampled or chosen, with its counts or the reason that it has none.
+ */
 #include "report/definitions.h"
 #include "report/findings.h"
 #include "report/sorting.h"
@@ -38,7 +39,8 @@ static void fill(struct survey *survey, const struct loop_counts *counts, uint32
     cells[FIELD_FUNCTION] = cell_text(function->name);
     cells[FIELD_LOCATION] = cell_text(survey_source_location(survey, id));
     cells[FIELD_SELF] = cell_number(survey->loops[id].time.self_ns);
-    cells[FIELD_MODULE] = cell_text(survey->source.map.result->modules.items[function->module].name);
+    cells[FIELD_MODULE] =
+        cell_text(survey->source.map.result->modules.items[function->module].name);
     findings_fill_counts(&counts->loops[id], cells + FIELD_COUNTS);
 }
 
@@ -68,7 +70,8 @@ static void add_row(struct survey *survey, const struct loop_counts *counts, uin
     const struct result_site *site = &survey->source.map.result->sites.items[loop->site];
     union cell cells[FIELD_COUNT];
     fill(survey, counts, id, cells);
-    table_add(table, &(struct row){.cells = cells, .place = {site->function, site->file, site->line}});
+    table_add(table,
+              &(struct row){.cells = cells, .place = {site->function, site->file, site->line}});
     const struct loop_count *count = &counts->loops[id];
     if (count->reason)
         table_remark(table, 1, "%s: %s", count->is_counted ? "iterations not known" : "not counted",
@@ -101,13 +104,14 @@ struct error *tripcounts_report(struct profile *profile, const struct report_req
         keys[i] = cells[sorting.index];
     }
     AUTO_FREE uint32_t *order = sorting_order(&sorting, keys, loops.count);
-    size_t shown = MIN(loops.count, report_limit(request, USUAL_LOOPS));
-    for (size_t i = 0; i < shown; i++)
+    size_t shown = report_limit(request, USUAL_LOOPS);
+    for (size_t i = 0; i < loops.count && i < shown; i++)
         add_row(&survey, &counts, loops.items[order[i]], table);
     if (loops.count > shown)
         table_remark(table, 0, "%zu more loop%s; raise --limit", loops.count - shown,
                      report_plural(loops.count - shown));
-    table_note(table, "Trips are iterations per entry. FLOP and bytes leave out inner loops and callees.");
+    table_note(table,
+               "Trips are iterations per entry. FLOP and bytes leave out inner loops and callees.");
     if (is_filtered)
         table_warn(table, "filters only choose among the loops; the counts are of the whole run");
     return NULL;

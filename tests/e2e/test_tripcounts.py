@@ -111,7 +111,7 @@ def without_avx512(sonde, program):
 
 
 def count_everything(sonde, program, stand_in=None):
-    """The loops of each function. Nothing is sampled, so the program may be as short as it likes."""
+    """The loops of each function. Nothing is sampled, so the program may be very short."""
     stand_in = stand_in or program
     counted = sonde.cwd / f"counted-{program.parent.name}"
     sonde.execute(sonde.tools / "count_blocks", "count", sample_everywhere(sonde, stand_in),
