@@ -93,6 +93,8 @@ def test_everything_that_help_lists_works(run):
     answers["allocations"] = "sonde collect memory-consumption"
     answers["data-objects"] = "sonde collect memory-access"
     answers["hw-events"] = "event-config"
+    answers["roofline"] = answers["roofs"] = "sonde collect roofline"
+    answers["dependencies"] = answers["suitability"] = "sonde collect dependencies"
     answers.update(waits="has no waits", blocked="has no waits", timeline="on a CPU",
                    openmp="No OpenMP regions were recorded")
     for report in entries(sonde.run("help", "reports").stdout, "Reports"):
