@@ -94,6 +94,7 @@ def test_everything_that_help_lists_works(run):
     answers["data-objects"] = "sonde collect memory-access"
     answers["hw-events"] = "event-config"
     answers["roofline"] = answers["roofs"] = "sonde collect roofline"
+    answers["tripcounts"] = "sonde collect tripcounts"
     answers["dependencies"] = answers["suitability"] = "sonde collect dependencies"
     answers.update(waits="has no waits", blocked="has no waits", timeline="on a CPU",
                    openmp="No OpenMP regions were recorded")
