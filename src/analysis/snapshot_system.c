@@ -17,12 +17,13 @@ static void judge_overheads(struct snapshot_page *page, double storage_ns) {
     double streams_ns = MAX(times->all.use_ns[USE_IO] - storage_ns, 0);
     double kernel = snapshot_ratio(times->all.use_ns[USE_KERNEL] + streams_ns, times->all.whole_ns);
     uint32_t site = times->sites[streams_ns > times->all.use_ns[USE_KERNEL] ? USE_IO : USE_KERNEL];
-    bool is_unseen = 2 * (double)times->unseen_kernel_ns > kernel * times->all.whole_ns;
+    uint64_t cpu_ns = times->cpu_ns[USE_KERNEL] + times->cpu_ns[USE_IO] + times->unseen_kernel_ns;
+    bool is_unseen = 2 * times->unseen_kernel_ns > cpu_ns;
     const char *place =
         is_unseen
             ? ", which samples meet only in a dynamically linked program that starts under Sonde"
             : snapshot_place(page, site);
-    uint64_t cpu_ns = times->cpu_ns[USE_KERNEL] + times->cpu_ns[USE_IO] + times->unseen_kernel_ns;
+
     if (kernel >= KERNEL_SHARE && snapshot_is_well_sampled(page, (double)cpu_ns))
         snapshot_add_finding(
             page, SNAPSHOT_METRIC_COUNT, AVOIDABLE_SHARE * kernel,

@@ -40,8 +40,11 @@ static void add_row(struct snapshot_times *times, struct places *places,
     uint32_t site = profile_own_frame(profile, row.stack).site;
     (sleeps ? thread->blocked_ns : thread->cpu_ns)[use] += row.weight_ns;
     times->cpu_ns[use] += sleeps ? 0 : row.weight_ns;
-    thread->uses_openmp |= stack->within_openmp;
-    thread->is_worker |= stack->is_worker;
+    thread->uses_openmp |= stack->within_openmp && !stack->is_worker;
+    if (stack->is_worker)
+        thread->worker_ns += row.weight_ns;
+    else if (stack->has_own_code && !stack->is_incomplete)
+        thread->leader_ns += row.weight_ns;
     thread->has_whole_stack |= stack->has_own_code && !stack->is_incomplete;
     if (use != USE_WORK)
         add_place(places, (struct place){row.thread, site, use, row.weight_ns});
@@ -157,7 +160,11 @@ static void sum_busy_threads(struct snapshot_times *times, size_t count, uint64_
     for (struct snapshot_thread *thread = times->threads; thread < times->threads + count;
          thread++) {
         share_out_ready_time(thread);
-        thread->is_worker |= thread->uses_openmp && !thread->has_whole_stack;
+        /* The runtime's constructors and destructors give any thread a few stacks like a worker's.
+         */
+        thread->is_worker = thread->worker_ns > thread->leader_ns ||
+                            (thread->uses_openmp && !thread->has_whole_stack);
+        thread->uses_openmp |= thread->is_worker;
         for (enum snapshot_use use = 0; use < USE_COUNT; use++)
             thread->total_ns += snapshot_thread_ns(thread, use);
         most_ns = MAX(most_ns, effort_ns(thread));

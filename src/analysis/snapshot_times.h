@@ -9,6 +9,7 @@ struct snapshot_thread {
     uint64_t cpu_ns[USE_COUNT], blocked_ns[USE_COUNT];
     uint64_t serial_cpu_ns, serial_blocked_ns; /* outside OpenMP and MPI */
     uint64_t region_work_ns;                   /* CPU time in the bodies of regions */
+    uint64_t worker_ns, leader_ns;  /* on stacks that begin in OpenMP's runtime; in the program */
     uint64_t runnable_ns, ready_ns; /* by the scheduler; the second is part of the first */
     uint64_t mpi_calls_ns;          /* by the wrappers */
     double mpi_ready_ns;            /* the part of its wait for a CPU that fell in those calls */

@@ -32,6 +32,7 @@ struct polled_thread {
     uint64_t read_ns;
     struct totals totals;
     bool is_asleep; /* at `place`, when it was last read */
+    bool is_place_sure;
     struct sleep_sum place;
     int64_t unseen_sleep_ns;
     /* Not yet in rows: */
@@ -171,7 +172,11 @@ static void look_at(struct polls *polls, struct thread *task) {
     thread->runnable_ns += runnable_ns;
     thread->ready_ns += ready_ns;
     thread->unseen_sleep_ns += (int64_t)period_ns - (int64_t)runnable_ns;
-    if (!thread->is_asleep || now.slices != before.slices) {
+    /* The first look at a sleep may meet code that was mapped since the drain, so it is repeated.
+     */
+    bool is_same_sleep = thread->is_asleep && now.slices == before.slices;
+    if (!is_same_sleep || !thread->is_place_sure) {
+        thread->is_place_sure = is_same_sleep;
         read_affinity(thread);
         thread->is_asleep = find_asleep(polls, task, thread);
     }

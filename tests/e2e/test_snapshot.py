@@ -93,8 +93,11 @@ def test_serial_openmp(sonde, limited, env):
 
 
 @needs_two_cpus
-def test_openmp_imbalance_in_detail(sonde, limited):
-    page = snapshot(sonde, limited, "uneven", analysis="hpc-performance", env=PASSIVE)
+def test_openmp_imbalance_in_detail(sonde, build, limited):
+    """A sample in the runtime's constructor has the stack of a worker, and must not make one."""
+    library = build("slow_start.c", "-shared", "-fPIC", name="libgomp.so.slow")
+    page = snapshot(sonde, "env", f"LD_PRELOAD={library}", limited, "uneven",
+                    analysis="hpc-performance", env=PASSIVE)
     page.expect_first("openmp_imbalance", "threading")
     assert page.summary["snapshot"]["detailed"] and page.summary["survey"]["loops"]
     assert page.summary["interval_s"] <= 0.00101
