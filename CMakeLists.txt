@@ -32,7 +32,7 @@ find_path(PFM_INCLUDE perfmon/pfmlib.h REQUIRED)
 find_library(YAML NAMES libyaml.a yaml REQUIRED)
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/(cli/(server_)?main\\.c|runtime/[^/]*)$")
+list(FILTER core_sources EXCLUDE REGEX "/src/(cli/server_main\\.c|runtime/[^/]*)$")
 # OTF2 is not linked but loaded on demand, by the name that has its major version.
 pkg_check_modules(OTF2 otf2>=3)
 list(FILTER OTF2_LINK_LIBRARIES INCLUDE REGEX "(otf2|open-trace-format2)\\.so$")
@@ -66,9 +66,19 @@ if(web_bundles)
     COMPILE_DEFINITIONS SONDE_WEB_DIRECTORY="${CMAKE_BINARY_DIR}/web")
 endif()
 
-add_executable(sonde src/cli/main.c)
+add_executable(sonde src/main.c)
 target_link_libraries(sonde PRIVATE sonde_core)
 install(TARGETS sonde)
+
+# Links that stand in for Intel's commands, in a folder that only `sonde env` puts on PATH.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/compat/compat.c)
+file(STRINGS src/compat/compat.c compat_rows REGEX "^    {\"")
+file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/lib/sonde/compat)
+foreach(row IN LISTS compat_rows)
+  string(REGEX REPLACE "^[^\"]*\"([^\"]*)\".*" "\\1" name "${row}")
+  file(CREATE_LINK ../../../bin/sonde ${CMAKE_BINARY_DIR}/lib/sonde/compat/${name} SYMBOLIC)
+endforeach()
+install(DIRECTORY ${CMAKE_BINARY_DIR}/lib/sonde/compat DESTINATION lib/sonde)
 
 # A program of its own, so that only `sonde serve` pays for loading the TLS libraries.
 add_executable(sonde-server src/cli/server_main.c)

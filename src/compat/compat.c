@@ -1,0 +1,23 @@
+/* CMakeLists.txt makes a link for each row of this table. */
+#include "compat/compat.h"
+
+#include "base/file.h"
+
+#include <string.h>
+
+static const struct compat_command commands[] = {
+    {NULL},
+};
+
+const struct compat_command *compat_find(const char *path) {
+    for (const struct compat_command *command = commands; command->name; command++)
+        if (strcmp(command->name, file_base_name(path)) == 0)
+            return command;
+    return NULL;
+}
+
+char *compat_introduction(const struct compat_command *command) {
+    return memory_format("this %s is Sonde " SONDE_VERSION
+                         ", which stands in for %s and is not affiliated with Intel",
+                         command->name, command->stands_for);
+}

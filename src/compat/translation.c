@@ -1,0 +1,101 @@
+#include "compat/translation.h"
+
+#include "base/notice.h"
+#include "base/spelling.h"
+#include "base/text.h"
+#include "cli/cli.h"
+
+#include <string.h>
+#include <strings.h>
+
+void translation_init(struct translation *translation, const struct compat_command *command,
+                      char *const *words) {
+    *translation = (struct translation){command, .words = {&translation->arena, words}};
+}
+
+void translation_deinit(struct translation *translation) {
+    vector_deinit(&translation->options);
+    vector_deinit(&translation->kept);
+    arena_deinit(&translation->arena);
+}
+
+void translation_add(struct translation *translation, const char *name, const char *value) {
+    vector_push(&translation->options, arena_format(&translation->arena, "--%s%s%s", name,
+                                                    value ? "=" : "", value ? value : ""));
+}
+
+const char *translation_value(const struct translation *translation, const char *name) {
+    const char *value = NULL;
+    VECTOR_FOR_EACH (kept, &translation->kept)
+        value = strcmp(kept->name, name) == 0 ? kept->value : value;
+    return value;
+}
+
+static struct error *find_option(const struct translation *translation,
+                                 const struct foreign_option *table, struct word word,
+                                 const struct foreign_option **found) {
+    struct nearest nearest = {word.name};
+    for (*found = table; (*found)->name; ++*found) {
+        if (word.name[0] && !word.name[1] ? word.name[0] == (*found)->letter
+                                          : strcasecmp(word.name, (*found)->name) == 0)
+            return NULL;
+        text_consider(&nearest, (*found)->name);
+    }
+    if (nearest.best)
+        return error_usage("%s has no option '%s'; did you mean --%s?", translation->command->name,
+                           word.typed, nearest.best);
+    return error_usage("%s has no option '%s'; see '%s --help'", translation->command->name,
+                       word.typed, translation->command->name);
+}
+
+static struct error *treat(struct translation *translation, const struct foreign_option *option,
+                           const char *value) {
+    if (option->translate)
+        return option->translate(translation, value);
+    if (option->treatment == TREAT_REFUSE)
+        return error_usage("Sonde does not support --%s; %s", option->name, option->text);
+    if (option->treatment == TREAT_IGNORE)
+        notice("--%s has no effect here: %s", option->name, option->text);
+    else if (option->treatment == TREAT_KEEP)
+        vector_push(&translation->kept, (struct kept_option){option->name, value ? value : ""});
+    else
+        translation_add(translation, option->text ? option->text : option->name, value);
+    return NULL;
+}
+
+struct error *translation_read(struct translation *translation,
+                               const struct foreign_option *table) {
+    for (;;) {
+        struct words ahead = translation->words;
+        struct word word = words_take(&ahead);
+        if (word.kind != WORD_DASHED)
+            return NULL;
+        translation->words = ahead;
+        const struct foreign_option *option = NULL;
+        TRY(find_option(translation, table, word, &option));
+        if (word.value && !option->takes_value)
+            return error_usage("--%s takes no value; leave out '=%s'", option->name, word.value);
+        const char *value =
+            word.value || !option->takes_value ? word.value : words_take_value(&translation->words);
+        if (option->takes_value && (!value || !*value))
+            return error_usage("--%s needs a value; see '%s --help'", option->name,
+                               translation->command->name);
+        TRY(treat(translation, option, value));
+    }
+}
+
+int translation_run(struct translation *translation, const char *action, const char *subject,
+                    char *const *program) {
+    CLEANUP(vector_deinit) string_vector words = {0};
+    vector_push(&words, action);
+    if (subject)
+        vector_push(&words, subject);
+    VECTOR_FOR_EACH (option, &translation->options)
+        vector_push(&words, *option);
+    if (program && *program)
+        vector_push(&words, "--");
+    for (; program && *program; program++)
+        vector_push(&words, *program);
+    vector_push(&words, NULL);
+    return cli_run((char *const *)words.items);
+}
