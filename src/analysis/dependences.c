@@ -203,7 +203,7 @@ const char *dependences_unseen_text(const struct loop_dependences *loop, struct 
         const char *words;
     } spots[] = {{BLIND_GATHERS, "gathers"},
                  {BLIND_SCATTERS, "scatters"},
-                 {BLIND_MASKED_STORES, "masked stores"},
+                 {BLIND_MASKED_ACCESSES, "masked accesses"},
                  {BLIND_OTHER_ACCESSES, "string instructions or thread-local data"},
                  {BLIND_X87, "x87 registers"}};
     const char *list = "";

@@ -151,6 +151,16 @@ static void add_relatives(const struct source_loops *source, bool with_outer, bo
         is_chosen[id] |= is_chosen[source->loops.items[id].parent];
 }
 
+/* Mathematical functions keep no state, and a stub would only hide the name of what it leads to. */
+static bool is_worth_following(const struct code_map *map, uint32_t id) {
+    const struct result_function *function =
+        &map->result->functions.items[map->functions.items[id].function];
+    const char *module = map->result->modules.items[function->module].name;
+    return id && !strstr(function->name, "@plt") && strcmp(function->name, "[plt]") != 0 &&
+           strncmp(module, "libm.so", strlen("libm.so")) != 0 &&
+           strncmp(module, "libmvec.so", strlen("libmvec.so")) != 0;
+}
+
 /* Marks the functions that were sampled below a chosen loop. */
 static void mark_callees(const struct source_loops *source, const bool *is_chosen,
                          bool *is_copied) {
@@ -159,8 +169,9 @@ static void mark_callees(const struct source_loops *source, const bool *is_chose
     for (size_t id = 1; id < result->stacks.count; id++) {
         const struct result_stack *stack = &result->stacks.items[id];
         uint32_t version = source->location_versions.items[stack->location];
-        is_copied[source->map.locations.items[stack->location].function] |=
-            is_within[stack->parent];
+        uint32_t function = source->map.locations.items[stack->location].function;
+        is_copied[function] |=
+            is_within[stack->parent] && is_worth_following(&source->map, function);
         is_within[id] =
             is_within[stack->parent] || is_chosen[source->versions.items[version].source_loop];
     }

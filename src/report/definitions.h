@@ -17,6 +17,7 @@ MUST_USE report_function hw_events_report;
 MUST_USE report_function allocations_report;
 MUST_USE report_function mpi_waits_report, mpi_pending_report;
 MUST_USE report_function data_objects_report;
+MUST_USE report_function dependencies_report;
 MUST_USE report_function suitability_report;
 MUST_USE report_function roofline_report, roofs_report;
 MUST_USE report_function calls_report, survey_report, tripcounts_report;

@@ -37,7 +37,7 @@ enum blind_spot {
     BLIND_CALLS = 1 << 0,
     BLIND_GATHERS = 1 << 1,
     BLIND_SCATTERS = 1 << 2,
-    BLIND_MASKED_STORES = 1 << 3,
+    BLIND_MASKED_ACCESSES = 1 << 3,
     BLIND_OTHER_ACCESSES = 1 << 4, /* by string instructions, or to thread-local data */
     BLIND_X87 = 1 << 5,            /* values that stay in its registers */
     BLIND_PURE_CALLS = 1 << 6,     /* to mathematical functions, which keep no state */
@@ -54,7 +54,8 @@ struct result_watched_loop {
 
 /* The later one comes, the more it stands in the way. */
 enum dependence_kind {
-    DEPENDENCE_PRIVATE, /* a variable that each iteration writes before it reads it */
+    DEPENDENCE_PRIVATE,   /* a variable that each iteration writes before it reads it */
+    DEPENDENCE_KEPT_LOAD, /* a register keeps what one iteration loaded for the next */
     DEPENDENCE_REDUCTION,
     DEPENDENCE_WAW,
     DEPENDENCE_WAR,
