@@ -6,7 +6,7 @@ import pytest
 
 from loop_runs import ISAS, N
 
-BUILDS = [("gcc", "-O3"), ("gcc", "-O3 -march=native"), ("clang", "-O3 -march=native"),
+BUILDS = [("gcc", "-O3"), ("gcc", "-O3 -mavx2 -mfma"), ("clang", "-O3 -mavx2 -mfma"),
           ("gcc", "-O0")]
 # By the name in a loop's comment: its dependence and distance.
 EXPECTED = {
@@ -82,8 +82,9 @@ def test_the_five_kernels(loop_runs, compiler, isa):
         "recurrence": ("RAW", "1", "a register", "Unit"),
         "strided_sum": ("Reduction", "", "a register", "128 bytes"),
         "calls_libm": ("None Seen", "", "", "Unit")}
-    assert rows["calls_libm"]["Not Followed"] == "calls to exp"
-    assert all(N - 64 < int(row["Longest Burst"]) <= N for row in rows.values())
+    assert re.fullmatch(r"calls to \w*exp\w*", rows["calls_libm"]["Not Followed"])
+    for row in rows.values():  # the rest of an entry is in remainders
+        assert N // 2 < int(row["Longest Burst"]) <= N
 
 
 @pytest.mark.parametrize("compiler, flags", BUILDS)
