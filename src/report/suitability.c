@@ -10,6 +10,7 @@
 
 #define USUAL_LOOPS 15
 #define DETAILED_LOOP_LIMIT 5
+#define BUSY_SHARE 0.8
 
 enum field {
     FIELD_ID,
@@ -181,6 +182,17 @@ static void add_notes(const struct gain_machine *machine, struct table *table) {
                GAIN_COST_GROWTH);
 }
 
+static void warn_of_idle_time(const struct suitability *suitability, const struct result *result,
+                              struct table *table) {
+    double busy_share = (double)result_number(result, FACT_CPU_NS) / suitability->program_ns;
+    if (busy_share < BUSY_SHARE)
+        table_warn(
+            table,
+            "the program ran for only %.0f%% of its elapsed time, and the rest is taken to stay; "
+            "if it waited for a CPU, the gains are too low, so survey it on a quiet machine",
+            100 * busy_share);
+}
+
 static void sort_loops(struct survey *survey, const struct suitability *suitability,
                        const struct sorting *sorting, u32_vector *loops) {
     const u32_vector *ranking = &suitability->ranking;
@@ -239,6 +251,8 @@ struct error *suitability_report(struct profile *profile, const struct report_re
         table_warn(table, "no selected sample fell in a loop that was watched");
     else
         add_notes(&suitability.machine, table);
+    if (loops.count)
+        warn_of_idle_time(&suitability, profile->result, table);
     if (is_text && shown)
         write_appendix(&survey, &suitability, &loops, shown, table);
     return NULL;
