@@ -16,6 +16,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define ENOUGH_PERCENT 93
+
 struct error *loop_round_init(struct loop_round *round, const struct invocation *invocation,
                               const char *directory) {
     static const struct finalize_options plain = {0};
@@ -63,18 +65,30 @@ static struct error *choose_and_copy(struct loop_round *round, const bool *is_re
     return check_something_is_copied(round);
 }
 
+/* Whether a second plan, with more loops, is worth its time. */
+static bool falls_short(const struct loop_round *round, const bool *is_refused) {
+    const struct source_loops *source = &round->survey.source;
+    uint64_t whole_ns = 0, countable_ns = 0;
+    for (uint32_t id = 1; id < source->loops.count; id++)
+        whole_ns += round->survey.loops[id].time.self_ns;
+    VECTOR_FOR_EACH (id, &round->choice.loops)
+        if (!is_refused[source->loops.items[*id].function])
+            countable_ns += round->survey.loops[*id].time.self_ns;
+    return countable_ns < whole_ns / 100 * ENOUGH_PERCENT;
+}
+
 struct error *loop_round_plan(struct loop_round *round) {
     TRY(profile_init(&round->profile, round->earlier, &round->selection));
     TRY(survey_init(&round->survey, &round->profile));
     const struct source_loops *source = &round->survey.source;
     AUTO_FREE bool *is_refused = memory_allocate(source->map.functions.count, sizeof *is_refused);
+    for (uint32_t i = 1; i < source->map.functions.count; i++)
+        is_refused[i] = original_is_out_of_bounds(
+            &round->earlier->modules.items[original_module(&source->map, i)]);
     TRY(choose_and_copy(round, is_refused));
     VECTOR_FOR_EACH (refusal, &round->host.plan.refusals)
         is_refused[refusal->function] = true;
-    bool falls_short = false;
-    VECTOR_FOR_EACH (loop, &round->choice.loops)
-        falls_short |= is_refused[source->loops.items[*loop].function];
-    if (!falls_short || round->invocation->loops)
+    if (round->invocation->loops || !falls_short(round, is_refused))
         return NULL;
     loop_host_deinit(&round->host);
     round->host = (struct loop_host){0};

@@ -84,10 +84,14 @@ static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+bool original_is_out_of_bounds(const struct result_module *module) {
+    return starts_with(module->name, "ld-") || starts_with(module->name, PRELOAD_LIBRARY_PREFIX);
+}
+
 const char *original_obstacle(const struct elf_image *image, const struct result_module *module) {
     if (image->machine != EM_X86_64 || image->word_size != 8)
         return "it is not code for x86-64";
-    if (starts_with(module->name, "ld-") || starts_with(module->name, PRELOAD_LIBRARY_PREFIX))
+    if (original_is_out_of_bounds(module))
         return "it belongs to the loader or to Sonde";
     if (!original_dynamic_address(image) ||
         (dynamic_value(image, DT_FLAGS_1) & DF_1_PIE && !find_header(image, PT_INTERP).p_type))

@@ -18,3 +18,6 @@ struct elf_section original_identity(const struct elf_image *image);
 static inline uint32_t original_module(const struct code_map *map, uint32_t function) {
     return map->result->functions.items[map->functions.items[function].function].module;
 }
+
+/* Whether it is the loader or a library of Sonde's, which are never copied. */
+bool original_is_out_of_bounds(const struct result_module *module);

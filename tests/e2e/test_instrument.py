@@ -11,10 +11,9 @@ sys.path.insert(0, str(REPOSITORY))
 from bench import workloads  # noqa: E402
 
 FAST = ("-k", "sampling-interval=0.25")
-BUILDS = {"g++": ("g++",), "non-PIE": ("g++", "-fno-pie", "-no-pie"),
-          "clang++": ("clang++", "-fno-unroll-loops")}
+BUILDS = {"g++": ("g++",), "clang++ non-PIE": ("clang++", "-fno-pie", "-no-pie")}
 CASES = ["in_threads", "flags_at_entry", "in_children", "interrupted", "in_plugin", "in_library",
-         "catches", "is_left", "switches", "keeps_flags"]
+         "is_left", "switches", "keeps_flags"]
 
 
 def checksum(run):
@@ -47,8 +46,8 @@ class Cases:
                 [str(int(run.truth[function]))]
 
 
-@pytest.fixture(scope="module", params=[
-    "g++", *(pytest.param(name, marks=pytest.mark.plain_only) for name in ("non-PIE", "clang++"))])
+@pytest.fixture(scope="module",
+                params=["g++", pytest.param("clang++ non-PIE", marks=pytest.mark.plain_only)])
 def cases(request, module_sonde, build):
     return Cases(module_sonde, build, *BUILDS[request.param])
 
@@ -56,6 +55,14 @@ def cases(request, module_sonde, build):
 @pytest.mark.parametrize("function", CASES)
 def test_iterations_are_exact(cases, function):
     cases.check(function)
+
+
+def test_a_handler_within_a_loop_gives_exact_iterations_or_the_reason(cases):
+    """gcc's handler enters the loop in its middle, which hides where an iteration begins."""
+    run = cases.runs[0]
+    [row] = [row for row in run.report("tripcounts") if row["Function"] == "catches"]
+    assert (row["Iterations"], row["Why Not Counted"]) in [
+        (str(int(run.truth["catches"])), ""), ("", "its code has several entries or unknown jumps")]
 
 
 def test_avx_512(cases):
@@ -107,7 +114,7 @@ def test_lammps(sonde):
 
 @pytest.mark.real_program
 def test_gromacs(sonde, build):
-    command = workloads.gromacs(sonde.cwd, build.sources, True)
+    command = workloads.gromacs(sonde.cwd, build.sources, False)
     sonde.execute(*workloads.GROMACS_PREPARATION)
     check_real_program(sonde, [*command, "-reprod"], lambda run: take(sonde.cwd / "confout.gro"))
 

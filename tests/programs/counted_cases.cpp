@@ -162,7 +162,7 @@ KERNEL __attribute__((target("avx512f"))) uint64_t wide(long trips, uint64_t x) 
     __m512i sums = _mm512_set1_epi64(static_cast<long>(x));
     for (long i = 0; i < trips; i++) {
         __m512i step = _mm512_maskz_loadu_epi64(static_cast<__mmask8>(i), steps);
-        sums = _mm512_add_epi64(_mm512_mul_epu32(sums, sums), step);
+        sums = (sums ^ sums >> 7) * 5 + step;
     }
     return _mm512_cvtsi512_si32(sums);
 }

@@ -27,11 +27,11 @@ void install_note_fate(struct loops_module *module, enum loops_fate fate) {
 
 /* Another module may have nothing at these addresses, so the kernel does the reading. */
 static bool holds(uintptr_t address, const uint8_t *bytes, size_t size) {
-    uint8_t piece[256];
+    uint8_t piece[256] = {0};
     for (size_t done = 0; done < size; done += sizeof piece) {
         size_t length = size - done < sizeof piece ? size - done : sizeof piece;
         struct iovec here = {piece, length}, there = {system_pointer(address + done), length};
-        system_fill(piece, 0, sizeof piece);
+
         if (system_call(SYS_process_vm_readv, system_call(SYS_getpid), &here, 1, &there, 1) !=
             (long)length)
             return false;
@@ -170,10 +170,9 @@ void install_module(uint32_t index, uintptr_t base) {
     }
 }
 
-bool install_jump(uintptr_t address, void (*target)(void)) {
-    if (!reaches(address + JUMP_SIZE, (uintptr_t)target) ||
-        !protect(address, JUMP_SIZE, PROT_WRITE))
+bool install_jump(uintptr_t address, uintptr_t target) {
+    if (!reaches(address + JUMP_SIZE, target) || !protect(address, JUMP_SIZE, PROT_WRITE))
         return false;
-    put_jump(system_pointer(address), (uintptr_t)target);
+    put_jump(system_pointer(address), target);
     return protect(address, JUMP_SIZE, 0);
 }

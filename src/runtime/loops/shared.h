@@ -27,5 +27,5 @@ void loops_hook_adopt(void), loops_hook_begin(void), loops_hook_step(void), loop
 /* Installs a module's copies, unless what is loaded at `base` is another one, or has them. */
 void install_module(uint32_t index, uintptr_t base);
 /* Overwrites code. False if that is forbidden. */
-bool install_jump(uintptr_t address, void (*target)(void));
+bool install_jump(uintptr_t address, uintptr_t target);
 void install_note_fate(struct loops_module *module, enum loops_fate fate);

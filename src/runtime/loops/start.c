@@ -49,5 +49,5 @@ void sonde_loops_start(int segment) {
     }
     visit_modules();
     if (is_empty_function(system_pointer(_r_debug.r_brk)))
-        install_jump(_r_debug.r_brk, on_loader_change);
+        install_jump(_r_debug.r_brk, (uintptr_t)on_loader_change);
 }

@@ -27,11 +27,11 @@ static uint64_t own_epoch(void) {
 
 /* A block with this owner is the thread's own, or that of a dead one whose stack it has. */
 static uint32_t choose_block(uint64_t owner) {
-    uint32_t taken = shared->threads_taken;
-    for (uint32_t i = 0; i < taken && i < shared->thread_limit; i++)
+    for (uint32_t i = 0; i < shared->thread_limit && i < shared->threads_taken; i++)
         if (loops_thread_at(shared, shared, i)->owner == owner)
             return i;
-    return shared->threads_taken++ % shared->thread_limit;
+    uint32_t next = shared->threads_taken++;
+    return shared->thread_limit ? next % shared->thread_limit : 0;
 }
 
 static void take_block(void) {
