@@ -161,7 +161,7 @@ static void write_appendix(struct survey *survey, const struct suitability *suit
                            const u32_vector *loops, size_t shown, struct table *table) {
     CLEANUP(sheet_deinit) struct sheet sheet = {&table->style};
     sheet_add_heading(&sheet, "The first loops, one by one");
-    for (size_t i = 0; i < shown; i++)
+    for (size_t i = 0; i < MIN(shown, loops->count); i++)
         if (i < DETAILED_LOOP_LIMIT ||
             suitability->loops[loops->items[i]].verdict == SUITABILITY_RECOMMENDED)
             add_details(survey, &suitability->loops[loops->items[i]], loops->items[i], &sheet);
