@@ -3,8 +3,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#ifdef __clang__
+#define KERNEL __attribute__((noinline))
+#else
+#define KERNEL __attribute__((noipa))
+#endif
+
 /* Each step waits for the last, so two threads of one core do not compete for its units. */
-__attribute__((noipa)) static double integrate(long count, double scale) {
+KERNEL static double integrate(long count, double scale) {
     double sum = 0, x;
     for (long i = 0; i < count; i++) {
         x = scale * (double)i;
@@ -13,7 +19,7 @@ __attribute__((noipa)) static double integrate(long count, double scale) {
     return sum;
 }
 
-__attribute__((noipa)) static double chain(long steps, double x) {
+KERNEL static double chain(long steps, double x) {
     for (long i = 0; i < steps; i++)
         x = x * 0.999 + 1;
     return x;

@@ -1,11 +1,22 @@
 /* Loops that threads would help, would not help, and already share. */
 #include <stdio.h>
 
-enum { ROWS = 400, COLUMNS = 500, SWEEPS = 600, BRIEF = 24 };
+#ifdef __clang__
+#define KERNEL __attribute__((noinline))
+#else
+#define KERNEL __attribute__((noipa))
+#endif
+
+enum {
+    ROWS = 400,
+    COLUMNS = 500,
+    SWEEPS = 600,
+    BRIEF = 24
+};
 
 static double grid[ROWS][COLUMNS], sums[ROWS];
 
-__attribute__((noipa)) static double nest(int rows, int columns) {
+KERNEL static double nest(int rows, int columns) {
     double total = 0, row;
     int i, j;
     for (i = 0; i < rows; i++) { /* outer */
@@ -18,17 +29,17 @@ __attribute__((noipa)) static double nest(int rows, int columns) {
     return total;
 }
 
-__attribute__((noipa)) static void brief(int count, double *restrict to, const double *from) {
+KERNEL static void brief(int count, double *restrict to, const double *from) {
     for (int i = 0; i < count; i++) /* brief */
         to[i] = from[i] / 3;
 }
 
-__attribute__((noipa)) static void chain(int count, double *values) {
+KERNEL static void chain(int count, double *values) {
     for (int i = 1; i < count; i++) /* chain */
         values[i] = values[i - 1] * 0.5 + 1;
 }
 
-__attribute__((noipa)) static void shared(int rows, int columns) {
+KERNEL static void shared(int rows, int columns) {
 #pragma omp parallel for num_threads(2)
     for (int i = 0; i < rows * 100; i++)
         for (int j = 0; j < columns; j++) /* shared */
