@@ -147,3 +147,15 @@ bool address_steps_find(const struct operation *operations, size_t count,
     }
     return has_unit_counter;
 }
+
+uint64_t address_steps_least_counter(const struct operation *operations, size_t count) {
+    struct address_step registers[REGISTER_COUNT];
+    find_inductions(operations, count, registers);
+    uint64_t least = 0;
+    for (size_t i = 0; i < REGISTER_COUNT; i++) {
+        uint64_t step = (uint64_t)llabs(registers[i].bytes);
+        if (registers[i].kind == STEP_CONSTANT && step && (!least || step < least))
+            least = step;
+    }
+    return least;
+}

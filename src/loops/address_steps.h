@@ -19,3 +19,6 @@ struct address_step {
  * operand, and returns whether a register goes up or down by one in a trip. */
 bool address_steps_find(const struct operation *operations, size_t count,
                         struct address_step *steps);
+
+/* The least constant by which a register moves in a trip, or 0. */
+uint64_t address_steps_least_counter(const struct operation *operations, size_t count);

@@ -89,6 +89,20 @@ static uint32_t iterations_alone(const struct loop_trip *trip, const struct loop
     return __builtin_popcount(step) == 1 ? step / bytes : 0;
 }
 
+/* A loop that only computes on integers in registers shows its unrolling in its counter, beside a
+ * remainder that counts by one. Else 0. */
+static uint32_t factor_by_counter(const loop_pieces *pieces, const struct loop_trip *trip) {
+    enum {
+        MOST_UNROLLING = 16
+    };
+    if (has_measure(trip) || trip->counter_step > MOST_UNROLLING)
+        return 0;
+    VECTOR_FOR_EACH (piece, pieces)
+        if (!loop_piece_is_straight(piece) && !piece->is_vector && piece->trip.has_unit_counter)
+            return (uint32_t)trip->counter_step;
+    return 0;
+}
+
 /* `factor` is that of the narrowest scalar loop. */
 static void weigh_loops(const struct counted_function *function, loop_pieces *pieces,
                         const struct loop_trip *unit, uint32_t factor) {
@@ -97,6 +111,8 @@ static void weigh_loops(const struct counted_function *function, loop_pieces *pi
         if (loop_piece_is_straight(piece))
             continue;
         piece->share = ratio_of(&piece->trip, unit);
+        if (!piece->is_vector && !piece->share)
+            piece->share = factor_by_counter(pieces, &piece->trip);
         if (!piece->is_vector)
             piece->share = piece->trip.has_unit_counter ? 1 : MAX(piece->share, factor);
         else if (pieces->count == 1 && !piece->share)

@@ -76,6 +76,7 @@ static void find_steps(const struct flow_graph *graph, const u32_vector *blocks,
     if (!operations.count)
         return;
     AUTO_FREE struct address_step *steps = memory_allocate(operations.count, sizeof *steps);
+    trip->counter_step = address_steps_least_counter(operations.items, operations.count);
     trip->has_unit_counter = address_steps_find(operations.items, operations.count, steps);
     for (size_t i = 0; i < operations.count; i++) {
         const struct memory_operand *memory = &operations.items[i].memory;

@@ -7,6 +7,7 @@ struct loop_trip {
     uint32_t amounts[MEASURE_COUNT]; /* 0 where that differs from trip to trip */
     /* The least that a store's address moves by, and a load's; 0 if none has a constant step. */
     uint32_t steps[MEASURE_FLOP];
+    uint64_t counter_step; /* likewise, of a register */
     bool has_call;
     bool has_unit_counter;
     bool has_fixed_count; /* its last comparison is with a constant */

@@ -1,5 +1,6 @@
 """tripcounts, roofline and dependencies as commands: two runs, --from, --loops and bad input."""
 
+import itertools
 import os
 import pty
 import shutil
@@ -14,6 +15,7 @@ FAST = ("-k", "sampling-interval=0.25")
 TRIPS = 8_000_000
 BOTH = {"first": 4 * TRIPS, "second": TRIPS}
 WORDS = ("it's", "", "two words", "$HOME\\")
+result_numbers = itertools.count(1)
 
 
 def counts(run):
@@ -53,7 +55,7 @@ def survey(module_sonde, program):
 def again(earlier, *options, analysis="tripcounts", words=WORDS, program=None, **run_options):
     """Collects with --from; without a program, that is the survey's."""
     sonde = earlier.sonde
-    directory = sonde.cwd / f"again{len(os.listdir(sonde.cwd))}"
+    directory = sonde.cwd / f"again{next(result_numbers)}"
     command = ("--", program, *words) if program else ()
     return Run(sonde, directory, sonde.run("collect", analysis, "-r", directory, "--from",
                                            earlier.directory, *options, *command, **run_options))
