@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("export_checks", "harness", "mpi_checks", "stack_checks")
+pytest.register_assert_rewrite("compat", "export_checks", "harness", "mpi_checks", "stack_checks")
 
 import harness  # noqa: E402
 from loop_runs import LoopRuns  # noqa: E402
@@ -38,7 +38,7 @@ def workspace():
 
 
 def copy_readable(source, destination):
-    shutil.copytree(source, destination)
+    shutil.copytree(source, destination, symlinks=True)
     for path in [destination, *destination.rglob("*")]:
         path.chmod(0o755 if os.access(path, os.X_OK) else 0o644)
     return destination

@@ -163,6 +163,17 @@ const struct action actions[] = {
         .examples = {"sonde doctor"},
     },
     {
+        .name = "env",
+        .bit = ACTION_ENV,
+        .run = action_env,
+        .synopsis = "[--csh]",
+        .summary = "Print shell code that provides vtune, aps, advisor and others",
+        .description =
+            "After eval \"$(sonde env)\", scripts that were written for Intel's tools run Sonde. "
+            "It sets PATH and LD_LIBRARY_PATH, and doing so twice changes nothing.",
+        .examples = {"sonde env", "sonde env --csh"},
+    },
+    {
         .name = "help",
         .letter = 'h',
         .bit = ACTION_HELP,

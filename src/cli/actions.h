@@ -14,5 +14,6 @@ action_function action_finalize;
 action_function action_command;
 action_function action_serve;
 action_function action_doctor;
+action_function action_env;
 action_function action_help;
 action_function action_version;

@@ -33,6 +33,7 @@ enum action_bit {
     ACTION_SERVE = 1 << 8,
     ACTION_IMPORT = 1 << 9,
     ACTION_GPROF = 1 << 10,
+    ACTION_ENV = 1 << 11,
 };
 
 enum subject_rule {

@@ -34,6 +34,7 @@ struct invocation {
     struct percentage fail_above;
     const char *output_path;
     bool quiet;
+    bool for_csh;
 
     uint32_t target_pid;
     const char *target_name;

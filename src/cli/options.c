@@ -153,6 +153,8 @@ const struct parameter options[] = {
 
     {"open", 0, ACTION_SERVE, "RESULT", value_path, FIELD(server.open_result),
      .summary = "Show this one result, with no passphrase, and open the browser"},
+    {"browser", 0, ACTION_SERVE, NULL, value_switch, FIELD(server.opens_browser),
+     .summary = "Open the browser on the folder of results, if there is a display"},
     {"web-port", 0, ACTION_SERVE, "PORT", value_count, FIELD(server.port), .maximum = UINT16_MAX,
      .summary = "The port to listen on (default: any that is free)"},
     {"data-directory", 0, ACTION_SERVE, "DIR", value_path, FIELD(server.data_directory),
@@ -177,6 +179,7 @@ const struct parameter options[] = {
     {"source-search-dir", 0, ACTION_IMPORT | ACTION_COLLECT | READING, "DIR", value_paths,
      FIELD(finalize.source_search_directories),
      .summary = "When finalizing, also look here for source files. May be repeated"},
+    {"csh", 0, ACTION_ENV, NULL, value_switch, FIELD(for_csh), .summary = "Write for csh and tcsh"},
     {"help", 'h', ~0U, NULL, value_switch, FIELD(wants_help), .summary = "Show this help"},
 };
 const size_t option_count = COUNT_OF(options);

@@ -139,16 +139,25 @@ static struct launcher_place find_place(struct span environment) {
     return (struct launcher_place){0};
 }
 
-struct launcher_place launcher_take_place(void) {
+static char *name_place(struct launcher_place place) {
+    return memory_format("%016" PRIx64 ":%" PRIu32, place.key, place.rank);
+}
+
+struct launcher_place launcher_peek_place(void) {
     CLEANUP(buffer_deinit) struct buffer environment = {0};
     for (char **entry = environ; *entry; entry++)
         buffer_append(&environment, *entry, strlen(*entry) + 1);
     struct launcher_place place = find_place(buffer_span(&environment));
-    AUTO_FREE char *name = memory_format("%016" PRIx64 ":%" PRIu32, place.key, place.rank);
+    AUTO_FREE char *name = name_place(place);
     const char *taken = getenv(TAKEN_VARIABLE);
-    if (!place.key || (taken && strcmp(taken, name) == 0))
-        return (struct launcher_place){0};
-    setenv(TAKEN_VARIABLE, name, true);
+    return taken && strcmp(taken, name) == 0 ? (struct launcher_place){0} : place;
+}
+
+struct launcher_place launcher_take_place(void) {
+    struct launcher_place place = launcher_peek_place();
+    AUTO_FREE char *name = name_place(place);
+    if (place.key)
+        setenv(TAKEN_VARIABLE, name, true);
     return place;
 }
 

@@ -13,6 +13,8 @@ struct launcher_place {
 /* This process's place. From then on, the processes that it starts have none, unless another
  * launcher gives them one. */
 struct launcher_place launcher_take_place(void);
+/* Likewise, but it is left to be taken. */
+struct launcher_place launcher_peek_place(void);
 
 /* The rank and size that mpirun gave to a descendant. `environment` is as /proc has it. */
 bool launcher_read_place(struct span environment, struct launcher_place *place);

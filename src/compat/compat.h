@@ -2,6 +2,7 @@
  * own name what it is to be, and turns its words into those of the one grammar. */
 #pragma once
 
+#include "base/error.h"
 #include "base/memory.h"
 
 struct compat_command {
@@ -17,3 +18,15 @@ const struct compat_command *compat_find(const char *path);
 /* "vtune here is Sonde 1.0, which stands in for ... and is not affiliated with Intel". The caller
  * frees it. */
 NEVER_NULL char *compat_introduction(const struct compat_command *command);
+
+/* A notice that, under a launcher, only the first rank prints. */
+void compat_note(const char *format, ...) PRINTF_LIKE(1, 2);
+/* The introduction, as such a note. */
+void compat_introduce(const struct compat_command *command);
+
+/* An error if `path` is a result, project or trace of Intel's own. Accepts NULL. */
+MUST_USE struct error *compat_refuse_closed_format(const char *path);
+
+/* Shows a result in the browser, or prints its address where there is no display. For a folder that
+ * is no result, it shows those within; NULL is the current one. Gives the exit status. */
+int compat_open_browser(const char *path);

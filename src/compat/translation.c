@@ -1,6 +1,5 @@
 #include "compat/translation.h"
 
-#include "base/notice.h"
 #include "base/spelling.h"
 #include "base/text.h"
 #include "cli/cli.h"
@@ -55,7 +54,7 @@ static struct error *treat(struct translation *translation, const struct foreign
     if (option->treatment == TREAT_REFUSE)
         return error_usage("Sonde does not support --%s; %s", option->name, option->text);
     if (option->treatment == TREAT_IGNORE)
-        notice("--%s has no effect here: %s", option->name, option->text);
+        compat_note("--%s has no effect here: %s", option->name, option->text);
     else if (option->treatment == TREAT_KEEP)
         vector_push(&translation->kept, (struct kept_option){option->name, value ? value : ""});
     else

@@ -189,7 +189,7 @@ struct error *server_run(const struct server_options *options) {
     TRY(prepare(&server));
     TRY(catch_signals());
     AUTO_FREE char *invitation = login_invite(&routes->login);
-    if (options->open_result) {
+    if (options->open_result || options->opens_browser) {
         server.browser_page =
             arena_format(&server.arena, "%s/open-%s-%u.html", server.private_folder,
                          routes->site.host, server.listener.port);

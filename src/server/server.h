@@ -15,6 +15,7 @@ struct server_options {
     bool allow_remote_access;
     bool enable_profiling;
     bool reset_passphrase;
+    bool opens_browser;
     run_knob_at *knob_at; /* needed with enable_profiling */
 };
 

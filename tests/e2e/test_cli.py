@@ -17,7 +17,7 @@ import pytest
 import harness
 
 ACTIONS = ["collect", "report", "import", "export", "gprof", "serve", "command", "finalize",
-           "doctor", "help", "version"]
+           "doctor", "env", "help", "version"]
 
 
 @pytest.fixture(scope="module")
