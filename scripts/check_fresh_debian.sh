@@ -11,7 +11,7 @@ fail() {
 }
 
 [ $# -ge 1 ] || fail "name a directory for the tree"
-[ "$(id -u)" -eq 0 ] || fail "run this as root: it uses chroot"
+[ "$(id -u)" -eq 0 ] || fail "run this as root: it mounts, and changes its root"
 command -v debootstrap >/dev/null || fail "debootstrap is missing: apt-get install debootstrap"
 
 tree=$(realpath -m "$1")
@@ -26,15 +26,32 @@ if [ ! -e "$marker" ]; then
     echo "Making a Debian 12 tree in $tree"
     debootstrap --variant=minbase --include=make bookworm "$tree" $mirror >/dev/null
     cp /etc/hosts "$tree/etc/hosts"
+    # Packages start no daemons, and a tree that can be made again need not be synced to disk.
+    printf '#!/bin/sh\nexit 101\n' >"$tree/usr/sbin/policy-rc.d"
+    chmod +x "$tree/usr/sbin/policy-rc.d"
+    echo force-unsafe-io >"$tree/etc/dpkg/dpkg.cfg.d/unsafe-io"
     touch "$marker"
 fi
 
 rm -rf "$tree/root/sonde"
 git archive --prefix=sonde/ HEAD | tar -x -C "$tree/root"
 
-# The mounts are private to this namespace, and vanish with it.
-exec unshare --mount sh -ec '
+# Where npm reaches its registry through a proxy, it has to trust in the tree what it trusts here.
+settings=
+if [ -n "${NODE_EXTRA_CA_CERTS:-}" ]; then
+    cp "$NODE_EXTRA_CA_CERTS" "$tree/etc/host-authorities.crt"
+    settings=NODE_EXTRA_CA_CERTS=/etc/host-authorities.crt
+fi
+
+# The mounts are private to this namespace, and vanish with it. After a chroot, the kernel would
+# refuse the user namespaces that some tests need.
+exec unshare --mount --propagation private sh -ec '
     mount --bind "$1" "$1"
     for folder in proc sys dev; do mount --rbind "/$folder" "$1/$folder"; done
-    exec chroot "$1" env -i HOME=/root PATH=/usr/sbin:/usr/bin sh -ec "cd /root/sonde; $2"
-' sh "$tree" "$command"
+    cd "$1"
+    PATH=/usr/sbin:/usr/bin:/sbin:/bin
+    pivot_root . mnt
+    cd /root/sonde
+    umount --lazy /mnt
+    exec env -i HOME=/root PATH=$PATH $3 sh -ec "$2"
+' sh "$tree" "$command" "$settings"
