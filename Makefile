@@ -59,7 +59,7 @@ bench:
 	@scripts/packages.sh install build otf2 web peers test
 	@scripts/npm_packages.sh
 	@$(call configure,build,-DSONDE_TESTS=ON)
-	@$(call compile,build,sonde generate_result generate_trace)
+	@$(call compile,build,sonde generate_result generate_analyses generate_trace)
 	@scripts/clients.sh
 	@$(PYTHON) -m bench $(if $(QUICK),--quick) $(ONLY)
 

@@ -11,8 +11,8 @@ from dataclasses import astuple
 from pathlib import Path
 
 from bench import (calls, collector, gain, heap, imports, locks, loops, loss, mpi, mpi_scale,
-                   openmp, overhead, reports, roofs, server, snapshot, startup, survey, table,
-                   tasks, turnaround)
+                   openmp, overhead, reports, roofs, scale, server, snapshot, startup, survey,
+                   table, tasks, turnaround)
 from bench.lab import CommandFailed, Lab
 
 BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
@@ -22,6 +22,7 @@ BENCHMARKS: dict[str, Callable[[Lab], Iterator[table.Row]]] = {
     "collector": collector.run,
     "startup": startup.run,
     "reports": reports.run,
+    "scale": scale.run,
     "server": server.run,
     "tasks": tasks.run,
     "openmp": openmp.run,

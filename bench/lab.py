@@ -64,9 +64,8 @@ class Lab:
         build = REPOSITORY / os.environ.get("SONDE_BUILD", "build")
         for part in ("bin", "lib"):
             if (build / part).is_dir():
-                shutil.copytree(build / part, self.folder / part)
-        for program in (build / "tools/generate_result", build / "tools/generate_trace",
-                        REPOSITORY / "build/clients/bin/samply"):
+                shutil.copytree(build / part, self.folder / part, symlinks=True)
+        for program in (*build.glob("tools/generate_*"), REPOSITORY / "build/clients/bin/samply"):
             if program.exists():
                 shutil.copy(program, self.folder / "bin")
         for source in (REPOSITORY / "bench/programs").glob("*.c"):
