@@ -121,7 +121,8 @@ target_link_libraries(sonde-mpi PRIVATE Threads::Threads)
 # Its hooks run between any two instructions of the program, and save the general registers alone.
 add_program_library(sonde-loops src/runtime/loops)
 target_compile_options(sonde-loops PRIVATE -mgeneral-regs-only -ffreestanding)
-install(DIRECTORY include/ DESTINATION include)
+
+include(cmake/install.cmake)
 
 add_executable(raytrace EXCLUDE_FROM_ALL examples/raytrace.c)
 set_target_properties(raytrace PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/examples)

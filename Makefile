@@ -8,8 +8,10 @@ PREFIX ?= /usr/local
 # $(call configure,DIRECTORY,OPTIONS) and $(call compile,DIRECTORY,TARGETS)
 configure = cmake -S . -B $(1) -G Ninja --log-level=WARNING -DSONDE_WERROR=$(WERROR) $(2) >/dev/null
 compile = ninja -C $(1) -j$(JOBS) $(2)
+# Not every shell expands the tilde of PREFIX=~/folder.
+at_home = $(patsubst ~,$(HOME),$(patsubst ~/%,$(HOME)/%,$(1)))
 
-.PHONY: all web demo test test-clients lint format bench install clean
+.PHONY: all web demo test test-clients lint format bench install package clean
 .NOTPARALLEL:
 
 all:
@@ -39,7 +41,7 @@ test:
 	@$(PYTHON) scripts/run_tests.py unit e2e browser unit-sanitized e2e-sanitized
 
 test-clients:
-	@scripts/packages.sh install build otf2 web peers test clients
+	@scripts/packages.sh install build otf2 web peers test clients package
 	@scripts/npm_packages.sh
 	@$(call configure,build,-DSONDE_TESTS=ON)
 	@$(call compile,build,sonde generate_result)
@@ -63,8 +65,20 @@ bench:
 	@scripts/clients.sh
 	@$(PYTHON) -m bench $(if $(QUICK),--quick) $(ONLY)
 
-install: all
-	@cmake --install build --prefix $(PREFIX)
+# This needs no root, so it installs no system package. Where npm works, the browser UI is included.
+install:
+	@! command -v npm >/dev/null || scripts/npm_packages.sh || true
+	@$(MAKE) --no-print-directory all
+	@$(call compile,build,manual)
+	@DESTDIR="$(call at_home,$(DESTDIR))" cmake --install build --prefix "$(call at_home,$(PREFIX))"
+
+package:
+	@scripts/packages.sh install build otf2 web package
+	@scripts/npm_packages.sh
+	@$(call configure,build)
+	@$(call compile,build,sonde manual)
+	@packaging/deb.sh build
+	@packaging/tarball.sh build
 
 clean:
 	rm -rf build

@@ -75,6 +75,14 @@ void file_close(int *descriptor) {
     errno = saved_errno;
 }
 
+char *file_cache_folder(void) {
+    const char *cache = getenv("XDG_CACHE_HOME");
+    if (cache && *cache == '/')
+        return memory_format("%s/sonde", cache);
+    const char *home = getenv("HOME");
+    return home && *home == '/' ? memory_format("%s/.cache/sonde", home) : NULL;
+}
+
 const char *file_base_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;

@@ -17,5 +17,8 @@ MUST_USE bool file_make_directories(const char *path, unsigned mode);
 /* CLEANUP(file_close) int descriptor = ...; accepts -1, and keeps errno. */
 void file_close(int *descriptor);
 
+/* Sonde's folder in the user's cache, which may not exist; or NULL. The caller frees it. */
+char *file_cache_folder(void);
+
 /* The part after the last slash. */
 const char *file_base_name(const char *path);

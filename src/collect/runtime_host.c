@@ -5,11 +5,11 @@
 #include "base/file.h"
 #include "base/vector.h"
 #include "collect/analysis.h"
+#include "collect/library_folder.h"
 #include "wire/stream.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
@@ -40,17 +40,13 @@ static const struct {
 };
 
 struct error *runtime_find_library(char **path) {
-    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
-    AUTO_FREE char *library = memory_format("%s/lib/sonde/" PRELOAD_LIBRARY_NAME,
-                                            program ? dirname(dirname(program)) : "..");
+    AUTO_FREE char *folder = NULL;
+    TRY(library_folder_find(&folder));
+    AUTO_FREE char *library = memory_format("%s/" PRELOAD_LIBRARY_NAME, folder);
     if (access(library, R_OK) != 0)
         return error_failure("Sonde's runtime %s cannot be read (%s); install Sonde whole, with "
                              "`make install`",
                              library, strerror(errno));
-    if (strpbrk(library, ": "))
-        return error_failure("Sonde's runtime %s cannot be preloaded; install Sonde under a path "
-                             "without spaces or colons",
-                             library);
     *path = memory_copy_string(library);
     return NULL;
 }

@@ -13,9 +13,10 @@ struct error *otf2_library_load(void) {
         const char *name;
         void **address;
     } symbols[] = {OTF2_LIBRARY_FUNCTIONS(OTF2_LIBRARY_SYMBOL)};
-    void *library = dlopen(SONDE_OTF2_LIBRARY, RTLD_NOW);
+    /* The bare name finds the tarball's own copy. */
+    void *library = dlopen(file_base_name(SONDE_OTF2_LIBRARY), RTLD_NOW);
     if (!library)
-        library = dlopen(file_base_name(SONDE_OTF2_LIBRARY), RTLD_NOW);
+        library = dlopen(SONDE_OTF2_LIBRARY, RTLD_NOW);
     for (size_t i = 0; i < COUNT_OF(symbols); i++) {
         *symbols[i].address = library ? dlsym(library, symbols[i].name) : NULL;
         if (!*symbols[i].address)

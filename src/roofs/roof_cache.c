@@ -31,13 +31,11 @@ static uint64_t machine_hash(const struct machine *machine) {
 }
 
 char *roof_cache_path(const struct machine *machine) {
-    const char *cache = getenv("XDG_CACHE_HOME");
-    bool has_cache = cache && *cache == '/';
-    const char *folder = has_cache ? cache : getenv("HOME");
-    if (!folder || *folder != '/')
+    AUTO_FREE char *folder = file_cache_folder();
+    if (!folder)
         return NULL;
-    return memory_format("%s%s/sonde/roofs-%016" PRIx64 "-%zu", folder, has_cache ? "" : "/.cache",
-                         machine_hash(machine), machine->cpus.count);
+    return memory_format("%s/roofs-%016" PRIx64 "-%zu", folder, machine_hash(machine),
+                         machine->cpus.count);
 }
 
 static bool make_folder(const char *path) {
