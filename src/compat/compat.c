@@ -2,10 +2,15 @@
 #include "compat/compat.h"
 
 #include "base/file.h"
+#include "compat/advisor.h"
 
 #include <string.h>
 
 static const struct compat_command commands[] = {
+    {"advisor", "Intel Advisor", advisor_run},
+    {"advixe-cl", "Intel Advisor", advisor_run},
+    {"advisor-gui", "Intel Advisor", advisor_gui_run},
+    {"advixe-gui", "Intel Advisor", advisor_gui_run},
     {NULL},
 };
 

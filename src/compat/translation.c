@@ -96,5 +96,5 @@ int translation_run(struct translation *translation, const char *action, const c
     for (; program && *program; program++)
         vector_push(&words, *program);
     vector_push(&words, NULL);
-    return cli_run((char *const *)words.items);
+    return cli_run_with((char *const *)words.items, translation->action);
 }

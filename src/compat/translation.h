@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/vector.h"
+#include "cli/actions.h"
 #include "cli/words.h"
 #include "compat/compat.h"
 
@@ -32,7 +33,8 @@ struct kept_option {
 
 struct translation {
     const struct compat_command *command;
-    void *context; /* the command's own */
+    void *context;           /* the command's own */
+    action_function *action; /* if set, translation_run calls it in place of the action's own */
     struct arena arena;
     struct words words;    /* those that are left */
     string_vector options; /* Sonde's, so far */

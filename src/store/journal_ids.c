@@ -24,7 +24,7 @@ static bool number_by_identity(struct interner *identities, struct map *map, cha
 
 static uint32_t visit_location(struct journal_reader *reader, frame_code frame) {
     uint32_t id;
-    if (number(&reader->locations, 0, frame, &id))
+    if (number(&reader->locations, 0, frame, &id) && reader->visitor.location)
         reader->visitor.location(reader->visitor.context, id, frame);
     return id;
 }
@@ -32,7 +32,7 @@ static uint32_t visit_location(struct journal_reader *reader, frame_code frame) 
 uint32_t journal_ids_visit_stack(struct journal_reader *reader, uint32_t parent,
                                  uint32_t location) {
     uint32_t id;
-    if (number(&reader->stacks, 0, map_pair(parent, location), &id))
+    if (number(&reader->stacks, 0, map_pair(parent, location), &id) && reader->visitor.stack)
         reader->visitor.stack(reader->visitor.context, id, parent, location);
     return id;
 }
@@ -42,7 +42,8 @@ uint32_t journal_ids_visit_thread(struct journal_reader *reader, struct journal_
     number(&reader->processes, reader->earlier_processes, thread.process, &thread.process);
     thread.begin_ns = journal_ids_time(reader, thread.begin_ns);
     thread.end_ns = thread.end_ns ? journal_ids_time(reader, thread.end_ns) : 0;
-    reader->visitor.thread(reader->visitor.context, &thread);
+    if (reader->visitor.thread)
+        reader->visitor.thread(reader->visitor.context, &thread);
     return thread.id;
 }
 
@@ -131,6 +132,7 @@ static char *identify_module(const struct journal_reader *reader,
 void journal_ids_visit_module(struct journal_reader *reader, struct journal_module module) {
     if (!map_get(&reader->modules, module.id) &&
         number_by_identity(&reader->module_identities, &reader->modules,
-                           identify_module(reader, &module), &module.id))
+                           identify_module(reader, &module), &module.id) &&
+        reader->visitor.module)
         reader->visitor.module(reader->visitor.context, &module);
 }

@@ -118,7 +118,7 @@ static void read_object(struct journal_reader *reader, struct cursor *in) {
             journal_ids_visit_written_frame(reader, frame_module(frame), frame_offset(frame)));
     }
     object.size = cursor_left(in) ? cursor_uleb(in) : 0;
-uint32_t module = map_get(&reader->modules, frame_module(object.variable));
+    uint32_t module = map_get(&reader->modules, frame_module(object.variable));
     object.variable = module ? frame_make(module, frame_offset(object.variable)) : 0;
     object.thread = object.thread ? journal_ids_find_thread(reader, object.thread) : 0;
     journal_ids_visit_object(reader, object);
@@ -148,7 +148,7 @@ static void resolve_ids(struct journal_reader *reader, struct sample *row, bool 
     row->frame = row->frame <= FRAME_NUMBER_LIMIT ? row->frame : 0;
     row->region = journal_ids_find_object(reader, row->region);
     row->object = journal_ids_find_object(reader, row->object);
-row->data = journal_ids_find_object(reader, row->data);
+    row->data = journal_ids_find_object(reader, row->data);
 }
 
 /* Every row takes at least a byte of the first column, which bounds the count by the input. */
@@ -170,9 +170,9 @@ static void read_samples(struct journal_reader *reader, struct cursor *in) {
         return;
     VECTOR_FOR_EACH (row, &reader->samples)
         resolve_ids(reader, row, series == SERIES_SAMPLES);
-    if (series == SERIES_SAMPLES)
+    if (series == SERIES_SAMPLES && reader->visitor.samples)
         reader->visitor.samples(reader->visitor.context, reader->samples.items, count);
-    else if (reader->visitor.rows)
+    else if (series != SERIES_SAMPLES && reader->visitor.rows)
         reader->visitor.rows(reader->visitor.context, (enum series)series, reader->samples.items,
                              count);
 }
@@ -233,13 +233,13 @@ static void read_counter(struct journal_reader *reader, struct cursor *in) {
 static void read_fact(struct journal_reader *reader, struct cursor *in) {
     const char *key = cursor_string(in);
     const char *value = cursor_string(in);
-    if (!in->failed)
+    if (!in->failed && reader->visitor.fact)
         reader->visitor.fact(reader->visitor.context, key, value);
 }
 
 static void read_note(struct journal_reader *reader, struct cursor *in) {
     const char *text = cursor_string(in);
-    if (!in->failed)
+    if (!in->failed && reader->visitor.note)
         reader->visitor.note(reader->visitor.context, text);
 }
 
@@ -260,7 +260,7 @@ static void read_thread(struct journal_reader *reader, struct cursor *in) {
 static void read_totals(struct journal_reader *reader, struct cursor *in) {
     struct journal_totals totals = journal_get_totals(in);
     totals.time_ns = journal_ids_time(reader, totals.time_ns);
-    if (!in->failed)
+    if (!in->failed && reader->visitor.totals)
         reader->visitor.totals(reader->visitor.context, &totals);
 }
 

@@ -12,7 +12,7 @@
 #include "store/journal_parts.h"
 #include "store/trace.h"
 
-/* Those after `totals` may be NULL. What a callback is given is valid only during the call. */
+/* Any callback may be NULL. What a callback is given is valid only during the call. */
 struct journal_visitor {
     void *context;
     /* A later fact replaces an earlier one of the same key. */
