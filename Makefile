@@ -11,7 +11,7 @@ compile = ninja -C $(1) -j$(JOBS) $(2)
 # Not every shell expands the tilde of PREFIX=~/folder.
 at_home = $(patsubst ~,$(HOME),$(patsubst ~/%,$(HOME)/%,$(1)))
 
-.PHONY: all web demo test test-clients lint format bench install package clean
+.PHONY: all web demo test test-clients lint format bench fuzz install package clean
 .NOTPARALLEL:
 
 all:
@@ -64,6 +64,13 @@ bench:
 	@$(call compile,build,sonde generate_result generate_analyses generate_trace)
 	@scripts/clients.sh
 	@$(PYTHON) -m bench $(if $(QUICK),--quick) $(ONLY)
+
+fuzz:
+	@scripts/packages.sh install build fuzz
+	@$(call configure,build/fuzz,-DCMAKE_C_COMPILER=clang -DSONDE_SANITIZE=ON -DSONDE_FUZZ=ON)
+	@$(call compile,build/fuzz,fuzzer)
+	@$(PYTHON) scripts/fuzz.py $(if $(SECONDS),--seconds $(SECONDS)) \
+	    $(if $(AT_ONCE),--at-once $(AT_ONCE)) $(ONLY)
 
 # This needs no root, so it installs no system package. Where npm works, the browser UI is included.
 install:

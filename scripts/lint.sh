@@ -31,7 +31,7 @@ check() {
 }
 
 tidy_built() {
-    sources src tests/unit tests/tools examples | tidy -p build
+    sources src tests/unit tests/fuzz tests/tools examples | tidy -p build
 }
 
 # These are compiled by the tests and the benchmarks, and so are not in CMake's database.

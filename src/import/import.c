@@ -97,7 +97,7 @@ static struct error *recognize(const input_vector *files, const struct import_fo
     return NULL;
 }
 
-static struct error *write_journal(struct import *import, const struct import_format *format) {
+struct error *import_write_journal(struct import *import, const struct import_format *format) {
     struct journal_writer *journal = import->recorder.journal;
     CLEANUP(buffer_deinit) struct buffer paths = {0};
     VECTOR_FOR_EACH (path, &import->options->paths) {
@@ -118,7 +118,7 @@ static struct error *fill(struct import *import, const struct import_format *for
     struct error *error = recorder_init(&import->recorder, directory, 0);
     import->recorder.origin_ns = 0;
     if (!error)
-        error = write_journal(import, format);
+        error = import_write_journal(import, format);
     recorder_deinit(&import->recorder);
     TRY(error);
 

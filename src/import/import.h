@@ -49,6 +49,10 @@ MUST_USE struct error *import_run(const struct import_options *options,
                                   const struct finalize_options *finalize, const char *template,
                                   char **directory, struct result **result);
 
+/* The step of import_run that reads the files into the recorder's journal. */
+MUST_USE struct error *import_write_journal(struct import *import,
+                                            const struct import_format *format);
+
 /* For readers. */
 
 /* Writes CPU time at a stack, leaf first, as several rows if one cannot hold it. It may flush. */
