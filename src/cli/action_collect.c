@@ -15,13 +15,16 @@
 #include <unistd.h>
 
 /* `rank` is NULL outside a job. */
-static void conclude(struct head_start *head_start, const struct rank *rank, bool quiet) {
+static void conclude(struct head_start *head_start, const struct rank *rank,
+                     const struct invocation *invocation) {
     struct result *result = NULL;
     struct error *error = head_start_finish(head_start, &result);
     if (!error &&
         (!rank || (finalizer_saw_all(head_start->finalizer) &&
                    rank_claim_conclusion(rank, finalizer_part_count(head_start->finalizer))))) {
-        if (!quiet)
+        if (invocation->summarize)
+            collection_mention(invocation->summarize(result, invocation->summarize_context));
+        else if (!invocation->quiet)
             collection_mention(collection_print_summary(result));
         error = result_save(result);
     }
@@ -61,7 +64,7 @@ static struct error *collect_alone(const struct invocation *invocation, const ch
         isatty(STDERR_FILENO))
         fputc('\n', stderr);
     if (finalizes(invocation))
-        conclude(&head_start, NULL, invocation->quiet);
+        conclude(&head_start, NULL, invocation);
     else
         tell_of_deferral(invocation, directory);
     return NULL;
@@ -96,7 +99,7 @@ static struct error *collect_rank(const struct invocation *invocation, const cha
     CLEANUP(journal_parts_deinit) struct journal_parts parts;
     journal_parts_list(&parts, rank.directory);
     if (finalizes(invocation))
-        conclude(&head_start, &rank, invocation->quiet);
+        conclude(&head_start, &rank, invocation);
     else if (rank_claim_conclusion(&rank, parts.list.count))
         tell_of_deferral(invocation, rank.directory);
     return NULL;

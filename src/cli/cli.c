@@ -27,14 +27,14 @@ static int exit_status_of(const struct error *error, const struct action *action
 /* If Sonde starts with a standard stream closed, the next file to be opened takes its number, and
  * messages end up in that file. The stand-ins cannot be written, and a program does not get them.
  */
-static void occupy_closed_streams(void) {
+void cli_occupy_closed_streams(void) {
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
         if (fcntl(stream, F_GETFD) < 0 && open("/", O_PATH | O_CLOEXEC) < 0)
             return;
 }
 
 int cli_run_with(char *const *words, action_function *run) {
-    occupy_closed_streams();
+    cli_occupy_closed_streams();
     if (!words[0]) {
         help_print_overview(stderr);
         return STATUS_USAGE;

@@ -35,6 +35,9 @@ struct invocation {
     const char *output_path;
     bool quiet;
     bool for_csh;
+    /* Optional. `collect` calls it in place of printing its summary, even if it is quiet. */
+    struct error *(*summarize)(const struct result *result, void *context);
+    void *summarize_context;
 
     uint32_t target_pid;
     const char *target_name;

@@ -83,8 +83,8 @@ struct error *translation_read(struct translation *translation,
     }
 }
 
-int translation_run(struct translation *translation, const char *action, const char *subject,
-                    char *const *program) {
+static char *const *spell_out(struct translation *translation, const char *action,
+                              const char *subject, char *const *program) {
     CLEANUP(vector_deinit) string_vector words = {0};
     vector_push(&words, action);
     if (subject)
@@ -96,5 +96,18 @@ int translation_run(struct translation *translation, const char *action, const c
     for (; program && *program; program++)
         vector_push(&words, *program);
     vector_push(&words, NULL);
-    return cli_run_with((char *const *)words.items, translation->action);
+    return (char *const *)arena_copy(&translation->arena, (const void *)words.items,
+                                     words.count * sizeof(char *));
+}
+
+int translation_run(struct translation *translation, const char *action, const char *subject,
+                    char *const *program) {
+    return cli_run_with(spell_out(translation, action, subject, program), translation->action);
+}
+
+struct error *translation_parse(struct translation *translation, const char *action,
+                                const char *subject, char *const *program,
+                                struct invocation *invocation) {
+    cli_occupy_closed_streams();
+    return invocation_parse(invocation, spell_out(translation, action, subject, program));
 }

@@ -59,3 +59,8 @@ void translation_add(struct translation *translation, const char *name, const ch
  * be NULL. */
 int translation_run(struct translation *translation, const char *action, const char *subject,
                     char *const *program);
+/* Only parses that, for a command that runs the action itself. Release the invocation even if this
+ * fails, and before the translation. */
+MUST_USE struct error *translation_parse(struct translation *translation, const char *action,
+                                         const char *subject, char *const *program,
+                                         struct invocation *invocation);
