@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "compat/advisor.h"
+#include "compat/vtune.h"
 
 #include <string.h>
 
@@ -11,6 +12,12 @@ static const struct compat_command commands[] = {
     {"advixe-cl", "Intel Advisor", advisor_run},
     {"advisor-gui", "Intel Advisor", advisor_gui_run},
     {"advixe-gui", "Intel Advisor", advisor_gui_run},
+    {"vtune", "Intel VTune Profiler", vtune_run},
+    {"amplxe-cl", "Intel VTune Profiler", vtune_run},
+    {"vtune-gui", "Intel VTune Profiler", vtune_gui_run},
+    {"amplxe-gui", "Intel VTune Profiler", vtune_gui_run},
+    {"vtune-backend", "Intel VTune Profiler", vtune_backend_run},
+    {"intelprofiler", "Gaudi's wrapper of VTune", intelprofiler_run},
     {NULL},
 };
 
