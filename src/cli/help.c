@@ -75,9 +75,10 @@ static void print_entry(const struct page *page, int column, const char *label, 
 
 static void print_knob(const struct page *page, const char *prefix, const struct parameter *knob) {
     AUTO_FREE char *label = memory_format("%s%s=%s", prefix, knob->name, knob->value_name);
-    AUTO_FREE char *text = knob->maximum > 0 ? memory_format("%s (from %g to %g)", knob->summary,
-                                                             knob->minimum, knob->maximum)
-                                             : memory_copy_string(knob->summary);
+    AUTO_FREE char *text =
+        knob->maximum > 0
+            ? memory_format("%s (from %.10g to %.10g)", knob->summary, knob->minimum, knob->maximum)
+            : memory_copy_string(knob->summary);
     print_entry(page, OPTION_COLUMN_WIDTH, label, text);
 }
 
