@@ -93,6 +93,7 @@ install(TARGETS sonde-server RUNTIME DESTINATION lib/sonde)
 
 # These live inside the profiled program: they link the C library alone, and are never built with a
 # sanitizer. They are always optimized, as some of their functions must end in a jump.
+set(library_folder lib/sonde)
 function(add_program_library name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c ${ARGN})
   set(exports ${CMAKE_SOURCE_DIR}/${folder}/exports.map)
@@ -101,9 +102,9 @@ function(add_program_library name folder)
   target_compile_options(${name} PRIVATE -O2 -U_FORTIFY_SOURCE -fno-stack-protector)
   target_link_options(${name} PRIVATE LINKER:-z,now,-z,nodelete,-z,defs,--version-script=${exports})
   set_target_properties(${name} PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib/sonde LINK_DEPENDS ${exports})
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/${library_folder} LINK_DEPENDS ${exports})
   add_dependencies(sonde ${name})
-  install(TARGETS ${name} LIBRARY DESTINATION lib/sonde)
+  install(TARGETS ${name} LIBRARY DESTINATION ${library_folder})
 endfunction()
 
 add_program_library(sonde-runtime src/runtime src/wire/*.c)
@@ -125,6 +126,11 @@ target_link_libraries(sonde-mpi PRIVATE Threads::Threads)
 # Its hooks run between any two instructions of the program, and save the general registers alone.
 add_program_library(sonde-loops src/runtime/loops)
 target_compile_options(sonde-loops PRIVATE -mgeneral-regs-only -ffreestanding)
+# Intel MPI's `mpirun -trace` preloads it by name, from the folder that `sonde env` gives the loader.
+set(library_folder lib/sonde/compat)
+add_program_library(VT src/runtime/vt)
+target_link_options(VT PRIVATE LINKER:-z,initfirst)
+target_link_libraries(VT PRIVATE ${CMAKE_DL_LIBS})
 
 include(cmake/install.cmake)
 

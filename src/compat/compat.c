@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "compat/advisor.h"
 #include "compat/vtune.h"
+#include "compat/mpi_tools.h"
+#include "wire/hand_over.h"
 
 #include <string.h>
 
@@ -18,6 +20,10 @@ static const struct compat_command commands[] = {
     {"amplxe-gui", "Intel VTune Profiler", vtune_gui_run},
     {"vtune-backend", "Intel VTune Profiler", vtune_backend_run},
     {"intelprofiler", "Gaudi's wrapper of VTune", intelprofiler_run},
+    {"aps", "Intel Application Performance Snapshot", aps_run},
+    {"aps-report", "Intel Application Performance Snapshot", aps_report_run},
+    {"traceanalyzer", "Intel Trace Analyzer", trace_analyzer_run},
+    {HAND_OVER_LIBRARY, "Intel Trace Collector", trace_collector_run}, /* it gets no link */
     {NULL},
 };
 

@@ -5,7 +5,9 @@ import shutil
 import pytest
 
 import harness
+from mpi_jobs import Mpi
 
+INSTALLED = harness.REPOSITORY / "build/clients"
 PROGRAMS = harness.REPOSITORY / "tests/clients/programs"
 
 
@@ -46,3 +48,32 @@ def python_with_itt(workspace, ittapi):
         for path in ittapi.glob(pattern):
             shutil.copy(path, copy / path.relative_to(ittapi))
     return lambda script: [copy / "bin/python3", shutil.copy(PROGRAMS / script, copy)]
+
+
+@pytest.fixture(scope="session")
+def intel_prefix(workspace):
+    """A copy that an ordinary user can read, with the names under which Debian links MPICH."""
+    if not (INSTALLED / "bin/IMB-MPI1").exists():
+        pytest.skip("Intel MPI is not installed: it comes from conda-forge, through micromamba")
+    copy = workspace / "intel-mpi"
+    for pattern in ("bin/mpirun", "bin/mpiexec.hydra", "bin/hydra_*", "bin/IMB-MPI1",
+                    "lib/libmpi.so.12", "lib/libmpifort.so.12", "lib/libfabric.so.1",
+                    "lib/libfabric/libfabric.so.1", "**/tuning_*_shm.dat"):
+        for path in INSTALLED.glob(pattern):
+            folder = copy / ("etc" if path.suffix == ".dat" else pattern[:3])
+            folder.mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, folder)
+    (copy / "lib/libmpich.so.12").symlink_to("libmpi.so.12")
+    return copy
+
+
+@pytest.fixture(scope="module")
+def intel(intel_prefix, module_sonde, build):
+    prefix = intel_prefix
+    launcher = (prefix / "bin/mpiexec.hydra", "-launcher", "fork", "-hosts", "127.0.0.1",
+                "-localhost", "127.0.0.1")
+    mpi = Mpi("mpich", launcher, {"LD_LIBRARY_PATH": prefix / "lib", "I_MPI_ROOT": prefix,
+                                  "I_MPI_FABRICS": "shm", "I_MPI_PIN": "0"})
+    program = mpi.build(build, harness.REPOSITORY / "tests/clients/programs/mpi_version.c")
+    assert "Intel(R) MPI" in mpi.execute(module_sonde, 1, program).stdout
+    return mpi
