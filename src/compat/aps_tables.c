@@ -64,6 +64,8 @@ enum part {
 };
 
 static bool is_in(enum part part, enum mpi_kind kind, uint64_t bytes) {
+    if (part == SIZES)
+        return kind != MPI_IS_SETUP;
     return part == COLLECTIVES ? kind == MPI_IS_COLLECTIVE : part != TRANSFERS || bytes;
 }
 

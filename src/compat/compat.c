@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 #include "compat/advisor.h"
-#include "compat/vtune.h"
 #include "compat/mpi_tools.h"
+#include "compat/vtune.h"
 #include "wire/hand_over.h"
 
 #include <string.h>

@@ -14,10 +14,10 @@ import harness
 def environment(intel, intel_prefix):
     """What a site's module and scheduler would set: three ranks, on this host's loopback."""
     hosts = intel_prefix / "hosts"
-    hosts.write_text("127.0.0.1:3\n")
+    hosts.write_text("127.0.0.1\n")
     return {**intel.env, "PATH": f"{intel_prefix}/bin:{harness.SYSTEM_PATH}",
             "I_MPI_HYDRA_BOOTSTRAP": "fork", "I_MPI_HYDRA_HOST_FILE": hosts,
-            "I_MPI_HYDRA_IFACE": "lo"}
+            "I_MPI_HYDRA_IFACE": "lo", "I_MPI_PERHOST": "3"}
 
 
 def messages(path):

@@ -105,6 +105,7 @@ def test_transfers_and_sizes(module_sonde, snapshot):
     assert {row["Size(B)"]: int(row["Calls"]) for row in rows("-m")
             if row["Function"] == "MPI_Isend"} == {
         "512-1023": ROUNDS, "1024-2047": ROUNDS, "2048-4095": 2 * ROUNDS}
+    assert "MPI_Init" not in {row["Function"] for row in rows("-m")}
     assert {row["Function"] for row in rows("-u")} == {"MPI_Isend", "MPI_Waitall", "MPI_Allreduce"}
     assert [row["Rank"] for row in rows("-e")] == ["0", "1", "2", "3"]
     everything = run(module_sonde, "aps-report -a aps_result_*").stdout
