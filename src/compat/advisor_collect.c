@@ -1,5 +1,6 @@
 /* advisor --collect: each analysis adds a result to the project. */
 #include "analysis/loop_choice.h"
+#include "base/file.h"
 #include "base/notice.h"
 #include "base/spelling.h"
 #include "cli/collection.h"
@@ -11,8 +12,10 @@
 #include "profile/lookup.h"
 #include "store/result_directory.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 enum kind {
     KIND_SURVEY,
@@ -120,6 +123,15 @@ static struct error *check(const struct translation *translation, size_t kind, b
     return loop_choice_check(translation_value(translation, "mark-up-list"));
 }
 
+/* A rank that cannot write runs its program unprofiled instead, which spares the job. */
+static struct error *make_project(const char *project) {
+    if (launcher_peek_place().key ||
+        (file_make_directories(project, 0777) && access(project, W_OK) == 0))
+        return NULL;
+    return error_failure("cannot write to the project %s: %s; name another with --project-dir DIR",
+                         project, strerror(errno));
+}
+
 struct error *advisor_collect(struct translation *translation, const char *project,
                               const char *name, int *exit_status) {
     struct arena *arena = &translation->arena;
@@ -131,6 +143,7 @@ struct error *advisor_collect(struct translation *translation, const char *proje
     char **program = words_take_rest(&translation->words);
     TRY(check(translation, kind, *program));
     TRY(*program ? launch_check(*program) : NULL);
+    TRY(kind == KIND_SURVEY || kind == KIND_ROOFLINE ? make_project(project) : NULL);
 
     const char *template = advisor_project_template(arena, project, kinds[kind].prefix);
     if (kind == KIND_ROOFLINE) {
