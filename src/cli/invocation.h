@@ -28,13 +28,13 @@ struct invocation {
     size_t subject_index;        /* its row in that table */
     char **command;              /* the program and its arguments, ended by NULL */
     bool wants_help;
+    bool quiet;
+    bool for_csh;
 
     const char *result_directory;
     const char *second_directory; /* to compare the first with */
     struct percentage fail_above;
     const char *output_path;
-    bool quiet;
-    bool for_csh;
     /* Optional. `collect` calls it in place of printing its summary, even if it is quiet. */
     struct error *(*summarize)(const struct result *result, void *context);
     void *summarize_context;
@@ -47,12 +47,12 @@ struct invocation {
     const char *sampled_ranks;
     const char *survey_directory;
     const char *loops;
-    bool measures_roofs;
     const char *label;
     uint64_t interval_ns;
     const char *event_config;
     uint32_t exact_block_size;
     unsigned added_sources, removed_sources; /* sets of enum source */
+    bool measures_roofs;
     bool no_follow_child;
     bool wait_children;
     enum finalization_mode finalization_mode;
