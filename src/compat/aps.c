@@ -1,6 +1,5 @@
 /* `aps`: the performance snapshot, in a result that is named for the day. */
 #include "base/spelling.h"
-#include "cli/cli.h"
 #include "collect/analysis.h"
 #include "compat/job_naming.h"
 #include "compat/mpi_tools.h"
@@ -72,7 +71,7 @@ static struct error *skip_analyses(struct translation *translation, const char *
 
 static const struct foreign_option options[] = {
     {"result-dir", 'r', true, TREAT_KEEP},
-    {"start-paused", 0, false, TREAT_KEEP},
+    {"start-paused", 0, false, TREAT_PASS},
     {"mpi-imbalance", 'I', true, TREAT_KEEP},
     {"collection-mode", 'c', true, .translate = take_modes},
     {"stat-level", 'L', true, .translate = take_level},
@@ -127,20 +126,11 @@ static struct error *collect(struct translation *translation, int *exit_status) 
         return error_usage("aps needs a program to run, as in `mpirun -np 4 aps ./app`");
 
     compat_introduce(translation->command);
-    struct arena *arena = &translation->arena;
     const char *typed = translation_value(translation, "result-dir");
-    CLEANUP(vector_deinit) string_vector line = {0};
-    vector_push(&line, "collect");
-    vector_push(&line, "performance-snapshot");
-    vector_push(&line,
-                arena_format(arena, "--result-dir=%s", typed ? typed : choose_directory(arena)));
-    if (translation_value(translation, "start-paused"))
-        vector_push(&line, "--start-paused");
-    vector_push(&line, "--");
-    for (; *program; program++)
-        vector_push(&line, *program);
-    vector_push(&line, NULL);
-    *exit_status = cli_run_with((char *const *)line.items, imbalance ? collect_with_trace : NULL);
+    translation_add(translation, "result-dir",
+                    typed ? typed : choose_directory(&translation->arena));
+    translation->action = imbalance ? collect_with_trace : NULL;
+    *exit_status = translation_run(translation, "collect", "performance-snapshot", program);
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/notice.h"
 #include "base/spelling.h"
+#include "cli/cli.h"
 #include "finalize/finalize.h"
 #include "store/result_directory.h"
 
@@ -69,6 +70,7 @@ bool reading_answer_question(const struct translation *translation, const char *
 }
 
 struct error *reading_open(struct reading *reading, const char *path, const char *output_path) {
+    cli_occupy_closed_streams();
     TRY(compat_refuse_closed_format(path));
     TRY(result_directory_find(path, &reading->directory));
     TRY(output_open(&reading->output, output_path));

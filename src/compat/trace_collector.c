@@ -1,11 +1,11 @@
 /* What becomes of a process that libVT.so has handed over: `sonde collect trace -r APP.stf`. */
 #include "base/file.h"
 #include "base/notice.h"
-#include "cli/cli.h"
 #include "collect/launch.h"
 #include "collect/own_state.h"
 #include "compat/job_naming.h"
 #include "compat/mpi_tools.h"
+#include "compat/translation.h"
 
 #include <string.h>
 
@@ -71,16 +71,11 @@ int trace_collector_run(const struct compat_command *command, char *const *words
     if (setting("VT_CONFIG"))
         compat_note("VT_CONFIG has no effect here: all of MPI's calls are traced, and reports "
                     "filter them");
-    CLEANUP(arena_deinit) struct arena arena = {0};
-    CLEANUP(vector_deinit) string_vector line = {0};
-    const char *const start[] = {
-        "collect", "trace",
-        arena_format(&arena, "--result-dir=%s", choose_directory(&arena, words[0])), "--",
-        choose_program(&arena, words[0], words[1])};
-    for (size_t i = 0; i < COUNT_OF(start); i++)
-        vector_push(&line, start[i]);
-    for (char *const *word = words + 2; *word; word++)
-        vector_push(&line, *word);
-    vector_push(&line, NULL);
-    return cli_run_with((char *const *)line.items, collect_or_run);
+    CLEANUP(translation_deinit) struct translation translation;
+    translation_init(&translation, command, words + 1);
+    translation.action = collect_or_run;
+    translation_add(&translation, "result-dir", choose_directory(&translation.arena, words[0]));
+    char **program = words_take_rest(&translation.words);
+    program[0] = choose_program(&translation.arena, words[0], words[1]);
+    return translation_run(&translation, "collect", "trace", program);
 }
