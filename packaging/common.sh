@@ -20,12 +20,15 @@ mkdir -p "$build/packages"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# The Debian package that holds a file. Its list may name /lib for /usr/lib.
-owner_of() {
-    file=$(realpath "$1")
-    owner=$(dpkg-query -S "$file" 2>/dev/null || dpkg-query -S "${file#/usr}" 2>/dev/null) ||
-        fail "$1 belongs to no Debian package, so its licence is unknown; build with Debian's"
-    echo "${owner%%[:,]*}"
+# The Debian packages that hold these files. Their lists may name /lib for /usr/lib.
+owners_of() {
+    files=$(realpath "$@")
+    dpkg-query -S $files $(echo "$files" | sed 's|^/usr||') >"$work/holders" 2>/dev/null || true
+    for file in $files; do
+        holder=$(grep -F -m1 -e ": $file" -e ": ${file#/usr}" "$work/holders") ||
+            fail "$file belongs to no Debian package; build with Debian's libraries"
+        echo "${holder%%[:,]*}"
+    done
 }
 
 # copy_licence PACKAGE PREFIX, with a line that says where its source is.

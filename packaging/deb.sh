@@ -10,15 +10,18 @@ gzip -9n man/man1/*
 mv zsh/site-functions zsh/vendor-completions
 cp doc/sonde/LICENSE doc/sonde/copyright
 
-# dpkg-shlibdeps expects the layout of a source package.
+# dpkg-shlibdeps expects the layout of a source package. It warns of Sonde's private libraries, as
+# they have no version.
 cd "$work"
 mkdir "$root/DEBIAN"
 touch debian/control
 depends=$(find debian/sonde/usr/bin debian/sonde/usr/lib -type f \
-    -exec dpkg-shlibdeps -O --warnings=0 -l"$root/usr/lib/sonde" {} +)
+    -exec dpkg-shlibdeps -O -l"$root/usr/lib/sonde" {} + 2>complaints) ||
+    fail "$(cat complaints)"
 depends=${depends#shlibs:Depends=}
-for library in $on_demand; do
-    depends="$depends, $(owner_of "$library")"
+owners=$(owners_of $on_demand)
+for owner in $owners; do
+    depends="$depends, $owner"
 done
 
 cd "$root"

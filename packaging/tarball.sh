@@ -12,13 +12,14 @@ env -u LD_LIBRARY_PATH ldd bin/sonde lib/sonde/sonde-server $on_demand >"$work/n
 ! grep 'not found' "$work/needed" >&2 || fail "those libraries are missing; install them"
 mkdir lib/sonde/bundled
 dpkg-query -L "libc6:$(dpkg --print-architecture)" | sed 's|.*/||' >"$work/glibc"
-for library in $on_demand $(awk '$2 == "=>" { print $3 }' "$work/needed"); do
-    grep -qxF "${library##*/}" "$work/glibc" || [ -e "lib/sonde/bundled/${library##*/}" ] || {
-        cp "$library" lib/sonde/bundled
-        owner_of "$library" >>"$work/owners"
-    }
+libraries=$(for library in $on_demand $(awk '$2 == "=>" { print $3 }' "$work/needed"); do
+    grep -qxF "${library##*/}" "$work/glibc" || echo "$library"
+done | sort -u)
+for library in $libraries; do
+    cp "$library" lib/sonde/bundled
 done
-for owner in $(sort -u "$work/owners"); do
+owners=$(owners_of $libraries)
+for owner in $(echo "$owners" | sort -u); do
     copy_licence "$owner" "$root"
 done
 # Debian's files refer to these for the full texts.

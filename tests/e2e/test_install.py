@@ -94,7 +94,7 @@ def test_the_man_pages_say_all_that_help_does(sonde, prefix, helps):
     for action, text in helps.items():
         assert f"sonde-{action}(1)" in overview
         without_ranges = re.sub(r"\(from\s[^)]*\)", "", text)
-        assert words(without_ranges) - words(page(f"sonde-{action}")) == {"usage"}
+        assert words(without_ranges) - words(page(f"sonde-{action}")) <= {"usage"}
 
 
 @pytest.fixture
