@@ -1,11 +1,10 @@
 /* Advisor's options, and the choice of its action. */
 #include "compat/advisor.h"
 
-#include "base/notice.h"
 #include "base/spelling.h"
 #include "compat/advisor_project.h"
+#include "compat/reading.h"
 
-#include <stdio.h>
 #include <string.h>
 
 static const char help_text[] =
@@ -221,19 +220,9 @@ static void add_collection_options(struct translation *translation) {
         translation_add(translation, "quiet", NULL);
 }
 
-/* True if help or the version was asked for, and is now given. */
-static bool informs(const struct translation *translation) {
-    bool wants_help = translation_value(translation, "help");
-    if (!wants_help && !translation_value(translation, "version"))
-        return false;
-    AUTO_FREE char *introduction = compat_introduction(translation->command);
-    printf("%s\n%s%s", introduction, wants_help ? "\n" : "", wants_help ? help_text : "");
-    return true;
-}
-
 static struct error *act(struct translation *translation, int *exit_status) {
     TRY(translation_read(translation, options));
-    if (informs(translation))
+    if (reading_answer_question(translation, help_text))
         return NULL;
     if (!translation_value(translation, "quiet"))
         compat_introduce(translation->command);
@@ -254,7 +243,7 @@ static struct error *show(struct translation *translation, int *exit_status) {
                                                         {"project-dir", 0, true, TREAT_KEEP},
                                                         {NULL}};
     TRY(translation_read(translation, gui_options));
-    if (informs(translation))
+    if (reading_answer_question(translation, help_text))
         return NULL;
     compat_introduce(translation->command);
     const char *typed = words_take_value(&translation->words);
@@ -270,24 +259,16 @@ static struct error *show(struct translation *translation, int *exit_status) {
     return NULL;
 }
 
-static int status_of(enum error_kind kind) {
-    if (kind == ERROR_NOT_FOUND || kind == ERROR_NOT_EXECUTABLE)
-        return kind == ERROR_NOT_FOUND ? 127 : 126;
-    return kind == ERROR_USAGE ? 2 : 1;
-}
-
 static int run(const struct compat_command *command, char *const *words,
                struct error *(*work)(struct translation *translation, int *exit_status)) {
     CLEANUP(translation_deinit) struct translation translation;
     translation_init(&translation, command, words);
     int exit_status = 0;
     struct error *error = work(&translation, &exit_status);
-    if (!error)
-        return exit_status;
-    notice("%s", error->message);
-    exit_status = status_of(error->kind);
-    error_destroy(error);
-    return exit_status;
+    if (error && (error->kind == ERROR_NOT_FOUND || error->kind == ERROR_NOT_EXECUTABLE))
+        exit_status = error->kind == ERROR_NOT_FOUND ? 127 : 126;
+    int error_status = reading_exit_status(error);
+    return exit_status ? exit_status : error_status;
 }
 
 int advisor_run(const struct compat_command *command, char *const *words) {

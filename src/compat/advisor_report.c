@@ -1,11 +1,10 @@
 /* advisor --report and --command, which act on a project's newest result. */
 #include "base/spelling.h"
-#include "cli/output.h"
 #include "compat/advisor.h"
 #include "compat/advisor_project.h"
 #include "compat/advisor_table.h"
+#include "compat/reading.h"
 #include "profile/lookup.h"
-#include "store/result_directory.h"
 
 #include <string.h>
 
@@ -30,21 +29,13 @@ static struct error *write_loop_table(const struct invocation *invocation, bool 
     struct report_request request = invocation->report;
     request.report = "survey";
     TRY(report_check(&request));
-    AUTO_FREE char *directory = NULL;
-    TRY(result_directory_find(invocation->result_directory, &directory));
-    CLEANUP(output_deinit) struct output output = {0};
-    TRY(output_open(&output, invocation->output_path));
-    struct result *result = NULL;
-    TRY(finalize_open(directory, &invocation->finalize, &result));
-    for (size_t i = 1; i < result->notes.count; i++)
-        if (!finalize_note_is_hint(&result->notes.items[i]))
-            compat_note("warning: %s", result->notes.items[i].text);
-    if (strcmp(invocation->subject, "survey") != 0 && result->stretches.count <= 1)
+    CLEANUP(reading_deinit) struct reading reading = {.finalize = invocation->finalize};
+    TRY(reading_open(&reading, invocation->result_directory, invocation->output_path));
+    if (strcmp(invocation->subject, "survey") != 0 && reading.result->stretches.count <= 1)
         compat_note("warning: %s has no counts of loops; run --collect=tripcounts --flop",
-                    directory);
-    struct error *error = advisor_table_write(result, &request, has_all_columns, output.stream);
-    result_destroy(result);
-    return error ? error : output_commit(&output);
+                    reading.directory);
+    TRY(advisor_table_write(reading.result, &request, has_all_columns, reading.output.stream));
+    return reading_commit(&reading);
 }
 
 static struct error *write_usual_columns(const struct invocation *invocation, int *exit_status) {

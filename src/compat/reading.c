@@ -74,7 +74,7 @@ struct error *reading_open(struct reading *reading, const char *path, const char
     TRY(compat_refuse_closed_format(path));
     TRY(result_directory_find(path, &reading->directory));
     TRY(output_open(&reading->output, output_path));
-    TRY(finalize_open(reading->directory, &(struct finalize_options){0}, &reading->result));
+    TRY(finalize_open(reading->directory, &reading->finalize, &reading->result));
     return profile_init(&reading->profile, reading->result, &reading->selection);
 }
 

@@ -9,7 +9,8 @@ struct reading {
     char *directory;
     struct output output;
     struct result *result;
-    struct selection selection; /* set before reading_open */
+    struct selection selection;       /* set before reading_open */
+    struct finalize_options finalize; /* likewise, and borrowed */
     struct profile profile;
 };
 
