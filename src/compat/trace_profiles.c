@@ -42,7 +42,7 @@ static struct error *form_groups(struct gatherer *gatherer) {
                                ? rank->host
                                : arena_format(&gatherer->profiles->arena, "P%u", rank->number);
         uint32_t index = interner_add(&names, name) - 1;
-        if (index == gatherer->groups.count)
+        if (index >= gatherer->groups.count)
             vector_push(&gatherer->groups, (struct group){name});
         gatherer->groups.items[index].size++;
         gatherer->groups.items[index].elapsed_ns += rank->elapsed_ns;

@@ -113,8 +113,8 @@ def test_transfers_and_sizes(module_sonde, snapshot):
 
 
 def test_aps_consumes_collect_and_its_analyses(sonde, ring):
-    earlier = run(sonde, "aps sh -c 'exit 7'", check=False)
-    assert earlier.returncode == 7
+    earlier = run(sonde, "aps --start-paused sh -c 'exit 7'", check=False)
+    assert earlier.returncode == 7 and re.search(r"^Marks .* pause", earlier.stderr, re.M)
     done = run(sonde, f"mpirun -np 4 aps -collect hotspots advanced-hotspots {ring} 2 1")
     assert done.stderr.count("-collect has no effect") == 1
     assert harness.parse_truth(done.stdout)["bytes.0.3"] == 1600
@@ -182,7 +182,8 @@ def test_two_windows_add_up_to_the_whole(module_sonde, trace):
 
     rows = profile(module_sonde, "--functionprofile")
     cut = max(int(row["Total Time(ticks)"]) for row in rows) * 3 // 4
-    for option, column in [("--functionprofile", "Self Time(ticks)"), ("--messageprofile", "Count")]:
+    for option, column in [("--functionprofile", "Self Time(ticks)"),
+                           ("--messageprofile", "Count")]:
         assert total(f"{option} -e {cut}", column) + total(f"{option} -s {cut}", column) == \
             total(option, column)
     assert total(f"--functionprofile -e {cut}", "Self Time(ticks)") <= RANKS * cut
