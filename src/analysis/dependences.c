@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define NEIGHBOUR_LIMIT 32 /* instructions */
+
 /* Finds loops and sites by the module and address that the result's rows have. */
 struct finder {
     const struct source_loops *source;
@@ -28,7 +30,19 @@ static uint32_t site_in(const struct code_map *map, const struct mapped_function
                         uint32_t module, uint64_t address) {
     uint32_t instruction =
         module_of(map, function) == module ? flow_graph_find(&function->graph, address) : FLOW_NONE;
-    return instruction == FLOW_NONE ? 0 : function->sites.items[instruction];
+    if (instruction == FLOW_NONE)
+        return 0;
+    /* clang gives no line to code that it merged or moved. Its nearest neighbour's then stands in.
+     */
+    const uint32_t *sites = function->sites.items;
+    for (uint32_t away = 0; away <= NEIGHBOUR_LIMIT; away++) {
+        if (away <= instruction && map->result->sites.items[sites[instruction - away]].line)
+            return sites[instruction - away];
+        if (instruction + away < function->sites.count &&
+            map->result->sites.items[sites[instruction + away]].line)
+            return sites[instruction + away];
+    }
+    return sites[instruction];
 }
 
 /* The loop's own function is the likeliest to hold it. */

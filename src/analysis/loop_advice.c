@@ -55,24 +55,32 @@ void loop_advise_on_threads(struct advice *advice, const struct overview *overvi
     }
 }
 
-static void advise_on_roof(struct advice *advice, const struct overview *overview, const struct roofline_loop *loop) {
-const struct roofline_bound *bound = &loop->bound;
-const char *evidence = arena_format(&advice->arena, "%s takes %.0f%% of the CPU time, and reaches %.0f%% of the %s roof",
-  name_of(advice, overview->survey, loop->id), 100 * overview_share(overview, loop->self_ns), 100 / bound->headroom, bound->name);
-if (bound->headroom >= FAR_HEADROOM)
- advice_add(advice, "A hot loop is far below its roof", evidence, advice_report_command(advice, overview, "roofline"));
-else if (bound->headroom <= NEAR_HEADROOM && strcmp(bound->name, "DRAM") == 0)
- advice_add(advice, "A hot loop may be bound by memory", evidence, "Move fewer bytes: block it for the cache, fuse it with its neighbours, or use narrower types");
+static void advise_on_roof(struct advice *advice, const struct overview *overview,
+                           const struct roofline_loop *loop) {
+    const struct roofline_bound *bound = &loop->bound;
+    const char *evidence = arena_format(
+        &advice->arena, "%s takes %.0f%% of the CPU time, and reaches %.0f%% of the %s roof",
+        name_of(advice, overview->survey, loop->id), 100 * overview_share(overview, loop->self_ns),
+        100 / bound->headroom, bound->name);
+    if (bound->headroom >= FAR_HEADROOM)
+        advice_add(advice, "A hot loop is far below its roof", evidence,
+                   advice_report_command(advice, overview, "roofline"));
+    else if (bound->headroom <= NEAR_HEADROOM && strcmp(bound->name, "DRAM") == 0)
+        advice_add(advice, "A hot loop may be bound by memory", evidence,
+                   "Move fewer bytes: block it for the cache, fuse it with its neighbours, or use "
+                   "narrower types");
 }
 
 void loop_advise_on_roofs(struct advice *advice, const struct overview *overview) {
-const struct roofline *roofline = overview->roofline;
-if (!roofline || !is_judged(overview)) return;
-for (size_t i = 0; i < MIN(roofline->loops.count, ADVISED_LOOP_LIMIT); i++) {
-const struct roofline_loop *loop = &roofline->loops.items[i];
-if (loop->has_rates && loop->bound.name && overview_share(overview, loop->self_ns) >= COSTLY_SHARE)
- advise_on_roof(advice, overview, loop);
-}
+    const struct roofline *roofline = overview->roofline;
+    if (!roofline || !is_judged(overview))
+        return;
+    for (size_t i = 0; i < MIN(roofline->loops.count, ADVISED_LOOP_LIMIT); i++) {
+        const struct roofline_loop *loop = &roofline->loops.items[i];
+        if (loop->has_rates && loop->bound.name &&
+            overview_share(overview, loop->self_ns) >= COSTLY_SHARE)
+            advise_on_roof(advice, overview, loop);
+    }
 }
 
 /* Only of the hottest: that the loop over time steps is serial is no news. */
@@ -119,7 +127,8 @@ static const char *command_from(struct advice *advice, const struct overview *ov
                                 const char *analysis) {
     const char *directory = overview->result_option + strlen("-r ");
     return advice_collect_command(
-        advice, overview->result, arena_format(&advice->arena, "%s --from %s", analysis, directory));
+        advice, overview->result,
+        arena_format(&advice->arena, "%s --from %s", analysis, directory));
 }
 
 /* Of the loops that no threads run yet, and that were not watched. */

@@ -1,5 +1,7 @@
 #include "analysis/loop_choice.h"
 
+#include "store/own_code.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -109,6 +111,22 @@ static struct error *mark_named(const struct survey *survey, const char *list, b
     return NULL;
 }
 
+static const char *module_name(const struct code_map *map, uint32_t function) {
+    const struct result *result = map->result;
+    return result->modules
+        .items[result->functions.items[map->functions.items[function].function].module]
+        .name;
+}
+
+static bool is_in_runtime(const struct code_map *map, uint32_t function) {
+    return own_code_is_openmp(module_name(map, function)) ||
+           own_code_is_mpi(module_name(map, function));
+}
+
+bool loop_choice_considers(const struct source_loops *source, uint32_t loop) {
+    return !is_in_runtime(&source->map, source->loops.items[loop].function);
+}
+
 struct timed_loop {
     uint64_t time_ns;
     uint32_t loop;
@@ -126,6 +144,8 @@ static void mark_hot(const struct survey *survey, bool with_callees, const bool 
     uint64_t whole_ns = 0, countable_ns = 0, chosen_ns = 0;
     for (uint32_t id = 1; id < survey->source.loops.count; id++) {
         const struct survey_loop *loop = &survey->loops[id];
+        if (!loop_choice_considers(&survey->source, id))
+            continue;
         vector_push(&loops,
                     (struct timed_loop){with_callees ? loop->nearest_ns : loop->time.self_ns, id});
         whole_ns += vector_last(&loops)->time_ns;
@@ -151,12 +171,14 @@ static void add_relatives(const struct source_loops *source, bool with_outer, bo
         is_chosen[id] |= is_chosen[source->loops.items[id].parent];
 }
 
-/* Mathematical functions keep no state, and a stub would only hide the name of what it leads to. */
+/* Mathematical functions keep no state, and a stub would only hide the name of what it leads to.
+ * A runtime's spinning would fill the bursts. */
 static bool is_worth_following(const struct code_map *map, uint32_t id) {
     const struct result_function *function =
         &map->result->functions.items[map->functions.items[id].function];
-    const char *module = map->result->modules.items[function->module].name;
-    return id && !strstr(function->name, "@plt") && strcmp(function->name, "[plt]") != 0 &&
+    const char *module = module_name(map, id);
+    return id && !is_in_runtime(map, id) && !strstr(function->name, "@plt") &&
+           strcmp(function->name, "[plt]") != 0 &&
            strncmp(module, "libm.so", strlen("libm.so")) != 0 &&
            strncmp(module, "libmvec.so", strlen("libmvec.so")) != 0;
 }
@@ -197,8 +219,9 @@ struct error *loop_choice_init(struct loop_choice *choice, const struct survey *
     add_relatives(source, watches && !list, is_chosen);
     list_marked(is_chosen, source->loops.count, &choice->loops);
     if (!choice->loops.count)
-        return error_failure("no sample of the survey fell in a loop, so there is none to measure; "
-                             "give the program more work, or a shorter sampling-interval");
+        return error_failure(
+            "no sample of the survey fell in a loop of the program, so there is none to measure; "
+            "give the program more work, or a shorter sampling-interval");
 
     AUTO_FREE bool *is_copied = memory_allocate(source->map.functions.count, sizeof *is_copied);
     VECTOR_FOR_EACH (loop, &choice->loops)
@@ -210,4 +233,17 @@ struct error *loop_choice_init(struct loop_choice *choice, const struct survey *
         if (watches && version->machine_loop && is_chosen[version->source_loop])
             vector_push(&choice->watched, version->machine_loop);
     return NULL;
+}
+
+void loop_choice_watch_innermost(struct loop_choice *choice, const struct source_loops *source) {
+    AUTO_FREE bool *is_outer = memory_allocate(source->loops.count, sizeof *is_outer);
+    VECTOR_FOR_EACH (loop, &source->loops)
+        is_outer[loop->parent] = true;
+    VECTOR_FOR_EACH (id, &choice->loops) {
+        const struct source_loop *loop = &source->loops.items[*id];
+        const struct loop_version *versions = &source->versions.items[loop->first_version];
+        for (uint32_t i = 0; !is_outer[*id] && i < loop->version_count; i++)
+            if (versions[i].machine_loop)
+                vector_push(&choice->watched, versions[i].machine_loop);
+    }
 }

@@ -18,5 +18,12 @@ MUST_USE struct error *loop_choice_init(struct loop_choice *choice, const struct
                                         const char *list, bool watches, const bool *is_refused);
 void loop_choice_deinit(struct loop_choice *choice);
 
+/* Watches those of the chosen loops that have no other within them. */
+void loop_choice_watch_innermost(struct loop_choice *choice, const struct source_loops *source);
+
+/* False for the loops of OpenMP's and MPI's libraries, in which threads mostly wait. They are no
+ * part of the time in loops, and are measured only if they are named. */
+bool loop_choice_considers(const struct source_loops *source, uint32_t loop);
+
 /* What can be told of a list without a survey. */
 MUST_USE struct error *loop_choice_check(const char *list);

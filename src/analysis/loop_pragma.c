@@ -13,6 +13,7 @@ struct writer {
     struct loop_variables variables;
     struct map named; /* by token: the variables that were dealt with */
     struct buffer text, privates, caution;
+    const char *handed_on;
 };
 
 /* NULL if it has been named before. */
@@ -27,32 +28,40 @@ static const char *take_name(struct writer *writer, const struct loop_assignment
 /* The machine code does not always tell a maximum from a minimum. The statement that first mentions
  * the variable may: by a function's name, or by a comparison. NULL if it does not. */
 static const char *read_extreme(const struct source_tokens *tokens, size_t name) {
-size_t begin = name, end = name;
-while (begin && !source_token_is(tokens, begin - 1, "; {")) begin--;
-while (end < tokens->list.count && !source_token_is(tokens, end, "; {")) end++;
-const char *extreme = NULL;
-for (size_t i = begin; i < end; i++) {
-if (source_token_is(tokens, i, "max fmax fmaxf MAX dmax1 amax1")) return "max";
-if (source_token_is(tokens, i, "min fmin fminf MIN dmin1 amin1")) return "min";
-bool is_left = source_tokens_match(tokens, i - 1, name);
-if (source_token_is(tokens, i, "< <= > >=") && (is_left || source_tokens_match(tokens, i + 1, name)))
- extreme = source_token_is(tokens, i, "< <=") == is_left ? "max" : "min";
-else if (extreme && source_token_is(tokens, i, "?") && source_tokens_match(tokens, i + 1, name))
- return strcmp(extreme, "max") == 0 ? "min" : "max";
-}
-return extreme;
+    size_t begin = name, end = name;
+    while (begin && !source_token_is(tokens, begin - 1, "; {"))
+        begin--;
+    while (end < tokens->list.count && !source_token_is(tokens, end, "; {"))
+        end++;
+    const char *extreme = NULL;
+    for (size_t i = begin; i < end; i++) {
+        if (source_token_is(tokens, i, "max fmax fmaxf MAX dmax1 amax1"))
+            return "max";
+        if (source_token_is(tokens, i, "min fmin fminf MIN dmin1 amin1"))
+            return "min";
+        bool is_left = source_tokens_match(tokens, i - 1, name);
+        if (source_token_is(tokens, i, "< <= > >=") &&
+            (is_left || source_tokens_match(tokens, i + 1, name)))
+            extreme = source_token_is(tokens, i, "< <=") == is_left ? "max" : "min";
+        else if (extreme && source_token_is(tokens, i, "?") &&
+                 source_tokens_match(tokens, i + 1, name))
+            return strcmp(extreme, "max") == 0 ? "min" : "max";
+    }
+    return extreme;
 }
 
 /* `assignment` may be NULL. */
-static const char *spell(const struct writer *writer, const char *operation, const struct loop_assignment *assignment) {
+static const char *spell(const struct writer *writer, const char *operation,
+                         const struct loop_assignment *assignment) {
     static const char *const in_fortran[][2] = {
         {"&", "iand"}, {"|", "ior"}, {"^", "ieor"}, {"&&", ".and."}, {"||", ".or."}};
     for (size_t i = 0; writer->tokens->syntax != SYNTAX_C && i < COUNT_OF(in_fortran); i++)
         if (strcmp(operation, in_fortran[i][0]) == 0)
             return in_fortran[i][1];
-    if (*operation) return operation;
-const char *extreme = assignment ? read_extreme(writer->tokens, assignment->name) : NULL;
-return extreme ? extreme : "OPERATOR";
+    if (*operation)
+        return operation;
+    const char *extreme = assignment ? read_extreme(writer->tokens, assignment->name) : NULL;
+    return extreme ? extreme : "OPERATOR";
 }
 
 /* Whether the hint is about a variable of the text, which then has its clause. */
@@ -64,7 +73,8 @@ static bool add_reduction(struct writer *writer, const struct pragma_hint *hint)
         is_found = true;
         const char *name = take_name(writer, assignment);
         if (name)
-            buffer_format(&writer->text, " reduction(%s:%s)", spell(writer, hint->operation, assignment), name);
+            buffer_format(&writer->text, " reduction(%s:%s)",
+                          spell(writer, hint->operation, assignment), name);
     }
     return is_found;
 }
@@ -83,8 +93,8 @@ static void add_stray_reduction(struct writer *writer, const char *operation) {
     const char *name = only && is_alone ? take_name(writer, only) : "VARIABLE";
     if (!name)
         return;
-    const char *clause =
-        arena_format(writer->arena, " reduction(%s:%s)", spell(writer, operation, is_alone ? only : NULL), name);
+    const char *clause = arena_format(writer->arena, " reduction(%s:%s)",
+                                      spell(writer, operation, is_alone ? only : NULL), name);
     if (!strstr(buffer_text(&writer->text), clause))
         buffer_append_text(&writer->text, clause);
 }
@@ -96,8 +106,9 @@ static void add_reductions(struct writer *writer) {
             vector_push(&strays, i);
     VECTOR_FOR_EACH (index, &strays)
         add_stray_reduction(writer, writer->hints[*index].operation);
-    if (strstr(buffer_text(&writer->text), "(OPERATOR:")) buffer_append_text(&writer->caution, " Put min or max for OPERATOR.");
-if (strstr(buffer_text(&writer->text), ":VARIABLE)"))
+    if (strstr(buffer_text(&writer->text), "(OPERATOR:"))
+        buffer_append_text(&writer->caution, " Put min or max for OPERATOR.");
+    if (strstr(buffer_text(&writer->text), ":VARIABLE)"))
         buffer_append_text(&writer->caution, " Gather the reduction in a plain variable, and put "
                                              "its name for VARIABLE.");
 }
@@ -116,6 +127,8 @@ static void add_variable(struct writer *writer, const struct loop_assignment *as
     const char *name = take_name(writer, assignment);
     if (!name)
         return;
+    if (assignment->role == VARIABLE_CARRIED && !assignment->is_step)
+        writer->handed_on = name;
     if (assignment->role == VARIABLE_CARRIED)
         buffer_format(&writer->caution,
                       " `%s` passes from one iteration to the next: work it out from the index, "
@@ -157,7 +170,8 @@ struct loop_pragma loop_pragma_write(const struct source_tokens *tokens, uint32_
     struct loop_pragma pragma = {
         arena_format(arena, "%s", buffer_text(&writer.text)),
         writer.variables.line ? writer.variables.line : line,
-        arena_format(arena, "%s", writer.caution.size ? buffer_text(&writer.caution) + 1 : "")};
+        arena_format(arena, "%s", writer.caution.size ? buffer_text(&writer.caution) + 1 : ""),
+        writer.variables.line != 0, writer.handed_on};
     loop_variables_deinit(&writer.variables);
     map_deinit(&writer.named);
     buffer_deinit(&writer.text);

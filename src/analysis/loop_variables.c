@@ -138,6 +138,11 @@ static bool is_set_anew(const struct reader *reader, size_t index) {
     return is(reader, index + 1, "=") && find_mention(reader, index, index + 1, end) == end;
 }
 
+static bool is_step(const struct reader *reader, size_t index) {
+    return !is(reader, index + 1, "=") ||
+           (is(reader, index + 3, "+ -") && source_tokens_match(reader->tokens, index, index + 2));
+}
+
 /* By the nearest declaration above. An array among parameters is a pointer. */
 static bool is_c_array(const struct reader *reader, size_t name) {
     for (size_t i = reader->begin; i-- > 1;)
@@ -163,9 +168,9 @@ static void note_assignment(const struct reader *reader, size_t index,
     enum variable_role role = is_set_anew(reader, first) ? VARIABLE_TEMPORARY : VARIABLE_CARRIED;
     if (is_target || after > index + 1)
         role = !reader->is_c || is_c_array(reader, index) ? VARIABLE_ARRAY : VARIABLE_POINTER;
-    vector_push(
-        &variables->assignments,
-        (struct loop_assignment){(uint32_t)first, reader->tokens->list.items[index].line, role});
+    vector_push(&variables->assignments,
+                (struct loop_assignment){(uint32_t)first, reader->tokens->list.items[index].line,
+                                         role, is_step(reader, index)});
 }
 
 /* A `break` after an inner loop's heading is taken to be that loop's. */

@@ -18,6 +18,7 @@ struct loop_assignment {
     uint32_t name; /* the token that first mentions it */
     uint32_t line;
     enum variable_role role;
+    bool is_step; /* it only adds to the variable, as to a counter */
 };
 
 struct loop_variables {

@@ -1,5 +1,6 @@
 #include "analysis/roofline.h"
 
+#include "analysis/loop_choice.h"
 #include "base/map.h"
 #include "profile/scan.h"
 
@@ -87,6 +88,14 @@ static uint64_t least_time_ns(const struct result *result) {
     return ROOFLINE_LEAST_SAMPLES * MAX(result_number(result, FACT_INTERVAL_NS), tick_ns);
 }
 
+static uint64_t data_bytes_of(const struct survey *survey, uint32_t id) {
+    uint32_t module = survey_function(survey, id)->module;
+    VECTOR_FOR_EACH (row, &survey->source.map.result->chosen_loops)
+        if (row->module == module && row->address == survey->source.loops.items[id].address)
+            return row->data_bytes;
+    return 0;
+}
+
 static void add_loop(struct roofline *roofline, uint32_t id, double threads) {
     const struct result *result = roofline->profile.result;
     struct roofline_loop loop = {id, &roofline->counts.loops[id],
@@ -102,7 +111,7 @@ static void add_loop(struct roofline *roofline, uint32_t id, double threads) {
         loop.flop_per_s = (double)work_count_flop(work) * NS_PER_S / (double)loop.self_ns;
         loop.bytes_per_s = (double)work_count_bytes(work) * NS_PER_S / (double)loop.self_ns;
         loop.bound = roofline_find_bound(result, work, code_of(&roofline->survey, id), loop.self_ns,
-                                         loop.threads);
+                                         loop.threads, data_bytes_of(&roofline->survey, id));
     }
     vector_push(&roofline->loops, loop);
 }
@@ -128,7 +137,8 @@ static struct error *add_loops(struct roofline *roofline, struct profile *select
         if (is_partial && !part.loops[id].time.total_ns)
             continue;
         if (!count->is_counted)
-            roofline->uncounted_ns += whole->loops[id].time.self_ns;
+            roofline->uncounted_ns +=
+                loop_choice_considers(&whole->source, id) ? whole->loops[id].time.self_ns : 0;
         else if (count->entries || whole->loops[id].time.total_ns)
             add_loop(roofline, id, threads[id]);
     }

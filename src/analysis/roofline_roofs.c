@@ -61,9 +61,20 @@ static double seconds_at(const struct result *result, enum roof_kind kind, uint3
     return rate > 0 ? (double)amount / rate : 0;
 }
 
+/* Data that are no larger than a roof's working set come from no further. Threads share L3. */
+static enum roof_kind farthest_level(const struct result *result, uint64_t data_bytes,
+                                     uint32_t threads) {
+    enum roof_kind level = ROOF_DRAM;
+    VECTOR_FOR_EACH (roof, &result->roofs)
+        if (data_bytes && roof->threads == 1 && roof->kind >= ROOF_L1 && roof->kind < level &&
+            data_bytes <= roof->working_set_bytes / (roof->kind == ROOF_L3 ? MAX(threads, 1) : 1))
+            level = roof->kind;
+    return level;
+}
+
 struct roofline_bound roofline_find_bound(const struct result *result,
                                           const struct work_count *work, enum roofline_code code,
-                                          uint64_t time_ns, uint32_t threads) {
+                                          uint64_t time_ns, uint32_t threads, uint64_t data_bytes) {
     double time_s = (double)time_ns / NS_PER_S;
     struct ladder arithmetic = {0}, bandwidth = {0};
     for (unsigned step = code; step <= CODE_VECTOR_FMA; step++) {
@@ -72,7 +83,7 @@ struct roofline_bound roofline_find_bound(const struct result *result,
         double double_s = seconds_at(result, twice, threads, work->double_flop);
         offer(&arithmetic, single_s > double_s ? single : twice, (single_s + double_s) / time_s);
     }
-    for (enum roof_kind kind = ROOF_DRAM; kind >= ROOF_L1; kind--)
+    for (enum roof_kind kind = farthest_level(result, data_bytes, threads); kind >= ROOF_L1; kind--)
         offer(&bandwidth, kind, seconds_at(result, kind, threads, work_count_bytes(work)) / time_s);
     const struct ladder *nearer = arithmetic.share > bandwidth.share ? &arithmetic : &bandwidth;
     if (!nearer->name)

@@ -7,7 +7,11 @@
 #define ROOFLINE_TOLERANCE 1.1
 
 /* The kinds of instruction that work has, in the order of a precision's roofs. */
-enum roofline_code { CODE_SCALAR, CODE_VECTOR, CODE_VECTOR_FMA };
+enum roofline_code {
+    CODE_SCALAR,
+    CODE_VECTOR,
+    CODE_VECTOR_FMA
+};
 
 struct roofline_bound {
     const char *name;     /* of the roof; NULL if none applies */
@@ -30,7 +34,8 @@ uint32_t roofline_measured_threads(const struct result *result);
  */
 double roofline_rate(const struct result *result, enum roof_kind kind, uint32_t threads);
 
-/* `time_ns` is the CPU time of all the threads, and not 0. */
+/* `time_ns` is the CPU time of all the threads, and not 0. `data_bytes` is how much memory the
+ * work ranges over, or 0 if that is not known. */
 struct roofline_bound roofline_find_bound(const struct result *result,
                                           const struct work_count *work, enum roofline_code code,
-                                          uint64_t time_ns, uint32_t threads);
+                                          uint64_t time_ns, uint32_t threads, uint64_t data_bytes);

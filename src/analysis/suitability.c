@@ -71,8 +71,10 @@ static const char *find_lack(const struct judge *judge, uint32_t id) {
     if (!count->is_counted || !count->has_iterations || !count->entries || !count->iterations)
         return count->reason ? count->reason : "its iterations were not counted";
     const char *mismatch = result_fact(judge->profile->result, FACT_COUNTS_MISMATCH);
-if (*mismatch) return arena_format(&judge->suitability->arena, "its counts and its time are not of the same work: %s", mismatch);
-if (selection_is_partial(judge->profile->selection))
+    if (*mismatch)
+        return arena_format(&judge->suitability->arena,
+                            "its counts and its time are not of the same work: %s", mismatch);
+    if (selection_is_partial(judge->profile->selection))
         return "its counts are of the whole run, and a filter keeps only a part of its time";
     return NULL;
 }
@@ -179,18 +181,39 @@ static struct error *write_pragma(const struct judge *judge, uint32_t id) {
     VECTOR_FOR_EACH (found, &judge->suitability->dependences.loops.items[id].found) {
         const char *operation = found->kind == DEPENDENCE_REDUCTION ? found->operation : NULL;
         if (operation || found->kind == DEPENDENCE_PRIVATE)
-vector_push(&hints, (struct pragma_hint){own_line(result, site, found->sink_site), operation});
+            vector_push(&hints,
+                        (struct pragma_hint){own_line(result, site, found->sink_site), operation});
     }
     judge->suitability->loops[id].pragma = loop_pragma_write(
         &tokens, site->line, hints.items, hints.count, &judge->suitability->arena);
     return NULL;
 }
 
+/* Only the source tells whether it was the compiler that kept a load for the next iteration. */
+static void judge_kept_loads(struct suitability *suitability, uint32_t id) {
+    struct loop_suitability *loop = &suitability->loops[id];
+    bool keeps_load = false;
+    VECTOR_FOR_EACH (found, &suitability->dependences.loops.items[id].found)
+        keeps_load |= found->kind == DEPENDENCE_KEPT_LOAD;
+    if (keeps_load && loop->pragma.handed_on) {
+        const char *why =
+            arena_format(&suitability->arena,
+                         "`%s` hands a loaded value to the next iteration; load it again instead",
+                         loop->pragma.handed_on);
+        *loop = (struct loop_suitability){SUITABILITY_DEPENDENT, why, loop->work,
+                                          .pragma = {"", 0, ""}};
+    } else if (keeps_load && !loop->pragma.is_read && loop->verdict == SUITABILITY_RECOMMENDED) {
+        decide(loop, SUITABILITY_UNVERIFIED,
+               "a loaded value is kept for the next iteration, and only its source can tell who "
+               "did that");
+    }
+}
+
 static bool deserves_pragma(const struct suitability *suitability, uint32_t id) {
-const struct loop_dependences *seen = &suitability->dependences.loops.items[id];
-if (suitability->loops[id].verdict == SUITABILITY_UNKNOWN)
- return seen->verdict >= DEPENDENCES_NONE_SEEN && !dependences_may_hide(seen);
-return suitability->loops[id].verdict >= SUITABILITY_UNVERIFIED;
+    const struct loop_dependences *seen = &suitability->dependences.loops.items[id];
+    if (suitability->loops[id].verdict == SUITABILITY_UNKNOWN)
+        return seen->verdict >= DEPENDENCES_NONE_SEEN && !dependences_may_hide(seen);
+    return suitability->loops[id].verdict >= SUITABILITY_UNVERIFIED;
 }
 
 static void read_machine(struct suitability *suitability, const struct result *result) {
@@ -224,6 +247,7 @@ struct error *suitability_init(struct suitability *suitability, const struct sur
         judge_loop(&judge, *id, parallel_ns[*id]);
         if (deserves_pragma(suitability, *id))
             TRY(write_pragma(&judge, *id));
+        judge_kept_loads(suitability, *id);
     }
     rank(suitability);
     set_nested_back(&judge);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "collect/fork_join.h"
+#include "dependence/extents.h"
 #include "dependence/record.h"
 #include "finalize/loop_merge.h"
 #include "instrument/counts.h"
@@ -45,6 +46,10 @@ static bool watches(const struct loop_round *round) {
     return round->analysis->second_run == SECOND_RUN_DEPENDENCES;
 }
 
+static bool seeks_roofs(const struct loop_round *round) {
+    return round->analysis->second_run == SECOND_RUN_ROOFLINE;
+}
+
 static struct error *check_something_is_copied(const struct loop_round *round) {
     const struct instrument_plan *plan = &round->host.plan;
     if (plan->subjects.count)
@@ -58,9 +63,11 @@ static struct error *check_something_is_copied(const struct loop_round *round) {
 static struct error *choose_and_copy(struct loop_round *round, const bool *is_refused) {
     TRY(loop_choice_init(&round->choice, &round->survey, round->invocation->loops, watches(round),
                          is_refused));
-    struct instrument_request request = {&round->survey.source.map, round->choice.functions,
-                                         round->choice.watched,
-                                         &round->invocation->finalize.search_directories};
+    if (seeks_roofs(round))
+        loop_choice_watch_innermost(&round->choice, &round->survey.source);
+    struct instrument_request request = {
+        &round->survey.source.map, round->choice.functions, round->choice.watched,
+        &round->invocation->finalize.search_directories, seeks_roofs(round)};
     TRY(loop_host_init(&round->host, &request));
     return check_something_is_copied(round);
 }
@@ -70,7 +77,8 @@ static bool falls_short(const struct loop_round *round, const bool *is_refused) 
     const struct source_loops *source = &round->survey.source;
     uint64_t whole_ns = 0, countable_ns = 0;
     for (uint32_t id = 1; id < source->loops.count; id++)
-        whole_ns += round->survey.loops[id].time.self_ns;
+        if (loop_choice_considers(source, id))
+            whole_ns += round->survey.loops[id].time.self_ns;
     VECTOR_FOR_EACH (id, &round->choice.loops)
         if (!is_refused[source->loops.items[*id].function])
             countable_ns += round->survey.loops[*id].time.self_ns;
@@ -131,11 +139,14 @@ static const char *find_mismatch(const struct result *survey, const struct colle
 
 static void record_choice(const struct loop_round *round, struct result *part) {
     const struct source_loops *source = &round->survey.source;
+    AUTO_FREE uint64_t *data_bytes =
+        seeks_roofs(round) ? extents_find(&round->host.exchange, source, part) : NULL;
     VECTOR_FOR_EACH (id, &round->choice.loops) {
         const struct source_loop *loop = &source->loops.items[*id];
         vector_push(&part->chosen_loops,
                     (struct result_chosen_loop){original_module(&source->map, loop->function),
-                                                watches(round), loop->address});
+                                                watches(round), loop->address,
+                                                data_bytes ? data_bytes[*id] : 0});
     }
 }
 
@@ -161,8 +172,8 @@ struct error *loop_round_record(struct loop_round *round, const struct collect_o
     const struct instrument_exchange *exchange = &round->host.exchange;
     struct result *part = NULL;
     TRY(create_part(round, options->directory, options->place.rank, &part));
-    record_choice(round, part);
     counts_record(exchange, part);
+    record_choice(round, part);
     if (watches(round))
         dependences_record(exchange, &round->survey.source, part);
     const char *mismatch = find_mismatch(earlier, options, exit_status);
@@ -219,6 +230,8 @@ static void record_coverage(const struct loop_round *round, const struct result 
     for (uint32_t id = 1; id < source->loops.count; id++) {
         const struct source_loop *loop = &source->loops.items[id];
         is_counted[id] = stretch_at(&source->map, loop->function, loop->address, counted);
+        if (!is_counted[id] && !loop_choice_considers(source, id))
+            continue;
         whole_ns += round->survey.loops[id].time.self_ns;
         counted_ns += is_counted[id] ? round->survey.loops[id].time.self_ns : 0;
     }
@@ -237,7 +250,7 @@ static struct error *record_machine(const struct loop_round *round, const struct
     TRY(create_part(round, counted->directory, LOOP_FILE_MACHINE, &part));
     record_coverage(round, counted, part);
     result_set_fact(part, FACT_CPU_MODEL, "%s", result_fact(counted, FACT_CPU_MODEL));
-    if (round->analysis->second_run == SECOND_RUN_ROOFLINE)
+    if (seeks_roofs(round))
         roofs_record(part, round->invocation->measures_roofs);
     if (watches(round))
         fork_join_record(part);

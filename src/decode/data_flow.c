@@ -46,10 +46,27 @@ static void add_input(struct data_flow *flow, uint8_t place, int8_t weight) {
         flow->inputs[flow->input_count++] = (struct data_input){place, weight};
 }
 
+/* A truth table of three inputs, such as that of `a ^ (b & c)`, may join one of them to the rest.
+ */
+static enum combination combination_of_table(uint8_t table) {
+    static const uint8_t rows_without[] = {0x0f, 0x33, 0x55};
+    for (unsigned i = 0; i < COUNT_OF(rows_without); i++) {
+        unsigned all = rows_without[i], without = table & all, with = table >> (4 >> i) & all;
+        if ((with ^ without) == all)
+            return COMBINE_XOR;
+        if (with == all)
+            return COMBINE_OR;
+        if (!without)
+            return COMBINE_AND;
+    }
+    return COMBINE_SELECT;
+}
+
 /* Floating-point code chooses with `and` and `or`, and negates with `xor`. */
 static enum combination combination_of_logic(const struct operation *operation) {
-    if (is_named(operation, "pternlog") ||
-        (operation->is_floating && is_named(operation, "and or")))
+    if (is_named(operation, "pternlog"))
+        return combination_of_table((uint8_t)operation->immediate);
+    if (operation->is_floating && is_named(operation, "and or"))
         return COMBINE_SELECT;
     if (operation->is_floating || is_named(operation, "not"))
         return COMBINE_OTHER;
@@ -178,6 +195,24 @@ static void add_flags(const struct decoded *decoded, const struct operation *ope
         flow->outputs |= set_of(DATA_FLAGS);
 }
 
+/* A mask chooses between the result and what the register held. Scalar code does that in place of a
+ * branch, while vector code often leaves rubbish in the other lanes. */
+static void add_mask(const struct decoded *decoded, struct data_flow *flow) {
+    const ZydisDecodedInstructionAvx *avx = &decoded->instruction.avx;
+    bool merges = avx->mask.mode == ZYDIS_MASK_MODE_MERGING;
+    if ((!merges && avx->mask.mode != ZYDIS_MASK_MODE_ZEROING) || flow->stores ||
+        flow->has_lane_addresses)
+        return;
+    uint8_t destination = place_of(decoded, decoded->operands->reg.value);
+    bool is_read = false;
+    for (uint32_t i = 0; i < flow->input_count; i++)
+        is_read |= flow->inputs[i].place == destination;
+    if (merges && !flow->is_packed && !is_read)
+        add_input(flow, destination, 0);
+    add_input(flow, place_of(decoded, avx->mask.reg), 0);
+    flow->how = flow->how == COMBINE_COPY ? COMBINE_SELECT : flow->how;
+}
+
 void data_flow_decode(uint16_t machine, struct span code, struct data_flow *flow) {
     struct decoded decoded;
     struct operation operation;
@@ -207,5 +242,6 @@ void data_flow_decode(uint16_t machine, struct span code, struct data_flow *flow
     if (flow->how == COMBINE_SWAP && (flow->loads || flow->input_count != 2))
         flow->how = COMBINE_OTHER;
     weigh_inputs(&operation, flow);
+    add_mask(&decoded, flow);
     add_flags(&decoded, &operation, flow);
 }

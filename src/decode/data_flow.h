@@ -31,7 +31,7 @@ enum combination {
 
 struct data_input {
     uint8_t place;
-    int8_t weight; /* in a sum: 1, -1 or an index's scale; 0 for a factor of a fused product */
+    int8_t weight; /* in a sum: 1, -1 or an index's scale; 0 for a factor or a mask */
 };
 
 struct data_flow {

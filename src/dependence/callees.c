@@ -60,3 +60,10 @@ unsigned callee_arity(const char *name) {
     }
     return 0;
 }
+
+enum combination callee_combination(const char *name) {
+    size_t length = strcspn(name, "@");
+    if (is_listed(" fmax fmaxf ", name, length))
+        return COMBINE_MAXIMUM;
+    return is_listed(" fmin fminf ", name, length) ? COMBINE_MINIMUM : COMBINE_OTHER;
+}

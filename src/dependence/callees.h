@@ -10,3 +10,5 @@ bool callee_is_followed(const struct code_map *map, struct code_place caller,
                         struct code_place next);
 /* The number of arguments of a mathematical function that keeps no state; 0 for any other. */
 unsigned callee_arity(const char *name);
+/* How a function that was not followed joins its arguments. */
+enum combination callee_combination(const char *name);

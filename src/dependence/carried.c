@@ -167,6 +167,13 @@ static bool is_only_loaded(const struct judge *judge, uint32_t place) {
     return !(chain & judge->shared_cells);
 }
 
+/* As in `x = x > 0 ? a[i] : b[i]`: a branch on it decides what is loaded next. */
+static bool steers_its_load(const struct judge *judge, uint32_t place) {
+    const struct variable *variable = &judge->variables.of[place];
+    return judge->variables.tested & place_bit(place) && variable->loader &&
+           (variable->has_several_loaders || variable->loader->is_irregular);
+}
+
 static struct code_place writer_of(const struct judge *judge, uint32_t place) {
     struct code_place writer = judge->variables.of[place].writer;
     for (place_set left = judge->reach[place] & ~judge->steady; left && !writer.function;
@@ -180,7 +187,8 @@ static void judge_variable(struct judge *judge, uint32_t place) {
     place_set cycle = cycle_of(judge, place);
     const char *operation = reduction_of(judge, place, cycle);
     enum dependence_kind kind = operation ? DEPENDENCE_REDUCTION : DEPENDENCE_RAW;
-    if (!operation && !computes(judge, cycle) && is_only_loaded(judge, place))
+    if (!operation && !computes(judge, cycle) && is_only_loaded(judge, place) &&
+        !steers_its_load(judge, place))
         kind = DEPENDENCE_KEPT_LOAD;
     uint64_t distance = kind == DEPENDENCE_RAW ? distance_of(judge, place, cycle) : 1;
     bool is_shared = (cycle | place_bit(place)) & judge->shared_cells;

@@ -19,6 +19,7 @@ struct tally {
     struct result_watched_loop row;
     string_vector callees;
     uint32_t row_counts[DEPENDENCE_KIND_COUNT];
+    uint64_t packed_iterations; /* that shared their burst's only pass, and so were not compared */
     bool has_telling_strides;
     VECTOR(struct result_stride) strides;
 };
@@ -203,11 +204,31 @@ static void add_burst(struct recorder *recorder, struct burst *burst) {
     tally->row.iterations += iterations;
     /* What lies within one pass is not compared. */
     tally->row.longest = MAX(tally->row.longest, passes > 1 ? iterations : 1);
+    tally->packed_iterations += passes == 1 && iterations > 1 ? iterations : 0;
     VECTOR_FOR_EACH (finding, &recorder->findings)
         if (!finding->is_withdrawn)
             add_dependence(recorder, tally, finding);
     add_strides(recorder, tally);
     add_callees(tally, &trace->callees);
+}
+
+/* The loops that ran, but only while a loop around them was being logged. */
+static void add_inner_bursts(struct recorder *recorder, const struct instrument_exchange *exchange,
+                             const bool *has_burst) {
+    const u32_vector *watched = &exchange->plan->watched;
+    AUTO_FREE struct inner_entries *entries = memory_allocate(watched->count, sizeof *entries);
+    bool is_any_wanted = false;
+    for (size_t watch = 1; watch < watched->count; watch++) {
+        uint32_t loop = watched->items[watch];
+        entries[watch].is_wanted =
+            !has_burst[loop] && recorder->versions[loop] && passes_made(recorder, loop);
+        is_any_wanted |= entries[watch].is_wanted;
+    }
+    CLEANUP(burst_deinit) struct burst outer = {0};
+    CLEANUP(burst_deinit) struct burst inner = {0};
+    for (uint32_t position = 0; is_any_wanted && burst_next(exchange, &position, &outer);)
+        for (size_t word = 0; burst_next_within(&outer, &word, entries, &inner);)
+            add_burst(recorder, &inner);
 }
 
 static void finish(struct result *result, struct tally *tally) {
@@ -218,6 +239,9 @@ static void finish(struct result *result, struct tally *tally) {
                             (int)strcspn(name, "@"), name);
     }
     tally->row.callees = list;
+    /* A short remainder cannot speak for a vector body that did the rest in one pass. */
+    if (tally->packed_iterations > tally->row.iterations / 2)
+        tally->row.longest = 1;
     if (tally->row.bursts)
         vector_push(&result->watched_loops, tally->row);
     VECTOR_FOR_EACH (stride, &tally->strides)
@@ -235,9 +259,13 @@ void dependences_record(const struct instrument_exchange *exchange,
     measure_passes(&recorder);
     trace_init(&recorder.trace, &loops->map);
     CLEANUP(burst_deinit) struct burst burst = {0};
-    for (uint32_t position = 0; burst_next(exchange, &position, &burst);)
+    AUTO_FREE bool *has_burst = memory_allocate(loops->map.loops.count, sizeof *has_burst);
+    for (uint32_t position = 0; burst_next(exchange, &position, &burst);) {
+        has_burst[burst.loop] = true;
         if (versions[burst.loop])
             add_burst(&recorder, &burst);
+    }
+    add_inner_bursts(&recorder, exchange, has_burst);
     for (size_t i = 1; i < loops->loops.count; i++)
         finish(result, &tallies[i]);
     trace_deinit(&recorder.trace);

@@ -17,6 +17,7 @@ struct held {
     uint64_t number;
     struct code_place writer; /* function 0 if it is as it was at the top */
     bool is_data, is_calculated, is_shuffled, is_floating;
+    const struct traced_access *loader; /* of data that were only copied since; or NULL */
 };
 
 struct frame {
@@ -66,8 +67,12 @@ static struct held load(struct machine *machine, const struct traced_instruction
                         const struct burst_step *step) {
     place_set pointers = sources_of(machine, code->flow.address_registers);
     if (!has_fixed_address(machine, code, step))
-        return (struct held){pointers, pointers, scramble(step->address), machine->at,
-                             .is_data = !code->flow.is_thread_local};
+        return (struct held){pointers,
+                             pointers,
+                             scramble(step->address),
+                             machine->at,
+                             .is_data = !code->flow.is_thread_local,
+                             .loader = &machine->trace->accesses.items[code->access]};
     uint32_t place = map_get(&machine->addresses, step->address);
     return place ? machine->places.items[place] : (struct held){.number = INVARIANT};
 }
@@ -165,11 +170,12 @@ static void execute(struct machine *machine, const struct traced_instruction *co
 
 /* The arguments of an unknown function are the registers that were filled for nothing else. */
 static void call_unseen(struct machine *machine) {
-    unsigned arity = callee_arity(callee_name(machine->trace->map, machine->at));
+    const char *name = callee_name(machine->trace->map, machine->at);
+    unsigned arity = callee_arity(name);
     uint64_t arguments = arity ? ((UINT64_C(1) << arity) - 1) << OPERAND_FIRST_VECTOR
                                : machine->unread & ARGUMENT_REGISTERS;
     place_set sources = sources_of(machine, arguments);
-    use(machine, sources, &machine->variables->combined[COMBINE_OTHER]);
+    use(machine, sources, &machine->variables->combined[callee_combination(name)]);
     for (size_t i = 0; i < COUNT_OF(result_registers); i++)
         machine->places.items[result_registers[i]] =
             (struct held){sources, sources, scramble(INVARIANT), machine->at, true, true};
@@ -232,6 +238,10 @@ static void note_end(struct machine *machine, uint32_t place, uint64_t top_numbe
     machine->variables->changing |= place_bit(place);
     variable->sources |= end->sources;
     variable->computed |= end->computed;
+    if (end->loader) {
+        variable->has_several_loaders |= variable->loader && variable->loader != end->loader;
+        variable->loader = end->loader;
+    }
     variable->writer = end->writer.function ? end->writer : variable->writer;
     variable->takes_data |= end->is_data;
     variable->is_calculated |= end->is_calculated;

@@ -23,6 +23,8 @@ struct variable {
     bool takes_data;        /* from moving addresses, or from callees that were not followed */
     bool is_calculated;     /* and not only loaded */
     bool is_floating;
+    const struct traced_access *loader; /* of its next value; or NULL */
+    bool has_several_loaders;           /* as the passes took different paths */
 };
 
 struct variables {

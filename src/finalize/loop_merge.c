@@ -103,7 +103,9 @@ static void add_chosen(struct merger *merger) {
         if (row == result->chosen_loops.count)
             vector_push(&result->chosen_loops,
                         (struct result_chosen_loop){module, .address = found->address});
-        result->chosen_loops.items[row].is_watched |= found->is_watched;
+        struct result_chosen_loop *loop = &result->chosen_loops.items[row];
+        loop->is_watched |= found->is_watched;
+        loop->data_bytes = MAX(loop->data_bytes, found->data_bytes);
     }
 }
 

@@ -49,7 +49,7 @@ static const struct instrument_subject *find_subject(const struct instrument_pla
 /* A signal's handler can break into a stretch, and then the burst is read no further. */
 static bool open_stretch(struct burst *burst) {
     uint64_t word = burst->word < burst->words.count ? burst->words.items[burst->word] : 0;
-    if (!(word & LOOPS_STEP_BIT) || (word & ~LOOPS_STEP_BIT) >= burst->plan->stretches.count)
+    if (!(word & LOOPS_STEP_BIT) || (uint32_t)word >= burst->plan->stretches.count)
         return false;
     burst->word++;
     burst->subject = find_subject(burst->plan, (uint32_t)word);
@@ -73,4 +73,60 @@ bool burst_step(struct burst *burst, struct burst_step *step) {
     }
     burst->instruction++;
     return true;
+}
+
+/* NULL for an address. */
+static const struct loops_stretch *stretch_of(const struct instrument_plan *plan, uint64_t word) {
+    return word & LOOPS_STEP_BIT && (uint32_t)word < plan->stretches.count
+               ? &plan->stretches.items[(uint32_t)word]
+               : NULL;
+}
+
+static uint64_t stack_pointer_at(const struct burst *burst, size_t word) {
+    return burst->stack_pointer -
+           (burst->words.items[word] >> LOOPS_DEPTH_SHIFT & LOOPS_DEPTH_MASK);
+}
+
+static bool is_header(const struct instrument_plan *plan, uint32_t stretch) {
+    const struct instrument_subject *subject = find_subject(plan, stretch);
+    return subject->stretches.items[stretch - subject->first_stretch].heads;
+}
+
+static size_t find_end(const struct burst *outer, uint32_t watch, size_t begin) {
+    size_t end = begin;
+    for (; end < outer->words.count; end++) {
+        const struct loops_stretch *place = stretch_of(outer->plan, outer->words.items[end]);
+        if (place &&
+            loops_has_left(outer->plan->watches.items, watch, stack_pointer_at(outer, begin), place,
+                           stack_pointer_at(outer, end)))
+            break;
+    }
+    return end;
+}
+
+bool burst_next_within(const struct burst *outer, size_t *position, struct inner_entries *entries,
+                       struct burst *inner) {
+    const struct instrument_plan *plan = outer->plan;
+    for (size_t watch = 0; !*position && watch < plan->watches.count; watch++)
+        entries[watch].end = 0;
+    while (*position < outer->words.count) {
+        size_t begin = (*position)++;
+        const struct loops_stretch *place = stretch_of(plan, outer->words.items[begin]);
+        struct inner_entries *own = &entries[place ? place->watch : 0];
+        if (!place || !own->is_wanted || begin < own->end ||
+            !is_header(plan, (uint32_t)outer->words.items[begin]))
+            continue;
+        own->end = find_end(outer, place->watch, begin);
+        own->count++;
+        if (own->count & (own->count + 1))
+            continue;
+        *inner = (struct burst){plan->watched.items[place->watch],
+                                own->end < outer->words.count || outer->is_whole,
+                                stack_pointer_at(outer, begin), inner->words, plan};
+        inner->words.count = 0;
+        for (size_t i = begin; i < own->end; i++)
+            vector_push(&inner->words, outer->words.items[i]);
+        return true;
+    }
+    return false;
 }

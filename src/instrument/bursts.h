@@ -30,6 +30,18 @@ bool burst_next(const struct instrument_exchange *exchange, uint32_t *position,
                 struct burst *burst);
 void burst_deinit(struct burst *burst);
 
+/* What the search within other bursts keeps for each watch. */
+struct inner_entries {
+    bool is_wanted;
+    uint64_t count;
+    size_t end; /* of the last */
+};
+
+/* No burst begins while another is logged. This cuts entries 1, 3, 7 and so on of the wanted
+ * watches out of an outer burst. Start each of those at a position of 0. */
+bool burst_next_within(const struct burst *outer, size_t *position, struct inner_entries *entries,
+                       struct burst *inner);
+
 /* False at its end. */
 bool burst_step(struct burst *burst, struct burst_step *step);
 void burst_rewind(struct burst *burst);

@@ -7,6 +7,8 @@ enum {
     THREAD_LIMIT = 4096,
     CRAMPED_THREAD_LIMIT = 256,
     CHUNK_LIMIT = 32768, /* 128 MB */
+    LONG_BURST_CHUNKS = 2048,
+    BRIEF_BURST_CHUNKS = 4,
 };
 
 static uint64_t reserve(struct loops_header *layout, size_t size) {
@@ -26,6 +28,7 @@ size_t exchange_init(struct instrument_exchange *exchange, const struct instrume
     layout->watch_count = (uint32_t)plan->watches.count;
     layout->thread_limit = is_cramped ? CRAMPED_THREAD_LIMIT : THREAD_LIMIT;
     layout->chunk_limit = layout->watch_count > 1 ? CHUNK_LIMIT : 1;
+    layout->burst_chunk_limit = plan->has_brief_bursts ? BRIEF_BURST_CHUNKS : LONG_BURST_CHUNKS;
     size_t words = loops_counter_word(layout->watch_count, layout->stretch_count);
     /* Whole cache lines, and one between, so that threads share none. */
     layout->thread_size =

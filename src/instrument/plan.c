@@ -176,7 +176,7 @@ static struct error *add_module(struct instrument_plan *plan,
 struct error *instrument_plan_init(struct instrument_plan *plan,
                                    const struct instrument_request *request) {
     const struct code_map *map = request->map;
-    *plan = (struct instrument_plan){map};
+    *plan = (struct instrument_plan){map, request->has_brief_bursts};
     AUTO_FREE uint32_t *watch_of_loop = memory_allocate(map->loops.count, sizeof *watch_of_loop);
     number_watches(plan, request, watch_of_loop);
     AUTO_FREE bool *is_due = memory_allocate(map->functions.count, sizeof *is_due);

@@ -17,6 +17,7 @@ struct instrument_request {
     u32_vector functions; /* of the map */
     u32_vector watched;   /* machine loops of the map, in those functions; none only counts */
     const string_vector *search_directories; /* for files that have moved; may be NULL */
+    bool has_brief_bursts;                   /* which only show where a loop's data lie */
 };
 
 struct instrument_refusal {
@@ -31,6 +32,7 @@ struct plan_module {
 
 struct instrument_plan {
     const struct code_map *map;
+    bool has_brief_bursts;
     VECTOR(struct instrument_subject) subjects; /* by module */
     VECTOR(struct instrument_refusal) refusals;
     VECTOR(struct plan_module) sources; /* beside `modules` */

@@ -174,6 +174,30 @@ static void find_sites(const struct result *result, const struct code_index *ind
     }
 }
 
+/* The graph has no edge from a call to its handler, which so seems to come from outside its loop.
+ */
+static void find_handler_ends(const struct code_map *map, struct mapped_function *function) {
+    struct flow_graph *graph = &function->graph;
+    bool has_grown = false;
+    VECTOR_FOR_EACH (code, &graph->instructions) {
+        const char *name =
+            code->decoded.flow == FLOW_CALL ? code_map_callee(map, function, &code->decoded) : NULL;
+        if (name && strncmp(name, "__cxa_end_catch", strlen("__cxa_end_catch")) == 0)
+            has_grown = graph->blocks.items[code->block].ends_handler = true;
+    }
+    while (has_grown) {
+        has_grown = false;
+        for (uint32_t id = 0; id < graph->blocks.count; id++) {
+            struct flow_block *block = &graph->blocks.items[id];
+            bool follows = block->predecessor_count && !block->ends_handler;
+            for (uint32_t i = 0; follows && i < block->predecessor_count; i++)
+                follows = graph->blocks.items[flow_predecessor(graph, id, i)].ends_handler;
+            block->ends_handler |= follows;
+            has_grown |= follows;
+        }
+    }
+}
+
 static struct error *map_function(struct code_map *map, const struct code_index *index,
                                   uint32_t id) {
     struct mapped_function *function = &map->functions.items[id];
@@ -181,6 +205,7 @@ static struct error *map_function(struct code_map *map, const struct code_index 
             map->result->code.items);
     TRY(read_graph(map, index, function));
     find_sites(map->result, index, function);
+    find_handler_ends(map, function);
     loop_forest_init(&function->forest, &function->graph);
     function->first_loop = (uint32_t)map->loops.count;
     for (uint32_t i = 0; i < function->forest.loops.count; i++) {

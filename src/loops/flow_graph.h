@@ -40,6 +40,7 @@ struct flow_block {
     uint32_t first_predecessor, predecessor_count; /* in `predecessors` */
     bool has_unknown_exit; /* a jump through a register without a table, or an invalid byte */
     bool is_padding;       /* nothing leads here, and it does nothing; it has no successor */
+    bool ends_handler; /* it runs only as a C++ handler ends; the code map tells, by the callees */
 };
 
 /* Instructions and blocks count from 0, by rising address. */

@@ -36,7 +36,7 @@ static bool leads_to_itself(const struct search *search, uint32_t block) {
     return false;
 }
 
-static void find_entries(struct search *search, uint32_t id) {
+static uint32_t find_entries(struct search *search, uint32_t id, bool with_handlers) {
     const struct loop_forest *forest = search->forest;
     struct machine_loop *loop = &forest->loops.items[id];
     uint32_t count = 0;
@@ -44,14 +44,18 @@ static void find_entries(struct search *search, uint32_t id) {
     for (uint32_t i = 0; i < loop->block_count; i++) {
         uint32_t block = loop_member(forest, id, i);
         bool is_entry = false;
-        for (uint32_t j = 0; j < search->graph->blocks.items[block].predecessor_count; j++)
-            is_entry |= forest->innermost.items[flow_predecessor(search->graph, block, j)] != id;
+        for (uint32_t j = 0; j < search->graph->blocks.items[block].predecessor_count; j++) {
+            uint32_t from = flow_predecessor(search->graph, block, j);
+            is_entry |= forest->innermost.items[from] != id &&
+                        (with_handlers || !search->graph->blocks.items[from].ends_handler);
+        }
         search->visits[block].is_entry = is_entry;
         if (is_entry && !count++)
             loop->header = block;
     }
     search->visits[loop->header].is_entry = true;
     loop->is_irreducible = count > 1;
+    return count;
 }
 
 /* The open blocks from `root` on are a strongly connected set. */
@@ -78,7 +82,9 @@ static void close_set(struct search *search, uint32_t root) {
         vector_push(&forest->members, search->open.items[i]);
         forest->innermost.items[search->open.items[i]] = id;
     }
-    find_entries(search, id);
+    /* A handler that leads into a loop with a way in of its own only resumes it. */
+    if (!find_entries(search, id, false))
+        find_entries(search, id, true);
 }
 
 static void begin_visit(struct search *search, uint32_t block) {

@@ -87,12 +87,25 @@ static void find_region(const struct counted_function *function, const loop_piec
     }
 }
 
+/* How often a handler outside the region led back to this block. */
+static uint64_t count_resumptions(const struct counted_function *function, const struct map *region,
+                                  uint32_t block) {
+    const struct flow_graph *graph = &function->counts.function->graph;
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < graph->blocks.items[block].predecessor_count; i++) {
+        uint32_t from = flow_predecessor(graph, block, i);
+        if (!map_get(region, from) && graph->blocks.items[from].ends_handler)
+            count += block_counts_edge(&function->counts, from, block);
+    }
+    return count;
+}
+
 uint64_t loop_region_entries(const struct counted_function *function, const loop_pieces *pieces) {
     const struct flow_graph *graph = &function->counts.function->graph;
     CLEANUP(vector_deinit) u32_vector blocks = {0};
     CLEANUP(map_deinit) struct map region = {0};
     find_region(function, pieces, &blocks, &region);
-    uint64_t entries = 0;
+    uint64_t entries = 0, resumptions = 0;
     VECTOR_FOR_EACH (block, &blocks) {
         uint32_t count = graph->blocks.items[*block].predecessor_count;
         uint64_t left = function->counts.blocks[*block].runs;
@@ -105,6 +118,7 @@ uint64_t loop_region_entries(const struct counted_function *function, const loop
                 is_door = true;
         }
         entries += is_door ? left : 0;
+        resumptions += is_door ? MIN(left, count_resumptions(function, &region, *block)) : 0;
     }
-    return entries;
+    return entries > resumptions ? entries - resumptions : entries;
 }

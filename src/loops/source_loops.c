@@ -146,6 +146,39 @@ static void add_source_loop(struct builder *builder, const struct loop_group *gr
     vector_push(&loops->loops, loop);
 }
 
+/* The site of the last call above this line by which a thread learns its share of a loop; or 0. */
+static uint32_t find_directive(const struct builder *builder, uint32_t below) {
+    const struct code_map *map = &builder->loops->map;
+    const struct mapped_function *function = builder->groups.function;
+    const struct result_site *sites = map->result->sites.items;
+    uint32_t found = 0;
+    for (size_t i = 0; i < function->graph.instructions.count; i++) {
+        const struct instruction *code = &function->graph.instructions.items[i].decoded;
+        const char *name = code->flow == FLOW_CALL ? code_map_callee(map, function, code) : NULL;
+        const struct result_site *site = &sites[function->sites.items[i]];
+        if (name && (strstr(name, "omp_get_thread_num") || strstr(name, "GOMP_loop_")) &&
+            site->file == sites[below].file && site->line < sites[below].line &&
+            site->line > sites[found].line)
+            found = function->sites.items[i];
+    }
+    return found;
+}
+
+/* gcc gives the code of a loop that OpenMP shares no line, so it seems to be on its inner loop's.
+ * Its directive's line then stands in. */
+static void rename_shared_loops(struct builder *builder) {
+    struct source_loop *all = builder->loops->loops.items;
+    const struct result_site *sites = builder->loops->map.result->sites.items;
+    for (size_t id = builder->first_loop; id < builder->loops->loops.count; id++) {
+        struct source_loop *outer = &all[all[id].parent];
+        uint32_t directive = outer->site == all[id].site ? find_directive(builder, outer->site) : 0;
+        if (directive && sites[all[outer->parent].site].line < sites[directive].line) {
+            outer->site = directive;
+            outer->name = name_of(builder, outer, true);
+        }
+    }
+}
+
 static void add_function(struct source_loops *loops, uint32_t id, const uint32_t *plain_sites) {
     const struct mapped_function *function = &loops->map.functions.items[id];
     u32_vector *versions = &loops->block_versions.items[id];
@@ -159,6 +192,7 @@ static void add_function(struct source_loops *loops, uint32_t id, const uint32_t
     loop_groups_init(&builder.groups, &loops->map, function);
     VECTOR_FOR_EACH (group, &builder.groups.groups)
         add_source_loop(&builder, group);
+    rename_shared_loops(&builder);
     loop_groups_deinit(&builder.groups);
     for (size_t block = 0; block < versions->count; block++)
         if (!versions->items[block] && function->forest.innermost.items[block] != FLOW_NONE)

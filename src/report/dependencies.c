@@ -159,7 +159,7 @@ static void add_remarks(struct writer *writer, struct table *table, uint32_t id)
     if (loop->verdict == DEPENDENCES_NOT_SEEN)
         table_remark(
             table, 1,
-            "It did not run, was not copied, or ran only within another watched loop's bursts");
+            "It did not run, was not copied, or ran only when the room for bursts was used up");
 }
 
 static void add_loops(struct writer *writer, struct table *table, const struct sorting *sorting,

@@ -160,8 +160,9 @@ struct error *roofline_report(struct profile *profile, const struct report_reque
     add_rows(&roofline, &sorting, report_limit(request, USUAL_LOOPS), table);
     table_note(table, "Rates are per thread, for a loop's own instructions. Headroom is how many "
                       "times faster it would be at the nearest roof above it.");
-    table_note(table, "Which cache served a loop is not seen: one that is under the roof of DRAM "
-                      "may be slow for another reason.");
+    table_note(table,
+               "Which cache served a loop is not seen, only which ones its data fit in. With much "
+               "headroom, it is slow for another reason than its roof.");
     warn_of_gaps(&roofline, selection_is_partial(profile->selection), table);
     return NULL;
 }

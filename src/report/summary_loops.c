@@ -44,27 +44,30 @@ static void write_counts(const struct summary *summary, struct sheet *sheet, FIL
 }
 
 static union cell hundredths(double value) {
-return cell_nonzero(real_to_bits(round(100 * value) / 100));
+    return cell_nonzero(real_to_bits(round(100 * value) / 100));
 }
 
 static void write_roofline(const struct summary *summary, struct sheet *sheet, FILE *out) {
-struct survey *survey = summary->overview.survey;
-const struct roofline *roofline = summary->overview.roofline;
-sheet_add_heading(sheet, "Roofline");
-sheet_flush(sheet, out);
-CLEANUP(table_deinit) struct table table = summary_table(sheet->style, out);
-table_add_column(&table, (struct column){"ID", COLUMN_INTEGER});
-table_add_column(&table, (struct column){"Loop", COLUMN_PATH});
-table_add_column(&table, (struct column){"GFLOPS", COLUMN_REAL});
-table_add_column(&table, (struct column){"Bound By", COLUMN_TEXT, COLUMN_VITAL});
-table_add_column(&table, (struct column){"Headroom", COLUMN_REAL});
-table_begin(&table, survey->whole_ns);
-for (size_t i = 0; i < MIN(roofline->loops.count, MIN(summary->limit, USUAL_LOOPS)); i++) {
-const struct roofline_loop *loop = &roofline->loops.items[i];
-union cell cells[] = {cell_number(survey->loops[loop->id].number), cell_text(suitability_text_name(survey, loop->id)),
- hundredths(loop->flop_per_s / 1e9), cell_text(loop->bound.name ? loop->bound.name : ""), hundredths(loop->bound.headroom)};
-if (loop->has_rates) table_add(&table, &(struct row){.cells = cells});
-}
+    struct survey *survey = summary->overview.survey;
+    const struct roofline *roofline = summary->overview.roofline;
+    sheet_add_heading(sheet, "Roofline");
+    sheet_flush(sheet, out);
+    CLEANUP(table_deinit) struct table table = summary_table(sheet->style, out);
+    table_add_column(&table, (struct column){"ID", COLUMN_INTEGER});
+    table_add_column(&table, (struct column){"Loop", COLUMN_PATH});
+    table_add_column(&table, (struct column){"GFLOPS", COLUMN_REAL});
+    table_add_column(&table, (struct column){"Bound By", COLUMN_TEXT, COLUMN_VITAL});
+    table_add_column(&table, (struct column){"Headroom", COLUMN_REAL});
+    table_begin(&table, survey->whole_ns);
+    for (size_t i = 0; i < MIN(roofline->loops.count, MIN(summary->limit, USUAL_LOOPS)); i++) {
+        const struct roofline_loop *loop = &roofline->loops.items[i];
+        union cell cells[] = {
+            cell_number(survey->loops[loop->id].number),
+            cell_text(suitability_text_name(survey, loop->id)), hundredths(loop->flop_per_s / 1e9),
+            cell_text(loop->bound.name ? loop->bound.name : ""), hundredths(loop->bound.headroom)};
+        if (loop->has_rates)
+            table_add(&table, &(struct row){.cells = cells});
+    }
 }
 
 static void write_gains(const struct summary *summary, struct sheet *sheet, FILE *out) {
@@ -83,8 +86,9 @@ void summary_write_loops(const struct summary *summary, struct sheet *sheet, FIL
         write_gains(summary, sheet, out);
     else
         write_counts(summary, sheet, out);
-const struct roofline *roofline = summary->overview.roofline;
-if (roofline && roofline->loops.count && roofline->loops.items[0].has_rates) write_roofline(summary, sheet, out);
+    const struct roofline *roofline = summary->overview.roofline;
+    if (roofline && roofline->loops.count && roofline->loops.items[0].has_rates)
+        write_roofline(summary, sheet, out);
 }
 
 static json_t *describe_loop(const struct survey *survey, uint32_t id) {
@@ -119,16 +123,19 @@ static json_t *describe_gain(const struct overview *overview, uint32_t id) {
 }
 
 static json_t *describe_roofline(const struct overview *overview, size_t limit) {
-json_t *loops = json_array();
-VECTOR_FOR_EACH (loop, &overview->roofline->loops) {
-if (!loop->has_rates || json_array_size(loops) == limit) continue;
-json_t *object = describe_loop(overview->survey, loop->id);
-json_object_set_new(object, "gflops", json_real(loop->flop_per_s / 1e9));
-json_object_set_new(object, "bound_by", loop->bound.name ? string(loop->bound.name) : json_null());
-json_object_set_new(object, "headroom", loop->bound.name ? json_real(loop->bound.headroom) : json_null());
-json_array_append_new(loops, object);
-}
-return loops;
+    json_t *loops = json_array();
+    VECTOR_FOR_EACH (loop, &overview->roofline->loops) {
+        if (!loop->has_rates || json_array_size(loops) == limit)
+            continue;
+        json_t *object = describe_loop(overview->survey, loop->id);
+        json_object_set_new(object, "gflops", json_real(loop->flop_per_s / 1e9));
+        json_object_set_new(object, "bound_by",
+                            loop->bound.name ? string(loop->bound.name) : json_null());
+        json_object_set_new(object, "headroom",
+                            loop->bound.name ? json_real(loop->bound.headroom) : json_null());
+        json_array_append_new(loops, object);
+    }
+    return loops;
 }
 
 void summary_describe_loops(json_t *summary, const struct overview *overview, size_t limit) {
@@ -141,7 +148,8 @@ void summary_describe_loops(json_t *summary, const struct overview *overview, si
     for (size_t i = 0; i < MIN(counted.count, limit); i++)
         json_array_append_new(counts, describe_counts(overview, counted.items[i]));
     json_object_set_new(summary, "trip_counts", counts);
-if (overview->roofline) json_object_set_new(summary, "roofline", describe_roofline(overview, limit));
+    if (overview->roofline)
+        json_object_set_new(summary, "roofline", describe_roofline(overview, limit));
     if (!dependences_exist(overview->result))
         return;
     json_t *object = json_object(), *loops = json_array();

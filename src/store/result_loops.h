@@ -27,6 +27,7 @@ struct result_chosen_loop {
     uint32_t module;
     uint32_t is_watched; /* for dependences, and not only counted */
     uint64_t address;
+    uint64_t data_bytes; /* that its accesses range over in one rank; 0 if that was not measured */
 };
 
 /* The next three tables tell what the bursts of a watched source loop showed. They have no order,

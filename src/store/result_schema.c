@@ -98,6 +98,7 @@ static const struct field chosen_loops[] = {
     FIELD(result_chosen_loop, module, "modules"),
     FIELD(result_chosen_loop, is_watched),
     FIELD(result_chosen_loop, address),
+    FIELD(result_chosen_loop, data_bytes),
 };
 static const struct field roofs[] = {
     FIELD(result_roof, kind),         FIELD(result_roof, threads),

@@ -66,6 +66,20 @@ struct loops_watch {
     _Atomic uint32_t chunks_taken;
 };
 
+/* Whether a stretch, at this stack pointer, lies outside an entry of a watch. Code of another
+ * function is a callee's while it is deeper on the stack; else an exception or a long jump has left
+ * the loop. */
+static inline bool loops_has_left(const struct loops_watch *watches, uint32_t watch,
+                                  uint64_t entry_pointer, const struct loops_stretch *place,
+                                  uint64_t stack_pointer) {
+    if (place->function != watches[watch].function)
+        return stack_pointer >= entry_pointer;
+    uint32_t around = place->watch;
+    while (around > watch)
+        around = watches[around].parent;
+    return around != watch;
+}
+
 /* The code starts with the addresses of these hooks. Each takes a value in rcx and returns one
  * there, and changes nothing else. */
 enum loops_hook {
@@ -100,6 +114,9 @@ static inline uint32_t loops_counter_word(uint32_t watch_count, uint32_t stretch
 
 #define LOOPS_CHUNK_WORDS 509
 #define LOOPS_STEP_BIT (UINT64_C(1) << 63)
+/* Above its stretch, a step tells how far the stack has grown since the burst began. */
+#define LOOPS_DEPTH_SHIFT 32
+#define LOOPS_DEPTH_MASK UINT64_C(0x7fffffff)
 
 /* A burst is a list of chunks. A word is a stretch with LOOPS_STEP_BIT, or the address of the
  * stretch's next plain access. */
@@ -117,6 +134,7 @@ struct loops_header {
     uint32_t module_count, stretch_count;
     uint32_t watch_count; /* with number 0 */
     uint32_t thread_limit, chunk_limit;
+    uint32_t burst_chunk_limit;
     uint64_t size, thread_size;
     /* Offsets in the segment: */
     uint64_t modules, expected, references, patches, stretches, watches, bytes, threads, chunks;

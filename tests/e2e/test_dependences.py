@@ -4,10 +4,11 @@ import re
 
 import pytest
 
-from loop_runs import ISAS, N
+from loop_runs import ISA_PARAMETERS, ISAS, N, needs
 
-BUILDS = [("gcc", "-O3"), ("gcc", "-O3 -mavx2 -mfma"), ("clang", "-O3 -mavx2 -mfma"),
-          ("gcc", "-O0")]
+BUILDS = [("gcc", "-O3"), ("gcc", "-O0"),
+          *(pytest.param(compiler, " ".join(["-O3", *ISAS[isa]]), marks=needs(isa))
+            for compiler in ("gcc", "clang") for isa in ("avx2", "avx512"))]
 # By the name in a loop's comment: its dependence and distance.
 EXPECTED = {
     "shift_down": ("WAR", "3"),
@@ -33,6 +34,14 @@ EXPECTED = {
     "nested_sum": ("Reduction", ""),
     "through_callee": ("RAW", "1"),
     "two_rows": ("Too Few Iterations", ""),
+    "hold_last": ("RAW", "1"),
+    "count_if": ("Reduction", ""),
+    "parity": ("Reduction", ""),
+    "steer": ("RAW", "1"),
+    "calls_fmax": ("Reduction", ""),
+    "only_once": ("WAR", "1"),
+    "within_once": ("WAR", "3"),
+    "smear": ("RAW", "1"),
 }
 FORTRAN = {"relax": ("None Seen", ""), "along_row": ("RAW", "1"), "norm": ("Reduction", "")}
 
@@ -45,8 +54,8 @@ class Watched:
         lines = (build.sources / source).read_text().splitlines()
         self.places = {found[1]: f"{source}:{number}" for number, text in enumerate(lines, 1)
                        if (found := re.search(r"(?:/\*|!) (\w+)(?: \*/)?$", text))}
-        program = build(source, "-g", *flags.split(), compiler=compiler)
-        survey = sonde.collect(program, "15", analysis="survey",
+        program = build(source, "-g", *flags.split(), "-lm", compiler=compiler)
+        survey = sonde.collect(program, "4", analysis="survey",
                                options=("-k", "sampling-interval=0.25"))
         self.run = sonde.collect(program, "0", analysis="dependencies", options=(
             "--from", survey.directory, "--loops", ",".join(self.places[name] for name in names)))
@@ -65,12 +74,12 @@ def watch(module_sonde, build):
     @functools.lru_cache(maxsize=None)
     def watch_once(compiler, flags):
         source, names = (("dependences.f90", FORTRAN) if compiler == "gfortran"
-                         else ("dependences.c", EXPECTED))
+                         else ("dependences.c", [*EXPECTED, "one_trip"]))
         return Watched(module_sonde, build, source, names, compiler, flags)
     return watch_once
 
 
-@pytest.mark.parametrize("isa", ISAS)
+@pytest.mark.parametrize("isa", ISA_PARAMETERS)
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_the_five_kernels(loop_runs, compiler, isa):
     rows = {row["Function"]: row
@@ -89,7 +98,10 @@ def test_the_five_kernels(loop_runs, compiler, isa):
 
 @pytest.mark.parametrize("compiler, flags", BUILDS)
 def test_kinds_and_distances(watch, compiler, flags):
-    assert watch(compiler, flags).verdicts(EXPECTED) == EXPECTED
+    loops = watch(compiler, flags)
+    assert loops.verdicts(EXPECTED) == EXPECTED
+    assert loops["one_trip"]["Dependence"] in ("WAR", "Too Few Iterations")
+    assert not [row for row in loops.rows if "unknown line" in row["Findings"]]
 
 
 def test_fortran(watch):

@@ -13,7 +13,7 @@ from bench import workloads  # noqa: E402
 FAST = ("-k", "sampling-interval=0.25")
 BUILDS = {"g++": ("g++",), "clang++ non-PIE": ("clang++", "-fno-pie", "-no-pie")}
 CASES = ["in_threads", "flags_at_entry", "in_children", "interrupted", "in_plugin", "in_library",
-         "is_left", "switches", "keeps_flags"]
+         "is_left", "switches", "keeps_flags", "catches"]
 
 
 def checksum(run):
@@ -57,12 +57,10 @@ def test_iterations_are_exact(cases, function):
     cases.check(function)
 
 
-def test_a_handler_within_a_loop_gives_exact_iterations_or_the_reason(cases):
-    """gcc's handler enters the loop in its middle, which hides where an iteration begins."""
-    run = cases.runs[0]
-    [row] = [row for row in run.report("tripcounts") if row["Function"] == "catches"]
-    assert (row["Iterations"], row["Why Not Counted"]) in [
-        (str(int(run.truth["catches"])), ""), ("", "its code has several entries or unknown jumps")]
+def test_a_handler_within_a_loop_begins_no_entry(cases):
+    for run, rows in zip(cases.runs, cases.rows):
+        [row] = [row for row in rows if row["Function"] == "catches"]
+        assert int(row["Entries"]) * 1003 == run.truth["catches"]
 
 
 def test_avx_512(cases):

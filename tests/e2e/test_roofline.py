@@ -1,10 +1,12 @@
 """The reports roofline and roofs. No test depends on how fast the machine is."""
 import os
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 # Long enough that a kernel has the samples for a rate, even on the fastest CPUs.
-FLAGS = ("-O3", "-g", "-DENTRIES=25000", "-lm")
+FLAGS = ("-O3", "-g", "-DENTRIES=25000", "-DROUNDS=5", "-lm")
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +59,28 @@ def test_headroom_leads_to_the_named_roof(run):
                       if row["Roof"] == roof["Roof"])
         assert float(loop[unit]) * float(loop["Headroom"]) == pytest.approx(ceiling, rel=0.002)
         assert float(loop["Peak Headroom"]) >= float(loop["Headroom"])
+
+
+def test_small_data_are_not_held_against_a_far_level(run):
+    sizes = {row["Roof"]: int(row["Working Set"]) for row in run.report("roofs")
+             if row["Threads"] == "1" and row["GB/s"]}
+    loops = by_function(run.report("roofline"))
+    for name, size in (("triad", 24 * 1003), ("recurrence", 8 * 1004),
+                       ("strided_sum", 128 * 1003)):
+        enough = min(working_set for working_set in sizes.values() if working_set >= size)
+        assert sizes.get(loops[name]["Bound By"], 0) <= enough, name
+
+
+def test_the_extent_of_data_covers_all_entries(loop_runs, build):
+    """The inner loop has 4,000 bytes in an entry, and moves on through 400 rows."""
+    lines = (build.sources / "threadable.c").read_text().splitlines()
+    places = [f"threadable.c:{number}" for number, text in enumerate(lines, 1)
+              if "/* inner */" in text or "/* differences */" in text]
+    run = loop_runs.sonde.collect(build("threadable.c", "-fopenmp"), analysis="roofline",
+                                  options=("--loops", ",".join(places)))
+    with closing(sqlite3.connect(f"file:{run.directory}/result.db?immutable=1", uri=True)) as base:
+        sizes = [size for size, in base.execute("SELECT data_bytes FROM chosen_loops") if size]
+    assert len(sizes) == 2 and all(0.5 < size / (400 * 4000) < 1.01 for size in sizes), sizes
 
 
 def test_a_filter_chooses_loops_and_changes_no_figure(run):

@@ -58,6 +58,12 @@ def test_other_loops_are_told_why_not(rows):
     assert rows["chain"]["Gain on 2"] == rows["shared"]["Gain on 2"] == ""
 
 
+def test_a_value_that_the_source_hands_on_is_a_dependence(rows):
+    row = rows["differences"]
+    assert (row["Threading"], row["Pragma"], row["Gain on 2"]) == ("Dependent", "", "")
+    assert "`previous`" in row["Why"]
+
+
 def test_gains_follow_from_the_results_own_figures(watched, rows):
     summary, outer = watched.summary(), rows["outer"]
     assert (int(outer["Entries"]), float(outer["Iterations per Entry"])) == (600, 400)

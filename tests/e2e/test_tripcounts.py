@@ -6,23 +6,21 @@ import subprocess
 import pytest
 
 from loop_remarks import sample_everywhere
-from loop_runs import ENTRIES, ISAS, N, SCALE
+from loop_runs import ENTRIES, ISA_PARAMETERS, ISAS, N, SCALE, needs
 
 FLOP_PER_ITERATION = {"triad": 2, "may_alias": 2, "recurrence": 2, "strided_sum": 1,
                       "calls_libm": 0}
 WIDE = "-mprefer-vector-width=512"
 OTHER_CPUS = ["-march=skylake-avx512", f"-march=icelake-server {WIDE}", "-march=sapphirerapids",
               "-march=znver2", "-march=znver3"]
-HAS_AVX2 = {"avx2", "fma", "bmi2"} <= set(open("/proc/cpuinfo").read().split())
-needs_avx2 = pytest.mark.skipif(not HAS_AVX2, reason="the CPU lacks AVX2")
+needs_avx2 = needs("avx2")
 
 
 def by_function(rows):
     return {row["Function"]: row for row in rows if not row.get("Version")}
 
 
-@pytest.mark.parametrize("isa", [pytest.param(isa, marks=[needs_avx2] * (isa == "avx2"))
-                                 for isa in ISAS])
+@pytest.mark.parametrize("isa", ISA_PARAMETERS)
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_counts_are_exact(loop_runs, compiler, isa):
     run = loop_runs.collect("tripcounts", compiler, isa)
@@ -93,6 +91,19 @@ def test_counts_of_two_threads_are_exact(sonde, build, compiler):
     for name, iterations in (("whole", 2 * entries * N), ("shared", entries * N)):
         assert [int(rows[name][column]) for column in ("Entries", "Iterations", "FLOP")] == [
             2 * entries, iterations, 2 * iterations], name
+
+
+def test_waiting_in_openmp_is_left_out_and_a_shared_loop_has_its_own_line(sonde, build):
+    lines = (build.sources / "loop_waiter.c").read_text().splitlines()
+    directive = lines.index("#pragma omp parallel for num_threads(2)") + 1
+    run = sonde.collect(build("loop_waiter.c", "-fopenmp"), analysis="tripcounts",
+                        env={"OMP_WAIT_POLICY": "active"})
+    counted = {row["Source Location"]: row for row in run.report("tripcounts") if row["Entries"]}
+    assert all(place.startswith("loop_waiter.c:") for place in counted), counted
+    assert run.summary()["counting"]["counted_share"] > 0.9
+    assert int(counted[f"loop_waiter.c:{directive + 2}"]["Iterations"]) == run.truth["inner"]
+    outer = counted.get(f"loop_waiter.c:{directive}") or counted[f"loop_waiter.c:{directive + 1}"]
+    assert int(outer["Iterations"]) == run.truth["outer"]
 
 
 def without_avx512(sonde, program):

@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <dlfcn.h>
 #include <immintrin.h>
+#include <map>
+#include <string>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <thread>
@@ -22,8 +24,12 @@ extern "C" uint64_t in_library(long trips, uint64_t x);
 namespace {
 using kernel = uint64_t (*)(long, uint64_t);
 
-// Enough for each function to be sampled many times over.
-const long ENTRIES = 4000;
+// The cases take turns, so that no gap in the samples hides one. In all its rounds, the quickest
+// has 20 samples or more.
+const int ROUNDS = 4;
+const long ENTRIES = 1000;
+const long MANY_ENTRIES = 4 * ENTRIES;
+std::map<std::string, long> iterations;
 volatile long trips_each = 1003;
 uint64_t checksum;
 std::jmp_buf way_out;
@@ -37,12 +43,12 @@ uint64_t repeat(kernel function, long entries) {
 }
 
 void tell(const char *name, long entries) {
-    truth(name, static_cast<double>(entries * trips_each));
+    iterations[name] += entries * trips_each;
 }
 
 void run(const char *name, kernel function) {
-    checksum += repeat(function, ENTRIES);
-    tell(name, ENTRIES);
+    checksum += repeat(function, MANY_ENTRIES);
+    tell(name, MANY_ENTRIES);
 }
 } // namespace
 
@@ -160,6 +166,7 @@ KERNEL uint64_t calls_the_kernel(long trips, uint64_t x) {
 KERNEL __attribute__((target("avx512f"))) uint64_t wide(long trips, uint64_t x) {
     static const uint64_t steps[8] = {1, 2, 3, 4, 5, 6, 7, 8};
     __m512i sums = _mm512_set1_epi64(static_cast<long>(x));
+#pragma GCC unroll 1
     for (long i = 0; i < trips; i++) {
         __m512i step = _mm512_maskz_loadu_epi64(static_cast<__mmask8>(i), steps);
         sums = (sums ^ sums >> 7) * 5 + step;
@@ -192,9 +199,9 @@ void run_with_signals() {
     (void)std::signal(SIGALRM, [](int) { handled += repeat(interrupted, 1) != 0; });
     itimerval often = {{0, 200}, {0, 200}}, never = {};
     setitimer(ITIMER_REAL, &often, nullptr);
-    checksum += repeat(interrupted, ENTRIES);
+    checksum += repeat(interrupted, MANY_ENTRIES);
     setitimer(ITIMER_REAL, &never, nullptr);
-    tell("interrupted", ENTRIES + handled);
+    tell("interrupted", MANY_ENTRIES + handled.exchange(0));
 }
 
 void run_plugin(const char *path) {
@@ -205,21 +212,29 @@ void run_plugin(const char *path) {
     }
     tell("in_plugin", 2 * ENTRIES);
 }
-} // namespace
 
-int main(int, char **arguments) {
+void run_all(const char *plugin) {
     run_threads("in_threads", in_threads);
     run_threads("flags_at_entry", flags_at_entry);
     run_children();
     run_with_signals();
-    run_plugin(arguments[1]);
+    run_plugin(plugin);
     run("in_library", in_library);
-    run("catches", catches);
+    checksum += repeat(catches, 2 * ENTRIES);
+    tell("catches", 2 * ENTRIES);
     run("switches", switches);
     run("keeps_flags", keeps_flags);
-    checksum += repeat(calls_the_kernel, ENTRIES) + repeat(leaves_both_ways, ENTRIES);
+    checksum += repeat(calls_the_kernel, 2 * ENTRIES) + repeat(leaves_both_ways, ENTRIES);
     tell("is_left", 2 * ENTRIES);
     if (__builtin_cpu_supports("avx512f"))
         run("wide", wide);
+}
+} // namespace
+
+int main(int, char **arguments) {
+    for (int round = 0; round < ROUNDS; round++)
+        run_all(arguments[1]);
+    for (const auto &sum : iterations)
+        truth(sum.first.c_str(), static_cast<double>(sum.second));
     printf("checksum %lx\n", checksum);
 }

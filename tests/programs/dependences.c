@@ -1,5 +1,7 @@
 /* One loop for each kind of dependence. The comment on a loop's line has its name, and `first` and
  * `second` mark the two ends of one dependence. */
+#include <math.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -9,7 +11,8 @@ enum {
     ROWS = 24,
     WIDTH = 67,
     BINS = 61,
-    ROUNDS = 40
+    ROUNDS = 40,
+    TURNS = 3
 };
 
 #ifdef __clang__
@@ -150,18 +153,73 @@ KERNEL void two_rows(int count, int width, double *a) {
         for (int i = 0; i < width; i++)
             a[row * width + i] = a[row * width + i] * 0.5 + row;
 }
+/* Unrolled vectors of 512 bits do all but three of its iterations at once. */
+KERNEL void one_trip(int n, double *a) {
+    for (int i = 0; i < n; i++) /* one_trip */
+        a[i] = a[i + 3] * 0.25;
+}
+/* With AVX-512, masks take the place of these branches. */
+KERNEL void hold_last(int n, double *restrict a, const double *restrict b) {
+    double last = 0;
+    for (int i = 0; i < n; i++) /* hold_last */
+        a[i] = last = b[i] > 0.2 ? b[i] : last;
+}
+KERNEL int count_if(int n, const double *a) {
+    int count = 0;
+    for (int i = 0; i < n; i++) /* count_if */
+        count += a[i] > 0.2;
+    return count;
+}
+KERNEL int parity(int n, const int *a, const int *b) {
+    int bits = 0;
+    for (int i = 0; i < n; i++) /* parity */
+        bits ^= a[i] & b[i];
+    return bits;
+}
+KERNEL void steer(int n, double *restrict a, const double *restrict b, const double *restrict c) {
+    double x = 0;
+    for (int i = 0; i < n; i++) /* steer */
+        a[i] = x = x > 0.2 ? b[i] : c[i];
+}
+KERNEL double calls_fmax(int n, const double *a) {
+    double most = 0;
+    for (int i = 0; i < n; i++) /* calls_fmax */
+        most = fmax(most, a[i]);
+    return most;
+}
+KERNEL void halve(int n, double *a) {
+    for (int i = 0; i < n; i++) /* halve */
+        a[i] = a[i] * 0.5 + 1;
+}
+KERNEL void smear(int n, double *a) {
+    double local[WIDTH];
+    for (int i = 0; i < WIDTH; i++)
+        local[i] = a[i];
+    for (int i = 0; i < n; i++) /* smear */
+        halve(1 + (i & 1), local);
+    a[0] = local[0];
+}
+/* A single call of it fits in the outer loop's burst. */
+KERNEL void only_once(int count, int width, double *a) {
+    for (int row = 0; row < count; row++) { /* only_once */
+        for (int i = 0; i < width; i++)     /* within_once */
+            a[row * width + i] = a[row * width + i + 3] * 0.5;
+        smear(width, a + (ptrdiff_t)row * width);
+    }
+}
 
 /* Each runs for `milliseconds` of CPU time, so that a survey is sure to meet it. */
-#define REPEAT(call)                                                                               \
+#define REPEAT_IN(rounds, call)                                                                    \
     do {                                                                                           \
         clock_t end = clock() + milliseconds * (CLOCKS_PER_SEC / 1000);                            \
         do {                                                                                       \
-            for (int round = 0; round < ROUNDS; round++) {                                         \
+            for (int round = 0; round < (rounds); round++) {                                       \
                 call;                                                                              \
                 __asm__ volatile("" ::: "memory");                                                 \
             }                                                                                      \
-        } while (clock() < end);                                                                   \
+        } while (milliseconds && clock() < end);                                                   \
     } while (0)
+#define REPEAT(call) REPEAT_IN(ROUNDS, call)
 
 int main(int count, char **arguments) {
     static double a[2 * N], b[2 * N], c[2 * N];
@@ -176,28 +234,38 @@ int main(int count, char **arguments) {
         keys[i] = (int)(lrand48() % BINS);
         nodes[i].next = i + 1 < N ? &nodes[i + 1] : NULL;
     }
-    REPEAT(shift_down(n, a));
-    REPEAT(far_back(n, singles));
-    REPEAT(three_back(n, a));
-    REPEAT(backwards(n, a));
-    REPEAT(overwrite(n, a, a + two, b));
-    REPEAT(in_place(n, a, b));
-    REPEAT(stencil(n, a, b));
-    REPEAT(histogram(n, bins, keys));
-    REPEAT(sink = integer_sum(n, keys));
-    REPEAT(sink = dot(n, a, b));
-    REPEAT(sink = largest(n, b));
-    REPEAT(sum_in_cell(n, c, b));
-    REPEAT(prefix_sum(n, a, b));
-    REPEAT(sink = hash(n, keys));
-    REPEAT(sink = compact(n, bins, keys));
-    REPEAT(sink = chase(nodes));
-    REPEAT(draw(n, a));
-    REPEAT(through_callee(n, c));
-    REPEAT(rows(height, width, c, b));
-    REPEAT(sweep(height, width, a));
-    REPEAT(with_scratch(height, width, a));
-    REPEAT(sink = nested_sum(height, width, keys));
-    REPEAT(two_rows(two, n, a));
+    /* In turns, so that no gap in the samples hides one. */
+    for (int turn = 0; turn < (milliseconds ? TURNS : 1); turn++) {
+        REPEAT(shift_down(n, a));
+        REPEAT(far_back(n, singles));
+        REPEAT(three_back(n, a));
+        REPEAT(backwards(n, a));
+        REPEAT(overwrite(n, a, a + two, b));
+        REPEAT(in_place(n, a, b));
+        REPEAT(stencil(n, a, b));
+        REPEAT(histogram(n, bins, keys));
+        REPEAT(sink = integer_sum(n, keys));
+        REPEAT(sink = dot(n, a, b));
+        REPEAT(sink = largest(n, b));
+        REPEAT(sum_in_cell(n, c, b));
+        REPEAT(prefix_sum(n, a, b));
+        REPEAT(sink = hash(n, keys));
+        REPEAT(sink = compact(n, bins, keys));
+        REPEAT(sink = chase(nodes));
+        REPEAT(draw(n, a));
+        REPEAT(through_callee(n, c));
+        REPEAT(rows(height, width, c, b));
+        REPEAT(sweep(height, width, a));
+        REPEAT(with_scratch(height, width, a));
+        REPEAT(sink = nested_sum(height, width, keys));
+        REPEAT(two_rows(two, n, a));
+        REPEAT(one_trip(width, a));
+        REPEAT(hold_last(n, a, b));
+        REPEAT(sink = count_if(n, b));
+        REPEAT(sink = parity(n, keys, bins));
+        REPEAT(steer(n, a, b, b + two));
+        REPEAT(sink = calls_fmax(n, b));
+        REPEAT_IN(milliseconds ? ROUNDS : 1, only_once(height / 3, 3 * width, a));
+    }
     return sink < 0;
 }

@@ -44,14 +44,14 @@ program dependences
   integer :: kernel, round
   n = 100
   allocate(a(n, n), b(n, n), source=1d0)
-  do kernel = 1, 3
+  do kernel = 0, 11
     call cpu_time(start)
     now = start
-    do while (now < start + 0.03d0)
+    do while (now < start + 0.01d0)
       do round = 1, 50
-        if (kernel == 1) call relax(a, b)
-        if (kernel == 2) call along_row(n, a)
-        if (kernel == 3) sink = norm(a)
+        if (mod(kernel, 3) == 0) call relax(a, b)
+        if (mod(kernel, 3) == 1) call along_row(n, a)
+        if (mod(kernel, 3) == 2) sink = norm(a)
       end do
       call cpu_time(now)
     end do

@@ -39,6 +39,14 @@ KERNEL static void chain(int count, double *values) {
         values[i] = values[i - 1] * 0.5 + 1;
 }
 
+KERNEL static void differences(int count, double *restrict to, const double *restrict from) {
+    double previous = 0;
+    for (int i = 0; i < count; i++) { /* differences */
+        to[i] = (from[i] - previous) / 3;
+        previous = from[i];
+    }
+}
+
 KERNEL static void shared(int rows, int columns) {
 #pragma omp parallel for num_threads(2)
     for (int i = 0; i < rows * 100; i++)
@@ -56,6 +64,8 @@ int main(void) {
         brief(BRIEF, sums, grid[0]);
     for (int i = 0; i < 30000; i++)
         chain(COLUMNS, grid[0]);
+    for (int i = 0; i < 400; i++)
+        differences(ROWS * COLUMNS / 2, (double *)grid + ROWS * COLUMNS / 2, (double *)grid);
     for (int i = 0; i < 2; i++)
         shared(ROWS, COLUMNS);
     printf("%.8g\n", total);

@@ -41,9 +41,12 @@ int main(int count, char **words) {
         printf("word <%s>\n", words[i]);
     if (has_habit("read") && fgets(line, sizeof line, stdin))
         printf("read %s", line);
-    first(4 * trips);
-    if (!has_habit("skip"))
-        second(trips);
+    /* In turns, so that no gap in the samples hides one. */
+    for (int round = 0; round < 4; round++) {
+        first(trips);
+        if (!has_habit("skip"))
+            second(trips / 4);
+    }
     puts("done");
     (void)fflush(stdout);
     if (has_habit("die"))

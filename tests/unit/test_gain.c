@@ -59,35 +59,93 @@ struct example {
 };
 
 static const struct example examples[] = {
-{SYNTAX_C, 1, 1, "for (;;) { if (a[i] < low) low = a[i]; }", " reduction(min:low)", NULL, {{1, ""}}},
-{SYNTAX_C, 1, 1, "for (;;) { top = top > x ? top : x; }", " reduction(max:top)", NULL, {{1, ""}}},
-{SYNTAX_C, 1, 1, "for (;;) { top = pick(top, x); }", " reduction(OPERATOR:top)", "min or max", {{1, ""}}},
+    {SYNTAX_C,
+     1,
+     1,
+     "for (;;) { if (a[i] < low) low = a[i]; }",
+     " reduction(min:low)",
+     NULL,
+     {{1, ""}}},
+    {SYNTAX_C,
+     1,
+     1,
+     "for (;;) { top = top > x ? top : x; }",
+     " reduction(max:top)",
+     NULL,
+     {{1, ""}}},
+    {SYNTAX_C,
+     1,
+     1,
+     "for (;;) { top = pick(top, x); }",
+     " reduction(OPERATOR:top)",
+     "min or max",
+     {{1, ""}}},
     {SYNTAX_C, 1, 1, "for (int i = 0; i < n; i++) a[i] = b[i];\nt = 1;", ""},
-    {SYNTAX_C, 2, 1,
-     "for (i = 0;\n i < n; i++) {\n t = a[i]; /* u = 1; */ double v = t, w; w = v; p->x = \"y = 2\"[0];\n"
+    {SYNTAX_C,
+     2,
+     1,
+     "for (i = 0;\n i < n; i++) {\n t = a[i]; /* u = 1; */ double v = t, w; w = v; p->x = \"y = "
+     "2\"[0];\n"
      " for (j = 0; j < m; j++) v += t;\n for (int k = 0; k < m; k++) s += v;\n}",
-     " reduction(+:s) private(t, j)", NULL, {{5, "+"}}},
-    {SYNTAX_C, 1, 1, "for (auto &x : xs)\n if (x > top) top = x;\n else low = low * x;",
-     " reduction(max:top) reduction(*:low)", NULL, {{2, "max"}, {3, "*"}}},
+     " reduction(+:s) private(t, j)",
+     NULL,
+     {{5, "+"}}},
+    {SYNTAX_C,
+     1,
+     1,
+     "for (auto &x : xs)\n if (x > top) top = x;\n else low = low * x;",
+     " reduction(max:top) reduction(*:low)",
+     NULL,
+     {{2, "max"}, {3, "*"}}},
     {SYNTAX_C, 1, 1, "for (;;) { std::vector<int> v; v = f(); std::size_t k = 0; k++; }", ""},
-    {SYNTAX_C, 1, 1, "for (int i = 0; i < n; i++)\n s += a[i];", " reduction(+:s)", NULL, {{1, "+"}}},
-    {SYNTAX_C, 1, 1, "for (int i = 0; i < n; i++) *s += a[i];", " reduction(+:VARIABLE)",
-     "plain variable", {{1, "+"}}},
+    {SYNTAX_C,
+     1,
+     1,
+     "for (int i = 0; i < n; i++)\n s += a[i];",
+     " reduction(+:s)",
+     NULL,
+     {{1, "+"}}},
+    {SYNTAX_C,
+     1,
+     1,
+     "for (int i = 0; i < n; i++) *s += a[i];",
+     " reduction(+:VARIABLE)",
+     "plain variable",
+     {{1, "+"}}},
     {SYNTAX_C, 1, 1, "for (int i = 0; i < n; i++) a[k++] = 0;", "", "`k` passes"},
-    {SYNTAX_C, 2, 2, "double t[4];\nfor (int i = 0; i < n; i++) {\n t[0] = i;\n a[i] = t[0]; }",
-     " private(t)", NULL, {{3}}},
-    {SYNTAX_C, 2, 2, "void f(double t[4]) {\nfor (int i = 0; i < n; i++)\n t[0] = i; }", "",
-     "what `t` points to", {{3}}},
+    {SYNTAX_C,
+     2,
+     2,
+     "double t[4];\nfor (int i = 0; i < n; i++) {\n t[0] = i;\n a[i] = t[0]; }",
+     " private(t)",
+     NULL,
+     {{3}}},
+    {SYNTAX_C,
+     2,
+     2,
+     "void f(double t[4]) {\nfor (int i = 0; i < n; i++)\n t[0] = i; }",
+     "",
+     "what `t` points to",
+     {{3}}},
     {SYNTAX_C, 1, 1, "for (int i = 0; i < n; i++) if (a[i]) break;", "", "left early"},
     {SYNTAX_C, 2, 2, "for (;;)\n while (p < end) *p++ = 0;", "", "No counted `for`"},
     {SYNTAX_C, 7, 7, "", "", "not saved"},
-    {SYNTAX_FORTRAN, 1, 1,
+    {SYNTAX_FORTRAN,
+     1,
+     1,
      "DO i = 1, n ! u = 1\n T = a(i) + &\n b(i)\n do j = 1, m\n bits = ior(BITS, t)\n end do\n"
      " call f(key=t)\n if (t > 0) c(i) = t\nenddo\nz = 1\n",
-     " reduction(ior:bits) private(T)", NULL, {{5, "|"}}},
-    {SYNTAX_FIXED_FORTRAN, 1, 1,
-     "      do 10 i = 1, n\nc     u = 1\n      s =\n     &  s + a(i)\n   10 continue\n      z = 1\n",
-     " reduction(+:s)", NULL, {{3, "+"}}},
+     " reduction(ior:bits) private(T)",
+     NULL,
+     {{5, "|"}}},
+    {SYNTAX_FIXED_FORTRAN,
+     1,
+     1,
+     "      do 10 i = 1, n\nc     u = 1\n      s =\n     &  s + a(i)\n   10 continue\n      z = "
+     "1\n",
+     " reduction(+:s)",
+     NULL,
+     {{3, "+"}}},
 };
 
 static struct loop_pragma write_for(const struct example *example, size_t size,
@@ -102,10 +160,14 @@ static struct loop_pragma write_for(const struct example *example, size_t size,
 static void pragmas_name_the_variables(void **state) {
     (void)state;
     CLEANUP(arena_deinit) struct arena arena = {0};
-    for (const struct example *example = examples; example < examples + COUNT_OF(examples); example++) {
+    for (const struct example *example = examples; example < examples + COUNT_OF(examples);
+         example++) {
         struct loop_pragma pragma = write_for(example, strlen(example->source), &arena);
-        assert_string_equal(pragma.text, arena_format(&arena, "%s%s",
-            example->syntax == SYNTAX_C ? "#pragma omp parallel for" : "!$omp parallel do", example->clauses));
+        assert_string_equal(pragma.text,
+                            arena_format(&arena, "%s%s",
+                                         example->syntax == SYNTAX_C ? "#pragma omp parallel for"
+                                                                     : "!$omp parallel do",
+                                         example->clauses));
         assert_int_equal(pragma.line, example->pragma_line);
         if (example->caution)
             assert_non_null(strstr(pragma.caution, example->caution));
@@ -117,7 +179,8 @@ static void pragmas_name_the_variables(void **state) {
 static void source_that_is_cut_short_still_gets_a_pragma(void **state) {
     (void)state;
     CLEANUP(arena_deinit) struct arena arena = {0};
-    for (const struct example *example = examples; example < examples + COUNT_OF(examples); example++)
+    for (const struct example *example = examples; example < examples + COUNT_OF(examples);
+         example++)
         for (size_t size = 0; size < strlen(example->source); size++)
             assert_non_null(strstr(write_for(example, size, &arena).text, "omp parallel"));
 }

@@ -158,12 +158,33 @@ static void the_nearest_roof_above_binds(void **state) {
         struct work_count work = {cases[i].single_flop * GIGA, cases[i].double_flop * GIGA,
                                   cases[i].bytes * GIGA};
         struct roofline_bound bound =
-            roofline_find_bound(&result, &work, cases[i].code, NS_PER_S, cases[i].threads);
+            roofline_find_bound(&result, &work, cases[i].code, NS_PER_S, cases[i].threads, 0);
         assert_string_equal(bound.name, cases[i].name);
         assert_float_equal(bound.headroom, cases[i].headroom, 1e-4);
         assert_float_equal(bound.peak_headroom, cases[i].peak_headroom, 1e-4);
     }
-    assert_null(roofline_find_bound(&result, &(struct work_count){0}, CODE_SCALAR, 1, 1).name);
+    assert_null(roofline_find_bound(&result, &(struct work_count){0}, CODE_SCALAR, 1, 1, 0).name);
+}
+
+static void data_come_from_no_further_than_they_fit(void **state) {
+    (void)state;
+    struct result_roof roofs[] = {{0},
+                                  {ROOF_L1, 1, 200 * GIGA, 100},
+                                  {ROOF_L3, 1, 50 * GIGA, 1000},
+                                  {ROOF_DRAM, 1, 20 * GIGA, 9000}};
+    static const struct {
+        uint64_t data_bytes;
+        uint32_t threads;
+        const char *name;
+    } cases[] = {
+        {0, 1, "DRAM"}, {100, 4, "L1"}, {101, 1, "L3"}, {500, 4, "DRAM"}, {1001, 1, "DRAM"}};
+    struct result result = {.roofs = {roofs, COUNT_OF(roofs)}};
+    struct work_count work = {.loaded_bytes = GIGA};
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(roofline_find_bound(&result, &work, CODE_SCALAR, NS_PER_S,
+                                                cases[i].threads, cases[i].data_bytes)
+                                .name,
+                            cases[i].name);
 }
 
 int main(void) {
@@ -175,6 +196,7 @@ int main(void) {
         test_in_scratch(a_cut_or_changed_cache_is_not_used),
         test_in_scratch(a_cache_that_cannot_be_written_is_no_obstacle),
         cmocka_unit_test(the_nearest_roof_above_binds),
+        cmocka_unit_test(data_come_from_no_further_than_they_fit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,7 +3,6 @@
 #include "runtime/loops/shared.h"
 
 enum {
-    LONGEST_BURST_CHUNKS = 2048,
     GREEDIEST_WATCH_CHUNKS = 4096,
 };
 
@@ -28,7 +27,8 @@ static bool append(struct loops_thread *thread, uint64_t word) {
     struct loops_chunk *chunk = chunk_at(thread->chunk), *first = chunk_at(thread->first_chunk);
     uint32_t used = chunk->used;
     if (used >= LOOPS_CHUNK_WORDS) {
-        thread->chunk = first->chunk_count < LONGEST_BURST_CHUNKS ? take_chunk(first->watch) : 0;
+        thread->chunk =
+            first->chunk_count < shared->burst_chunk_limit ? take_chunk(first->watch) : 0;
         if (!thread->chunk)
             return false;
         first->chunk_count++;
@@ -55,26 +55,18 @@ __attribute__((used)) static uint64_t begin(uint32_t watch, uint64_t stack_point
 }
 TRANSPARENT_CALL_DEFINE(loops_hook_begin, begin);
 
-/* Code of another function is a callee's while it is deeper on the stack; else an exception or a
- * long jump has left the loop. */
-static bool has_left(const struct loops_chunk *first, uint32_t stretch, uint64_t stack_pointer) {
-    const struct loops_stretch *place = &SHARED_TABLE(stretches, struct loops_stretch)[stretch];
-    const struct loops_watch *watches = SHARED_TABLE(watches, struct loops_watch);
-    if (place->function != watches[first->watch].function)
-        return stack_pointer >= first->stack_pointer;
-    uint32_t watch = place->watch;
-    while (watch > first->watch)
-        watch = watches[watch].parent;
-    return watch != first->watch;
-}
-
 __attribute__((used)) static uint64_t step(uint32_t stretch, uint64_t stack_pointer) {
     struct loops_thread *thread = threads_own_block();
     if (!thread->chunk)
         return false;
     struct loops_chunk *first = chunk_at(thread->first_chunk);
-    if (!has_left(first, stretch, stack_pointer))
-        return append(thread, LOOPS_STEP_BIT | stretch);
+    uint64_t depth =
+        first->stack_pointer > stack_pointer ? first->stack_pointer - stack_pointer : 0;
+    if (!loops_has_left(SHARED_TABLE(watches, struct loops_watch), first->watch,
+                        first->stack_pointer,
+                        &SHARED_TABLE(stretches, struct loops_stretch)[stretch], stack_pointer))
+        return append(thread,
+                      LOOPS_STEP_BIT | (depth & LOOPS_DEPTH_MASK) << LOOPS_DEPTH_SHIFT | stretch);
     first->is_whole = true;
     thread->chunk = 0;
     return false;
