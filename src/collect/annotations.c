@@ -1,7 +1,5 @@
 #include "collect/annotations.h"
 
-#include "base/buffer.h"
-
 #include <inttypes.h>
 #include <string.h>
 
@@ -9,9 +7,9 @@
 static void note_exit(void *listener, uint32_t thread_id, uint64_t time_ns, bool saw_exit) {
     struct annotations *annotations = listener;
     OBSERVERS_CALL(&annotations->observers, thread_exit, thread_id, time_ns);
-    uint32_t index = id_table_get(&annotations->thread_indexes, thread_id);
-    if (index && saw_exit)
-        annotations->threads.items[index - 1]->last_seen_ns = time_ns;
+    struct annotated_thread *thread = roster_find(&annotations->threads, thread_id);
+    if (thread && saw_exit)
+        thread->last_seen_ns = time_ns;
 }
 
 void annotations_init(struct annotations *annotations, struct tracker *tracker,
@@ -30,35 +28,29 @@ static void free_thread(struct annotated_thread *thread) {
 void annotations_deinit(struct annotations *annotations) {
     observers_deinit(&annotations->observers);
     stack_table_deinit(&annotations->stacks);
-    VECTOR_FOR_EACH (thread, &annotations->threads)
+    VECTOR_FOR_EACH (thread, &annotations->threads.list)
         free_thread(*thread);
-    VECTOR_FOR_EACH (frames, &annotations->processes) {
+    VECTOR_FOR_EACH (frames, &annotations->processes.list) {
         vector_deinit(&(*frames)->open);
         free(*frames);
     }
-    vector_deinit(&annotations->threads);
-    vector_deinit(&annotations->processes);
-    id_table_deinit(&annotations->thread_indexes);
-    id_table_deinit(&annotations->process_indexes);
+    roster_deinit(&annotations->threads);
+    roster_deinit(&annotations->processes);
     counters_deinit(&annotations->counters);
     task_table_deinit(&annotations->tasks);
 }
 
 struct annotated_thread *annotations_add_thread(struct annotations *annotations,
                                                 struct thread *thread) {
-    uint32_t process = id_table_get(&annotations->process_indexes, thread->process->id);
-    if (!process) {
-        vector_push(&annotations->processes, memory_allocate(1, sizeof(struct frames)));
-        process = (uint32_t)annotations->processes.count;
-        id_table_set(&annotations->process_indexes, thread->process->id, process);
+    struct frames *frames = roster_find(&annotations->processes, thread->process->id);
+    if (!frames) {
+        frames = memory_allocate(1, sizeof *frames);
+        roster_add(&annotations->processes, thread->process->id, frames);
     }
     struct annotated_thread *added = memory_allocate(1, sizeof *added);
-    *added = (struct annotated_thread){thread->id,
-                                       thread->process->id,
-                                       {thread->process->pid, thread->tid},
-                                       annotations->processes.items[process - 1]};
-    vector_push(&annotations->threads, added);
-    id_table_set(&annotations->thread_indexes, thread->id, (uint32_t)annotations->threads.count);
+    *added = (struct annotated_thread){
+        thread->id, thread->process->id, {thread->process->pid, thread->tid}, frames};
+    roster_add(&annotations->threads, thread->id, added);
     tracker_store_thread(annotations->tracker, thread);
     return added;
 }
@@ -125,11 +117,7 @@ void annotations_end_thread(struct annotations *annotations, struct annotated_th
     if (own)
         end_frame(annotations, frames, own, thread->last_seen_ns);
     frames->last_seen_ns = MAX(frames->last_seen_ns, thread->last_seen_ns);
-    uint32_t index = id_table_get(&annotations->thread_indexes, thread->id);
-    struct annotated_thread *last = annotations->threads.items[--annotations->threads.count];
-    annotations->threads.items[index - 1] = last;
-    id_table_set(&annotations->thread_indexes, last->id, index);
-    id_table_remove(&annotations->thread_indexes, thread->id);
+    roster_remove(&annotations->threads, thread->id);
     free_thread(thread);
 }
 
@@ -175,8 +163,8 @@ static void match_end(struct annotations *annotations, struct annotated_thread *
                       const struct annotation *event) {
     if (end_by_key(annotations, thread, event))
         return;
-    for (size_t i = 0; event->operands[0] && i < annotations->threads.count; i++) {
-        struct annotated_thread *other = annotations->threads.items[i];
+    for (size_t i = 0; event->operands[0] && i < annotations->threads.list.count; i++) {
+        struct annotated_thread *other = annotations->threads.list.items[i];
         if (other->frames == thread->frames && end_by_key(annotations, other, event))
             return;
     }
@@ -291,10 +279,9 @@ void annotations_apply(struct annotations *annotations, struct annotated_thread 
 bool annotations_label(struct annotations *annotations, uint32_t process_id,
                        struct sample *sample) {
     static const struct frames no_frames;
-    uint32_t index = id_table_get(&annotations->thread_indexes, sample->thread);
-    uint32_t process = id_table_get(&annotations->process_indexes, process_id);
-    struct annotated_thread *annotated = index ? annotations->threads.items[index - 1] : NULL;
-    const struct frames *frames = process ? annotations->processes.items[process - 1] : &no_frames;
+    struct annotated_thread *annotated = roster_find(&annotations->threads, sample->thread);
+    const struct frames *frames = roster_find(&annotations->processes, process_id);
+    frames = frames ? frames : &no_frames;
     if (annotated) {
         annotated->last_seen_ns = MAX(annotated->last_seen_ns, sample->time_ns);
         sample->task = innermost_task(annotated);
@@ -305,36 +292,10 @@ bool annotations_label(struct annotations *annotations, uint32_t process_id,
            frames_selects(frames, annotations->tasks.selection, sample->frame);
 }
 
-static void note_faults(const struct annotations *annotations) {
-    static const struct {
-        const char *fact, *words;
-    } kinds[FAULT_COUNT] = {
-        [FAULT_END_WITHOUT_BEGIN] = {"ends_without_begin", "ends without a begin"},
-        [FAULT_NEVER_ENDED] = {"never_ended", "begins that never ended"},
-        [FAULT_NULL_NAME] = {"null_names", "null names"},
-        [FAULT_LONG_NAME] = {"long_names", "names cut to 1,024 bytes"},
-        [FAULT_INVALID_NAME] = {"invalid_names", "names that are not UTF-8"},
-        [FAULT_EXCESS_MARK] = {"excess_marks", "marks dropped past 100,000"},
-        [FAULT_LOST] = {"lost", "calls lost, as they came too fast or interrupted another call"},
-    };
-    struct recorder *recorder = annotations->tracker->recorder;
-    CLEANUP(buffer_deinit) struct buffer list = {0};
-    for (size_t i = 0; i < FAULT_COUNT; i++) {
-        uint64_t count = annotations->faults[i];
-        if (!count)
-            continue;
-        AUTO_FREE char *key = memory_format(FACT_ANNOTATION_FAULTS "%s", kinds[i].fact);
-        journal_write_fact(recorder->journal, key, "%" PRIu64, count);
-        buffer_format(&list, "%s%s: %" PRIu64, list.size ? "; " : "", kinds[i].words, count);
-    }
-    if (list.size)
-        recorder_note(recorder, "The program's annotations had faults (%s).", buffer_text(&list));
-}
-
 void annotations_conclude(struct annotations *annotations) {
     struct recorder *recorder = annotations->tracker->recorder;
     uint32_t most_frames = 0;
-    VECTOR_FOR_EACH (frames, &annotations->processes) {
+    VECTOR_FOR_EACH (frames, &annotations->processes.list) {
         most_frames = MAX(most_frames, (*frames)->begun);
         while ((*frames)->open.count)
             end_frame(annotations, *frames, vector_last(&(*frames)->open), (*frames)->last_seen_ns);
@@ -351,5 +312,5 @@ void annotations_conclude(struct annotations *annotations) {
         recorder_note(recorder, "The program ended the recording with __itt_detach, and the rest "
                                 "of the run counts as paused.");
     task_table_conclude(&annotations->tasks);
-    note_faults(annotations);
+    annotation_faults_store(annotations->faults, recorder);
 }

@@ -2,7 +2,8 @@
  * Events arrive in order of time, among the samples. */
 #pragma once
 
-#include "base/id_table.h"
+#include "base/roster.h"
+#include "collect/annotation_faults.h"
 #include "collect/counters.h"
 #include "collect/frames.h"
 #include "collect/observer.h"
@@ -14,17 +15,6 @@
 /* Past this depth, the outermost task counts as never ended. */
 #define ANNOTATION_DEPTH_LIMIT 256
 #define ANNOTATION_MARK_LIMIT 100000
-
-enum annotation_fault {
-    FAULT_END_WITHOUT_BEGIN,
-    FAULT_NEVER_ENDED,
-    FAULT_NULL_NAME,
-    FAULT_LONG_NAME,
-    FAULT_INVALID_NAME,
-    FAULT_EXCESS_MARK,
-    FAULT_LOST,
-    FAULT_COUNT,
-};
 
 struct open_task {
     struct beginning beginning;
@@ -65,10 +55,8 @@ struct annotations {
     struct counters counters;
     struct stack_table stacks;
     struct observers observers;
-    VECTOR(struct annotated_thread *) threads; /* the live ones */
-    struct id_table thread_indexes;            /* by id, counted from 1 */
-    VECTOR(struct frames *) processes;
-    struct id_table process_indexes;
+    ROSTER(struct annotated_thread) threads; /* the live ones */
+    ROSTER(struct frames) processes;
     uint64_t faults[FAULT_COUNT];
     uint64_t mark_count;
     bool detached;  /* the program asked for the collection to end */

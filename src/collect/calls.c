@@ -6,7 +6,6 @@
 #include "wire/calls.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #define HOOK_LIBRARY_NAME PRELOAD_LIBRARY_PREFIX "calls.so"
 #define GROWTH_LIMIT (UINT64_C(1) << 48) /* more than one reading can find */
@@ -41,10 +40,9 @@ struct counting_thread {
 
 struct calls {
     struct collector *collector;
-    VECTOR(struct counting_thread *) threads;
-    struct id_table indexes; /* by thread, counted from 1 */
+    ROSTER(struct counting_thread) threads;
     VECTOR(struct unplaced_arc) unplaced;
-    uint32_t hook_module, modules_seen;
+    struct awaited_module hooks;
     bool saw_arc;
 };
 
@@ -56,34 +54,30 @@ static void free_thread(struct counting_thread *thread) {
 
 static void destroy(void *self) {
     struct calls *calls = self;
-    VECTOR_FOR_EACH (thread, &calls->threads)
+    VECTOR_FOR_EACH (thread, &calls->threads.list)
         free_thread(*thread);
-    vector_deinit(&calls->threads);
+    roster_deinit(&calls->threads);
     vector_deinit(&calls->unplaced);
-    id_table_deinit(&calls->indexes);
     free(calls);
 }
 
 static struct counting_thread *thread_of(struct calls *calls, uint32_t id, uint64_t time_ns) {
-    uint32_t index = id_table_get(&calls->indexes, id);
-    if (index)
-        return calls->threads.items[index - 1];
-    struct counting_thread *thread = memory_allocate(1, sizeof *thread);
+    struct counting_thread *thread = roster_find(&calls->threads, id);
+    if (thread)
+        return thread;
+    thread = memory_allocate(1, sizeof *thread);
     *thread = (struct counting_thread){id, time_ns};
-    vector_push(&calls->threads, thread);
-    id_table_set(&calls->indexes, id, (uint32_t)calls->threads.count);
+    roster_add(&calls->threads, id, thread);
     return thread;
 }
 
 /* NULL if the pool has no such run. */
 static void *adopt_blocks(const struct calls *calls, struct counting_thread *thread, uint64_t first,
                           uint64_t count) {
-    const struct pool *pool = &calls->collector->samplers.host.streams;
-    if (first >= (uint64_t)pool->word_count * POOL_WORD_UNITS || !count ||
-        count > POOL_WORD_UNITS - first % POOL_WORD_UNITS)
-        return NULL;
-    vector_push(&thread->blocks, (struct block_run){(uint32_t)first, (uint32_t)count});
-    return pool_unit(pool, first);
+    void *blocks = runtime_host_blocks(&calls->collector->samplers.host, first, count);
+    if (blocks)
+        vector_push(&thread->blocks, (struct block_run){(uint32_t)first, (uint32_t)count});
+    return blocks;
 }
 
 /* Sets the arc's stack by the mappings of this moment. False if an address is in none. */
@@ -127,8 +121,8 @@ static void add_arc(struct calls *calls, struct counting_thread *thread, struct 
 
 /* NULL once its thread's stream has ended. */
 static struct known_arc *arc_of(const struct calls *calls, const struct unplaced_arc *unplaced) {
-    uint32_t index = id_table_get(&calls->indexes, unplaced->thread);
-    return index ? &calls->threads.items[index - 1]->arcs.items[unplaced->index] : NULL;
+    const struct counting_thread *thread = roster_find(&calls->threads, unplaced->thread);
+    return thread ? &thread->arcs.items[unplaced->index] : NULL;
 }
 
 static void mapped(void *self, uint32_t pid, uint64_t time_ns) {
@@ -195,33 +189,21 @@ static void write_growth(const struct calls *calls, struct counting_thread *thre
 static void flush(void *self, uint64_t time_ns, bool final) {
     (void) final;
     const struct calls *calls = self;
-    VECTOR_FOR_EACH (thread, &calls->threads)
+    VECTOR_FOR_EACH (thread, &calls->threads.list)
         write_growth(calls, *thread, time_ns, false);
 }
 
 static void stream_end(void *self, const struct annotated_thread *owner) {
     struct calls *calls = self;
-    uint32_t index = id_table_get(&calls->indexes, owner->id);
-    if (!index)
+    struct counting_thread *thread = roster_find(&calls->threads, owner->id);
+    if (!thread)
         return;
-    struct counting_thread *thread = calls->threads.items[index - 1];
     write_growth(calls, thread, 0, true);
     for (size_t i = 0; owner->is_gone && i < thread->blocks.count; i++)
         pool_give_back(&calls->collector->samplers.host.streams, thread->blocks.items[i].first,
                        thread->blocks.items[i].count);
-    struct counting_thread *last = calls->threads.items[index - 1] =
-        calls->threads.items[--calls->threads.count];
-    id_table_set(&calls->indexes, last->id, index);
-    id_table_remove(&calls->indexes, owner->id);
+    roster_remove(&calls->threads, owner->id);
     free_thread(thread);
-}
-
-static uint32_t find_hook_module(struct calls *calls) {
-    const struct module_table *modules = &calls->collector->tracker.modules;
-    while (!calls->hook_module && calls->modules_seen < modules->modules.count)
-        if (strcmp(module_table_name(modules, ++calls->modules_seen), HOOK_LIBRARY_NAME) == 0)
-            calls->hook_module = calls->modules_seen;
-    return calls->hook_module;
 }
 
 static bool is_in_kernel(const struct module_table *modules, frame_code frame) {
@@ -235,7 +217,7 @@ static void edit_stack(void *self, uint32_t thread, u64_vector *frames) {
     (void)thread;
     struct calls *calls = self;
     const struct module_table *modules = &calls->collector->tracker.modules;
-    uint32_t hooks = find_hook_module(calls);
+    uint32_t hooks = module_table_await(modules, &calls->hooks);
     size_t first = 0;
     while (first < frames->count && is_in_kernel(modules, frames->items[first]))
         first++;
@@ -299,5 +281,6 @@ struct observing calls_create(struct collector *collector) {
                                              .flush = flush};
     struct calls *calls = memory_allocate(1, sizeof *calls);
     calls->collector = collector;
+    calls->hooks.name = HOOK_LIBRARY_NAME;
     return (struct observing){&observer, calls};
 }

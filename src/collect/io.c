@@ -54,17 +54,9 @@ static void write_sum(struct collector *collector, struct sum sum) {
                          .frame = sum.key.frame,
                          .region = sum.key.region,
                          .object = sum.key.object,
-                         .value = (uint32_t)sum.bytes,
-                         .value_high = (uint32_t)(sum.bytes >> 32),
+
                          .peer = sum.key.direction};
-    do {
-        row.count = (uint32_t)MIN(sum.count, UINT32_MAX);
-        row.weight_ns = (uint32_t)MIN(sum.duration_ns, SPAN_LIMIT_NS);
-        journal_write_row(recorder->journal, SERIES_IO, &row);
-        sum.count -= row.count;
-        sum.duration_ns -= row.weight_ns;
-        row.value = row.value_high = 0;
-    } while (sum.count || sum.duration_ns);
+    recorder_add_calls(recorder, SERIES_IO, row, sum.count, sum.duration_ns, sum.bytes);
 }
 
 static void write_sums(struct io *io, uint64_t time_ns) {

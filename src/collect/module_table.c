@@ -257,3 +257,10 @@ const char *module_table_name(const struct module_table *table, uint32_t id) {
                ? interner_string(&table->keys, table->names.items[id - 1])
                : "";
 }
+
+uint32_t module_table_await(const struct module_table *table, struct awaited_module *awaited) {
+    while (!awaited->id && awaited->modules_seen < table->modules.count)
+        if (strcmp(module_table_name(table, ++awaited->modules_seen), awaited->name) == 0)
+            awaited->id = awaited->modules_seen;
+    return awaited->id;
+}

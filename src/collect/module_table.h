@@ -50,6 +50,14 @@ struct elf_image *module_table_copy_own_vdso(void);
 /* Without the folder; empty if there is no such module. Valid until the next one is added. */
 const char *module_table_name(const struct module_table *table, uint32_t id);
 
+/* A module that may yet be mapped. Set `name`, and zero the rest. */
+struct awaited_module {
+    const char *name;
+    uint32_t id, modules_seen;
+};
+/* Its id, or 0 so far. Each module's name is compared once. */
+uint32_t module_table_await(const struct module_table *table, struct awaited_module *awaited);
+
 frame_code module_table_kernel_frame(struct module_table *table, uint64_t address);
 
 /* The module in which each function that a JIT compiler announces gets a range. */

@@ -18,12 +18,11 @@ struct mpi_thread {
 struct mpi {
     struct mpi_names names;
     const struct collect_options *options;
-    VECTOR(struct mpi_thread *) threads;
-    struct id_table indexes; /* by thread, counted from 1 */
+    ROSTER(struct mpi_thread) threads;
     /* A script may start several jobs. The Nth process to have a rank belongs to the Nth job. */
     struct map job_counts, jobs; /* by size and rank; by process */
     bool saw_library;
-    uint32_t wrapper_module, modules_seen;
+    struct awaited_module wrappers;
     uint32_t sampled_inside; /* the thread of the last stack, if that was inside MPI */
     uint32_t inside_object;
 };
@@ -36,19 +35,13 @@ static void free_thread(struct mpi_thread *thread) {
 
 static void destroy(void *self) {
     struct mpi *mpi = self;
-    VECTOR_FOR_EACH (thread, &mpi->threads)
+    VECTOR_FOR_EACH (thread, &mpi->threads.list)
         free_thread(*thread);
-    vector_deinit(&mpi->threads);
-    id_table_deinit(&mpi->indexes);
+    roster_deinit(&mpi->threads);
     map_deinit(&mpi->job_counts);
     map_deinit(&mpi->jobs);
     mpi_names_deinit(&mpi->names);
     free(mpi);
-}
-
-static inline struct mpi_thread *find_thread(const struct mpi *mpi, uint32_t id) {
-    uint32_t index = id_table_get(&mpi->indexes, id);
-    return index ? mpi->threads.items[index - 1] : NULL;
 }
 
 static struct mpi_thread *add_thread(struct mpi *mpi, const struct annotated_thread *owner,
@@ -57,17 +50,15 @@ static struct mpi_thread *add_thread(struct mpi *mpi, const struct annotated_thr
     thread->totals.thread = thread->trace.thread = owner->id;
     thread->totals.since_ns = time_ns;
     thread->trace.process = owner->process_id;
-    vector_push(&mpi->threads, thread);
-    id_table_set(&mpi->indexes, owner->id, (uint32_t)mpi->threads.count);
+    roster_add(&mpi->threads, owner->id, thread);
     mpi->saw_library = true;
     return thread;
 }
 
 static void share_table(struct mpi *mpi, struct mpi_thread *thread, uint64_t block) {
-    const struct pool *pool = &mpi->names.streams->host->streams;
-    if (thread->totals.table || block >= (uint64_t)pool->word_count * POOL_WORD_UNITS)
+    if (thread->totals.table)
         return;
-    thread->totals.table = pool_unit(pool, block);
+    thread->totals.table = runtime_host_blocks(mpi->names.streams->host, block, 1);
     thread->table_block = (uint32_t)block;
 }
 
@@ -162,7 +153,7 @@ static void take_event(void *self, const struct annotated_thread *owner,
     struct mpi *mpi = self;
     if (event->kind < STREAM_MPI_TABLE || event->kind > STREAM_MPI_AGAIN)
         return;
-    struct mpi_thread *thread = find_thread(mpi, owner->id);
+    struct mpi_thread *thread = roster_find(&mpi->threads, owner->id);
     if (!thread)
         thread = add_thread(mpi, owner, event->time_ns);
     if (event->kind == STREAM_MPI_AGAIN)
@@ -173,19 +164,12 @@ static void take_event(void *self, const struct annotated_thread *owner,
         share_table(mpi, thread, event->operands[0]);
 }
 
-static uint32_t find_wrapper_module(struct mpi *mpi) {
-    const struct module_table *modules = &mpi->names.annotations->tracker->modules;
-    while (!mpi->wrapper_module && mpi->modules_seen < modules->modules.count)
-        if (strcmp(module_table_name(modules, ++mpi->modules_seen), WRAPPER_LIBRARY_NAME) == 0)
-            mpi->wrapper_module = mpi->modules_seen;
-    return mpi->wrapper_module;
-}
-
 /* A wrapper stays in a stack only as its leaf, where it stands for its own cost. */
 static void edit_stack(void *self, uint32_t thread, u64_vector *frames) {
     struct mpi *mpi = self;
     mpi->sampled_inside = 0;
-    uint32_t wrapper = mpi->saw_library ? find_wrapper_module(mpi) : 0;
+    const struct module_table *modules = &mpi->names.annotations->tracker->modules;
+    uint32_t wrapper = mpi->saw_library ? module_table_await(modules, &mpi->wrappers) : 0;
     if (!wrapper)
         return;
     size_t kept = 0;
@@ -216,29 +200,26 @@ static void label(void *self, struct sample *row) {
 static void flush(void *self, uint64_t time_ns, bool final) {
     (void) final;
     struct mpi *mpi = self;
-    VECTOR_FOR_EACH (thread, &mpi->threads)
+    VECTOR_FOR_EACH (thread, &mpi->threads.list)
         mpi_totals_reader_write(&(*thread)->totals, &mpi->names, time_ns, false);
 }
 
 static void thread_exit(void *self, uint32_t id, uint64_t time_ns) {
-    struct mpi_thread *thread = find_thread(self, id);
+    const struct mpi *mpi = self;
+    struct mpi_thread *thread = roster_find(&mpi->threads, id);
     if (thread)
         thread->totals.exit_ns = time_ns;
 }
 
 static void stream_end(void *self, const struct annotated_thread *owner) {
     struct mpi *mpi = self;
-    uint32_t index = id_table_get(&mpi->indexes, owner->id);
-    if (!index)
+    struct mpi_thread *thread = roster_find(&mpi->threads, owner->id);
+    if (!thread)
         return;
-    struct mpi_thread *thread = mpi->threads.items[index - 1];
     mpi_totals_reader_write(&thread->totals, &mpi->names, mpi->names.streams->watermark_ns, true);
     if (thread->totals.table && owner->is_gone)
         pool_give_back(&mpi->names.streams->host->streams, thread->table_block, 1);
-    struct mpi_thread *last = mpi->threads.items[index - 1] =
-        mpi->threads.items[--mpi->threads.count];
-    id_table_set(&mpi->indexes, last->trace.thread, index);
-    id_table_remove(&mpi->indexes, owner->id);
+    roster_remove(&mpi->threads, owner->id);
     free_thread(thread);
 }
 
@@ -264,6 +245,7 @@ struct observing mpi_create(struct collector *collector) {
     mpi->names.annotations = &collector->annotations;
     mpi->names.streams = &collector->samplers.runtime.streams;
     mpi->options = collector->options;
+    mpi->wrappers.name = WRAPPER_LIBRARY_NAME;
     if (collector->samplers.host.channel)
         collector->samplers.host.channel->traces_mpi = mpi->options->sources & SOURCE_MPI_TRACE;
     return (struct observing){&observer, mpi};

@@ -44,10 +44,9 @@ uint32_t mpi_program_stack(struct mpi_names *names, uint32_t stack) {
     while (first + 1 < list.count && is_in_binding(names, list.frames[first]))
         first++;
     CLEANUP(vector_deinit) u64_vector frames = {0};
-    for (size_t i = first; i < list.count; i++)
-        vector_push(&frames, list.frames[i]);
+    stack_table_append(&names->annotations->stacks, stack, &frames);
     known = stack_table_add(&names->annotations->stacks,
-                            (struct frame_list){frames.items, frames.count});
+                            (struct frame_list){frames.items + first, frames.count - first});
     map_set(&names->program_stacks, stack, known);
     return known;
 }

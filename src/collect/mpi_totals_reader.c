@@ -142,18 +142,10 @@ static void write_pending(const struct mpi_totals_reader *reader, struct mpi_nam
                                    recorder->journal),
         .cpu = CPU_UNKNOWN,
         .object = is_peer ? 0 : mpi_function_object(names, mpi_key_function(pending->key)),
-        .value = (uint32_t)pending->sums.bytes,
-        .value_high = (uint32_t)(pending->sums.bytes >> 32),
+
         .peer = is_peer ? pending->key : mpi_key_size_class(pending->key)};
-    uint64_t count = pending->sums.count, duration_ns = to_ns(names, pending->sums.duration);
-    do {
-        row.count = (uint32_t)MIN(count, UINT32_MAX);
-        row.weight_ns = (uint32_t)MIN(duration_ns, SPAN_LIMIT_NS);
-        journal_write_row(recorder->journal, pending->series, &row);
-        count -= row.count;
-        duration_ns -= row.weight_ns;
-        row.value = row.value_high = 0;
-    } while (count || duration_ns);
+    recorder_add_calls(recorder, pending->series, row, pending->sums.count,
+                       to_ns(names, pending->sums.duration), pending->sums.bytes);
 }
 
 void mpi_totals_reader_write(struct mpi_totals_reader *reader, struct mpi_names *names,

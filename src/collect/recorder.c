@@ -89,3 +89,17 @@ void recorder_add_span(struct recorder *recorder, enum series series, struct sam
             row.count = 0;
     } while (duration_ns);
 }
+
+void recorder_add_calls(struct recorder *recorder, enum series series, struct sample row,
+                        uint64_t count, uint64_t duration_ns, uint64_t bytes) {
+    do {
+        row.count = (uint32_t)MIN(count, UINT32_MAX);
+        row.weight_ns = (uint32_t)MIN(duration_ns, SPAN_LIMIT_NS);
+        row.value = (uint32_t)bytes;
+        row.value_high = (uint32_t)(bytes >> 32);
+        journal_write_row(recorder->journal, series, &row);
+        count -= row.count;
+        duration_ns -= row.weight_ns;
+        bytes = 0;
+    } while (count || duration_ns);
+}

@@ -44,6 +44,11 @@ uint32_t recorder_add_object(struct recorder *recorder, struct journal_object ob
 void recorder_add_span(struct recorder *recorder, enum series series, struct sample row,
                        uint64_t duration_ns);
 
+/* Writes the sums of calls, as several rows if they are too large for one. Here the row's time is
+ * an elapsed one. */
+void recorder_add_calls(struct recorder *recorder, enum series series, struct sample row,
+                        uint64_t count, uint64_t duration_ns, uint64_t bytes);
+
 /* Adds a sentence to the summary, once. */
 void recorder_note(struct recorder *recorder, const char *format, ...) PRINTF_LIKE(2, 3);
 

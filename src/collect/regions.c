@@ -4,8 +4,8 @@
 #include "collect/regions.h"
 
 #include "base/clock.h"
+#include "collect/region_places.h"
 #include "collect/region_rows.h"
-#include "collect/region_stacks.h"
 #include "wire/regions.h"
 
 #define DEPTH_LIMIT 1024
@@ -45,19 +45,11 @@ struct member {
     bool has_exited;
 };
 
-/* A region of the source. */
-struct place {
-    uint32_t object;
-    frame_code code;
-};
-
 struct regions {
     struct annotations *annotations;
-    VECTOR(struct member *) members;
-    struct id_table indexes; /* by thread, counted from 1 */
-    struct map openers;      /* by process and instance */
-    struct map places;       /* by the frame of the body or the call, counted from 1 */
-    VECTOR(struct place) known_places;
+    ROSTER(struct member) members;
+    struct map openers; /* by process and instance */
+    struct region_places places;
     uint32_t start_object;
     u64_vector frames;
 };
@@ -73,20 +65,17 @@ static void free_member(struct member *member) {
 
 static void destroy(void *self) {
     struct regions *regions = self;
-    VECTOR_FOR_EACH (member, &regions->members)
+    VECTOR_FOR_EACH (member, &regions->members.list)
         free_member(*member);
-    vector_deinit(&regions->members);
+    roster_deinit(&regions->members);
     vector_deinit(&regions->frames);
-    id_table_deinit(&regions->indexes);
     map_deinit(&regions->openers);
-    map_deinit(&regions->places);
-    vector_deinit(&regions->known_places);
+    region_places_deinit(&regions->places);
     free(regions);
 }
 
 static struct member *find_member(const struct regions *regions, uint32_t thread) {
-    uint32_t index = id_table_get(&regions->indexes, thread);
-    return index ? regions->members.items[index - 1] : NULL;
+    return roster_find(&regions->members, thread);
 }
 
 static struct member *member_of(struct regions *regions, const struct annotated_thread *thread) {
@@ -95,8 +84,7 @@ static struct member *member_of(struct regions *regions, const struct annotated_
         return member;
     member = memory_allocate(1, sizeof *member);
     member->thread = thread;
-    vector_push(&regions->members, member);
-    id_table_set(&regions->indexes, thread->id, (uint32_t)regions->members.count);
+    roster_add(&regions->members, thread->id, member);
     return member;
 }
 
@@ -173,47 +161,14 @@ static void edit_stack(void *self, uint32_t thread, u64_vector *frames) {
                            &(struct joint){.own_module = member->own_module}, false, frames);
 }
 
-static void load_frames(struct regions *regions, uint32_t stack) {
-    struct frame_list list = stack_table_get(&regions->annotations->stacks, stack);
-    for (size_t i = 0; i < list.count; i++)
-        vector_push(&regions->frames, list.frames[i]);
-}
-
 static uint32_t join_opening(struct regions *regions, const struct member *member, uint32_t stack) {
     if (!member->stays.count)
         return stack;
     regions->frames.count = 0;
-    load_frames(regions, stack);
+    stack_table_append(&regions->annotations->stacks, stack, &regions->frames);
     edit_stack(regions, member->thread->id, &regions->frames);
     return stack_table_add(&regions->annotations->stacks,
                            (struct frame_list){regions->frames.items, regions->frames.count});
-}
-
-static struct place find_place(struct regions *regions, const struct member *member,
-                               const struct process *process, const struct joint *joint,
-                               uint64_t code_address) {
-    struct frame_list opener = stack_table_get(&regions->annotations->stacks, joint->opener);
-    frame_code code = region_stacks_frame(process, code_address);
-    frame_code key = code ? code : opener.count ? opener.frames[0] : frame_make(0, MARKER_UNKNOWN);
-    uint32_t index = map_get(&regions->places, key);
-    if (index)
-        return regions->known_places.items[index - 1];
-    frame_code leaf = code ? code : region_stacks_opening(process, key, joint->runtime_module);
-    regions->frames.count = 0;
-    bool adds_leaf = !opener.count || leaf != opener.frames[0];
-    if (adds_leaf)
-        vector_push(&regions->frames, leaf);
-    load_frames(regions, joint->opener);
-    uint32_t object =
-        recorder_add_object(regions->annotations->tracker->recorder,
-                            (struct journal_object){.role = ROLE_REGION,
-                                                    .kind = "OpenMP Region",
-                                                    .thread = member->thread->id,
-                                                    .frames = regions->frames.items,
-                                                    .frame_count = regions->frames.count});
-    vector_push(&regions->known_places, (struct place){object, adds_leaf ? leaf : 0});
-    map_set(&regions->places, key, (uint32_t)regions->known_places.count);
-    return *vector_last(&regions->known_places);
 }
 
 static void open_region(struct regions *regions, struct member *member,
@@ -231,7 +186,8 @@ static void open_region(struct regions *regions, struct member *member,
                           .runtime_module =
                               frame_module(region_stacks_frame(process, member->runtime_address)),
                           .is_opener = true};
-    struct place place = find_place(regions, member, process, &joint, event->operands[1]);
+    struct region_place place = region_places_find(&regions->places, regions->annotations, thread,
+                                                   &joint, event->operands[1]);
     joint.code = place.code;
     struct sample row = {event->time_ns, .region = place.object,
                          .object =
@@ -400,27 +356,23 @@ static void thread_exit(void *self, uint32_t thread, uint64_t time_ns) {
 }
 
 static void conclude(void *self, uint64_t time_ns) {
-    VECTOR_FOR_EACH (member, &((struct regions *)self)->members)
+    VECTOR_FOR_EACH (member, &((struct regions *)self)->members.list)
         end_stays(self, *member, 0, time_ns);
 }
 
 static void stream_end(void *self, const struct annotated_thread *thread) {
     struct regions *regions = self;
-    uint32_t index = id_table_get(&regions->indexes, thread->id);
-    if (!index)
+    struct member *member = find_member(regions, thread->id);
+    if (!member)
         return;
-    struct member *member = regions->members.items[index - 1];
     end_stays(regions, member, 0, thread->last_seen_ns);
     region_rows_flush(&member->rows, regions->annotations);
-    struct member *last = regions->members.items[--regions->members.count];
-    regions->members.items[index - 1] = last;
-    id_table_set(&regions->indexes, last->thread->id, index);
-    id_table_remove(&regions->indexes, thread->id);
+    roster_remove(&regions->members, thread->id);
     free_member(member);
 }
 
 static void write_up_to(struct regions *regions, uint64_t time_ns, uint64_t least_ns) {
-    VECTOR_FOR_EACH (member, &regions->members) {
+    VECTOR_FOR_EACH (member, &regions->members.list) {
         VECTOR_FOR_EACH (stay, &(*member)->stays)
             if (stay->row.time_ns + least_ns <= time_ns)
                 write_stay(regions, *member, stay, time_ns);

@@ -194,6 +194,14 @@ char **runtime_host_environment(const struct runtime_host *host, enum preload_ve
     return preload_environment(&host->preload, verdict, own.items, room);
 }
 
+void *runtime_host_blocks(const struct runtime_host *host, uint64_t first, uint64_t count) {
+    const struct pool *pool = &host->streams;
+    if (first >= (uint64_t)pool->word_count * POOL_WORD_UNITS || !count ||
+        count > POOL_WORD_UNITS - first % POOL_WORD_UNITS)
+        return NULL;
+    return pool_unit(pool, first);
+}
+
 /* /proc shows the present, which is the stack's moment too unless a library went in between. */
 void runtime_host_find_mappings(const struct runtime_host *host, struct tracker *tracker,
                                 struct task_id task, uint64_t time_ns) {

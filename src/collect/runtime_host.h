@@ -30,6 +30,9 @@ enum preload_verdict runtime_host_judge(const struct runtime_host *host, const c
 /* This process's environment, with the runtime. The caller frees the array. */
 char **runtime_host_environment(const struct runtime_host *host, enum preload_verdict verdict);
 
+/* Blocks of the streams' pool that the program names. NULL if the pool has no such run. */
+void *runtime_host_blocks(const struct runtime_host *host, uint64_t first, uint64_t count);
+
 /* Without perf, after a stack of this moment has led to an unknown address. */
 void runtime_host_find_mappings(const struct runtime_host *host, struct tracker *tracker,
                                 struct task_id task, uint64_t time_ns);

@@ -15,6 +15,12 @@ struct frame_list stack_table_get(const struct stack_table *table, uint32_t id) 
     return (struct frame_list){table->frames.items + begin, table->ends.items[id - 1] - begin};
 }
 
+void stack_table_append(const struct stack_table *table, uint32_t id, u64_vector *frames) {
+    struct frame_list stack = stack_table_get(table, id);
+    for (size_t i = 0; i < stack.count; i++)
+        vector_push(frames, stack.frames[i]);
+}
+
 uint32_t stack_table_add(struct stack_table *table, struct frame_list stack) {
     if (!stack.count)
         return 0;

@@ -28,6 +28,8 @@ void stack_table_deinit(struct stack_table *table);
 uint32_t stack_table_add(struct stack_table *table, struct frame_list stack);
 /* Valid until the next addition. Stack 0 has no frames. */
 struct frame_list stack_table_get(const struct stack_table *table, uint32_t id);
+/* Appends a stack's frames, to be edited. */
+void stack_table_append(const struct stack_table *table, uint32_t id, u64_vector *frames);
 /* Its id in the journal, which holds until the next flush. */
 uint32_t stack_table_write(const struct stack_table *table, uint32_t id, uint32_t thread,
                            struct journal_writer *journal);

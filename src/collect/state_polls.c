@@ -184,10 +184,10 @@ static void write_round(struct state_table *table, uint64_t time_ns) {
 
 static void drained(struct state_table *table, uint64_t time_ns) {
     uint64_t until_ns = clock_now_ns() + STATE_READING_NS;
-    for (size_t reads = 0; table->next_thread < table->threads.count; table->next_thread++) {
+    for (size_t reads = 0; table->next_thread < table->threads.list.count; table->next_thread++) {
         if (!state_table_may_read(reads, until_ns))
             return;
-        reads += poll_thread(table->threads.items[table->next_thread], time_ns);
+        reads += poll_thread(table->threads.list.items[table->next_thread], time_ns);
     }
     table->next_thread = 0;
     write_round(table, time_ns);
@@ -196,7 +196,7 @@ static void drained(struct state_table *table, uint64_t time_ns) {
 static void settle(struct state_table *table, uint64_t time_ns, bool wholly) {
     if (!wholly)
         return;
-    VECTOR_FOR_EACH (thread, &table->threads)
+    VECTOR_FOR_EACH (thread, &table->threads.list)
         continue_unread(*thread, time_ns);
     write_round(table, time_ns);
 }

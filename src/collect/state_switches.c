@@ -62,7 +62,7 @@ static void ask_kernel(struct state_thread *thread) {
 }
 
 void state_switches_doubt(struct state_table *table) {
-    VECTOR_FOR_EACH (thread, &table->threads)
+    VECTOR_FOR_EACH (thread, &table->threads.list)
         (*thread)->is_unsure = true;
 }
 
@@ -113,9 +113,9 @@ static void drained(struct state_table *table, uint64_t time_ns) {
         return;
     }
     uint64_t until_ns = clock_now_ns() + STATE_READING_NS;
-    for (size_t left = table->threads.count, reads = 0; left; left--) {
-        size_t index = table->next_thread % table->threads.count;
-        struct state_thread *thread = table->threads.items[index];
+    for (size_t left = table->threads.list.count, reads = 0; left; left--) {
+        size_t index = table->next_thread % table->threads.list.count;
+        struct state_thread *thread = table->threads.list.items[index];
         if ((thread->is_unsure || wants_look(thread)) && !state_table_may_read(reads++, until_ns))
             return;
         if (thread->is_unsure)
@@ -129,7 +129,7 @@ static void drained(struct state_table *table, uint64_t time_ns) {
 
 static void settle(struct state_table *table, uint64_t time_ns, bool wholly) {
     state_table_add_concurrency(table, table->working, table->ready, time_ns);
-    VECTOR_FOR_EACH (each, &table->threads) {
+    VECTOR_FOR_EACH (each, &table->threads.list) {
         struct state_thread *thread = *each;
         struct blocked_thread *blocked = &thread->blocked;
         if (wholly || !thread->is_unsure)

@@ -30,10 +30,9 @@ static void free_thread(struct state_thread *thread) {
 }
 
 void state_table_deinit(struct state_table *table) {
-    VECTOR_FOR_EACH (thread, &table->threads)
+    VECTOR_FOR_EACH (thread, &table->threads.list)
         free_thread(*thread);
-    vector_deinit(&table->threads);
-    id_table_deinit(&table->indexes);
+    roster_deinit(&table->threads);
     state_slices_deinit(&table->concurrency);
     blocking_deinit(&table->blocking);
 }
@@ -42,14 +41,12 @@ void state_table_add(struct state_table *table, struct thread *thread) {
     struct state_thread *added = memory_allocate(1, sizeof *added);
     *added = (struct state_thread){thread, table, .since_ns = thread->begin_ns,
                                    .slices = {write_state, added}};
-    vector_push(&table->threads, added);
-    id_table_set(&table->indexes, thread->id, (uint32_t)table->threads.count);
+    roster_add(&table->threads, thread->id, added);
     table->method->begin_thread(added);
 }
 
 struct state_thread *state_table_find(const struct state_table *table, uint32_t id) {
-    uint32_t index = id_table_get(&table->indexes, id);
-    return index ? table->threads.items[index - 1] : NULL;
+    return roster_find(&table->threads, id);
 }
 
 static void flush_thread(struct state_thread *thread) {
@@ -60,11 +57,7 @@ static void flush_thread(struct state_thread *thread) {
 void state_table_remove(struct state_thread *thread) {
     struct state_table *table = thread->table;
     flush_thread(thread);
-    uint32_t index = id_table_get(&table->indexes, thread->thread->id);
-    struct state_thread *last = table->threads.items[--table->threads.count];
-    table->threads.items[index - 1] = last;
-    id_table_set(&table->indexes, last->thread->id, index);
-    id_table_remove(&table->indexes, thread->thread->id);
+    roster_remove(&table->threads, thread->thread->id);
     free_thread(thread);
 }
 
@@ -85,7 +78,7 @@ void state_table_add_concurrency(struct state_table *table, uint32_t working, ui
 }
 
 void state_table_flush(struct state_table *table) {
-    VECTOR_FOR_EACH (thread, &table->threads)
+    VECTOR_FOR_EACH (thread, &table->threads.list)
         flush_thread(*thread);
     state_slices_flush(&table->concurrency);
 }

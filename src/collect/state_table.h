@@ -54,9 +54,8 @@ extern const struct state_method state_switches, state_polls;
 struct state_table {
     struct collector *collector;
     const struct state_method *method;
-    VECTOR(struct state_thread *) threads;
-    struct id_table indexes; /* by the tracker's id, counted from 1 */
-    size_t next_thread;      /* where the next drain goes on with reading /proc */
+    ROSTER(struct state_thread) threads; /* by the tracker's id */
+    size_t next_thread;                  /* where the next drain goes on with reading /proc */
     struct blocking blocking;
     struct state_slices concurrency;
     uint64_t since_ns; /* of the concurrency */

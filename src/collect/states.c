@@ -91,8 +91,8 @@ static void drained(void *self, uint64_t time_ns) {
 
 static void conclude(void *self, uint64_t time_ns) {
     struct state_table *table = self;
-    while (table->threads.count) {
-        struct state_thread *thread = *vector_last(&table->threads);
+    while (table->threads.list.count) {
+        struct state_thread *thread = *vector_last(&table->threads.list);
         table->method->end_thread(thread, time_ns, true);
         state_table_remove(thread);
     }

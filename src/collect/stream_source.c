@@ -189,7 +189,7 @@ void stream_source_open(struct stream_source *source, struct wire_stream record)
     struct thread *thread =
         tracker_thread(annotations->tracker, (struct task_id){record.header.pid, record.header.tid},
                        record.header.time_ns);
-    if (!thread || id_table_get(&annotations->thread_indexes, thread->id) ||
+    if (!thread || roster_find(&annotations->threads, thread->id) ||
         !is_block(source, record.first_block) || !is_block(source, record.names_block))
         return;
     struct stream_reader *stream = memory_allocate(1, sizeof *stream);

@@ -4,9 +4,9 @@
  * A release is appended only after the lock is free, so it may arrive after the end that it caused.
  * A long wait that saw no release therefore stays `unexplained` for a while. */
 #include "collect/waits.h"
-#include "collect/proc_files.h"
 
 #include "base/clock.h"
+#include "collect/proc_files.h"
 #include "collect/wait_objects.h"
 #include "collect/wait_rows.h"
 
@@ -41,19 +41,17 @@ struct waits {
     struct annotations *annotations;
     const struct runtime_host *host;
     struct wait_objects objects;
-    VECTOR(struct waiter *) waiters;
-    struct id_table indexes; /* by thread, counted from 1 */
-    struct map exit_times;   /* by process, in milliseconds plus one */
+    ROSTER(struct waiter) waiters;
+    struct map exit_times; /* by process, in milliseconds plus one */
     u64_vector frames;
 };
 
 static void destroy(void *self) {
     struct waits *waits = self;
-    VECTOR_FOR_EACH (waiter, &waits->waiters)
+    VECTOR_FOR_EACH (waiter, &waits->waiters.list)
         free(*waiter);
-    vector_deinit(&waits->waiters);
+    roster_deinit(&waits->waiters);
     vector_deinit(&waits->frames);
-    id_table_deinit(&waits->indexes);
     map_deinit(&waits->exit_times);
     wait_objects_deinit(&waits->objects);
     free(waits);
@@ -64,8 +62,7 @@ static struct recorder *recorder_of(const struct waits *waits) {
 }
 
 static struct waiter *find_waiter(const struct waits *waits, uint32_t thread) {
-    uint32_t index = id_table_get(&waits->indexes, thread);
-    return index ? waits->waiters.items[index - 1] : NULL;
+    return roster_find(&waits->waiters, thread);
 }
 
 static struct waiter *waiter_of(struct waits *waits, const struct annotated_thread *thread) {
@@ -74,8 +71,7 @@ static struct waiter *waiter_of(struct waits *waits, const struct annotated_thre
         return waiter;
     waiter = memory_allocate(1, sizeof *waiter);
     waiter->thread = thread;
-    vector_push(&waits->waiters, waiter);
-    id_table_set(&waits->indexes, thread->id, (uint32_t)waits->waiters.count);
+    roster_add(&waits->waiters, thread->id, waiter);
     return waiter;
 }
 
@@ -121,10 +117,8 @@ static void end_wait(struct waits *waits, struct waiter *waiter, uint64_t time_n
 
 /* As the other observers would have it. Only OpenMP's waits and regions need that. */
 static uint32_t edit_stack(struct waits *waits, uint32_t thread, uint32_t stack) {
-    struct frame_list list = stack_table_get(&waits->annotations->stacks, stack);
     waits->frames.count = 0;
-    for (size_t i = 0; i < list.count; i++)
-        vector_push(&waits->frames, list.frames[i]);
+    stack_table_append(&waits->annotations->stacks, stack, &waits->frames);
     OBSERVERS_CALL(&waits->annotations->observers, edit_stack, thread, &waits->frames);
     if (!waits->frames.count)
         vector_push(&waits->frames, frame_make(0, MARKER_INCOMPLETE));
@@ -188,10 +182,9 @@ static void release(struct waits *waits, const struct annotated_thread *thread,
 }
 
 static void share_held_locks(struct waits *waits, struct waiter *waiter, uint64_t block) {
-    const struct pool *pool = &waits->host->streams;
-    if (waiter->held || block >= (uint64_t)pool->word_count * POOL_WORD_UNITS)
+    if (waiter->held)
         return;
-    waiter->held = pool_unit(pool, block);
+    waiter->held = runtime_host_blocks(waits->host, block, 1);
     waiter->held_block = (uint32_t)block;
 }
 
@@ -246,7 +239,7 @@ static uint32_t taking_stack(struct waits *waits, const struct waiter *member,
 
 /* For a lock that is not being released. */
 static void look_for_holder(struct waits *waits, struct waiter *waiter) {
-    VECTOR_FOR_EACH (other, &waits->waiters)
+    VECTOR_FOR_EACH (other, &waits->waiters.list)
         for (uint32_t i = 0;
              (*other)->thread->process_id == waiter->thread->process_id && i < held_count(*other);
              i++)
@@ -296,16 +289,15 @@ static void thread_exit(void *self, uint32_t thread, uint64_t time_ns) {
 }
 
 static void conclude(void *self, uint64_t time_ns) {
-    VECTOR_FOR_EACH (waiter, &((struct waits *)self)->waiters)
+    VECTOR_FOR_EACH (waiter, &((struct waits *)self)->waiters.list)
         abandon(self, *waiter, time_ns);
 }
 
 static void stream_end(void *self, const struct annotated_thread *thread) {
     struct waits *waits = self;
-    uint32_t index = id_table_get(&waits->indexes, thread->id);
-    if (!index)
+    struct waiter *waiter = find_waiter(waits, thread->id);
+    if (!waiter)
         return;
-    struct waiter *waiter = waits->waiters.items[index - 1];
     abandon(waits, waiter, recorder_now_ns(recorder_of(waits)));
     if (waiter->object)
         leave(waiter);
@@ -313,16 +305,13 @@ static void stream_end(void *self, const struct annotated_thread *thread) {
     wait_rows_flush(&waiter->rows, waits->annotations);
     if (waiter->held && thread->is_gone)
         pool_give_back(&waits->host->streams, waiter->held_block, 1);
-    struct waiter *last = waits->waiters.items[index - 1] =
-        waits->waiters.items[--waits->waiters.count];
-    id_table_set(&waits->indexes, last->thread->id, index);
-    id_table_remove(&waits->indexes, thread->id);
+    roster_remove(&waits->waiters, thread->id);
     free(waiter);
 }
 
 static void pause_waits(void *self, bool paused, uint64_t time_ns) {
     (void)paused;
-    VECTOR_FOR_EACH (waiter, &((struct waits *)self)->waiters)
+    VECTOR_FOR_EACH (waiter, &((struct waits *)self)->waiters.list)
         if ((*waiter)->object)
             write_piece(self, *waiter, time_ns);
 }
@@ -339,7 +328,7 @@ static bool may_be_no_wait(const struct waiter *waiter) {
 static void flush(void *self, uint64_t time_ns, bool final) {
     (void) final;
     struct waits *waits = self;
-    VECTOR_FOR_EACH (each, &waits->waiters) {
+    VECTOR_FOR_EACH (each, &waits->waiters.list) {
         struct waiter *waiter = *each;
         bool is_lock = wait_kind_is_lock(waiter->kind);
         if (waiter->late_end_ns + LATEST_RELEASE_NS < time_ns)

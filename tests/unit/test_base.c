@@ -1,5 +1,6 @@
 #include "base/cursor.h"
 #include "base/interner.h"
+#include "base/roster.h"
 #include "base/text.h"
 #include "support.h"
 
@@ -25,6 +26,26 @@ static void map_agrees_with_an_array(void **state) {
         assert_int_equal(map_get(&map, key << 40), model[key]);
     }
     map_deinit(&map);
+}
+
+static void roster_agrees_with_an_array(void **state) {
+    (void)state;
+    bool present[40] = {0};
+    size_t count = 0;
+    ROSTER(bool) roster = {0};
+    for (uint64_t seed = 1, step = 0; step < 2000; step++) {
+        uint32_t id = (uint32_t)random_below(&seed, COUNT_OF(present));
+        if (present[id])
+            roster_remove(&roster, id);
+        else
+            roster_add(&roster, id, &present[id]);
+        present[id] = !present[id];
+        count = present[id] ? count + 1 : count - 1;
+        assert_int_equal(roster.list.count, count);
+        for (id = 0; id < COUNT_OF(present); id++)
+            assert_ptr_equal(roster_find(&roster, id), present[id] ? &present[id] : NULL);
+    }
+    roster_deinit(&roster);
 }
 
 static void interner_numbers_distinct_strings(void **state) {
@@ -92,6 +113,7 @@ static void nearest_word_is_near(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(map_agrees_with_an_array),
+        cmocka_unit_test(roster_agrees_with_an_array),
         cmocka_unit_test(interner_numbers_distinct_strings),
         cmocka_unit_test(numbers_survive_and_every_cut_fails),
         cmocka_unit_test(printable_text_cannot_drive_a_terminal),
