@@ -15,7 +15,10 @@ int vtune_fail(struct error *error) {
 }
 
 static struct error *control(struct translation *translation, const char *verb, int *exit_status) {
-    TRY(vtune_add_results(translation));
+    /* One that still runs is the newest, whatever its name. */
+    if (translation_value(translation, "result-dir") ||
+        translation_value(translation, "user-data-dir"))
+        TRY(vtune_add_results(translation));
     *exit_status = translation_run(translation, "command", verb, NULL);
     return NULL;
 }

@@ -1,4 +1,5 @@
 /* `vtune -collect`: Sonde's collection, with VTune's summary and exit status. */
+#include "base/file.h"
 #include "base/notice.h"
 #include "cli/actions.h"
 #include "cli/output.h"
@@ -6,6 +7,7 @@
 #include "compat/vtune_summary.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -14,10 +16,12 @@ struct ending {
     bool is_quiet, wants_summary;
     struct invocation report; /* how the summary is to be written */
     const char *delimiter;
+    int stream; /* a copy of standard output, which the collector lets go of; or -1 */
 };
 
 static void ending_deinit(struct ending *ending) {
     invocation_deinit(&ending->report);
+    file_close(&ending->stream);
 }
 
 static struct error *ending_init(struct ending *ending, struct translation *translation) {
@@ -30,6 +34,8 @@ static struct error *ending_init(struct ending *ending, struct translation *tran
     vector_deinit(&translation->options);
     translation->options = collects;
     TRY(error);
+    if (ending->wants_summary && !ending->report.output_path)
+        ending->stream = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (ending->report.report.format > REPORT_CSV)
         return error_usage("the summary after -collect is text or csv; ask -report for the others");
     return vtune_read_delimiter(translation, ending->report.report.format, &ending->delimiter);
@@ -41,6 +47,8 @@ static struct error *summarize(const struct result *result, void *context) {
         notice("the result is %s", result->directory);
     if (!ending->wants_summary)
         return NULL;
+    if (ending->stream >= 0)
+        dup2(ending->stream, STDOUT_FILENO);
     CLEANUP(output_deinit) struct output output = {0};
     TRY(output_open(&output, ending->report.output_path));
     TRY(vtune_summary_write(result, &ending->report.report, ending->delimiter, output.stream));
@@ -79,7 +87,7 @@ struct error *vtune_collect(struct translation *translation, const char *subject
     if (!*program && !attaches(translation))
         return error_usage("Sonde does not profile the whole system; name a program after --, or "
                            "attach with -target-pid or -target-process");
-    CLEANUP(ending_deinit) struct ending ending = {0};
+    CLEANUP(ending_deinit) struct ending ending = {.stream = -1};
     TRY(ending_init(&ending, translation));
     TRY(vtune_name_new_result(translation, &template));
     TRY(enter_working_directory(translation, &template, program));

@@ -7,9 +7,11 @@
 
 #include <glob.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#define SUFFIX_FIELD "{at}"
 /* The pauses double, so rank 0 has about five seconds to begin. */
 #define FIRST_PAUSE_US 5000
 #define LAST_PAUSE_US 3000000
@@ -29,13 +31,16 @@ static const char *place_path(struct translation *translation, const char *typed
 /* Lists the results whose names the template could make, with `ending` after them. */
 static void list_results(const char *template, const char *ending, glob_t *manifests) {
     CLEANUP(buffer_deinit) struct buffer pattern = {0};
-    for (const char *rest = template; *rest;) {
-        size_t length = strncmp(rest, "{at}", 4) == 0 ? 4 : strspn(rest, "@");
-        if (length)
-            buffer_append_text(&pattern, *rest == '@' ? "[0-9@]*" : "*");
-        else
+    for (const char *rest = template; *rest; rest++) {
+        if (strncmp(rest, SUFFIX_FIELD, strlen(SUFFIX_FIELD)) == 0) {
+            buffer_append_text(&pattern, "[a-z]*");
+            rest += strlen(SUFFIX_FIELD) - 1;
+        } else if (*rest == '@') {
+            /* In a parent, it may be part of the name. */
+            buffer_append_text(&pattern, rest[1] == '@' ? "[0-9@]" : "[0-9@]*");
+        } else {
             buffer_format(&pattern, "%s%c", strchr("*?[\\", *rest) ? "\\" : "", *rest);
-        rest += MAX(length, 1);
+        }
     }
     buffer_format(&pattern, "%s/" RESULT_MANIFEST_NAME, ending);
     if (glob(buffer_text(&pattern), 0, NULL, manifests) != 0)
@@ -47,6 +52,15 @@ static const char *result_at(struct arena *arena, const glob_t *manifests, size_
     return arena_copy(arena, path, strlen(path) - strlen("/" RESULT_MANIFEST_NAME));
 }
 
+/* What follows the first dot that the template lacks, or NULL. */
+static const char *host_in(const char *path, const char *template) {
+    const char *dot = strchr(file_base_name(path), '.');
+    for (const char *own = strchr(file_base_name(template), '.'); dot && own;
+         own = strchr(own + 1, '.'))
+        dot = strchr(dot + 1, '.');
+    return dot ? dot + 1 : NULL;
+}
+
 /* The host in the name of a result that the job has made, or NULL. */
 static const char *find_job_host(struct arena *arena, const char *template,
                                  const struct result_seat *seat) {
@@ -55,13 +69,8 @@ static const char *find_job_host(struct arena *arena, const char *template,
     for (size_t i = manifests.gl_pathc; i--;) {
         const char *path = result_at(arena, &manifests, i);
         enum seat_state state = job_manifest_read(path, seat).state;
-        if (state != SEAT_FREE && state != SEAT_TAKEN)
-            continue;
-        const char *dot = strchr(file_base_name(path), '.');
-        for (const char *own = file_base_name(template); dot && (own = strchr(own, '.')); own++)
-            dot = strchr(dot + 1, '.');
-        if (dot)
-            return dot + 1;
+        if (state == SEAT_FREE || state == SEAT_TAKEN)
+            return host_in(path, template);
     }
     return NULL;
 }
@@ -103,18 +112,31 @@ struct error *vtune_name_new_result(struct translation *translation, const char 
     return NULL;
 }
 
-/* NULL if there is none. */
-static const char *highest_result(struct arena *arena, const char *template, const char *ending,
-                                  size_t *count) {
+struct highest {
+    const char *path; /* NULL if there is none */
+    size_t count;
+    struct timespec start;
+};
+
+static struct highest find_highest(struct arena *arena, const char *template, bool of_jobs) {
     CLEANUP(globfree) glob_t manifests = {0};
-    list_results(template, ending, &manifests);
-    const char *highest = NULL;
+    list_results(template, of_jobs ? ".*" : "", &manifests);
+    struct highest highest = {0};
     for (size_t i = 0; i < manifests.gl_pathc; i++) {
         const char *path = result_at(arena, &manifests, i);
-        highest = !highest || strverscmp(path, highest) > 0 ? path : highest;
+        struct stat status;
+        if ((!of_jobs && host_in(path, template)) || stat(manifests.gl_pathv[i], &status) != 0)
+            continue;
+        if (!highest.path || strverscmp(path, highest.path) > 0)
+            highest = (struct highest){path, highest.count, status.st_mtim};
+        highest.count++;
     }
-    *count = manifests.gl_pathc;
     return highest;
+}
+
+static bool is_later(struct timespec first, struct timespec second) {
+    return first.tv_sec != second.tv_sec ? first.tv_sec > second.tv_sec
+                                         : first.tv_nsec > second.tv_nsec;
 }
 
 const char *vtune_find_result(struct translation *translation, const char *path) {
@@ -125,11 +147,14 @@ const char *vtune_find_result(struct translation *translation, const char *path)
     if (name != path && extension &&
         (strcmp(extension, ".vtune") == 0 || strcmp(extension, ".amplxe") == 0))
         return arena_copy(arena, path, (size_t)(name - path) - 1);
-    size_t count = 0;
-    bool is_numbered = strchr(name, '@');
-    const char *found = is_numbered ? highest_result(arena, path, "", &count) : NULL;
-    found = found ? found : highest_result(arena, path, ".*", &count);
-    return found && (is_numbered || count == 1) ? found : path;
+    struct highest job = find_highest(arena, path, true);
+    if (!strchr(name, '@'))
+        return job.count == 1 ? job.path : path;
+    /* Jobs are numbered apart from single programs. */
+    struct highest single = find_highest(arena, path, false);
+    if (job.path && (!single.path || is_later(job.start, single.start)))
+        return job.path;
+    return single.path ? single.path : path;
 }
 
 struct error *vtune_add_results(struct translation *translation) {
