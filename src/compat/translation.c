@@ -30,13 +30,26 @@ const char *translation_value(const struct translation *translation, const char 
     return value;
 }
 
+static bool names(struct word word, const struct foreign_option *option) {
+    return word.name[0] && !word.name[1] ? word.name[0] == option->letter
+                                         : strcasecmp(word.name, option->name) == 0;
+}
+
+/* A forgotten value must not swallow the option or separator that follows it. */
+static bool value_follows(struct words words, const struct foreign_option *table) {
+    struct word word = words_take(&words);
+    for (; word.kind == WORD_DASHED && table->name; table++)
+        if (names(word, table))
+            return false;
+    return word.kind != WORD_SEPARATOR;
+}
+
 static struct error *find_option(const struct translation *translation,
                                  const struct foreign_option *table, struct word word,
                                  const struct foreign_option **found) {
     struct nearest nearest = {word.name};
     for (*found = table; (*found)->name; ++*found) {
-        if (word.name[0] && !word.name[1] ? word.name[0] == (*found)->letter
-                                          : strcasecmp(word.name, (*found)->name) == 0)
+        if (names(word, *found))
             return NULL;
         text_consider(&nearest, (*found)->name);
     }
@@ -74,8 +87,9 @@ struct error *translation_read(struct translation *translation,
         TRY(find_option(translation, table, word, &option));
         if (word.value && !option->takes_value)
             return error_usage("--%s takes no value; leave out '=%s'", option->name, word.value);
-        const char *value =
-            word.value || !option->takes_value ? word.value : words_take_value(&translation->words);
+        const char *value = word.value;
+        if (!value && option->takes_value && value_follows(translation->words, table))
+            value = words_take_value(&translation->words);
         if (option->takes_value && (!value || !*value))
             return error_usage("--%s needs a value; see '%s --help'", option->name,
                                translation->command->name);

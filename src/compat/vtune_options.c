@@ -139,7 +139,7 @@ const struct foreign_option vtune_options[] = {
     {"call-stack-mode", 0, true, .translate = call_stack_mode},
     KEEP_VALUE("format", 0),
     KEEP_VALUE("csv-delimiter", 0),
-    KEEP_VALUE("report-output", 0),
+    KEEP_VALUE("report-output", 'o'),
     {"report-out", 0, true, .translate = report_output},
 
     {"verbose", 'v', false, TREAT_IGNORE, "Sonde always says all that it has to"},

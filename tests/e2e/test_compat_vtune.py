@@ -351,6 +351,8 @@ def test_threading_tells_spinning_from_work(sonde, build):
     ("vtune -colect hotspots true", 2, "did you mean --collect?"),
     ("vtune -collect hotspot true", 2, "did you mean 'hotspots'?"),
     ("vtune -c hotspots -knob sampling-intervall=1 true", 2, "did you mean 'sampling-interval'?"),
+    ("vtune -c hotspots -r $UNSET -- true", 2, "--result-dir needs a value"),
+    ("vtune -c hotspots -r $UNSET -quiet true", 2, "--result-dir needs a value"),
     ("vtune -c hotspots -duration 1", 2, "does not profile the whole system"),
     ("vtune -c gpu-hotspots true", 2, "measures no GPU"),
     ("vtune -c hotspots -cpu-mask 0 true", 2, "-filter cpuid=N"),
