@@ -33,6 +33,6 @@ patchelf --force-rpath --set-rpath '$ORIGIN/bundled' lib/sonde/sonde-server
 
 package=$build/packages/$name.tar.gz
 tar -C "$work" --sort=name --owner=0 --group=0 --numeric-owner -czf "$package" "$name"
-glibc=$(objdump -p bin/sonde lib/sonde/sonde-server lib/sonde/*.so lib/sonde/bundled/* |
+glibc=$(objdump -p bin/sonde lib/sonde/sonde-server lib/sonde/*.so lib/sonde/*/*.so* |
     sed -n 's/.* GLIBC_\([0-9.]*\)$/\1/p' | sort -V | tail -n 1)
 echo "Made $package, for glibc $glibc or later"

@@ -39,7 +39,7 @@ def test_trace_leaves_a_result_named_for_the_program(sonde, build, intel, enviro
 
 
 def test_trace_works_from_a_moved_tree(sonde, build, intel, environment):
-    moved = harness.Sonde(shutil.copytree(sonde.binary.parents[1], sonde.cwd / "moved", True,
+    moved = harness.Sonde(shutil.copytree(sonde.binary.parents[1], sonde.cwd / "moved on", True,
                                           shutil.ignore_patterns("tools")), sonde.cwd)
     shutil.copy(intel.build(build, "ring.c"), sonde.cwd / "APP")
     compat.run(moved, "mpirun -n 2 -trace ./APP 1 0", env=environment)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import compat
 import harness
 from mpi_jobs import OPEN_MPI
 from web_client import Server
@@ -97,6 +98,8 @@ def test_it_has_the_stand_ins_and_the_manual(installed):
     assert sorted(os.listdir(prefix / "lib/sonde/compat")) == sorted(os.listdir(built))
     assert all(prefix in path.resolve(strict=True).parents
                for path in (prefix / "lib/sonde/compat").iterdir())
+    done = compat.run(installed, "vtune -version")
+    assert compat.INTRODUCTION in done.stdout + done.stderr
     page = installed.execute("man", "-M", prefix / "share/man", "sonde-collect").stdout
     assert "--result-dir" in page
     assert (prefix / "share/doc/sonde/docs/install.md").exists()
