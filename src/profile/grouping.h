@@ -7,7 +7,9 @@ struct group {
     uint32_t sample_class, frame_class;
     uint64_t self_ns;  /* while such a frame was running */
     uint64_t total_ns; /* while one was on the stack, however many times */
+    uint32_t place;    /* of its amounts, from 1; only from grouping_init_measures */
 };
+typedef VECTOR(struct group) group_vector;
 
 enum grouping_times {
     GROUPING_SELF, /* quicker: only running frames make groups, and their total is their self */
@@ -18,20 +20,28 @@ enum grouping_times {
 struct grouping_part {
     enum grouping_times times;
     size_t leaders; /* unless 0: only this many groups, the first by grouping_compare, matter */
-    uint32_t
-        function; /* unless 0: only this function's frames make groups; needs a key of frames */
+    /* Unless 0, only this function's frames make groups. That needs a key of frames. */
+    uint32_t function;
+    /* For grouping_init_measures: another order of the leaders, as for qsort_r, in which no two
+     * groups are equal. It may read their subjects and amounts. */
+    int (*compare)(const void *left, const void *right, void *context);
+    /* Likewise: a group that this refuses is dropped, and not counted. NULL wants all. */
+    bool (*wants)(const struct group *group, void *context);
+    void *context;
+    /* A promise that saves much work: `compare` goes first by falling self amount of this measure.
+     */
+    bool is_by_self;
+    enum measure_id measure;
 };
 
 struct grouping {
-    VECTOR(struct group) groups; /* in no order; each has some time */
-    size_t count;                /* of the groups, with those left out for not being leaders */
+    group_vector groups; /* in no order; each has some time */
+    size_t count;        /* of the groups, with those left out for not being leaders */
     uint64_t total_ns;
     struct classifier samples, frames;
     uint64_t wholes_ns[MEASURE_COUNT];
-    /* With several measures. `places` gives a pair of classes its index, plus 1. */
     VECTOR(struct amounts) amounts; /* `width` for each place */
     size_t width;
-    struct map places;
     struct map sample_counts; /* by pair of classes */
 };
 
@@ -41,7 +51,7 @@ MUST_USE struct error *grouping_init(struct grouping *grouping, struct profile *
 MUST_USE struct error *grouping_init_part(struct grouping *grouping, struct profile *profile,
                                           const struct key_list *keys, struct grouping_part part);
 /* A group has some amount of any of the measures, and its own times are CPU time. With several
- * measures, no groups are left out for not being leaders. */
+ * measures, groups are left out for not being leaders only if the part has `compare`. */
 MUST_USE struct error *grouping_init_measures(struct grouping *grouping, struct profile *profile,
                                               const struct key_list *keys,
                                               struct grouping_part part,

@@ -44,7 +44,7 @@ static void reach_links(struct spreader *spreader, uint32_t head) {
     }
 }
 
-static void drain_heads(struct spreader *spreader) {
+static void drain_heads(struct spreader *spreader, enum grouping_times times) {
     const struct class_link *links = spreader->chains.links.items;
     const uint32_t *heads = spreader->heads.ids.items;
     for (size_t i = 0, count = spreader->heads.ids.count; i < count; i++) {
@@ -57,7 +57,7 @@ static void drain_heads(struct spreader *spreader) {
         spreader->heads.time_ns[head] = 0;
         if (links[head].leaf_class)
             sparse_times_add(&spreader->self, links[head].leaf_class, time_ns);
-        if (spreader->part.times == GROUPING_SELF_AND_TOTAL) {
+        if (times == GROUPING_SELF_AND_TOTAL) {
             reach_links(spreader, head);
             spreader->links.time_ns[head] += time_ns;
         }
@@ -124,7 +124,7 @@ static void drain_totals(struct spreader *spreader) {
 }
 
 void spreader_finish_class(struct spreader *spreader) {
-    drain_heads(spreader);
+    drain_heads(spreader, spreader->part.times);
     sum_totals(spreader);
     VECTOR_FOR_EACH (id, &spreader->self.ids) {
         offer_group(spreader, *id);
@@ -134,4 +134,41 @@ void spreader_finish_class(struct spreader *spreader) {
     spreader->self.ids.count = 0;
     drain_totals(spreader);
     spreader->sample_class++;
+}
+
+size_t spreader_skip_class(struct spreader *spreader, uint32_t *marks) {
+    const struct class_link *links = spreader->chains.links.items;
+    const uint32_t *classes = spreader->chains.classes.items;
+    uint32_t mark = spreader->sample_class++;
+    size_t count = 0;
+    drain_heads(spreader, spreader->part.times);
+    VECTOR_FOR_EACH (id, &spreader->self.ids) {
+        count += marks[*id] != mark;
+        marks[*id] = mark;
+        spreader->self.time_ns[*id] = 0;
+    }
+    const uint32_t *reached = spreader->links.ids.items;
+    for (size_t left = spreader->links.ids.count; left--;) {
+        if (left >= PREFETCH_LINKS)
+            __builtin_prefetch(&classes[links[reached[left - PREFETCH_LINKS] - 1].end]);
+        uint32_t id = reached[left];
+        spreader->links.time_ns[id] = 0;
+        for (uint32_t i = links[id - 1].end, end = links[id].end; i < end; i++) {
+            count += marks[classes[i]] != mark;
+            marks[classes[i]] = mark;
+        }
+    }
+    spreader->self.ids.count = spreader->links.ids.count = 0;
+    return count;
+}
+
+uint64_t spreader_take_most_self(struct spreader *spreader) {
+    uint64_t most_ns = 0;
+    drain_heads(spreader, GROUPING_SELF);
+    VECTOR_FOR_EACH (id, &spreader->self.ids) {
+        most_ns = MAX(most_ns, spreader->self.time_ns[*id]);
+        spreader->self.time_ns[*id] = 0;
+    }
+    spreader->self.ids.count = 0;
+    return most_ns;
 }

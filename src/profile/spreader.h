@@ -51,3 +51,8 @@ static inline void spreader_prefetch(const struct spreader *spreader, uint32_t s
 
 /* Makes the groups of the current class of samples, and moves on to the next. */
 void spreader_finish_class(struct spreader *spreader);
+/* Moves on without making groups. Sets their classes of frames in `marks` to the number of the
+ * class of samples, and returns how many did not have it. */
+size_t spreader_skip_class(struct spreader *spreader, uint32_t *marks);
+/* The most self time that a group would have. It forgets what was added, and does not move on. */
+uint64_t spreader_take_most_self(struct spreader *spreader);

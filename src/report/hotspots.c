@@ -136,6 +136,28 @@ static void add_rows(struct hotspots *hotspots, struct table *table, size_t limi
                    100 * (double)rest_ns / (double)MAX(wholes_ns[measure_table[lead].whole], 1));
 }
 
+static struct grouping_part shown_part(struct hotspots *hotspots, const struct key_list *keys,
+                                       size_t limit) {
+    size_t index = hotspots->sorting.index, self = hotspots->keys.count;
+    /* The spread and the count of samples are known only after the groups are. */
+    if (index > self + SIDE_TOTAL && index < hotspots->measures.first)
+        return (struct grouping_part){GROUPING_SELF_AND_TOTAL};
+    const struct measure_columns *measures = &hotspots->measures;
+    bool of_measure = index >= measures->first && (index - measures->first) % 2 == SIDE_SELF;
+    struct grouping_part part = {
+        GROUPING_SELF_AND_TOTAL,
+        limit,
+        .compare = compare_groups,
+        .context = hotspots,
+        .is_by_self = (index == self || of_measure) && !hotspots->sorting.ascending,
+        .measure = of_measure ? measure_columns_id(measures, index) : MEASURE_CPU};
+    /* The grouping's own order is then the same and quicker, but with loops it keeps every group.
+     */
+    if (part.is_by_self && measures->measures.count == 1 && !key_list_needs_loops(keys))
+        part.compare = NULL;
+    return part;
+}
+
 struct error *hotspots_report(struct profile *profile, const struct report_request *request,
                               struct table *table) {
     struct key_list keys = {{&key_table[KEY_FUNCTION]}, 1};
@@ -146,9 +168,7 @@ struct error *hotspots_report(struct profile *profile, const struct report_reque
     TRY(sorting_init(&hotspots.sorting, table, request,
                      table->columns[hotspots.measures.lead].title));
     size_t limit = report_limit(request, USUAL_ROWS);
-    bool hottest_first =
-        hotspots.sorting.index == hotspots.keys.count && !hotspots.sorting.ascending;
-    struct grouping_part part = {GROUPING_SELF_AND_TOTAL, .leaders = hottest_first ? limit : 0};
+    struct grouping_part part = shown_part(&hotspots, &keys, limit);
     struct error *error = grouping_init_measures(&hotspots.grouping, profile, &keys, part,
                                                  &hotspots.measures.measures);
     if (!error && hotspots.counts_samples)

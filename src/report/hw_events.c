@@ -19,6 +19,8 @@ struct hw_events {
     size_t event_count;
     enum measure_id cycles, instructions; /* MEASURE_CPU if not sampled */
     struct key_columns keys;
+    struct sorting sorting;
+    bool shows_callers; /* the rows that have events only in their callees */
     struct grouping grouping;
 };
 
@@ -81,33 +83,31 @@ static union cell read_cell(const struct hw_events *report, const struct group *
     return cell_number(is_total ? amounts.total_ns : amounts.self_ns);
 }
 
-/* People are spared the rows that have events only in their callees. */
-static void drop_empty_groups(struct hw_events *report, bool for_people) {
-    size_t kept = 0;
-    VECTOR_FOR_EACH (group, &report->grouping.groups) {
-        bool has_events = false;
-        for (size_t i = 1; i <= report->event_count; i++) {
-            struct amounts amounts =
-                grouping_amounts(&report->grouping, group, report->measures.ids[i]);
-            has_events |= (for_people ? amounts.self_ns : amounts.total_ns) != 0;
-        }
-        if (has_events)
-            report->grouping.groups.items[kept++] = *group;
+static bool has_events(const struct group *group, void *context) {
+    const struct hw_events *report = context;
+    for (size_t i = 1; i <= report->event_count; i++) {
+        struct amounts amounts =
+            grouping_amounts(&report->grouping, group, report->measures.ids[i]);
+        if (report->shows_callers ? amounts.total_ns : amounts.self_ns)
+            return true;
     }
-    report->grouping.groups.count = kept;
-    vector_sort(&report->grouping.groups, grouping_compare);
+    return false;
 }
 
-static void add_rows(const struct hw_events *report, struct table *table,
-                     const struct sorting *sorting, size_t limit) {
-    const struct group *groups = report->grouping.groups.items;
-    size_t count = report->grouping.groups.count;
-    AUTO_FREE union cell *sorted = memory_allocate(count, sizeof *sorted);
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = read_cell(report, &groups[i], sorting->index);
-    AUTO_FREE uint32_t *order = sorting_order(sorting, sorted, count);
+static int compare_groups(const void *left, const void *right, void *context) {
+    const struct hw_events *report = context;
+    int order = sorting_compare(&report->sorting, read_cell(report, left, report->sorting.index),
+                                read_cell(report, right, report->sorting.index));
+    return order ? order : grouping_compare(left, right);
+}
+
+static void add_rows(struct hw_events *report, struct table *table, size_t limit) {
+    struct group *groups = report->grouping.groups.items;
+    size_t count = report->grouping.count;
+    if (count)
+        qsort_r(groups, report->grouping.groups.count, sizeof *groups, compare_groups, report);
     for (size_t i = 0; i < MIN(count, limit); i++) {
-        const struct group *group = &groups[order[i]];
+        const struct group *group = &groups[i];
         union cell cells[TABLE_COLUMN_LIMIT];
         for (size_t index = 0; index < table->column_count; index++)
             cells[index] = read_cell(report, group, index);
@@ -163,22 +163,22 @@ struct error *hw_events_report(struct profile *profile, const struct report_requ
                                                           : report.measures.ids[1];
     key_columns_add(&report.keys, table, &keys);
     add_columns(&report, table, lead);
-    struct sorting sorting;
-    TRY(sorting_init(&sorting, table, request,
+    TRY(sorting_init(&report.sorting, table, request,
                      lead ? measure_name(profile->result, lead) : table->columns[0].title));
+    report.shows_callers = !table->for_people || report.sorting.column->flags & COLUMN_DETAIL;
+    size_t limit = report_limit(request, USUAL_ROWS);
+    struct grouping_part part = {GROUPING_SELF_AND_TOTAL, limit, .compare = compare_groups,
+                                 has_events, &report};
     struct error *error =
-        grouping_init_measures(&report.grouping, profile, &keys,
-                               (struct grouping_part){GROUPING_SELF_AND_TOTAL}, &report.measures);
+        grouping_init_measures(&report.grouping, profile, &keys, part, &report.measures);
     if (!error) {
         for (size_t i = 0; i < 2 * report.event_count; i++)
             table->own_wholes_ns[report.keys.count + i] =
                 report.grouping.wholes_ns[report.measures.ids[1 + i % report.event_count]];
-        bool by_callees = sorting.column->flags & COLUMN_DETAIL;
-        table->columns[sorting.index].flags &= ~(unsigned)COLUMN_DETAIL;
+        table->columns[report.sorting.index].flags &= ~(unsigned)COLUMN_DETAIL;
         table_begin(table, report.grouping.wholes_ns[lead]);
         report_warn_if_partial(table, profile);
-        drop_empty_groups(&report, table->for_people && !by_callees);
-        add_rows(&report, table, &sorting, report_limit(request, USUAL_ROWS));
+        add_rows(&report, table, limit);
         add_notes(&report, table);
     }
     grouping_deinit(&report.grouping);

@@ -251,6 +251,52 @@ static void measures_side_by_side_equal_each_alone(void **state) {
     }
 }
 
+static int by_wait(const void *left, const void *right, void *context) {
+    int order = COMPARE(grouping_amounts(context, right, MEASURE_WAIT).self_ns,
+                        grouping_amounts(context, left, MEASURE_WAIT).self_ns);
+    return order ? order : grouping_compare(left, right);
+}
+
+static void sort_by_wait(struct grouping *grouping) {
+    qsort_r(grouping->groups.items, grouping->groups.count, sizeof(struct group), by_wait,
+            grouping);
+}
+
+static void the_leaders_of_several_measures_are_those_of_all_groups(void **state) {
+    size_t left_out = 0;
+    for (uint64_t seed = 1, round = 0; round < ROUNDS; round++) {
+        CLEANUP(world_deinit) struct world world = make_world(*state);
+        add_random_rows(&world, &seed);
+        struct profile *profile = look(&world, NULL);
+        struct measure_list measures = measure_list_of(world.result);
+        struct key_list keys = {{&key_table[KEY_FUNCTION], &key_table[KEY_THREAD]}, 2};
+        CLEANUP(grouping_deinit) struct grouping all = {0};
+        CLEANUP(grouping_deinit) struct grouping some = {0};
+        struct grouping_part part = {GROUPING_SELF_AND_TOTAL, .compare = by_wait, .context = &some};
+        assert_succeeds(grouping_init_measures(&all, profile, &keys, part, &measures));
+        part.leaders = 1 + round % 4;
+        part.is_by_self = round % 3;
+        part.measure = MEASURE_WAIT;
+        assert_succeeds(grouping_init_measures(&some, profile, &keys, part, &measures));
+        assert_int_equal(some.count, all.groups.count);
+        assert_true(some.groups.count >= part.leaders);
+        left_out += some.count - some.groups.count;
+        sort_by_wait(&all);
+        sort_by_wait(&some);
+        for (size_t i = 0; i < part.leaders; i++) {
+            const struct group *expected = &all.groups.items[i], *found = &some.groups.items[i];
+            assert_int_equal(grouping_compare(found, expected), 0);
+            for (enum measure_id id = 0; id < MEASURE_COUNT; id++) {
+                assert_int_equal(grouping_amounts(&some, found, id).self_ns,
+                                 grouping_amounts(&all, expected, id).self_ns);
+                assert_int_equal(grouping_amounts(&some, found, id).total_ns,
+                                 grouping_amounts(&all, expected, id).total_ns);
+            }
+        }
+    }
+    assert_true(left_out > ROUNDS);
+}
+
 /* Each lock has one holder, so following holders either comes back or does not. */
 static bool is_in_cycle(const uint32_t *awaited, const uint32_t *holders, uint32_t thread) {
     uint32_t reached = thread;
@@ -366,6 +412,7 @@ int main(void) {
         test_in_scratch(contention_leads_and_holders_share_the_spin),
         test_in_scratch(filters_select_waits_and_time_cuts_them),
         test_in_scratch(measures_side_by_side_equal_each_alone),
+        test_in_scratch(the_leaders_of_several_measures_are_those_of_all_groups),
         test_in_scratch(exactly_the_cycles_are_deadlocks),
         test_in_scratch(a_cycle_through_one_of_many_readers_is_found),
         test_in_scratch(a_trace_nests_whatever_overlaps_and_keeps_all_wait_time),
