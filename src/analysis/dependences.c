@@ -83,7 +83,9 @@ static void add_dependence(struct finder *finder, const struct result_dependence
                                find_site(finder, loop, row->sink_module, row->sink_address),
                                row->least_distance,
                                row->most_distance,
-                               row->operation ? row->operation : ""};
+                               row->operation ? row->operation : "",
+                               row->source_address,
+                               row->sink_address};
     loop->verdict = MAX(loop->verdict, verdicts[row->kind]);
     VECTOR_FOR_EACH (known, &loop->found) {
         if (known->kind == fresh.kind && known->carrier == fresh.carrier &&
@@ -125,7 +127,7 @@ static void add_stride(struct finder *finder, const struct result_stride *row) {
     struct loop_dependences *loop = find_loop(finder, row->module, row->address);
     struct access_stride fresh = {row->kind, (int64_t)row->bytes,
                                   find_site(finder, loop, row->module, row->access_address),
-                                  row->is_store};
+                                  row->is_store, row->access_address};
     VECTOR_FOR_EACH (known, &loop->strides)
         if (compare_strides(known, &fresh) == 0)
             return;

@@ -25,7 +25,8 @@ struct dependence {
     enum dependence_carrier carrier;
     uint32_t source_site, sink_site;
     uint64_t least_distance, most_distance;
-    const char *operation; /* of a reduction, as OpenMP spells it; or empty */
+    const char *operation;                 /* of a reduction, as OpenMP spells it; or empty */
+    uint64_t source_address, sink_address; /* of one pair of instructions on those sites */
 };
 
 struct access_stride {
@@ -33,6 +34,7 @@ struct access_stride {
     int64_t bytes;
     uint32_t site;
     bool is_store;
+    uint64_t address; /* of one such instruction */
 };
 
 struct loop_dependences {

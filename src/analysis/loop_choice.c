@@ -127,6 +127,12 @@ bool loop_choice_considers(const struct source_loops *source, uint32_t loop) {
     return !is_in_runtime(&source->map, source->loops.items[loop].function);
 }
 
+/* It can never be copied, and would fill the reports of every short run. */
+static bool is_in_loader(const struct source_loops *source, uint32_t loop) {
+    return strncmp(module_name(&source->map, source->loops.items[loop].function), "ld-",
+                   strlen("ld-")) == 0;
+}
+
 struct timed_loop {
     uint64_t time_ns;
     uint32_t loop;
@@ -156,6 +162,8 @@ static void mark_hot(const struct survey *survey, bool with_callees, const bool 
         MIN(whole_ns / 100 * CHOSEN_PERCENT, countable_ns / 100 * MOST_PERCENT_OF_COUNTABLE);
     vector_sort(&loops, compare_times);
     for (size_t i = 0; i < loops.count && chosen_ns < goal_ns; i++) {
+        if (is_in_loader(&survey->source, loops.items[i].loop))
+            continue;
         is_chosen[loops.items[i].loop] = true;
         if (!is_refused[survey->source.loops.items[loops.items[i].loop].function])
             chosen_ns += loops.items[i].time_ns;

@@ -5,7 +5,7 @@
 #include "dependence/trace.h"
 #include "loops/loop_trips.h"
 
-#define HIDING_SPOTS (BLIND_CALLS | BLIND_GATHERS | BLIND_SCATTERS | BLIND_OTHER_ACCESSES)
+#define HIDING_SPOTS (BLIND_GATHERS | BLIND_SCATTERS | BLIND_OTHER_ACCESSES)
 #define LEAST_PASSES 3
 
 struct range {

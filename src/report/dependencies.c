@@ -59,11 +59,12 @@ static void writer_deinit(struct writer *writer) {
     survey_deinit(&writer->survey);
 }
 
-static const char *line_of(struct survey *survey, uint32_t id) {
+/* Code without lines has the address that `report assembly` shows. */
+static const char *line_of(struct survey *survey, uint32_t id, uint64_t address) {
     const struct result *result = survey->source.map.result;
     const struct result_site *site = &result->sites.items[id];
     if (!site->line)
-        return "an unknown line";
+        return arena_format(&survey->arena, "0x%" PRIx64, address);
     return arena_format(&survey->arena, "%s:%" PRIu32,
                         file_base_name(result->files.items[site->file].path), site->line);
 }
@@ -74,8 +75,8 @@ static const char *describe(struct survey *survey, const struct dependence *foun
         [DEPENDENCE_WAR] = {"WAR", "read", "written"},
         [DEPENDENCE_RAW] = {"RAW", "written", "read"}};
     struct arena *arena = &survey->arena;
-    const char *source = line_of(survey, found->source_site),
-               *sink = line_of(survey, found->sink_site);
+    const char *source = line_of(survey, found->source_site, found->source_address),
+               *sink = line_of(survey, found->sink_site, found->sink_address);
     const char *carrier = carrier_names[found->carrier];
     if (found->kind == DEPENDENCE_PRIVATE)
         return arena_format(arena, "Privatizable: each iteration writes it at %s before reading it",
@@ -98,7 +99,7 @@ static const char *describe(struct survey *survey, const struct dependence *foun
 
 static const char *describe_access(struct survey *survey, const struct access_stride *stride) {
     return arena_format(&survey->arena, "%s at %s: %s", stride->is_store ? "Store" : "Load",
-                        line_of(survey, stride->site),
+                        line_of(survey, stride->site, stride->address),
                         dependences_stride_name(stride, &survey->arena));
 }
 
@@ -131,8 +132,10 @@ static void fill_loop(struct writer *writer, uint32_t id, union cell *cells) {
     cells[FIELD_SEEN] = cell_number(loop->iterations);
     cells[FIELD_LONGEST] = cell_number(loop->longest);
     cells[FIELD_CARRIER] = cell_text(gravest ? carrier_names[gravest->carrier] : "");
-    cells[FIELD_SOURCE] = cell_text(gravest ? line_of(survey, gravest->source_site) : "");
-    cells[FIELD_SINK] = cell_text(gravest ? line_of(survey, gravest->sink_site) : "");
+    cells[FIELD_SOURCE] =
+        cell_text(gravest ? line_of(survey, gravest->source_site, gravest->source_address) : "");
+    cells[FIELD_SINK] =
+        cell_text(gravest ? line_of(survey, gravest->sink_site, gravest->sink_address) : "");
     cells[FIELD_UNSEEN] = cell_text(dependences_unseen_text(loop, &survey->arena));
     fill_lists(survey, loop, cells);
 }

@@ -101,7 +101,7 @@ def test_kinds_and_distances(watch, compiler, flags):
     loops = watch(compiler, flags)
     assert loops.verdicts(EXPECTED) == EXPECTED
     assert loops["one_trip"]["Dependence"] in ("WAR", "Too Few Iterations")
-    assert not [row for row in loops.rows if "unknown line" in row["Findings"]]
+    assert not [row for row in loops.rows if " at 0x" in row["Findings"]]
 
 
 def test_fortran(watch):
@@ -115,6 +115,13 @@ def test_both_lines_are_named(watch):
     assert loops["overwrite"]["Earlier Line"] == loops.places["first"]
     assert loops["overwrite"]["Later Line"] == loops.places["second"]
     assert loops["through_callee"]["Later Line"] == loops.places["remember"]
+
+
+def test_code_without_lines_has_addresses(sonde, build):
+    run = sonde.collect(build("two_loops.c", "-g0"), analysis="dependencies")
+    [row] = [row for row in run.report("dependencies") if row["Function"] == "first"]
+    assert row["Dependence"] == "RAW"
+    assert re.search(r"written at 0x\w+, then read at 0x\w+", row["Findings"])
 
 
 def test_strides(watch):

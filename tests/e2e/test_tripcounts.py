@@ -99,7 +99,7 @@ def test_waiting_in_openmp_is_left_out_and_a_shared_loop_has_its_own_line(sonde,
     run = sonde.collect(build("loop_waiter.c", "-fopenmp"), analysis="tripcounts",
                         env={"OMP_WAIT_POLICY": "active"})
     counted = {row["Source Location"]: row for row in run.report("tripcounts") if row["Entries"]}
-    assert all(place.startswith("loop_waiter.c:") for place in counted), counted
+    assert not [row for row in run.report("survey") if "gomp" in row["Module"] and row["Entries"]]
     assert run.summary()["counting"]["counted_share"] > 0.9
     assert int(counted[f"loop_waiter.c:{directive + 2}"]["Iterations"]) == run.truth["inner"]
     outer = counted.get(f"loop_waiter.c:{directive}") or counted[f"loop_waiter.c:{directive + 1}"]

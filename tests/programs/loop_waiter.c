@@ -3,7 +3,7 @@
 
 enum {
     ROWS = 8,
-    TRIPS = 20000000
+    TRIPS = 40000000
 };
 
 static volatile long trips[ROWS] = {TRIPS, TRIPS, TRIPS, TRIPS, 1, 1, 1, 1};

@@ -62,9 +62,9 @@ int main(void) {
         total += nest(ROWS, COLUMNS);
     for (int i = 0; i < 1500000; i++)
         brief(BRIEF, sums, grid[0]);
-    for (int i = 0; i < 30000; i++)
+    for (int i = 0; i < 45000; i++)
         chain(COLUMNS, grid[0]);
-    for (int i = 0; i < 400; i++)
+    for (int i = 0; i < 250; i++)
         differences(ROWS * COLUMNS / 2, (double *)grid + ROWS * COLUMNS / 2, (double *)grid);
     for (int i = 0; i < 2; i++)
         shared(ROWS, COLUMNS);
