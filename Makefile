@@ -11,7 +11,7 @@ compile = ninja -C $(1) -j$(JOBS) $(2)
 # Not every shell expands the tilde of PREFIX=~/folder.
 at_home = $(patsubst ~,$(HOME),$(patsubst ~/%,$(HOME)/%,$(1)))
 
-.PHONY: all web demo test test-clients lint format bench fuzz install package clean
+.PHONY: all web demo test test-clients test-aarch64 lint format bench fuzz install package clean
 .NOTPARALLEL:
 
 all:
@@ -47,6 +47,17 @@ test-clients:
 	@$(call compile,build,sonde generate_result)
 	@scripts/clients.sh
 	@$(PYTHON) scripts/run_tests.py clients
+
+# Unoptimized, which builds several times faster. The libraries inside the program are optimized.
+test-aarch64:
+	@scripts/packages.sh install build otf2 web aarch64
+	@scripts/npm_packages.sh
+	@scripts/aarch64_tools.sh
+	@$(call configure,build)
+	@$(call compile,build,sonde)
+	@$(call configure,build/aarch64,-DCMAKE_BUILD_TYPE=None -DCMAKE_TOOLCHAIN_FILE=tests/aarch64/toolchain.cmake)
+	@$(call compile,build/aarch64,sonde trap_stacks)
+	@$(PYTHON) scripts/run_tests.py aarch64
 
 lint:
 	@scripts/packages.sh install build otf2 web lint

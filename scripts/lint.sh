@@ -31,7 +31,13 @@ check() {
 }
 
 tidy_built() {
-    sources src tests/unit tests/fuzz tests/tools examples | tidy -p build
+    sources src tests/unit tests/fuzz tests/tools examples | grep -v /aarch64/ | tidy -p build
+}
+
+# These need what `make test-aarch64` unpacks and configures.
+tidy_aarch64() {
+    [ ! -e build/aarch64/compile_commands.json ] ||
+        sources src/arch/aarch64 tests/aarch64 | tidy -p build/aarch64
 }
 
 # These are compiled by the tests and the benchmarks, and so are not in CMake's database.
@@ -52,6 +58,7 @@ check flake8 "$PYTHON" -m flake8
 check mypy "$PYTHON" -m mypy --no-error-summary bench scripts
 check tsc-and-biome npm --prefix web run --silent check
 check clang-tidy tidy_built
+check clang-tidy-aarch64 tidy_aarch64
 check clang-tidy-programs tidy_programs
 check clang-tidy-clients tidy_clients
 

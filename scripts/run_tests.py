@@ -73,6 +73,7 @@ SUITES: dict[str, Callable[[], Counter[str]]] = {
     "unit-sanitized": partial(run_units, "build/sanitize"),
     "e2e-sanitized": partial(run_pytest, "build/sanitize", "tests/e2e", *SANITIZED_OPTIONS),
     "clients": partial(run_pytest, "build", "tests/clients"),
+    "aarch64": partial(run_pytest, "build", "tests/aarch64"),
 }
 
 

@@ -3,6 +3,8 @@
 #include "decode/operation.h"
 #include "loops/code_map.h"
 
+#include <elf.h>
+
 /* A block counts wholly as floating-point work from one such instruction in so many. */
 #define DENSE_ARITHMETIC 6.0
 /* A timer's sample is taken when the oldest instruction has finished, so it stands after a slow
@@ -130,6 +132,10 @@ static struct spot **place_samples(struct snapshot_code *code, const struct code
         code->work_ns += (double)time_ns;
         if (!time_ns || !at.function || at.instruction >= function->graph.instructions.count)
             continue;
+        if (function->graph.machine == EM_AARCH64) {
+            code->is_foreign = true;
+            continue;
+        }
         code->decoded_ns += (double)time_ns;
         if (!spots[at.function])
             spots[at.function] =

@@ -12,6 +12,7 @@ struct snapshot_code {
     double load_wait_ns; /* in samples that pile up right after a load */
     /* The sites with the most of these, or 0: */
     uint32_t scalar_site, load_site;
+    bool is_foreign; /* samples met code that Sonde cannot decode */
 };
 
 /* Leaves out the time in MPI, OpenMP's runtime, locks and the like. With `fits_cache`, the time

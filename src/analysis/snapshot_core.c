@@ -117,7 +117,8 @@ struct error *snapshot_judge_core(struct snapshot_page *page, struct profile *pr
     if (!snapshot_is_well_sampled(page, code.work_ns))
         lack = "too few samples met the program's own work";
     else if (code.decoded_ns < DECODED_SHARE * code.work_ns)
-        lack = "the result lacks the instructions of most samples";
+        lack = code.is_foreign ? "Sonde reads the instructions of x86 only"
+                               : "the result lacks the instructions of most samples";
     if (lack) {
         snapshot_set_unavailable(page, SNAPSHOT_VECTORIZATION, lack);
         snapshot_set_unavailable(page, SNAPSHOT_LOAD_WAITS, lack);

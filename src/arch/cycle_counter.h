@@ -1,11 +1,8 @@
-/* A clock that costs half of what clock_gettime does. */
+/* A clock that costs half of what clock_gettime does. It counts about once a nanosecond or more. */
 #pragma once
 
-#include <stdint.h>
-
-/* The kernel names it so, and uses it only if it is steady and equal on all CPUs. */
-#define CYCLE_COUNTER_CLOCK_SOURCE "tsc"
-
-static inline uint64_t cycle_counter_read(void) {
-    return __builtin_ia32_rdtsc();
-}
+#ifdef __aarch64__
+#include "arch/aarch64/cycle_counter.h"
+#else
+#include "arch/x86_64/cycle_counter.h"
+#endif

@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "binary/section.h"
+#include "decode/aarch64.h"
 
 #define JUMP_SIZE 6
 #define SHORT_STUB_SIZE 8
@@ -31,7 +32,7 @@ static size_t stub_size_of(struct span code) {
 
 void plt_init(struct plt *plt, const struct elf_image *image, const struct symbol_table *symbols) {
     *plt = (struct plt){.image = image, .symbols = symbols};
-    if (image->machine != EM_X86_64 && image->machine != EM_386)
+    if (image->machine != EM_X86_64 && image->machine != EM_386 && image->machine != EM_AARCH64)
         return;
     for (struct section section = {0}; section_next(image, &section);) {
         const char *name = section.name;
@@ -58,6 +59,19 @@ static const char *resolver_name(const struct plt *plt, uint64_t slot, const uin
     return symbol && symbol->range.begin == address ? symbol->name : "";
 }
 
+struct relocation_types {
+    uint64_t jump_slot, data_slot, resolved;
+};
+
+static struct relocation_types relocation_types_of(uint16_t machine) {
+    if (machine == EM_AARCH64)
+        return (struct relocation_types){R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT,
+                                         R_AARCH64_IRELATIVE};
+    if (machine == EM_386)
+        return (struct relocation_types){R_386_JMP_SLOT, R_386_GLOB_DAT, R_386_IRELATIVE};
+    return (struct relocation_types){R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_X86_64_IRELATIVE};
+}
+
 static void read_relocations(struct plt *plt, const struct section *relocations) {
     struct section symbols = {0};
     struct section strings = {0};
@@ -66,20 +80,19 @@ static void read_relocations(struct plt *plt, const struct section *relocations)
     size_t word = plt->image->word_size;
     bool wide = word == sizeof(uint64_t);
     bool has_addend = relocations->header.sh_type == SHT_RELA;
-    uint64_t resolved_type = plt->image->machine == EM_386 ? R_386_IRELATIVE : R_X86_64_IRELATIVE;
+    struct relocation_types types = relocation_types_of(plt->image->machine);
     for (struct cursor cursor = cursor_at(relocations->stored, 0); cursor_left(&cursor);) {
         uint64_t slot = cursor_unsigned(&cursor, word);
         uint64_t info = cursor_unsigned(&cursor, word);
         uint64_t addend = has_addend ? cursor_unsigned(&cursor, word) : 0;
         uint64_t type = wide ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info);
         const char *name = "";
-        /* These two have the same numbers on i386. */
-        if (type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) {
+        if (type == types.jump_slot || type == types.data_slot) {
             uint64_t offset = wide ? ELF64_R_SYM(info) * sizeof(Elf64_Sym)
                                    : ELF32_R_SYM(info) * sizeof(Elf32_Sym);
             struct cursor symbol = cursor_at(symbols.stored, offset);
             name = section_string(strings.stored, cursor_unsigned(&symbol, sizeof(Elf32_Word)));
-        } else if (type == resolved_type) {
+        } else if (type == types.resolved) {
             name = resolver_name(plt, slot, has_addend ? &addend : NULL);
         }
         if (*name) {
@@ -112,10 +125,46 @@ static const char *jump_callee(struct plt *plt, const struct plt_section *sectio
     return plt_slot_callee(plt, (uint32_t)(base + displacement));
 }
 
+static uint64_t slot_loaded_at(const struct plt_section *section, size_t offset) {
+    struct cursor in = cursor_at(section->code, offset);
+    return aarch64_stub_slot(cursor_bytes(&in, cursor_left(&in)), section->address + offset);
+}
+
+/* A stub loads its slot first, or after a landing pad. Its size depends on the linker's options. */
+static bool begins_aarch64_stub(const struct plt_section *section, size_t offset) {
+    static const uint8_t landing_pad[] = {0x5f, 0x24, 0x03, 0xd5}; /* bti c */
+    const uint8_t *code = section->code.bytes + offset;
+    if (offset + sizeof landing_pad > section->code.size || !offset ||
+        memcmp(code, landing_pad, sizeof landing_pad) == 0)
+        return true;
+    return slot_loaded_at(section, offset) &&
+           memcmp(code - sizeof landing_pad, landing_pad, sizeof landing_pad) != 0;
+}
+
+static struct plt_stub find_aarch64_stub(struct plt *plt, const struct plt_section *section,
+                                         size_t offset) {
+    size_t begin = offset - offset % AARCH64_INSTRUCTION_SIZE,
+           end = begin + AARCH64_INSTRUCTION_SIZE;
+    while (!begins_aarch64_stub(section, begin))
+        begin -= AARCH64_INSTRUCTION_SIZE;
+    while (!begins_aarch64_stub(section, end))
+        end += AARCH64_INSTRUCTION_SIZE;
+    uint64_t slot = slot_loaded_at(section, begin);
+    if (!slot && end - begin > AARCH64_INSTRUCTION_SIZE)
+        slot = slot_loaded_at(section, begin + AARCH64_INSTRUCTION_SIZE);
+    return (struct plt_stub){
+        {section->address + begin, section->address + MIN(end, section->code.size)},
+        slot ? plt_slot_callee(plt, slot) : NULL};
+}
+
 bool plt_find(struct plt *plt, uint64_t address, struct plt_stub *stub) {
     VECTOR_FOR_EACH (section, &plt->sections) {
         if (address - section->address >= section->code.size)
             continue;
+        if (plt->image->machine == EM_AARCH64) {
+            *stub = find_aarch64_stub(plt, section, address - section->address);
+            return true;
+        }
         size_t begin = (address - section->address) / section->stub_size * section->stub_size;
         size_t end = MIN(begin + section->stub_size, section->code.size);
         *stub = (struct plt_stub){{section->address + begin, section->address + end}, NULL};

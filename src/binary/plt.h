@@ -1,4 +1,4 @@
-/* The stubs through which an x86 module calls other modules. Each linker lays them out in its own
+/* The stubs through which a module calls other modules. Each linker lays them out in its own
  * way, but every stub jumps through a slot, and the slot's relocation names the callee. */
 #pragma once
 

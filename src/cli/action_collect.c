@@ -1,3 +1,4 @@
+#include "arch/abi.h"
 #include "base/notice.h"
 #include "base/ranges.h"
 #include "cli/actions.h"
@@ -113,6 +114,11 @@ static struct error *check_events(const struct invocation *invocation) {
 }
 
 struct error *action_collect(const struct invocation *invocation, int *exit_status) {
+    if (!ABI_HAS_DECODER && analyses[invocation->subject_index].needs_decoder)
+        return error_failure("%s reads the program's machine code, which Sonde can do for x86 but "
+                             "not for " ABI_NAME
+                             "; collect hotspots here, or %s on an x86-64 machine",
+                             invocation->subject, invocation->subject);
     TRY(check_events(invocation));
     const char *template =
         invocation->result_directory ? invocation->result_directory : RESULT_DEFAULT_TEMPLATE;

@@ -39,6 +39,7 @@ struct analysis {
     uint64_t default_interval_ns;
     unsigned sources; /* a set of enum source */
     enum second_run second_run;
+    bool needs_decoder; /* it reads or patches machine code, which Sonde does only for x86 */
 };
 
 extern const struct analysis analyses[];

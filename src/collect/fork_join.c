@@ -3,6 +3,7 @@
  */
 #include "collect/fork_join.h"
 
+#include "arch/system.h"
 #include "base/clock.h"
 
 #include <limits.h>
@@ -33,12 +34,6 @@ struct team {
     uint64_t region_ns;   /* 0 if too few regions ended in time */
 };
 
-static void relax(void) {
-#if defined(__x86_64__) || defined(__i386__)
-    __builtin_ia32_pause();
-#endif
-}
-
 static void meet(struct team *team) {
     unsigned generation = team->generation;
     if (++team->arrivals == team->size) {
@@ -49,7 +44,7 @@ static void meet(struct team *team) {
     }
     for (unsigned spins = 0; team->generation == generation; spins++) {
         if (spins < SPINS_BEFORE_SLEEP)
-            relax();
+            system_relax();
         else
             syscall(SYS_futex, &team->generation, FUTEX_WAIT_PRIVATE, generation, NULL, NULL, 0);
     }

@@ -51,7 +51,7 @@ static void read_registers(const struct perf_ring *ring, uint64_t position,
     for (size_t number = 0; number <= abi->program_counter; number++)
         snapshot->registers.values[number] =
             perf_ring_word(ring, position + (uint64_t)abi->perf_positions[number] * WORD) & mask;
-    snapshot->registers.known = (UINT32_C(2) << abi->program_counter) - 1;
+    snapshot->registers.known = REGISTER_BIT(abi->program_counter + 1) - 1;
 }
 
 uint64_t perf_records_read_snapshot(const struct perf_ring *ring, uint64_t position,

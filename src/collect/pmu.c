@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/ranges.h"
 
+#include <glob.h>
+#include <stdio.h>
 #include <string.h>
 
 #ifdef __x86_64__
@@ -44,23 +46,40 @@ static void identify(struct pmus *pmus) {
 #endif
 }
 
+static void add_kind(struct pmus *pmus, const char *name) {
+    long type = pmus_read_type(pmus, name);
+    if (type < 0 || pmus->count == PMU_LIMIT)
+        return;
+    struct pmu *pmu = &pmus->kinds[pmus->count++];
+    *pmu = (struct pmu){.type = (uint32_t)type};
+    snprintf(pmu->name, sizeof pmu->name, "%s", name);
+    CLEANUP(buffer_deinit) struct buffer content = {0};
+    const char *list = read_line(pmus, name, ".", "cpus", &content);
+    struct range range;
+    while ((list = ranges_next(list, &range)))
+        for (uint32_t cpu = range.first; cpu <= range.last && cpu < CPU_SETSIZE; cpu++)
+            CPU_SET(cpu, &pmu->cpus);
+}
+
+/* They are named after the core, as armv8_pmuv3_0 and armv9_neoverse_v2. */
+static void add_arm_kinds(struct pmus *pmus) {
+    AUTO_FREE char *pattern = memory_format("%s/armv[89]_*", pmus->directory);
+    glob_t found;
+    if (glob(pattern, 0, NULL, &found) != 0)
+        return;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        add_kind(pmus, file_base_name(found.gl_pathv[i]));
+    globfree(&found);
+}
+
 void pmus_init(struct pmus *pmus, const char *directory) {
     static const char *const names[] = {"cpu", "cpu_core", "cpu_atom", "cpu_lowpower"};
     *pmus = (struct pmus){directory};
     identify(pmus);
-    for (size_t i = 0; i < COUNT_OF(names) && pmus->count < PMU_LIMIT; i++) {
-        long type = pmus_read_type(pmus, names[i]);
-        if (type < 0)
-            continue;
-        struct pmu *pmu = &pmus->kinds[pmus->count++];
-        *pmu = (struct pmu){names[i], (uint32_t)type};
-        CLEANUP(buffer_deinit) struct buffer content = {0};
-        const char *list = read_line(pmus, pmu->name, ".", "cpus", &content);
-        struct range range;
-        while ((list = ranges_next(list, &range)))
-            for (uint32_t cpu = range.first; cpu <= range.last && cpu < CPU_SETSIZE; cpu++)
-                CPU_SET(cpu, &pmu->cpus);
-    }
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        add_kind(pmus, names[i]);
+    if (!pmus->count)
+        add_arm_kinds(pmus);
 }
 
 size_t pmus_kind_of(const struct pmus *pmus, uint32_t cpu) {

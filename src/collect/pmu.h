@@ -17,7 +17,7 @@ struct event_code {
 };
 
 struct pmu {
-    const char *name;
+    char name[48];
     uint32_t type;
     cpu_set_t cpus;
 };

@@ -1,5 +1,7 @@
 #include "collect/region_stacks.h"
 
+#include "decode/aarch64.h"
+
 #include <string.h>
 
 static size_t count_shared_roots(const u64_vector *frames, struct frame_list base) {
@@ -58,32 +60,60 @@ frame_code region_stacks_frame(const struct process *process, uint64_t address) 
     return mapping ? mapping_frame(mapping, address) : 0;
 }
 
-static struct span file_of(const struct process *process, uint32_t module) {
+static const struct elf_image *image_of(const struct process *process, uint32_t module) {
     VECTOR_FOR_EACH (mapping, &process->space.mappings)
-        if (mapping->module->id == module && mapping->module->image &&
-            mapping->module->image->machine == EM_X86_64)
-            return mapping->module->image->file;
-    return (struct span){0};
+        if (mapping->module->id == module && mapping->module->image)
+            return mapping->module->image;
+    return NULL;
 }
 
-frame_code region_stacks_opening(const struct process *process, frame_code call,
-                                 uint32_t runtime_module) {
+enum {
+    STUB_SIZE = 16
+};
+
+/* These two give the offset of the function that is called directly before `next`. They give 0 for
+ * any other call, also one of a linker's stub. */
+static uint64_t find_x86_callee(struct span file, uint64_t next) {
     enum {
         DIRECT_CALL = 0xe8,
-        CALL_SIZE = 5,
-        STUB_SIZE = 16
+        CALL_SIZE = 5
     };
-    struct span file = file_of(process, frame_module(call));
-    uint64_t next = frame_offset(call) + 1;
-    if (frame_module(call) == runtime_module || next < CALL_SIZE || next > file.size ||
-        file.bytes[next - CALL_SIZE] != DIRECT_CALL)
-        return call;
+    if (next < CALL_SIZE || file.bytes[next - CALL_SIZE] != DIRECT_CALL)
+        return 0;
     int32_t distance;
     memcpy(&distance, file.bytes + next - sizeof distance, sizeof distance);
     uint64_t target = next + (uint64_t)(int64_t)distance;
     if (target >= file.size || file.size - target < STUB_SIZE)
-        return call;
+        return 0;
     /* Every linker's stubs jump through memory, after a short prefix at most. */
-    bool is_stub = memmem(file.bytes + target, STUB_SIZE, "\xff\x25", 2);
-    return is_stub ? call : frame_make(frame_module(call), target);
+    return memmem(file.bytes + target, STUB_SIZE, "\xff\x25", 2) ? 0 : target;
+}
+
+static uint64_t find_aarch64_callee(struct span file, uint64_t next) {
+    const size_t size = AARCH64_INSTRUCTION_SIZE;
+    struct instruction parts[AARCH64_PART_LIMIT];
+    if (next < size ||
+        !aarch64_decode((struct span){file.bytes + next - size, size}, next - size, parts) ||
+        parts[0].flow != FLOW_CALL)
+        return 0;
+    uint64_t target = parts[0].target;
+    if (target >= file.size || file.size - target < STUB_SIZE)
+        return 0;
+    /* A stub may begin with a landing pad. */
+    for (uint64_t at = target; at <= target + size; at += size)
+        if (aarch64_stub_slot((struct span){file.bytes + at, file.size - at}, at))
+            return 0;
+    return target;
+}
+
+frame_code region_stacks_opening(const struct process *process, frame_code call,
+                                 uint32_t runtime_module) {
+    const struct elf_image *image = image_of(process, frame_module(call));
+    uint64_t next = frame_offset(call) + 1;
+    if (frame_module(call) == runtime_module || !image || next > image->file.size)
+        return call;
+    uint64_t callee = image->machine == EM_X86_64    ? find_x86_callee(image->file, next)
+                      : image->machine == EM_AARCH64 ? find_aarch64_callee(image->file, next)
+                                                     : 0;
+    return callee ? frame_make(frame_module(call), callee) : call;
 }

@@ -26,6 +26,7 @@ static void write_cpu(struct journal_writer *journal) {
         return;
     write_cpu_field(journal, FACT_CPU_MODEL, text, "\nmodel name");
     write_cpu_field(journal, FACT_CPU_FEATURES, text, "\nflags");
+    write_cpu_field(journal, FACT_CPU_FEATURES, text, "\nFeatures"); /* AArch64's name for them */
 }
 
 void run_facts_write_machine(struct journal_writer *journal) {

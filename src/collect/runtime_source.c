@@ -84,7 +84,7 @@ static void read_tick(struct runtime_source *source, struct span bytes) {
                                .cpu = MIN(record.cpu, CPU_UNKNOWN),
                                .snapshot = {&abi_native}};
     memcpy(tick.snapshot.registers.values, record.registers, sizeof record.registers);
-    tick.snapshot.registers.known = (UINT32_C(1) << WIRE_REGISTER_LIMIT) - 1;
+    tick.snapshot.registers.known = REGISTER_BIT(ABI_REGISTER_LIMIT) - 1;
     struct cursor in = cursor_at(bytes, offsetof(struct wire_tick, bytes));
     for (size_t i = 0; i < COUNT_OF(record.copies); i++)
         tick.snapshot.memory.copies[i] =

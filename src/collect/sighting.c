@@ -38,19 +38,21 @@ static enum wait_kind kind_of_call(int64_t number) {
         {SYS_connect, WAIT_OUTPUT},
         {SYS_fsync, WAIT_OUTPUT},
         {SYS_fdatasync, WAIT_OUTPUT},
-        {SYS_poll, WAIT_POLL},
         {SYS_ppoll, WAIT_POLL},
-        {SYS_select, WAIT_POLL},
         {SYS_pselect6, WAIT_POLL},
-        {SYS_epoll_wait, WAIT_POLL},
         {SYS_epoll_pwait, WAIT_POLL},
         {SYS_nanosleep, WAIT_SLEEP},
         {SYS_clock_nanosleep, WAIT_SLEEP},
         {SYS_wait4, WAIT_CHILD},
         {SYS_waitid, WAIT_CHILD},
-        {SYS_pause, WAIT_SIGNAL},
         {SYS_rt_sigsuspend, WAIT_SIGNAL},
         {SYS_rt_sigtimedwait, WAIT_SIGNAL},
+#ifdef SYS_poll /* Newer architectures have only their successors. */
+        {SYS_poll, WAIT_POLL},
+        {SYS_select, WAIT_POLL},
+        {SYS_epoll_wait, WAIT_POLL},
+        {SYS_pause, WAIT_SIGNAL},
+#endif
     };
     for (size_t i = 0; i < COUNT_OF(calls); i++)
         if (calls[i].number == number)
@@ -116,8 +118,8 @@ enum sighting_outcome sighting_make(struct attribution *attribution, const struc
     struct snapshot snapshot = {abi};
     snapshot.registers.values[abi->stack_pointer] = stack_pointer;
     snapshot.registers.values[abi->program_counter] = counter;
-    snapshot.registers.known = UINT32_C(1) << abi->stack_pointer | UINT32_C(1)
-                                                                       << abi->program_counter;
+    snapshot.registers.known =
+        REGISTER_BIT(abi->stack_pointer) | REGISTER_BIT(abi->program_counter);
     sighting->is_whole = unwind_blocked(attribution, thread, &snapshot, scratch) == UNWIND_COMPLETE;
     return SIGHTING_MADE;
 }

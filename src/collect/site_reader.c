@@ -30,7 +30,7 @@ static enum unwind_end unwind_copy(const struct site_reader *reader,
     struct snapshot snapshot = {abi, .return_slots = return_slots};
     memcpy(snapshot.registers.values, reader->copy.bytes, REGISTERS_SIZE);
     snapshot.registers.known =
-        abi->callee_saved | UINT32_C(1) << abi->stack_pointer | UINT32_C(1) << abi->program_counter;
+        abi->callee_saved | REGISTER_BIT(abi->stack_pointer) | REGISTER_BIT(abi->program_counter);
     snapshot.memory.copies[0] =
         (struct stack_copy){snapshot.registers.values[abi->stack_pointer], stack_bytes(reader)};
     return_slots->count = 0;

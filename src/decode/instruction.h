@@ -22,6 +22,7 @@ enum instruction_move {
     MOVE_LEAVE, /* the stack pointer takes the frame pointer's value, which is then popped */
     MOVE_ADD,   /* destination = source + displacement */
     MOVE_LOAD,  /* destination = the word at source + displacement */
+    MOVE_STORE, /* the word at destination + displacement = source */
 };
 
 struct instruction {

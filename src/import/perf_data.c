@@ -54,8 +54,11 @@ static void apply_exits(struct replay *replay, uint64_t until_ns) {
 }
 
 static bool can_unwind(const struct perf_header *header) {
-    return !header->architecture || strcmp(header->architecture, "x86_64") == 0 ||
-           strcmp(header->architecture, "i686") == 0;
+    static const char *const names[] = {ABI_MACHINE_NAMES};
+    for (size_t i = 0; header->architecture && i < COUNT_OF(names); i++)
+        if (strcmp(header->architecture, names[i]) == 0)
+            return true;
+    return !header->architecture;
 }
 
 static struct error *begin_samples(struct replay *replay) {

@@ -80,12 +80,12 @@ static const struct abi *read_registers(struct cursor *in, uint64_t mask,
         return NULL;
     const struct abi *abi = kind == PERF_SAMPLE_REGS_ABI_32 ? &abi_compat : &abi_native;
     uint64_t usual[ABI_PERF_REGISTER_COUNT] = {0};
-    uint32_t present = 0;
+    register_set present = 0;
     for (uint64_t left = mask, wanted = ABI_PERF_REGISTER_MASK, position = 0; left | wanted;) {
         uint64_t bit = (left | wanted) & -(left | wanted);
         uint64_t value = left & bit ? cursor_unsigned(in, WORD) : 0;
         if (wanted & bit) {
-            present |= (uint32_t)((left & bit) != 0) << position;
+            present |= (register_set)((left & bit) != 0) << position;
             usual[position++] = abi->word_size == 4 ? value & UINT32_MAX : value;
         }
         left &= ~bit;
@@ -95,7 +95,7 @@ static const struct abi *read_registers(struct cursor *in, uint64_t mask,
         registers->values[number] = usual[abi->perf_positions[number]];
         registers->known |= (present >> abi->perf_positions[number] & 1) << number;
     }
-    uint32_t needed = UINT32_C(1) << abi->program_counter | UINT32_C(1) << abi->stack_pointer;
+    register_set needed = REGISTER_BIT(abi->program_counter) | REGISTER_BIT(abi->stack_pointer);
     return (registers->known & needed) == needed ? abi : NULL;
 }
 

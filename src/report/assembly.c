@@ -201,6 +201,9 @@ static struct error *add_times(struct assembly_view *view, struct table *table) 
             unlisted_ns += grouping_amounts(&grouping, group, lead).self_ns;
         }
     }
+    if (view->listing.rows.count && view->result->modules.items[view->module].machine == EM_AARCH64)
+        table_warn(table, "Sonde disassembles only x86 code, and shows that of AArch64 as words; "
+                          "'objdump -d' on the program has the same addresses");
     if (!view->listing.rows.count)
         table_warn(table,
                    "the result does not hold the code of %s: it keeps only hot code that "

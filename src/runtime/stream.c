@@ -11,7 +11,7 @@ enum {
 THREAD_LOCAL struct stream this_stream;
 static void *_Atomic segment;
 
-_Alignas(STREAM_MARK_PAGE_SIZE) volatile bool stream_owner_mark[STREAM_MARK_PAGE_SIZE];
+_Alignas(SYSTEM_LARGEST_PAGE_SIZE) volatile bool stream_owner_mark[SYSTEM_LARGEST_PAGE_SIZE];
 
 void stream_start(void) {
     this_stream = (struct stream){0};

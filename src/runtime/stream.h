@@ -24,8 +24,7 @@ extern THREAD_LOCAL struct stream this_stream;
 
 /* The kernel zeroes this page in a forked child. A child that ran no fork handler, as after _Fork
  * or a raw clone, so stays out of its parent's streams. */
-#define STREAM_MARK_PAGE_SIZE 4096
-extern volatile bool stream_owner_mark[STREAM_MARK_PAGE_SIZE];
+extern volatile bool stream_owner_mark[SYSTEM_LARGEST_PAGE_SIZE];
 
 /* In a new process, and in the child of a fork. */
 void stream_start(void);

@@ -10,8 +10,6 @@
 #define CLOCK_TICKED_TOTAL ((clockid_t)-4)
 #define CLOCK_TICKED_USER ((clockid_t)-3)
 
-_Static_assert(WIRE_REGISTER_LIMIT == ABI_REGISTER_LIMIT, "a tick holds all registers");
-
 /* User and system time are sampled apart, so that neither is charged to the other's stack. */
 struct meter {
     uint64_t seen_ns;

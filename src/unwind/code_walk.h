@@ -2,13 +2,7 @@
  * a return, and noting what it does to the stack on the way. */
 #pragma once
 
-#include "unwind/frame_row.h"
-
-struct walkable_code {
-    const struct abi *abi;
-    const struct elf_image *image;
-    struct frame_index *frames;
-};
+#include "unwind/code_path.h"
 
 /* The next address that has the same row as `address` and may be the last to, so that one walk
  * serves a whole stretch of straight code. */

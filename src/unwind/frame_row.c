@@ -5,7 +5,10 @@
 #include <dwarf.h>
 
 enum {
-    REMEMBERED_LIMIT = 4
+    REMEMBERED_LIMIT = 4,
+    /* AArch64's DW_CFA_AARCH64_negate_ra_state, and its form for signatures that include the pc. */
+    NEGATE_SIGNING = 0x2d,
+    NEGATE_SIGNING_WITH_PC = 0x2c,
 };
 
 struct interpreter {
@@ -112,6 +115,11 @@ static void run_extended(struct interpreter *state, uint8_t operation) {
         cfa->kind = RECOVER_EXPRESSION;
         cfa->expression = cursor_span(in);
         break;
+    case NEGATE_SIGNING:
+    case NEGATE_SIGNING_WITH_PC:
+        /* The state is not kept: stripping leaves an address that was not signed as it is. */
+        in->failed |= !ABI_LINK_REGISTER;
+        break;
     case DW_CFA_GNU_args_size:
         cursor_uleb(in);
         break;
@@ -157,6 +165,16 @@ bool frame_row_compute(const struct frame_entry *entry, uint64_t address, struct
     return run(&state, entry->instructions, address) && row->cfa.kind != RECOVER_UNCHANGED;
 }
 
+bool frame_row_place_return(struct frame_row *row, const struct abi *abi, uint32_t column) {
+    if (!ABI_LINK_REGISTER || column >= abi->program_counter)
+        return column == abi->program_counter;
+    struct recovery *source = &row->registers[column];
+    row->registers[abi->program_counter] =
+        source->kind == RECOVER_UNCHANGED ? (struct recovery){RECOVER_REGISTER, column} : *source;
+    *source = (struct recovery){RECOVER_UNCHANGED};
+    return true;
+}
+
 static bool recover(const struct recovery *recovery, struct snapshot *snapshot, const uint64_t *cfa,
                     uint64_t *value) {
     switch (recovery->kind) {
@@ -185,7 +203,7 @@ bool frame_row_apply(const struct frame_row *row, struct snapshot *snapshot) {
     if (!recover(&row->cfa, snapshot, NULL, &cfa))
         return false;
     caller.values[abi->stack_pointer] = cfa;
-    caller.known = (caller.known & abi->callee_saved) | UINT32_C(1) << abi->stack_pointer;
+    caller.known = (caller.known & abi->callee_saved) | REGISTER_BIT(abi->stack_pointer);
     for (uint32_t number = 0; number <= abi->program_counter; number++) {
         const struct recovery *recovery = &row->registers[number];
         uint64_t value = 0;
@@ -199,7 +217,7 @@ bool frame_row_apply(const struct frame_row *row, struct snapshot *snapshot) {
             known = stack_memory_read(&snapshot->memory, value, abi->word_size, &value);
         }
         caller.values[number] = value;
-        caller.known = (caller.known & ~(UINT32_C(1) << number)) | (uint32_t)known << number;
+        caller.known = (caller.known & ~(REGISTER_BIT(number))) | (register_set)known << number;
     }
     snapshot->registers = caller;
     return caller.known >> abi->program_counter & caller.known >> abi->stack_pointer & 1;

@@ -31,6 +31,10 @@ struct frame_row {
 /* Runs an entry's instructions up to `address`. False if they are malformed. */
 bool frame_row_compute(const struct frame_entry *entry, uint64_t address, struct frame_row *row);
 
+/* Moves the return address from its entry's column, which is a link register's on a machine that
+ * has one, to that of the program counter. False if there is no such column. */
+bool frame_row_place_return(struct frame_row *row, const struct abi *abi, uint32_t column);
+
 /* Replaces the snapshot's registers by the caller's. False if its frame cannot be found. */
 bool frame_row_apply(const struct frame_row *row, struct snapshot *snapshot);
 

@@ -1,6 +1,8 @@
 #include "unwind/rule_cache.h"
 
 #include "unwind/code_walk.h"
+#include "unwind/frame_edges.h"
+#include "unwind/signal_frame.h"
 
 enum {
     ADDRESS_LIMIT = 390000, /* past these the cache starts afresh, which bounds its memory */
@@ -31,19 +33,25 @@ static uint32_t intern_rule(struct rule_cache *cache, struct rule rule) {
     }
 }
 
+static bool is_link_register(const struct recovery *recovery) {
+    return ABI_LINK_REGISTER && recovery->kind == RECOVER_REGISTER &&
+           recovery->source == ABI_LINK_REGISTER && !recovery->offset;
+}
+
 static bool simplify(const struct abi *abi, const struct frame_row *row, struct rule *rule) {
+    bool is_linked = is_link_register(&row->registers[abi->program_counter]);
     if (row->signal_frame || row->cfa.kind != RECOVER_REGISTER ||
         row->cfa.source >= abi->program_counter || row->cfa.offset != (int32_t)row->cfa.offset ||
-        row->registers[abi->program_counter].kind != RECOVER_AT_OFFSET)
+        (row->registers[abi->program_counter].kind != RECOVER_AT_OFFSET && !is_linked))
         return false;
     rule->cfa_register = (uint8_t)row->cfa.source;
     rule->cfa_offset = (int32_t)row->cfa.offset;
-    for (uint8_t number = 0; number <= abi->program_counter; number++) {
+    for (uint8_t number = 0; number <= abi->program_counter - is_linked; number++) {
         const struct recovery *recovery = &row->registers[number];
         if (recovery->kind == RECOVER_UNCHANGED)
             continue;
         if (recovery->kind != RECOVER_AT_OFFSET || number == abi->stack_pointer ||
-            rule->saved_count == RULE_SAVED_LIMIT || recovery->offset >= 0 ||
+            rule->saved_count == ABI_SAVED_LIMIT || recovery->offset >= 0 ||
             recovery->offset < -UINT8_MAX * (int64_t)abi->word_size ||
             recovery->offset % abi->word_size)
             return false;
@@ -101,6 +109,11 @@ static uint32_t compile(struct rule_cache *cache, const struct abi *abi,
         return intern_kind(cache, RULE_UNKNOWN);
 
     struct walkable_code code = {abi, module->image, module->frames};
+    struct frame_row row;
+    if (signal_frame_returns_at(module->image, address + is_caller)) {
+        signal_frame_describe(&row);
+        return intern_row(cache, abi, &row, false);
+    }
     struct frame_entry entry;
     bool described = frame_index_find(module->frames, address, &entry);
     if (is_caller && !(described && entry.signal_frame) && !code_follows_call(&code, address + 1)) {
@@ -113,9 +126,10 @@ static uint32_t compile(struct rule_cache *cache, const struct abi *abi,
         address++;
     }
     if (described) {
-        struct frame_row row;
-        bool valid = entry.return_register == abi->program_counter &&
-                     frame_row_compute(&entry, address, &row);
+        bool valid = frame_row_compute(&entry, address, &row) &&
+                     frame_row_place_return(&row, abi, entry.return_register);
+        if (ABI_LINK_REGISTER && valid && !is_caller)
+            frame_edges_correct(&code, &entry, address, &row);
         return valid ? intern_row(cache, abi, &row, false) : intern_kind(cache, RULE_UNKNOWN);
     }
     if (is_bare_entry(module, address))

@@ -14,10 +14,8 @@ enum rule_kind {
     RULE_FALSE_RETURN, /* no frame: nothing calls from here, so the step that led here was wrong */
 };
 
-#define RULE_SAVED_LIMIT 7
-
 /* The CFA is a register plus an offset, and the return address and callee-saved registers lie a few
- * words below it. */
+ * words below it. A return address that is not among them is still in the link register. */
 struct rule {
     uint8_t kind; /* enum rule_kind */
     bool walked;  /* derived from the code, for want of unwind data */
@@ -26,7 +24,7 @@ struct rule {
     int32_t cfa_offset; /* for RULE_GENERAL, the index of the row */
     struct {
         uint8_t number, words_below;
-    } saved[RULE_SAVED_LIMIT + 1];
+    } saved[ABI_SAVED_LIMIT + 1];
 };
 
 /* A zeroed cache is empty. Few rules are distinct, so they are shared and stay in the CPU's cache.

@@ -8,7 +8,7 @@
 
 struct registers {
     uint64_t values[ABI_REGISTER_LIMIT];
-    uint32_t known; /* a bit for each */
+    register_set known;
 };
 
 struct stack_copy {

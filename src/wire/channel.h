@@ -5,6 +5,7 @@
  * end. The program can overwrite any of it, so the collector checks what it reads. */
 #pragma once
 
+#include "arch/abi.h"
 #include "wire/heap.h"
 #include "wire/pool.h"
 #include "wire/preload.h"
@@ -94,7 +95,6 @@ struct wire_header {
 };
 
 #define WIRE_NAME_SIZE 16
-#define WIRE_REGISTER_LIMIT 17
 
 struct wire_thread {
     struct wire_header header;
@@ -115,7 +115,7 @@ struct wire_tick {
     uint32_t user_ns, system_ns; /* what it stands for */
     uint32_t cpu;
     char name[WIRE_NAME_SIZE];
-    uint64_t registers[WIRE_REGISTER_LIMIT];
+    uint64_t registers[ABI_REGISTER_LIMIT];
     struct {
         uint64_t address, size;
     } copies[2];

@@ -31,6 +31,8 @@ OUTLINE void saves_registers(void) {
     KEEP(frame);
 #ifdef __x86_64__
     __asm__ volatile("" : : : "rbx", "r12", "r13", "r14", "r15");
+#elif defined __aarch64__
+    __asm__ volatile("" : : : "x19", "x20", "x21", "x22", "x23");
 #else
     __asm__ volatile("" : : : "ebx", "esi", "edi");
 #endif

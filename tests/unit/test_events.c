@@ -67,6 +67,19 @@ static int remove_hybrid(void **state) {
     return nftw(directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
+static void arm_cores_are_found_by_the_form_of_their_names(void **state) {
+    (void)state;
+    put("arm/armv8_cortex_a55", "type", "8");
+    put("arm/armv9_cortex_x2", "type", "9");
+    put("arm/armv9_cortex_x2", "cpus", "4-7");
+    put("arm/arm_spe_0", "type", "10");
+    AUTO_FREE char *folder = memory_format("%s/arm", directory);
+    struct pmus pmus;
+    pmus_init(&pmus, folder);
+    assert_int_equal(pmus.count, 2);
+    assert_int_equal(pmus.kinds[pmus_kind_of(&pmus, 5)].type, 9);
+}
+
 static void each_kind_of_core_gets_its_own_code(void **state) {
     const struct pmus *pmus = *state;
     struct event event;
@@ -248,6 +261,7 @@ static void an_event_can_pace_the_samples(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(arm_cores_are_found_by_the_form_of_their_names),
         cmocka_unit_test(each_kind_of_core_gets_its_own_code),
         cmocka_unit_test(tables_follow_the_model),
         cmocka_unit_test(a_record_is_read_across_the_end_of_its_ring),

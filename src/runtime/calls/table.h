@@ -1,8 +1,8 @@
-/* A thread's arcs, in chains by their hash. The hooks of arch/call_hooks.h find and count them, and
+/* A thread's arcs, in chains by their hash. The hooks of call_hooks.h find and count them, and
  * come here when an arc is new, or when what the thread knows of its process is out of date. */
 #pragma once
 
-#include "arch/call_hooks.h"
+#include "arch/x86_64/call_hooks.h"
 #include "runtime/link.h"
 #include "wire/calls.h"
 

@@ -6,16 +6,15 @@
 #include <sys/mman.h>
 
 enum {
-    PAGE_BYTES = 4096,
     REMAP_KEEPS_OLD = 4, /* MREMAP_DONTUNMAP, which older headers lack */
 };
 
 static uint64_t in_pages(size_t size) {
-    return (size + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+    return (size + system_page_size() - 1) & -system_page_size();
 }
 
 static bool record_unmap(void *address, size_t size) {
-    return size && (uintptr_t)address % PAGE_BYTES == 0 &&
+    return size && (uintptr_t)address % system_page_size() == 0 &&
            sonde_runtime_event(STREAM_HEAP_UNMAP, SITE_NONE, (uintptr_t)address, in_pages(size));
 }
 

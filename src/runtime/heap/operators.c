@@ -8,10 +8,6 @@
 #include <link.h>
 #include <sys/mman.h>
 
-enum {
-    PAGE_BYTES = 4096
-};
-
 #define OPERATOR_NAME(symbol, ...) #symbol,
 static const char *const names[OPERATOR_COUNT] = {NEW_OPERATORS(OPERATOR_NAME)
                                                       DELETE_OPERATORS(OPERATOR_NAME)};
@@ -28,10 +24,10 @@ static void withdraw(const char *name) {
     if (!dladdr1(dlsym(RTLD_DEFAULT, name), &place, (void **)&symbol, RTLD_DL_SYMENT) || !symbol ||
         !dladdr(names, &own) || place.dli_fbase != own.dli_fbase)
         return;
-    uintptr_t page = (uintptr_t)&symbol->st_value / PAGE_BYTES * PAGE_BYTES;
-    if (system_call(SYS_mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE) == 0) {
+    uintptr_t page = (uintptr_t)&symbol->st_value & -system_page_size();
+    if (system_call(SYS_mprotect, page, system_page_size(), PROT_READ | PROT_WRITE) == 0) {
         symbol->st_value = 0;
-        system_call(SYS_mprotect, page, PAGE_BYTES, PROT_READ);
+        system_call(SYS_mprotect, page, system_page_size(), PROT_READ);
     }
 }
 

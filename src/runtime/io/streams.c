@@ -15,7 +15,6 @@
 
 enum {
     ENTRIES_BEFORE_READ = 14,
-    PAGE_BYTES = 4096,
 };
 
 struct entries {
@@ -76,7 +75,8 @@ static int find_segment(struct dl_phdr_info *module, size_t size, void *argument
 
 /* The loader leaves a last, partial page writable. */
 static bool protect(const struct segment *segment, int protection) {
-    uintptr_t begin = segment->begin & -PAGE_BYTES, end = segment->end & -PAGE_BYTES;
+    uintptr_t begin = segment->begin & -system_page_size(),
+              end = segment->end & -system_page_size();
     return !segment->is_protected || system_call(SYS_mprotect, begin, end - begin, protection) == 0;
 }
 

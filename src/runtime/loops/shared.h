@@ -3,7 +3,7 @@
 #pragma once
 
 #include "arch/system.h"
-#include "arch/transparent_call.h"
+#include "arch/x86_64/transparent_call.h"
 #include "wire/loops.h"
 
 #define PAGE_BYTES 4096UL

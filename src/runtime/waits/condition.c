@@ -1,4 +1,5 @@
 /* Condition variables. A wait includes taking the mutex again, which the C library does inside. */
+#include "arch/system.h"
 #include "runtime/waits/held.h"
 #include "runtime/waits/lock_state.h"
 #include "runtime/waits/wait.h"
@@ -48,8 +49,10 @@ ALWAYS_INLINE struct wait begin(const void *condition, const pthread_mutex_t *mu
         AWAIT(condition, mutex, next(condition, mutex, deadline), ETIMEDOUT);                      \
     }
 
-WRAP_VERSION(old, "@", NEXT_FIRST_VERSION)
-WRAP_VERSION(new, "@@", NEXT_CONDITION_VERSION)
+#if SYSTEM_HAS_OLD_CONDITIONS
+WRAP_VERSION(old, "@", SYSTEM_FIRST_LIBC_VERSION)
+#endif
+WRAP_VERSION(new, "@@", SYSTEM_CONDITION_VERSION)
 
 WRAPPER(int, pthread_cond_clockwait, void *condition, pthread_mutex_t *mutex, clockid_t clock,
         const struct timespec *deadline) {

@@ -24,9 +24,9 @@ static long succeed(void) {
 /* dlvsym passes over a library without versions, which the dynamic linker would have chosen. */
 static void *look_up(const struct next_function *function) {
     void *first = dlsym(RTLD_NEXT, function->name);
-    bool has_versions =
-        function->version && (first == dlvsym(RTLD_NEXT, function->name, NEXT_FIRST_VERSION) ||
-                              first == dlvsym(RTLD_NEXT, function->name, NEXT_CONDITION_VERSION));
+    bool has_versions = function->version &&
+                        (first == dlvsym(RTLD_NEXT, function->name, SYSTEM_FIRST_LIBC_VERSION) ||
+                         first == dlvsym(RTLD_NEXT, function->name, SYSTEM_CONDITION_VERSION));
     return has_versions ? dlvsym(RTLD_NEXT, function->name, function->version) : first;
 }
 
@@ -41,7 +41,7 @@ __attribute__((constructor)) static void find_all(void) {
     for (struct next_function *next = __start_next_functions; next < __stop_next_functions; next++)
         next->found = look_up(next);
     bool is_foreign = dlsym(RTLD_NEXT, "pthread_mutex_lock") !=
-                      dlvsym(RTLD_NEXT, "pthread_mutex_lock", NEXT_FIRST_VERSION);
+                      dlvsym(RTLD_NEXT, "pthread_mutex_lock", SYSTEM_FIRST_LIBC_VERSION);
     is_looking_up = false;
     for (struct next_function *next = __stop_next_functions; next-- > __start_next_functions;)
         next->address = next->found ? next->found : (void *)fail_as_missing;

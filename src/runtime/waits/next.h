@@ -16,9 +16,6 @@
     type wrap_##name(__VA_ARGS__) __asm__(#name);                                                  \
     type wrap_##name(__VA_ARGS__)
 
-#define NEXT_FIRST_VERSION "GLIBC_2.2.5"
-#define NEXT_CONDITION_VERSION "GLIBC_2.3.2"
-
 struct next_function {
     _Alignas(32) void *_Atomic address; /* so aligned, the compiler leaves no gaps in the section */
     const char *name;

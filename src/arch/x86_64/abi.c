@@ -1,10 +1,7 @@
 #include "arch/abi.h"
 
 #include <elf.h>
-
-#ifndef __x86_64__
-#error "Sonde builds for x86-64 only"
-#endif
+#include <stddef.h>
 
 /* perf's order is ax, bx, cx, dx, si, di, bp, sp, ip, r8 to r15. */
 
@@ -29,3 +26,5 @@ const struct abi abi_compat = {
     .callee_saved = 1 << 3 | 1 << 5 | 1 << 6 | 1 << 7,
     .perf_positions = {0, 2, 3, 1, 7, 6, 4, 5, 8},
 };
+
+const struct abi_signal_frame *const abi_signal_frame = NULL;

@@ -1,0 +1,12 @@
+# Cross-builds with what scripts/aarch64_tools.sh unpacks.
+get_filename_component(tools ${CMAKE_CURRENT_LIST_DIR}/../../build/aarch64-tools ABSOLUTE)
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR aarch64)
+set(CMAKE_C_COMPILER ${tools}/compiler/usr/bin/aarch64-linux-gnu-gcc-12)
+set(CMAKE_CXX_COMPILER NOTFOUND)
+set(CMAKE_SYSROOT ${tools}/sysroot)
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(ENV{PKG_CONFIG_SYSROOT_DIR} ${CMAKE_SYSROOT})
+set(ENV{PKG_CONFIG_LIBDIR} ${CMAKE_SYSROOT}/usr/lib/aarch64-linux-gnu/pkgconfig)
