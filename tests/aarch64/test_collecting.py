@@ -108,12 +108,12 @@ def test_reports_on_machine_code_say_what_they_cannot_show(deep, sonde):
     def words_of(*report):
         done = sonde.run("report", *report, "-r", deep.directory)
         return " ".join((done.stdout + done.stderr).split())
-    assert "loops are surveyed only in x86 code" in words_of("survey")
-    listing = words_of("assembly", "--function", "leaf")
+    assert "are surveyed only in x86 code" in words_of("survey")
+    listing = words_of("assembly", "--filter", "function=leaf")
     assert "disassembles only x86 code" in listing and ".inst 0xd503233f" in listing
 
 
 def test_aarch64_reads_a_result_of_x86(emulated, sonde, build):
     run = sonde.collect(build("edges.c"), "prologue", analysis="survey", deny_perf=True)
     assert_same_reports(sonde, emulated, run.directory, "hotspots", "survey",
-                        "assembly --function via_prologue")
+                        "assembly --filter function=via_prologue")
