@@ -1,5 +1,7 @@
 #include "analysis/mpi_advice.h"
 
+#include "base/clock.h"
+
 #include <signal.h>
 #include <string.h>
 
@@ -10,10 +12,6 @@
 /* Of that, or without totals, of the CPU time: */
 #define MPI_SHARE 0.2
 #define SIGNAL_STATUS 128
-
-static double seconds(uint64_t time_ns) {
-    return (double)time_ns / NS_PER_S;
-}
 
 static bool is_much(uint64_t time_ns, double share, uint64_t whole_ns) {
     return whole_ns >= ADVICE_SHORTEST_JUDGED_NS && (double)time_ns >= share * (double)whole_ns;
@@ -45,7 +43,7 @@ void mpi_advise_on_hang(struct advice *advice, const struct overview *overview) 
     const struct result *result = overview->result;
     const char *evidence = arena_format(
         &advice->arena, "rank %u had been in %s for %.3f s when it ended", oldest->rank,
-        result->objects.items[oldest->call].name, seconds(oldest->age_ns));
+        result->objects.items[oldest->call].name, clock_to_s(oldest->age_ns));
     const struct result_part *crash = *result_fact(result, FACT_RANK) ? find_crash(result) : NULL;
     if (crash)
         evidence = arena_format(&advice->arena, "rank %u ended by signal %u, and %s", crash->number,
@@ -67,7 +65,7 @@ void mpi_advise_on_waits(struct advice *advice, const struct overview *overview)
                             "%.0f%% of their time is lost so; rank %u waited %.3f s in %s for rank "
                             "%u%s%s",
                             100 * (double)mpi->waits.wait_ns / (double)mpi->ranks.sum.elapsed_ns,
-                            worst->rank, seconds(worst->wait_ns),
+                            worst->rank, clock_to_s(worst->wait_ns),
                             result->objects.items[worst->call].name, worst->culprit_rank,
                             worst->culprit_function ? ", which was in " : "",
                             worst->culprit_function ? advice_spoken_name(cause, "a function") : ""),
@@ -83,7 +81,8 @@ void mpi_advise_on_imbalance(struct advice *advice, const struct overview *overv
     advice_add(
         advice, "The ranks' work is out of balance",
         arena_format(&advice->arena, "rank %u spent %.3f s outside MPI, against a mean of %.3f s",
-                     outside->most_rank, seconds(outside->most_ns), seconds(outside->mean_ns)),
+                     outside->most_rank, clock_to_s(outside->most_ns),
+                     clock_to_s(outside->mean_ns)),
         arena_format(&advice->arena, "%s --filter rank=%u",
                      advice_report_command(advice, overview, "hotspots"), outside->most_rank));
 }

@@ -1,6 +1,7 @@
 #include "analysis/mpi_totals.h"
 
 #include "analysis/pauses.h"
+#include "base/order.h"
 #include "profile/classifier.h"
 #include "profile/scan.h"
 
@@ -59,10 +60,6 @@ static void roster_deinit(struct roster *roster) {
     free(roster->places);
 }
 
-static int compare_numbers(const void *left, const void *right) {
-    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 static struct roster roster_of(const struct profile *profile) {
     const struct result *result = profile->result;
     const bool *passes = profile->passes[SAMPLE_THREAD];
@@ -76,7 +73,7 @@ static struct roster roster_of(const struct profile *profile) {
             map_intern(&places, rank->number, thread) == thread)
             vector_push(&roster.numbers, rank->number);
     }
-    vector_sort(&roster.numbers, compare_numbers);
+    vector_sort(&roster.numbers, order_u32);
     for (uint32_t i = 0; i < roster.numbers.count; i++)
         map_set(&places, roster.numbers.items[i], i + 1);
     for (uint32_t thread = 1; thread < result->threads.count; thread++)

@@ -13,10 +13,6 @@
 /* Of the CPU time: */
 #define RUNTIME_SHARE 0.15
 
-static double seconds(uint64_t time_ns) {
-    return (double)time_ns / NS_PER_S;
-}
-
 static bool is_much(const struct overview *overview, uint64_t time_ns, double share) {
     uint64_t recorded_ns = overview_recorded_ns(overview);
     return recorded_ns >= ADVICE_SHORTEST_JUDGED_NS &&
@@ -60,12 +56,12 @@ void threading_advise_on_contention(struct advice *advice, const struct overview
     const char *lock = result->objects.items[worst->subject.columns[SAMPLE_OBJECT]].name;
     const char *evidence = arena_format(
         &advice->arena, "%s waited %.3f s for %s%s%s%s", function_at(result, worst->site),
-        seconds(worst->wait_ns), lock, worst->holder_site ? " while " : "",
+        clock_to_s(worst->wait_ns), lock, worst->holder_site ? " while " : "",
         worst->holder_site ? function_at(result, worst->holder_site) : "",
         worst->holder_site ? " held it" : "");
     if (worst->wait_ns < contention_ns - contention_ns / 10)
-        evidence =
-            arena_format(&advice->arena, "%s, of %.3f s in all", evidence, seconds(contention_ns));
+        evidence = arena_format(&advice->arena, "%s, of %.3f s in all", evidence,
+                                clock_to_s(contention_ns));
     advice_add(advice, "Threads contend for a lock", evidence,
                filtered_command(advice, overview, "top-down", "sync-object", lock));
 }
@@ -75,8 +71,8 @@ void threading_advise_on_oversubscription(struct advice *advice, const struct ov
     if (is_much(overview, concurrency->oversubscribed_ns, OVERSUBSCRIBED_SHARE))
         advice_add(advice, "There are more busy threads than cores",
                    arena_format(&advice->arena, "for %.3f s, up to %u threads competed for %u",
-                                seconds(concurrency->oversubscribed_ns), concurrency->most_threads,
-                                concurrency->cpu_count),
+                                clock_to_s(concurrency->oversubscribed_ns),
+                                concurrency->most_threads, concurrency->cpu_count),
                    advice_report_command(advice, overview, "timeline"));
 }
 
@@ -92,7 +88,7 @@ void threading_advise_on_preemption(struct advice *advice, const struct overview
         (double)(preempted_ns - explained_ns) >= OVERSUBSCRIBED_SHARE * (double)overview->cpu_ns)
         advice_add(advice, "Threads were kept from running, which stretches waits too",
                    arena_format(&advice->arena, "they were ready for %.3f s without a core",
-                                seconds(preempted_ns)),
+                                clock_to_s(preempted_ns)),
                    "Look for other load on the machine, a CPU quota, or threads that are pinned to "
                    "one core");
 }
@@ -111,8 +107,8 @@ void threading_advise_on_imbalance(struct advice *advice, const struct overview 
         arena_format(&advice->arena,
                      "threads waited %.3f s at the barriers of %s, where sharing the work "
                      "evenly could save %.3f s",
-                     seconds(worst->costs.imbalance_ns), worst->name,
-                     seconds(worst->costs.gain_ns / MAX(openmp->processes, 1))),
+                     clock_to_s(worst->costs.imbalance_ns), worst->name,
+                     clock_to_s(worst->costs.gain_ns / MAX(openmp->processes, 1))),
         filtered_command(advice, overview, "hotspots --group-by thread", "region", worst->name));
 }
 
@@ -121,7 +117,7 @@ void threading_advise_on_serial_time(struct advice *advice, const struct overvie
     if (openmp->regions.count && is_much(overview, openmp->serial_ns, SERIAL_SHARE))
         advice_add(advice, "Serial code limits the speed-up",
                    arena_format(&advice->arena, "%.3f s of %.3f s is outside all OpenMP regions",
-                                seconds(openmp->serial_ns), seconds(openmp->recorded_ns)),
+                                clock_to_s(openmp->serial_ns), clock_to_s(openmp->recorded_ns)),
                    filtered_command(advice, overview, "hotspots", "region", "[no region]"));
 }
 
@@ -134,7 +130,7 @@ void threading_advise_on_waiting(struct advice *advice, const struct overview *o
         return;
     advice_add(advice, "The program was mostly not running",
                arena_format(&advice->arena, "it used %.3f s of CPU time in %.3f s",
-                            seconds(overview->cpu_ns), seconds(recorded_ns)),
+                            clock_to_s(overview->cpu_ns), clock_to_s(recorded_ns)),
                overview->threading.concurrency.recorded
                    ? advice_report_command(advice, overview, "waits")
                    : advice_collect_command(advice, overview->result, "threading"));

@@ -110,3 +110,50 @@ struct error *spelling_number_within(struct arena *arena, const char *typed, dou
                            minimum, maximum);
     return NULL;
 }
+
+enum {
+    LONGEST_WORD = 96
+};
+
+static bool same_letter(char a, char b) {
+    return tolower((uint8_t)a) == tolower((uint8_t)b);
+}
+
+/* Insertions, deletions, replacements and swaps of neighbours, ignoring case. */
+static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length) {
+    size_t rows[3][LONGEST_WORD + 1] = {{0}};
+    for (size_t i = 0; i <= a_length; i++) {
+        size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *before = rows[(i + 1) % 3];
+        for (size_t j = 0; j <= b_length; j++) {
+            if (!i || !j) {
+                row[j] = i + j;
+                continue;
+            }
+            size_t best = MIN(above[j], row[j - 1]) + 1;
+            size_t replaced = above[j - 1] + !same_letter(a[i - 1], b[j - 1]);
+            best = MIN(best, replaced);
+            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
+                same_letter(a[i - 2], b[j - 1]))
+                best = MIN(best, before[j - 2] + 1);
+            row[j] = best;
+        }
+    }
+    return rows[a_length % 3][b_length];
+}
+
+void spelling_consider(struct nearest *nearest, const char *candidate) {
+    size_t typed_length = strlen(nearest->typed), length = strlen(candidate);
+    size_t allowed = MIN(typed_length / 3 + (typed_length > 2), 4), distance = SIZE_MAX;
+    if (MAX(typed_length, length) <= LONGEST_WORD && length <= typed_length + allowed)
+        distance = edit_distance(nearest->typed, typed_length, candidate, length);
+    if (distance > allowed) {
+        /* A part of a name is a worse match than a misspelling, and better than nothing. */
+        if (typed_length < 3 || !strcasestr(candidate, nearest->typed))
+            return;
+        distance = allowed + 1 + length - typed_length;
+    }
+    if (!nearest->best || distance < nearest->distance) {
+        nearest->best = candidate;
+        nearest->distance = distance;
+    }
+}

@@ -27,3 +27,12 @@ enum number_form spelling_number(struct arena *arena, const char *typed, double 
 /* Likewise, with a usage error for any other form, or a number out of bounds. */
 MUST_USE struct error *spelling_number_within(struct arena *arena, const char *typed,
                                               double minimum, double maximum, double *number);
+
+/* Finds the candidate that a mistyped word most likely meant. Set `typed`, and zero the rest. */
+struct nearest {
+    const char *typed;
+    const char *best; /* NULL while no candidate is near enough */
+    size_t distance;
+};
+/* The candidate must outlive `nearest`. */
+void spelling_consider(struct nearest *nearest, const char *candidate);

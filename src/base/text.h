@@ -3,6 +3,17 @@
 
 #include "base/buffer.h"
 
+#include <string.h>
+
+static inline bool text_starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool text_ends_with(const char *text, const char *suffix) {
+    size_t length = strlen(text);
+    return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
+}
+
 /* Reads one UTF-8 character and returns its length, or 0 if the bytes are not valid UTF-8. */
 size_t text_decode(const char *text, uint32_t *code_point);
 
@@ -44,12 +55,3 @@ struct short_text {
     char text[16];
 };
 struct short_text text_of_bytes(uint64_t bytes);
-
-/* Finds the candidate that a mistyped word most likely meant. Set `typed`, and zero the rest. */
-struct nearest {
-    const char *typed;
-    const char *best; /* NULL while no candidate is near enough */
-    size_t distance;
-};
-/* The candidate must outlive `nearest`. */
-void text_consider(struct nearest *nearest, const char *candidate);

@@ -39,8 +39,7 @@ static bool is_wanted(const struct hunt *hunt, const struct elf_image *image) {
     if (!hunt->shared && !debug_file_has_dwarf(image) && !has_section(image, ".symtab"))
         return false;
     if (hunt->build_id.size && image->build_id.size)
-        return hunt->build_id.size == image->build_id.size &&
-               memcmp(hunt->build_id.bytes, image->build_id.bytes, image->build_id.size) == 0;
+        return elf_image_has_build_id(image, hunt->build_id);
     return !hunt->shared && *hunt->link &&
            libdeflate_crc32(0, image->file.bytes, image->file.size) == hunt->checksum;
 }

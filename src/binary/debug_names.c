@@ -1,6 +1,7 @@
 #include "binary/debug_names.h"
 
 #include "base/buffer.h"
+#include "base/text.h"
 
 #include <dwarf.h>
 
@@ -98,8 +99,7 @@ static const char *qualifier(Dwarf_Die *ancestor, const char *function_name) {
     case DW_TAG_union_type:
         if (name)
             return name;
-        return strncmp(function_name, "operator()", strlen("operator()")) == 0 ? "{lambda}"
-                                                                               : "{unnamed type}";
+        return text_starts_with(function_name, "operator()") ? "{lambda}" : "{unnamed type}";
     case DW_TAG_enumeration_type:
     case DW_TAG_module:
     case DW_TAG_subprogram:

@@ -1,6 +1,7 @@
 #include "binary/debug_sections.h"
 
 #include "base/cursor.h"
+#include "base/text.h"
 #include "binary/section.h"
 
 #include <libdeflate.h>
@@ -145,7 +146,7 @@ bool debug_sections_init(struct debug_sections *sections, const struct elf_image
     struct packed_section packed[DEBUG_SECTION_COUNT] = {0};
     bool needs_copy = false;
     for (struct section section = {0}; section_next(image, &section);) {
-        bool old_style = strncmp(section.name, ".zdebug_", strlen(".zdebug_")) == 0;
+        bool old_style = text_starts_with(section.name, ".zdebug_");
         needs_copy |= old_style || section.header.sh_flags & SHF_COMPRESSED;
         /* Given the link, libdw would follow it without checking the build id. */
         needs_copy |= !shared && strcmp(section.name, ".gnu_debugaltlink") == 0;

@@ -121,8 +121,7 @@ struct error *elf_image_map(int descriptor, struct elf_image **image) {
     if (bytes == MAP_FAILED)
         return error_failure("%s", strerror(errno));
     TRY(parse((struct span){bytes, size}, true, image));
-    (*image)->modified_ns =
-        (uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec;
+    (*image)->modified_ns = clock_timespec_ns(status.st_mtim);
     return NULL;
 }
 
@@ -143,6 +142,18 @@ void elf_image_destroy(struct elf_image *image) {
         free((void *)image->file.bytes);
     vector_deinit(&image->segments);
     free(image);
+}
+
+bool elf_image_has_build_id(const struct elf_image *image, struct span build_id) {
+    return build_id.size && build_id.size == image->build_id.size &&
+           memcmp(build_id.bytes, image->build_id.bytes, build_id.size) == 0;
+}
+
+bool elf_image_has_code(const struct elf_image *image) {
+    VECTOR_FOR_EACH (segment, &image->segments)
+        if (segment->executable && segment->file_size)
+            return true;
+    return false;
 }
 
 bool elf_image_address_of(const struct elf_image *image, uint64_t file_offset, uint64_t *address) {

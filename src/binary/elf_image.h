@@ -38,6 +38,10 @@ MUST_USE struct error *elf_image_from_memory(struct span bytes, struct elf_image
 /* Accepts NULL. */
 void elf_image_destroy(struct elf_image *image);
 
+bool elf_image_has_build_id(const struct elf_image *image, struct span build_id);
+/* A separate debug file has its module's build id, but none of the code. */
+bool elf_image_has_code(const struct elf_image *image);
+
 bool elf_image_address_of(const struct elf_image *image, uint64_t file_offset, uint64_t *address);
 /* The file's bytes from `address` to the end of its segment; empty if it has none. */
 struct span elf_image_bytes_at(const struct elf_image *image, uint64_t address);

@@ -1,9 +1,9 @@
 /* `sonde env`: shell code that puts the commands of src/compat, and Sonde itself, within reach. */
 #include "base/buffer.h"
+#include "base/installation.h"
 #include "base/text.h"
 #include "cli/actions.h"
 
-#include <libgen.h>
 #include <string.h>
 
 /* The folders go first, and the old entries follow without them. */
@@ -42,10 +42,9 @@ static void print_variable(const char *name, const char *const *folders, bool fo
 
 struct error *action_env(const struct invocation *invocation, int *exit_status) {
     (void)exit_status;
-    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
-    if (!program)
+    AUTO_FREE char *prefix = installation_prefix();
+    if (!prefix)
         return error_failure("Sonde cannot tell where it is installed; mount /proc");
-    const char *prefix = dirname(dirname(program));
     if (strchr(prefix, ':'))
         return error_failure("%s has a colon, which PATH cannot hold; move Sonde", prefix);
     AUTO_FREE char *compat = memory_format("%s/lib/sonde/compat", prefix);

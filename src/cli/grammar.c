@@ -1,7 +1,6 @@
 #include "cli/grammar.h"
 
 #include "base/spelling.h"
-#include "base/text.h"
 
 #include <string.h>
 #include <strings.h>
@@ -49,7 +48,7 @@ struct error *grammar_choose(const struct choices *choices, const char *typed, s
         const char *name = choices->at(*index).name;
         if (strcmp(name, nearest.typed) == 0)
             return NULL;
-        text_consider(&nearest, name);
+        spelling_consider(&nearest, name);
     }
     if (nearest.best)
         return error_usage("unknown %s '%s'; did you mean '%s'?", choices->noun, typed,

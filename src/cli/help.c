@@ -1,7 +1,6 @@
 #include "cli/help.h"
 
 #include "base/spelling.h"
-#include "base/text.h"
 #include "cli/actions.h"
 #include "cli/grammar.h"
 #include "cli/output.h"
@@ -154,7 +153,7 @@ void help_print_overview(FILE *out) {
 }
 
 static bool is_topic(struct page *page, const char *name) {
-    text_consider(&page->topic, name);
+    spelling_consider(&page->topic, name);
     return strcmp(page->topic.typed, name) == 0;
 }
 

@@ -1,7 +1,6 @@
 #include "cli/mistake.h"
 
 #include "base/spelling.h"
-#include "base/text.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -13,7 +12,7 @@ static bool is_directory(const char *path) {
 
 static void consider_actions(struct nearest *nearest) {
     for (size_t i = 0; i < action_count; i++)
-        text_consider(nearest, actions[i].name);
+        spelling_consider(nearest, actions[i].name);
 }
 
 struct error *mistake_unknown_action(struct word word) {
@@ -57,7 +56,7 @@ struct error *mistake_unknown_option(struct word word, const struct action *acti
         consider_actions(&nearest);
     for (size_t i = 0; i < option_count; i++)
         if (!action || (options[i].actions & action->bit))
-            text_consider(&nearest, options[i].name);
+            spelling_consider(&nearest, options[i].name);
 
     if (nearest.best)
         return error_usage("unknown option '%s'; did you mean '--%s'?", word.typed, nearest.best);

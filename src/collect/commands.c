@@ -3,10 +3,6 @@
 #include "base/clock.h"
 #include "collect/control.h"
 
-static double to_s(uint64_t time_ns) {
-    return (double)time_ns / NS_PER_S;
-}
-
 static const char *state_of(const struct collector *collector) {
     if (collector->at_data_limit)
         return "at its data limit";
@@ -18,8 +14,8 @@ static void reply_with_status(struct collector *collector, const struct control_
     control_reply(collector->listener, request, true,
                   "%s: process %d, %.3f s elapsed, %.3f s of it paused, %.3f s of CPU time "
                   "recorded, %.2f MB",
-                  state_of(collector), collector->target.pid, to_s(totals.time_ns),
-                  to_s(totals.paused_ns), to_s(totals.cpu_ns),
+                  state_of(collector), collector->target.pid, clock_to_s(totals.time_ns),
+                  clock_to_s(totals.paused_ns), clock_to_s(totals.cpu_ns),
                   (double)journal_writer_size(collector->recorder.journal) / 1e6);
 }
 
@@ -59,7 +55,7 @@ static void carry_out(struct collector *collector, const struct control_request 
         return;
     }
     control_reply(collector->listener, request, true, "%s at %.3f s", outcome,
-                  to_s(collector->elapsed_ns));
+                  clock_to_s(collector->elapsed_ns));
 }
 
 void commands_serve(struct collector *collector) {

@@ -59,10 +59,6 @@ static struct trial try_perf(struct arena *arena, pid_t pid, uint64_t interval_n
                           events.plan.kernel};
 }
 
-static double to_ms(uint64_t time_ns) {
-    return (double)time_ns / NS_PER_MS;
-}
-
 static struct doctor_finding check_perf(struct examination *examination) {
     if (!examination->perf.denial)
         return (struct doctor_finding){.state = "allowed"};
@@ -97,7 +93,7 @@ static struct doctor_finding check_timer(struct examination *examination) {
                     "stacks [incomplete]"};
     return (struct doctor_finding){
         .state = arena_format(examination->arena, "every %.3g ms at best, through %s",
-                              to_ms(host.interval_ns), host.preload.library)};
+                              clock_to_ms(host.interval_ns), host.preload.library)};
 }
 
 static struct doctor_finding check_kernel_frames(struct examination *examination) {
@@ -145,9 +141,9 @@ static struct doctor_finding check_descriptors(struct examination *examination) 
 
 static struct doctor_finding check_rate(struct examination *examination) {
     struct trial finest = try_perf(examination->arena, getpid(), FINEST_INTERVAL_NS);
-    struct doctor_finding finding = {
-        .state =
-            arena_format(examination->arena, "a sample every %.3g ms", to_ms(finest.period_ns))};
+    struct doctor_finding finding = {.state =
+                                         arena_format(examination->arena, "a sample every %.3g ms",
+                                                      clock_to_ms(finest.period_ns))};
     if (finest.period_ns > 2 * FINEST_INTERVAL_NS) {
         finding.cost = "a shorter sampling-interval is lengthened to that";
         finding.remedy = "an administrator can set kernel.perf_event_max_sample_rate to 100000";

@@ -2,7 +2,7 @@
 
 #include "base/arena.h"
 #include "base/file.h"
-#include "base/text.h"
+#include "base/spelling.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -143,7 +143,7 @@ static void rank_name(void *context, const char *name, const char *description) 
     (void)description;
     struct ranking *ranking = context;
     struct nearest entry = {ranking->typed};
-    text_consider(&entry, name);
+    spelling_consider(&entry, name);
     if (entry.best)
         entry.best = arena_copy_string(&ranking->arena, name);
     for (size_t i = 0; entry.best && i < NEAREST_LIMIT; i++) {

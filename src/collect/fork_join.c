@@ -5,6 +5,7 @@
 
 #include "arch/system.h"
 #include "base/clock.h"
+#include "base/order.h"
 
 #include <limits.h>
 #include <linux/futex.h>
@@ -63,10 +64,6 @@ static void *follow(void *context) {
     return NULL;
 }
 
-static int compare_times(const void *left, const void *right) {
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /* Batches are far shorter than a time slice, so their median knows nothing of preemption. */
 static void *lead(void *context) {
     struct team *team = context;
@@ -86,7 +83,7 @@ static void *lead(void *context) {
     }
     team->has_work = false;
     meet(team);
-    qsort(batches_ns, count, sizeof *batches_ns, compare_times);
+    qsort(batches_ns, count, sizeof *batches_ns, order_u64);
     team->region_ns = count < LEAST_BATCHES ? 0 : batches_ns[count / 2] / REGIONS_IN_BATCH;
     return NULL;
 }

@@ -1,11 +1,11 @@
 #include "collect/library_folder.h"
 
 #include "base/file.h"
+#include "base/installation.h"
 #include "base/memory.h"
 #include "base/text.h"
 
 #include <inttypes.h>
-#include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -36,9 +36,7 @@ static char *link_from(const char *place, const char *target) {
 }
 
 struct error *library_folder_find(char **folder) {
-    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
-    AUTO_FREE char *real =
-        memory_format("%s/lib/sonde", program ? dirname(dirname(program)) : "..");
+    AUTO_FREE char *real = installation_path("lib/sonde");
     if (!strpbrk(real, PRELOAD_SEPARATORS)) {
         *folder = memory_copy_string(real);
         return NULL;

@@ -51,10 +51,6 @@ void samplers_prepare_launch(struct samplers *samplers, uint32_t cpu_count) {
         samplers->why_no_tick = memory_format("%s %s", options->command[0], causes[verdict]);
 }
 
-static double to_ms(uint64_t time_ns) {
-    return (double)time_ns / NS_PER_MS;
-}
-
 /* Takes over the error. */
 static struct error *do_without_perf(struct samplers *samplers, struct error *denial) {
     struct error *error = NULL;
@@ -65,7 +61,7 @@ static struct error *do_without_perf(struct samplers *samplers, struct error *de
         error = error_failure("%s, or leave out --sampler timer", samplers->why_no_tick);
     else if (denial)
         notice("sampling with the timer, every %.3g ms of CPU time, because %s",
-               to_ms(samplers->host.interval_ns), denial->message);
+               clock_to_ms(samplers->host.interval_ns), denial->message);
     error_destroy(denial);
     return error;
 }
@@ -87,7 +83,7 @@ static void describe(struct samplers *samplers, bool attaches) {
         recorder_note(recorder,
                       "The interval is %.3g ms, the shortest that this kernel allows "
                       "(kernel.perf_event_max_sample_rate).",
-                      to_ms(events->period_ns));
+                      clock_to_ms(events->period_ns));
     const char *kernel_time =
         events->plan.kernel ? "" : "time in the kernel is [unattributed] and ";
     if (samplers->why_no_tick)

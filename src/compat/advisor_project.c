@@ -45,8 +45,7 @@ static uint64_t start_ns_of(const char *path) {
     if (place.key && job_manifest_read(path, &seat).state == SEAT_FREE)
         return 0;
     uint64_t start_ns = journal_start_unix_ns(path);
-    return start_ns ? start_ns
-                    : (uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec;
+    return start_ns ? start_ns : clock_timespec_ns(status.st_mtim);
 }
 
 const char *advisor_project_newest(struct arena *arena, const char *project, const char *prefix) {

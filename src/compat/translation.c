@@ -1,7 +1,6 @@
 #include "compat/translation.h"
 
 #include "base/spelling.h"
-#include "base/text.h"
 #include "cli/cli.h"
 
 #include <string.h>
@@ -51,7 +50,7 @@ static struct error *find_option(const struct translation *translation,
     for (*found = table; (*found)->name; ++*found) {
         if (names(word, *found))
             return NULL;
-        text_consider(&nearest, (*found)->name);
+        spelling_consider(&nearest, (*found)->name);
     }
     if (nearest.best)
         return error_usage("%s has no option '%s'; did you mean --%s?", translation->command->name,

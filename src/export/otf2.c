@@ -1,5 +1,6 @@
 #include "export/otf2.h"
 
+#include "base/order.h"
 #include "export/otf2_library.h"
 
 #ifdef SONDE_OTF2_LIBRARY
@@ -70,10 +71,6 @@ static void free_chunk(void *context, OTF2_FileType type, OTF2_LocationRef locat
     *chunk = NULL;
 }
 
-static int compare_keys(const void *left, const void *right) {
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 static struct error *write_ranks(struct otf2_archive *archive) {
     const struct result *result = archive->profile->result;
     const bool *passes = archive->profile->passes[SAMPLE_THREAD];
@@ -81,7 +78,7 @@ static struct error *write_ranks(struct otf2_archive *archive) {
     for (uint32_t thread = 1; thread < result->threads.count; thread++)
         if (result->threads.items[thread].last_trace_block && (!passes || passes[thread]))
             vector_push(&traced, map_pair(mpi_thread_rank(result, thread), thread));
-    vector_sort(&traced, compare_keys);
+    vector_sort(&traced, order_u64);
     CLEANUP(progress_end) struct progress progress = progress_begin("Writing the archive");
     size_t next = 0;
     for (uint32_t rank = 0; rank < archive->rank_count && !otf2_archive_must_stop(archive);

@@ -1,6 +1,7 @@
 #include "finalize/finalize.h"
 
 #include "base/notice.h"
+#include "base/text.h"
 #include "finalize/hot_code.h"
 #include "finalize/hot_remarks.h"
 #include "finalize/hot_source.h"
@@ -240,7 +241,7 @@ static void remove_stale_parts(const char *directory) {
     if (!listing)
         return;
     for (const struct dirent *entry; (entry = readdir(listing));) {
-        if (strncmp(entry->d_name, prefix, strlen(prefix)) != 0)
+        if (!text_starts_with(entry->d_name, prefix))
             continue;
         char *rest = NULL;
         long pid = strtol(entry->d_name + strlen(prefix), &rest, 10);

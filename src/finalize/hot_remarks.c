@@ -171,8 +171,7 @@ static const char *doubt_by_age(struct saver *saver, const struct compilation *c
     struct stat status;
     if (*source != '/' || stat(source, &status) != 0)
         return NULL;
-    uint64_t modified_ns =
-        (uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec;
+    uint64_t modified_ns = clock_timespec_ns(status.st_mtim);
     if (modified_ns > candidate->modified_ns)
         return arena_format(&saver->arena, "is older than %s", source);
     if (compilation->built_ns && modified_ns > compilation->built_ns)

@@ -50,8 +50,7 @@ static struct source_file find_source(const struct namer *namer, const char *pat
 }
 
 static bool is_newer(const struct source_file *file, const struct module *module) {
-    uint64_t modified_ns =
-        (uint64_t)file->status.st_mtim.tv_sec * NS_PER_S + (uint64_t)file->status.st_mtim.tv_nsec;
+    uint64_t modified_ns = clock_timespec_ns(file->status.st_mtim);
     return module->record.modified_ns && modified_ns > module->record.modified_ns;
 }
 

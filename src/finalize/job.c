@@ -1,5 +1,7 @@
 #include "finalize/job.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -89,8 +91,7 @@ void job_take_fact(struct job *job, struct result *result, const char *key, cons
         job_cpus_add(&job->cpus, part->host ? part->host : "", value);
     else if (strcmp(key, FACT_EXIT_STATUS) == 0 || strcmp(key, FACT_JOB_SIZE) == 0)
         raise_fact(result, key, number);
-    else if (job->ledgers.count == 1 ||
-             strncmp(key, FACT_EVENT_COUNTS, strlen(FACT_EVENT_COUNTS)) == 0 ||
+    else if (job->ledgers.count == 1 || text_starts_with(key, FACT_EVENT_COUNTS) ||
              !*result_fact(result, key))
         result_set_fact(result, key, "%s", value);
 }

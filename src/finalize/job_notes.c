@@ -1,5 +1,6 @@
 #include "finalize/job_notes.h"
 
+#include "base/order.h"
 #include "base/ranges.h"
 
 #include <inttypes.h>
@@ -25,10 +26,6 @@ void job_notes_take_part(struct job_notes *notes, uint32_t number,
         vector_push(&notes->parts[TROUBLE_CUT_SHORT], number);
 }
 
-static int compare_numbers(const void *left, const void *right) {
-    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 static void note_ranges(struct result *result, const range_vector *ranks, const char *text) {
     if (!ranks->count)
         return;
@@ -40,7 +37,7 @@ static void note_ranges(struct result *result, const range_vector *ranks, const 
 
 static void note_ranks(struct result *result, u32_vector *numbers, const char *text) {
     CLEANUP(vector_deinit) range_vector ranks = {0};
-    vector_sort(numbers, compare_numbers);
+    vector_sort(numbers, order_u32);
     VECTOR_FOR_EACH (number, numbers)
         ranges_add(&ranks, *number, *number);
     note_ranges(result, &ranks, text);
@@ -55,7 +52,7 @@ static void note_missing(const struct job_notes *notes, struct result *result, b
             vector_push(&known, *number);
     uint32_t size = (uint32_t)result_number(result, FACT_JOB_SIZE), next = 0;
     vector_push(&known, size);
-    vector_sort(&known, compare_numbers);
+    vector_sort(&known, order_u32);
     CLEANUP(vector_deinit) range_vector missing = {0};
     VECTOR_FOR_EACH (number, &known) {
         if (*number > next && *number <= size)

@@ -25,18 +25,8 @@ void module_deinit(struct module *module) {
 
 static bool is_same_build(const struct journal_module *record, const struct elf_image *image) {
     if (record->build_id.size)
-        return record->build_id.size == image->build_id.size &&
-               memcmp(record->build_id.bytes, image->build_id.bytes, image->build_id.size) == 0;
+        return elf_image_has_build_id(image, record->build_id);
     return record->file_size == image->file.size && record->modified_ns == image->modified_ns;
-}
-
-/* A separate debug file has the build id too, but none of the code. */
-static bool has_code(const struct elf_image *image) {
-    VECTOR_FOR_EACH (segment, &image->segments) {
-        if (segment->executable && segment->file_size)
-            return true;
-    }
-    return false;
 }
 
 struct search {
@@ -59,7 +49,7 @@ static void consider(struct search *search, const char *folder, const char *name
             module->cause = arena_copy_string(search->arena, error->message);
         }
         error_destroy(error);
-    } else if (is_same_build(&module->record, image) && has_code(image)) {
+    } else if (is_same_build(&module->record, image) && elf_image_has_code(image)) {
         search->found = image;
     } else {
         if (own_path && (module->record.file_size || module->record.build_id.size))

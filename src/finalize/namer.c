@@ -47,7 +47,7 @@ static const char *keep(struct namer *namer, const char *text) {
 
 /* A path in /proc is the collector's only on its host, and while it lives. */
 static const char *if_still_held(const struct namer *namer, const char *path) {
-    if (strncmp(path, "/proc/", strlen("/proc/")) != 0)
+    if (!text_starts_with(path, "/proc/"))
         return path;
     struct utsname system = {0};
     uname(&system);

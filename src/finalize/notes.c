@@ -1,5 +1,6 @@
 #include "finalize/notes.h"
 
+#include "base/text.h"
 #include "finalize/finalize.h"
 #include "store/own_code.h"
 
@@ -42,9 +43,8 @@ static void note_missing_file(struct result *result, const struct module *module
 }
 
 static bool is_packaged(const char *path) {
-    return strncmp(path, "/lib", strlen("/lib")) == 0 ||
-           (strncmp(path, "/usr/", strlen("/usr/")) == 0 &&
-            strncmp(path, "/usr/local/", strlen("/usr/local/")) != 0);
+    return text_starts_with(path, "/lib") ||
+           (text_starts_with(path, "/usr/") && !text_starts_with(path, "/usr/local/"));
 }
 
 static void note_missing_lines(struct result *result, const struct result_module *row,

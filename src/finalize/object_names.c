@@ -1,6 +1,7 @@
 #include "finalize/object_names.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "binary/demangle.h"
 #include "finalize/data_names.h"
 #include "store/own_code.h"
@@ -29,7 +30,7 @@ static bool name_by_variable(struct namer *namer, struct variables *by_module, f
         return false;
     static const char unnamed_critical[] = ".gomp_critical_user_";
     const char *text = symbol->name;
-    if (strncmp(text, unnamed_critical, strlen(unnamed_critical)) == 0)
+    if (text_starts_with(text, unnamed_critical))
         text += strlen(unnamed_critical);
     if (*text == '.')
         return false;
@@ -80,5 +81,5 @@ void object_names_apply(struct namer *namer, const struct object_clues *clues) {
     }
     for (size_t module = 0; module < namer->modules.count; module++)
         symbol_table_deinit(&variables[module].table);
-data_names_settle(result);
+    data_names_settle(result);
 }

@@ -11,8 +11,8 @@ static const struct closed_format {
 } formats[] = {
     {{"*.vtune", "*.vtuneproj", "*.amplxe", "*.amplxeproj", "*.tb[5-7]"}, "VTune", "hotspots"},
     {{"*.advixe", "*.advixeproj", "*.advixeexp", "*.advixeexpz"}, "Advisor", "survey"},
-    {{"*.stf", "*.stf.*"}, "Trace Analyzer", "mpi-trace"},
-    {{"aps_result_*"}, "Application Performance Snapshot", "mpi"},
+    {{"*.stf", "*.stf.*"}, "Trace Analyzer", "trace"},
+    {{"aps_result_*"}, "Application Performance Snapshot", "performance-snapshot"},
 };
 
 static struct error *check_name(const char *path, const char *name) {

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/notice.h"
 #include "base/spelling.h"
+#include "base/text.h"
 #include "unwind/unwinder.h"
 
 #include <ctype.h>
@@ -151,7 +152,7 @@ static struct error *read_line(struct reader *reader, struct span bytes) {
     reader->line.size = 0;
     buffer_append(&reader->line, bytes.bytes, bytes.size);
     char *line = buffer_text(&reader->line);
-    if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
+    if (text_starts_with(line, byte_order_mark))
         line += strlen(byte_order_mark);
     line = trim(line);
     if (!*line || *line == '#')

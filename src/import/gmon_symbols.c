@@ -1,5 +1,6 @@
 #include "import/gmon_symbols.h"
 
+#include "base/text.h"
 #include "binary/section.h"
 
 /* Bins and symbols are laid over each other in steps of this many bytes. */
@@ -8,8 +9,7 @@
 /* Whether every suffix is a number, as in "solve.1", or marks a copy for constant arguments. */
 static bool has_plain_suffixes(const char *name) {
     for (const char *at = name + strcspn(name, "."); *at;) {
-        if (strncmp(at, ".clone.", strlen(".clone.")) == 0 ||
-            strncmp(at, ".constprop.", strlen(".constprop.")) == 0)
+        if (text_starts_with(at, ".clone.") || text_starts_with(at, ".constprop."))
             at = strchr(at + 1, '.');
         size_t digits = strspn(at + 1, "0123456789");
         at += 1 + digits;

@@ -6,8 +6,6 @@
 #include "collect/recorder.h"
 #include "finalize/finalize.h"
 
-#include <sys/stat.h>
-
 struct import_options {
     string_vector paths; /* at least one; "-" is standard input */
     const char *program; /* the binary that was profiled, or NULL */
@@ -63,10 +61,6 @@ MUST_USE struct error *import_add_sample(struct import *import, struct sample sa
 MUST_USE struct error *import_make_room(struct import *import);
 /* Defines thread 1, for a file that tells no threads apart. */
 void import_add_sole_thread(struct import *import, const char *name);
-
-static inline uint64_t import_modified_ns(const struct stat *status) {
-    return (uint64_t)status->st_mtim.tv_sec * NS_PER_S + (uint64_t)status->st_mtim.tv_nsec;
-}
 
 /* "PATH is damaged at offset N: CAUSE; REMEDY" */
 MUST_USE struct error *import_damage(const struct import_file *file, uint64_t offset,

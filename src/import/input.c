@@ -32,8 +32,9 @@ static struct error *map(input_vector *files, const char *path, int descriptor) 
     const void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (bytes == MAP_FAILED)
         return read_error(path);
-    vector_push(files, (struct import_file){
-                           path, {bytes, (size_t)status.st_size}, import_modified_ns(&status)});
+    vector_push(files, (struct import_file){path,
+                                            {bytes, (size_t)status.st_size},
+                                            clock_timespec_ns(status.st_mtim)});
     return NULL;
 }
 

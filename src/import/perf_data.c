@@ -1,6 +1,7 @@
 #include "import/perf_data.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "collect/perf_records.h"
 #include "import/perf_choice.h"
 #include "import/perf_modules.h"
@@ -114,7 +115,7 @@ static void take_mapping(struct replay *replay, struct cursor *in, struct perf_e
     if (mode == PERF_RECORD_MISC_USER && report.begin_address < report.end_address)
         tracker_map(&replay->tracker, &report, time_ns);
     else if (mode == PERF_RECORD_MISC_KERNEL &&
-             strncmp(report.path, KERNEL_MAPPING_PREFIX, strlen(KERNEL_MAPPING_PREFIX)) == 0)
+             text_starts_with(report.path, KERNEL_MAPPING_PREFIX))
         journal_write_fact(replay->import->recorder.journal, FACT_KERNEL_TEXT, "%" PRIu64,
                            report.file_offset);
 }

@@ -21,15 +21,8 @@ static void search_deinit(struct search *search) {
 }
 
 static bool fits(const struct search *search, const struct elf_image *image) {
-    struct span id = search->build_id;
-    if (id.size &&
-        (id.size != image->build_id.size || memcmp(id.bytes, image->build_id.bytes, id.size) != 0))
-        return false;
-    /* A separate debug file has the build id too, but none of the code. */
-    VECTOR_FOR_EACH (segment, &image->segments)
-        if (segment->executable && segment->file_size)
-            return true;
-    return false;
+    return (!search->build_id.size || elf_image_has_build_id(image, search->build_id)) &&
+           elf_image_has_code(image);
 }
 
 /* True if this is the file. */
@@ -65,7 +58,7 @@ static void consider_cache(struct search *search, const char *name) {
 static bool is_unchanged(const struct perf_modules *modules, const struct mapping_report *report,
                          const struct stat *status) {
     return (!report->inode || status->st_ino == report->inode) &&
-           import_modified_ns(status) <= modules->header->file->modified_ns;
+           clock_timespec_ns(status->st_mtim) <= modules->header->file->modified_ns;
 }
 
 static void find_file(struct perf_modules *modules, const struct mapping_report *report,

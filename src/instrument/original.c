@@ -1,6 +1,7 @@
 #include "instrument/original.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "wire/preload.h"
 
 #include <string.h>
@@ -80,12 +81,9 @@ static uint64_t dynamic_value(const struct elf_image *image, int64_t tag) {
     return 0;
 }
 
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 bool original_is_out_of_bounds(const struct result_module *module) {
-    return starts_with(module->name, "ld-") || starts_with(module->name, PRELOAD_LIBRARY_PREFIX);
+    return text_starts_with(module->name, "ld-") ||
+           text_starts_with(module->name, PRELOAD_LIBRARY_PREFIX);
 }
 
 const char *original_obstacle(const struct elf_image *image, const struct result_module *module) {

@@ -1,6 +1,8 @@
 /* Tarjan's search for strongly connected sets, once for the function and once within each loop. */
 #include "loops/loop_forest.h"
 
+#include "base/order.h"
+
 #include <string.h>
 
 struct visit {
@@ -23,10 +25,6 @@ void loop_forest_deinit(struct loop_forest *forest) {
     vector_deinit(&forest->loops);
     vector_deinit(&forest->members);
     vector_deinit(&forest->innermost);
-}
-
-static int compare_blocks(const void *left, const void *right) {
-    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
 static bool leads_to_itself(const struct search *search, uint32_t block) {
@@ -77,7 +75,7 @@ static void close_set(struct search *search, uint32_t root) {
                 (struct machine_loop){search->scope, depth,
                                       .first_block = (uint32_t)forest->members.count,
                                       .block_count = (uint32_t)(end - begin)});
-    qsort(search->open.items + begin, end - begin, sizeof(uint32_t), compare_blocks);
+    qsort(search->open.items + begin, end - begin, sizeof(uint32_t), order_u32);
     for (size_t i = begin; i < end; i++) {
         vector_push(&forest->members, search->open.items[i]);
         forest->innermost.items[search->open.items[i]] = id;

@@ -1,5 +1,7 @@
 #include "loops/value_graph.h"
 
+#include "base/order.h"
+
 #include <string.h>
 
 #define VALUE_LIMIT 32768
@@ -36,14 +38,10 @@ bool value_has_frame_pointer(const struct mapped_function *function) {
     return false;
 }
 
-static int compare_blocks(const void *left, const void *right) {
-    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 /* NULL for a block outside the loop. */
 static struct member *member_of(const struct walk *walk, uint32_t block) {
     const uint32_t *found =
-        bsearch(&block, walk->blocks, walk->block_count, sizeof block, compare_blocks);
+        bsearch(&block, walk->blocks, walk->block_count, sizeof block, order_u32);
     return found ? &walk->members[found - walk->blocks] : NULL;
 }
 

@@ -1,7 +1,7 @@
 #include "profile/filter.h"
 
 #include "base/map.h"
-#include "base/text.h"
+#include "base/spelling.h"
 #include "profile/key.h"
 #include "profile/lookup.h"
 #include "profile/loop_keys.h"
@@ -187,7 +187,7 @@ static const char *nearest_value(const struct profile *profile, const struct fil
         if (map_intern(&seen, filter->key->identify(profile, &subject), value) != value)
             continue;
         const char *name = field->read(profile, &subject).text;
-        text_consider(&nearest, name);
+        spelling_consider(&nearest, name);
         if (strncmp(name, filter->value, strlen(filter->value)) == 0)
             extension = name;
     }

@@ -1,6 +1,6 @@
 #include "profile/lookup.h"
 
-#include "base/text.h"
+#include "base/spelling.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -26,7 +26,7 @@ struct error *lookup_name(const char *kind, const char *typed, const char *const
             *index = i;
             return NULL;
         }
-        text_consider(&nearest, names[i]);
+        spelling_consider(&nearest, names[i]);
         buffer_format(&choices, "%s%s", i ? ", " : "", names[i]);
     }
     if (nearest.best)
@@ -102,10 +102,10 @@ struct error *lookup_unknown_function(const struct result *result, const char *t
     VECTOR_FOR_EACH (function, &result->functions) {
         if (!*function->name)
             continue;
-        text_consider(&nearest, function->name);
+        spelling_consider(&nearest, function->name);
         const char *colon = strrchr(function->name, ':');
         if (colon)
-            text_consider(&nearest, colon + 1);
+            spelling_consider(&nearest, colon + 1);
         if (strcasestr(function->name, typed) &&
             (!containing || strlen(function->name) < strlen(containing)))
             containing = function->name;

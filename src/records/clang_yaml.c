@@ -1,5 +1,6 @@
 /* clang's -fsave-optimization-record: a YAML document for each remark, from "--- !Kind" to "...".
  * A loop's reasons come first, each at the line that it is about, and then the loop's outcome. */
+#include "base/text.h"
 #include "records/record_input.h"
 
 #include <string.h>
@@ -47,10 +48,6 @@ static void reader_deinit(struct reader *reader) {
 
 static struct error *malformed(void) {
     return error_damaged("is not an optimization record of clang");
-}
-
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 static void take_scalar(struct reader *reader, const char *text) {
@@ -139,14 +136,14 @@ static void take_remark(struct reader *reader) {
         reader->reasons.size = reader->reasons_function.size = 0;
         buffer_append_text(&reader->reasons_function, function);
     }
-    text += starts_with(text, preamble) ? strlen(preamble) : 0;
-    bool is_summary = strcmp(name, "MissedDetails") == 0 || starts_with(name, "Interleav");
+    text += text_starts_with(text, preamble) ? strlen(preamble) : 0;
+    bool is_summary = strcmp(name, "MissedDetails") == 0 || text_starts_with(name, "Interleav");
     if (!is_summary)
         record_add_message(&reader->reasons, text, strcspn(text, "\n"));
     /* A loop that passed the tests of legality ends with what became of interleaving it. */
-    bool is_missed = starts_with(buffer_text(&reader->document), "--- !Missed");
+    bool is_missed = text_starts_with(buffer_text(&reader->document), "--- !Missed");
     if (is_vectorized || strcmp(name, "Interleaved") == 0 || (is_missed && is_summary) ||
-        starts_with(name, "MissedExplicitly") || strcmp(name, "AllDisabled") == 0)
+        text_starts_with(name, "MissedExplicitly") || strcmp(name, "AllDisabled") == 0)
         add_loop(reader, is_vectorized);
 }
 
@@ -154,7 +151,7 @@ static struct error *take_line(struct reader *reader, const char *line) {
     struct buffer *document = &reader->document;
     if (!document->size && !*line)
         return NULL;
-    if (starts_with(line, "--- !") != !document->size)
+    if (text_starts_with(line, "--- !") != !document->size)
         return malformed();
     buffer_append_text(document, line);
     buffer_append_text(document, "\n");

@@ -40,7 +40,7 @@ static const char *const noise[] = {
 };
 
 static const char *after(const char *line, const char *prefix) {
-    return strncmp(line, prefix, strlen(prefix)) == 0 ? line + strlen(prefix) : NULL;
+    return text_starts_with(line, prefix) ? line + strlen(prefix) : NULL;
 }
 
 static void take_figure(const char *line, const char *prefix, double *figure) {

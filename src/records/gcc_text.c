@@ -1,6 +1,7 @@
 /* gcc's -fopt-info: lines of "FILE:LINE:COLUMN: KIND: MESSAGE", some continued on the next lines.
  * A loop's analysis comes first if it is told at all, then "couldn't vectorize loop", and then one
  * more message with the reason. */
+#include "base/text.h"
 #include "records/gcc_analysis.h"
 #include "records/record_input.h"
 
@@ -43,7 +44,7 @@ static bool split_message(char *line, struct message *message) {
     static const char *const kinds[] = {"missed: ", "optimized: ", "note: "};
     for (char *at = line; at; at = strstr(at, ": "), at = at ? at + 2 : NULL) {
         for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-            if (strncmp(at, kinds[i], strlen(kinds[i])) != 0)
+            if (!text_starts_with(at, kinds[i]))
                 continue;
             *message = (struct message){line, 0, i == 0, at + strlen(kinds[i])};
             if (at > line) {

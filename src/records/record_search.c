@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -42,15 +43,10 @@ static char *flagged_path(const struct compilation *compilation) {
     return NULL;
 }
 
-static bool ends_with(const char *text, const char *suffix) {
-    size_t length = strlen(text);
-    return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
-}
-
 static enum record_format format_of(const char *name) {
-    if (ends_with(name, suffixes[RECORD_GCC_JSON]))
+    if (text_ends_with(name, suffixes[RECORD_GCC_JSON]))
         return RECORD_GCC_JSON;
-    return ends_with(name, suffixes[RECORD_CLANG_YAML]) ? RECORD_CLANG_YAML : RECORD_GCC_TEXT;
+    return text_ends_with(name, suffixes[RECORD_CLANG_YAML]) ? RECORD_CLANG_YAML : RECORD_GCC_TEXT;
 }
 
 static bool is_folder(DIR *listing, const struct dirent *entry) {
@@ -74,8 +70,8 @@ static uint32_t list(struct record_search *search, const char *path) {
     for (const struct dirent *entry; search->entries_left && (entry = readdir(listing));) {
         const char *name = entry->d_name;
         search->entries_left--;
-        if (ends_with(name, suffixes[format_of(name)]) || strcmp(name, COMMON_TEXT_NAME) == 0 ||
-            interner_find(&search->text_names, name))
+        if (text_ends_with(name, suffixes[format_of(name)]) ||
+            strcmp(name, COMMON_TEXT_NAME) == 0 || interner_find(&search->text_names, name))
             vector_push(&folder->files, arena_format(&search->arena, "%s/%s", path, name));
         else if (*name != '.' && is_folder(listing, entry))
             vector_push(&folder->folders, arena_format(&search->arena, "%s/%s", path, name));
@@ -122,10 +118,10 @@ enum naming {
 /* An object's name, to which gcc adds the source's extension: "loops", "loops.c" or "loops.c.c". */
 static bool is_named_for(const struct finder *finder, const char *name, const char *stem) {
     const char *extension = finder->source_name + strlen(finder->stem);
-    if (strncmp(name, stem, strlen(stem)) != 0)
+    if (!text_starts_with(name, stem))
         return false;
     name += strlen(stem);
-    while (*extension && strncmp(name, extension, strlen(extension)) == 0)
+    while (*extension && text_starts_with(name, extension))
         name += strlen(extension);
     return !*name;
 }
@@ -150,7 +146,7 @@ static enum naming naming_of(const struct finder *finder, const char *path) {
     const char *suffix = suffixes[format_of(whole)];
     if (finder->flagged_path && strcmp(whole, file_base_name(finder->flagged_path)) == 0)
         return NAMED_BY_FLAG;
-    if (!ends_with(whole, suffix))
+    if (!text_ends_with(whole, suffix))
         return strcmp(whole, COMMON_TEXT_NAME) == 0 ? NAMED_IN_COMMON : NAMED_OTHERWISE;
     AUTO_FREE char *name = memory_format("%.*s", (int)(strlen(whole) - strlen(suffix)), whole);
     if (is_named_for(finder, name, finder->stem))
@@ -173,8 +169,7 @@ static void consider(struct finder *finder, const char *path, bool is_near) {
         return;
     const struct compilation *compilation = finder->compilation;
     enum record_format format = naming == NAMED_BY_FLAG ? RECORD_GCC_TEXT : format_of(path);
-    uint64_t modified_ns =
-        (uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec;
+    uint64_t modified_ns = clock_timespec_ns(status.st_mtim);
     bool is_foreign = (format == RECORD_CLANG_YAML) == compilation_is_by_gcc(compilation);
     uint64_t gap_ms =
         (MAX(modified_ns, compilation->built_ns) - MIN(modified_ns, compilation->built_ns)) /
@@ -202,7 +197,7 @@ static void look_in_targets(struct finder *finder, const char *base, const char 
     uint32_t id = list(finder->search, path);
     for (size_t i = 0; i < finder->search->folders.items[id].folders.count; i++) {
         const char *target = finder->search->folders.items[id].folders.items[i];
-        if (!ends_with(target, ".dir"))
+        if (!text_ends_with(target, ".dir"))
             continue;
         AUTO_FREE char *folder = memory_format("%s%s", target, rest);
         look_in(finder, folder);
@@ -230,7 +225,7 @@ static bool is_system_file(const char *path) {
     static const char *const folders[] = {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/",
                                           "/usr/bin/"};
     for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (strncmp(path, folders[i], strlen(folders[i])) == 0)
+        if (text_starts_with(path, folders[i]))
             return true;
     return false;
 }

@@ -1,5 +1,6 @@
 /* The top-down and callstacks reports. Programs get every node, streamed. People get the branches
  * above the lowest threshold at which they fit the row limit, with long unbranched runs folded. */
+#include "base/order.h"
 #include "profile/bottom_up.h"
 #include "profile/loop_frames.h"
 #include "report/call_table.h"
@@ -116,10 +117,6 @@ static size_t lay_out(struct tree_report *report, uint64_t least_ns, bool emit) 
     return lines;
 }
 
-static int compare_descending(const void *left, const void *right) {
-    return COMPARE(*(const uint64_t *)right, *(const uint64_t *)left);
-}
-
 /* Gives the range of thresholds that are worth trying, from the times of the roots. */
 static void bound_threshold(const struct tree_report *report, const struct call_tree *tree,
                             uint64_t *low_ns, uint64_t *high_ns) {
@@ -131,7 +128,7 @@ static void bound_threshold(const struct tree_report *report, const struct call_
         else if (!tree->links.items[id].parent)
             roots_ns[node->function] = node->total_ns;
     }
-    qsort(roots_ns, tree->function_count, sizeof(uint64_t), compare_descending);
+    qsort(roots_ns, tree->function_count, sizeof(uint64_t), order_u64_falling);
     *high_ns = roots_ns[0];
     *low_ns = MAX(roots_ns[0] / THRESHOLD_RANGE / report->limit, 1);
     if (report->limit < tree->function_count)

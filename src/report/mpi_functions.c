@@ -1,6 +1,7 @@
 /* The reports `mpi-functions`, `mpi-collectives` and `mpi-sizes`. */
 #include "analysis/waits.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "report/key_columns.h"
 #include "report/mpi_table.h"
 
@@ -91,7 +92,7 @@ static void add_key_columns(struct function_table *report, struct table *table) 
     key_columns_add(&report->key_columns, &own, &report->keys);
     for (size_t i = 0; i < own.column_count; i++) {
         struct column column = own.columns[i];
-        if (strncmp(column.title, "Function", strlen("Function")) == 0)
+        if (text_starts_with(column.title, "Function"))
             column.title = strchr(column.title, '(') ? "Caller (Full)" : "Caller";
         if (strcmp(column.title, "Module") == 0 && !key_list_has(&report->keys, KEY_MODULE))
             column.flags = COLUMN_DETAIL;

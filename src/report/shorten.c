@@ -1,5 +1,6 @@
 #include "report/shorten.h"
 
+#include "base/text.h"
 #include "report/terminal.h"
 
 #include <string.h>
@@ -15,7 +16,7 @@ static size_t operator_length(const char *text) {
     if (strncmp(text, "operator", length) != 0)
         return 0;
     for (size_t i = 0; i < COUNT_OF(symbols); i++)
-        if (strncmp(text + length, symbols[i], strlen(symbols[i])) == 0)
+        if (text_starts_with(text + length, symbols[i]))
             return length + strlen(symbols[i]);
     return 0;
 }

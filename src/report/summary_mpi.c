@@ -1,4 +1,5 @@
 /* What the summary for people says of MPI. */
+#include "base/clock.h"
 #include "base/text.h"
 #include "report/definitions.h"
 #include "report/mpi_pending.h"
@@ -7,10 +8,6 @@
 #include <inttypes.h>
 
 #define LISTED_ROWS 5
-
-static double seconds(uint64_t time_ns) {
-    return (double)time_ns / NS_PER_S;
-}
 
 static double percent(uint64_t part, uint64_t whole) {
     return 100 * (double)part / (double)MAX(whole, 1);
@@ -21,14 +18,14 @@ static void add_facts(struct sheet *sheet, const struct overview *overview) {
     const struct mpi_rank *sum = &mpi->ranks.sum;
     const struct mpi_spread *inside = &mpi->ranks.inside, *outside = &mpi->ranks.outside;
     sheet_add_fact(sheet, "In MPI", "%.3f s (%.1f%% of the ranks' time), of which %.3f s is setup",
-                   seconds(sum->calls.time_ns), percent(sum->calls.time_ns, sum->elapsed_ns),
-                   seconds(sum->kind_ns[MPI_IS_SETUP]));
+                   clock_to_s(sum->calls.time_ns), percent(sum->calls.time_ns, sum->elapsed_ns),
+                   clock_to_s(sum->kind_ns[MPI_IS_SETUP]));
     if (mpi->ranks.ranks.count > 1) {
         sheet_add_fact(sheet, "Per rank", "from %.3f s (rank %u) to %.3f s (rank %u), mean %.3f s",
-                       seconds(inside->least_ns), inside->least_rank, seconds(inside->most_ns),
-                       inside->most_rank, seconds(inside->mean_ns));
+                       clock_to_s(inside->least_ns), inside->least_rank,
+                       clock_to_s(inside->most_ns), inside->most_rank, clock_to_s(inside->mean_ns));
         sheet_add_fact(sheet, "Imbalance", "rank %u is %.3f s (%.1f%%) above the mean outside MPI",
-                       outside->most_rank, seconds(mpi_overview_imbalance_ns(mpi)),
+                       outside->most_rank, clock_to_s(mpi_overview_imbalance_ns(mpi)),
                        percent(mpi_overview_imbalance_ns(mpi), outside->mean_ns));
     }
     if (mpi->pairs.sum.count)
@@ -37,7 +34,7 @@ static void add_facts(struct sheet *sheet, const struct overview *overview) {
                        mpi->pairs.pairs.count, report_plural(mpi->pairs.pairs.count));
     if (mpi->has_waits)
         sheet_add_fact(sheet, "Waiting", "%.3f s (%.1f%% of the time in MPI) for other ranks",
-                       seconds(mpi->waits.wait_ns),
+                       clock_to_s(mpi->waits.wait_ns),
                        percent(mpi->waits.wait_ns, sum->calls.time_ns));
     else if (mpi->has_trace)
         sheet_add_fact(sheet, "Waiting",

@@ -1,5 +1,6 @@
 /* The summary for people: what `collect` prints when the program ends. */
 #include "base/clock.h"
+#include "base/text.h"
 #include "report/definitions.h"
 #include "report/sheet.h"
 #include "report/shorten.h"
@@ -173,8 +174,8 @@ static void add_findings(struct sheet *sheet, const struct summary *summary) {
     if (summary->advice.items.count)
         sheet_add_heading(sheet, "Advice");
     VECTOR_FOR_EACH (item, &summary->advice.items) {
-        bool is_command = strncmp(item->next, "sonde ", strlen("sonde ")) == 0 ||
-                          strncmp(item->next, "mpirun ", strlen("mpirun ")) == 0;
+        bool is_command =
+            text_starts_with(item->next, "sonde ") || text_starts_with(item->next, "mpirun ");
         AUTO_FREE char *text =
             memory_format("%s: %s.%s%s%s", item->finding, item->evidence, is_command ? "" : " ",
                           is_command ? "" : item->next, is_command ? "" : ".");
@@ -197,7 +198,7 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
         bool applies;
     } steps[] = {
         {"allocations", "who allocates, holds and never frees", overview->allocations.recorded},
-{"mpi-waits", "which rank waits for which, and why", overview->mpi.has_trace},
+        {"mpi-waits", "which rank waits for which, and why", overview->mpi.has_trace},
         {"mpi-functions", "the calls of MPI", overview->mpi.has_totals},
         {"mpi-ranks", "each rank's time in MPI and outside", overview->mpi.has_totals},
         {"messages", "who sends how much to whom", overview->mpi.pairs.sum.count},
@@ -206,11 +207,13 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
         {"openmp", "the parallel regions", threading->openmp.regions.count},
         {"tasks", "the program's own tasks",
          hottest && result_number(overview->result, FACT_TASK_RUNS)},
-        {"suitability", "the gains from threads, and the pragmas", dependences_exist(overview->result)},
-{"dependencies", "each loop's dependences and strides", dependences_exist(overview->result)},
-{"roofline", "each loop against this machine's limits", overview->roofline},
-{"tripcounts", "each loop's iterations, FLOP and bytes", overview->suitability},
-{"survey", "all loops, with reasons and remedies", hottest && overview->survey},
+        {"suitability", "the gains from threads, and the pragmas",
+         dependences_exist(overview->result)},
+        {"dependencies", "each loop's dependences and strides",
+         dependences_exist(overview->result)},
+        {"roofline", "each loop against this machine's limits", overview->roofline},
+        {"tripcounts", "each loop's iterations, FLOP and bytes", overview->suitability},
+        {"survey", "all loops, with reasons and remedies", hottest && overview->survey},
         {"hw-events", "the events of each function",
          *measure_name(overview->result, MEASURE_EVENT)},
         {"io", "all files, and who uses them", overview->io.groups.count},
@@ -223,8 +226,8 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
         {"assembly", "the hottest function's instructions", has_code && !has_source},
     };
     size_t longest = strlen("callstacks");
- for (size_t i = 0; i < COUNT_OF(steps); i++)
- longest = MAX(longest, steps[i].applies ? strlen(steps[i].name) : 0);
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        longest = MAX(longest, steps[i].applies ? strlen(steps[i].name) : 0);
     for (size_t i = 0, shown = 0; i < COUNT_OF(steps); i++) {
         if (!steps[i].applies)
             continue;
@@ -232,9 +235,8 @@ static void add_next_steps(struct sheet *sheet, const struct overview *overview)
             sheet_add_heading(sheet, "Next");
         AUTO_FREE char *command =
             memory_format("sonde report %s %s", steps[i].name, overview->result_option);
-        AUTO_FREE char *comment =
-            memory_format("%*s# %s", (int)(longest + 2 - strlen(steps[i].name)), "",
-                          steps[i].description);
+        AUTO_FREE char *comment = memory_format(
+            "%*s# %s", (int)(longest + 2 - strlen(steps[i].name)), "", steps[i].description);
         sheet_add_command(sheet, command);
         if (!sheet->style->width ||
             SHEET_ITEM_INDENT + terminal_width(command) + strlen(comment) <= sheet->style->width)
@@ -251,7 +253,7 @@ void summary_write_text(const struct summary *summary, struct table *table) {
     sheet_flush(&sheet, table->out);
     write_hotspots(summary, table);
     summary_write_survey(summary, &sheet, table->out);
-summary_write_loops(summary, &sheet, table->out);
+    summary_write_loops(summary, &sheet, table->out);
     bool is_brief = summary->snapshot && !summary->snapshot->is_detailed;
     if (!is_brief || *result_fact(summary->overview.result, FACT_EVENT "0"))
         summary_write_events(summary, &sheet, table->out);

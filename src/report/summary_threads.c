@@ -10,10 +10,6 @@
 #define HISTOGRAM_ROW_LIMIT 12
 #define NEGLIGIBLE_PART 200 /* of all wait time that is not idle */
 
-static double seconds(uint64_t time_ns) {
-    return (double)time_ns / NS_PER_S;
-}
-
 static double percent(uint64_t part_ns, uint64_t whole_ns) {
     return 100 * (double)part_ns / (double)MAX(whole_ns, 1);
 }
@@ -24,13 +20,13 @@ void summary_add_wait_facts(struct sheet *sheet, const struct overview *overview
         return;
     CLEANUP(buffer_deinit) struct buffer idle = {0};
     if (sum->tier_ns[WAIT_TIER_IDLE])
-        buffer_format(&idle, ", %.3f s by idle workers", seconds(sum->tier_ns[WAIT_TIER_IDLE]));
+        buffer_format(&idle, ", %.3f s by idle workers", clock_to_s(sum->tier_ns[WAIT_TIER_IDLE]));
     sheet_add_fact(sheet, "Wait time", "%.3f s in %" PRIu64 " wait%s (%.3f s for locks%s)",
-                   seconds(sum->wait_ns), sum->count, report_plural(sum->count),
-                   seconds(sum->tier_ns[WAIT_TIER_CONTENTION]), buffer_text(&idle));
+                   clock_to_s(sum->wait_ns), sum->count, report_plural(sum->count),
+                   clock_to_s(sum->tier_ns[WAIT_TIER_CONTENTION]), buffer_text(&idle));
     if (sum->spin_ns >= NS_PER_MS / 2)
-        sheet_add_fact(sheet, "Spin time", "%.3f s (%.1f%% of the CPU time)", seconds(sum->spin_ns),
-                       percent(sum->spin_ns, overview->selected_ns));
+        sheet_add_fact(sheet, "Spin time", "%.3f s (%.1f%% of the CPU time)",
+                       clock_to_s(sum->spin_ns), percent(sum->spin_ns, overview->selected_ns));
 }
 
 static void write_waits(const struct summary *summary, struct sheet *sheet, FILE *out) {
@@ -97,15 +93,15 @@ static void write_concurrency(const struct concurrency *concurrency, struct shee
     sheet_add_fact(sheet, "Cores", "%.2f of %u at work on average (%.1f%% utilization)",
                    concurrency->average, concurrency->cpu_count, 100 * concurrency->utilization);
     sheet_add_fact(sheet, "Serial", "%.3f s (%.1f%%) with work for only one thread",
-                   seconds(concurrency->serial_ns), percent(concurrency->serial_ns, elapsed_ns));
+                   clock_to_s(concurrency->serial_ns), percent(concurrency->serial_ns, elapsed_ns));
     if (concurrency->oversubscribed_ns >= NS_PER_MS / 2)
         sheet_add_fact(sheet, "Crowded", "%.3f s (%.1f%%) oversubscribed, with up to %u threads",
-                       seconds(concurrency->oversubscribed_ns),
+                       clock_to_s(concurrency->oversubscribed_ns),
                        percent(concurrency->oversubscribed_ns, elapsed_ns),
                        concurrency->most_threads);
     if (concurrency->state_ns[STATE_PREEMPTED] >= NS_PER_MS / 2)
         sheet_add_fact(sheet, "Preempted", "%.3f s of threads that were ready and had no core",
-                       seconds(concurrency->state_ns[STATE_PREEMPTED]));
+                       clock_to_s(concurrency->state_ns[STATE_PREEMPTED]));
     buffer_append_text(&sheet->text, "\n");
     sheet_flush(sheet, out);
     write_histogram(concurrency, sheet->style, out);
@@ -116,11 +112,11 @@ static void write_openmp(const struct openmp *openmp, struct sheet *sheet, FILE 
         return;
     sheet_add_heading(sheet, "OpenMP");
     sheet_add_fact(sheet, "Serial", "%.3f s (%.1f%%) outside all regions",
-                   seconds(openmp->serial_ns), percent(openmp->serial_ns, openmp->recorded_ns));
+                   clock_to_s(openmp->serial_ns), percent(openmp->serial_ns, openmp->recorded_ns));
     sheet_add_fact(sheet, "Imbalance", "%.3f s of threads at barriers, beside %.3f s for locks",
-                   seconds(openmp->total.imbalance_ns), seconds(openmp->total.lock_wait_ns));
+                   clock_to_s(openmp->total.imbalance_ns), clock_to_s(openmp->total.lock_wait_ns));
     sheet_add_fact(sheet, "Gain", "up to %.3f s (%.1f%%) of the elapsed time, without those waits",
-                   seconds(openmp->gain_ns), percent(openmp->gain_ns, openmp->recorded_ns));
+                   clock_to_s(openmp->gain_ns), percent(openmp->gain_ns, openmp->recorded_ns));
     buffer_append_text(&sheet->text, "\n");
     sheet_flush(sheet, out);
     CLEANUP(table_deinit) struct table table = summary_table(sheet->style, out);

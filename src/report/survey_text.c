@@ -38,7 +38,7 @@ static const char *shorten_name(struct survey *survey, const struct report_style
     char *function = buffer_text(&whole), *place = NULL;
     for (char *at = function; (at = strstr(at, " at ")); at++)
         place = at;
-    if (!place || strncmp(function, NAME_OPENING, strlen(NAME_OPENING)) != 0)
+    if (!place || !text_starts_with(function, NAME_OPENING))
         return name;
     function[whole.size - 1] = '\0';
     size_t room = width - MIN(width, terminal_width(place));

@@ -1,4 +1,5 @@
 #include "analysis/timeline.h"
+#include "base/order.h"
 
 #include "profile/key.h"
 #include "report/definitions.h"
@@ -25,10 +26,6 @@ static void choice_deinit(struct choice *choice) {
     vector_deinit(&choice->threads);
 }
 
-static int compare_ids(const void *left, const void *right) {
-    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 static int compare_ranks(const void *left, const void *right) {
     const struct ranked_thread *first = left, *second = right;
     int order = COMPARE(second->cpu_ns, first->cpu_ns);
@@ -53,7 +50,7 @@ static struct error *choose(const struct profile *profile, size_t limit, struct 
     threads->count = MIN(ranks.count, limit);
     for (size_t i = 0; i < threads->count; i++)
         threads->items[i] = ranks.items[i].id;
-    vector_sort(threads, compare_ids);
+    vector_sort(threads, order_u32);
     choice->left_out = ranks.count - threads->count;
     choice->of_samples = totals.of_samples;
     return NULL;

@@ -54,10 +54,6 @@ static struct error *inspect(const char *directory, const char *name, struct sta
     return NULL;
 }
 
-static uint64_t nanoseconds(struct timespec time) {
-    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
-}
-
 /* A job has a journal for each part. Together they count as one file, which changes with any. */
 static struct error *inspect_journals(const char *directory, struct stat *all) {
     CLEANUP(journal_parts_deinit) struct journal_parts parts;
@@ -71,7 +67,7 @@ static struct error *inspect_journals(const char *directory, struct stat *all) {
             continue;
         }
         all->st_size += part.st_size;
-        if (nanoseconds(part.st_ctim) > nanoseconds(all->st_ctim))
+        if (clock_timespec_ns(part.st_ctim) > clock_timespec_ns(all->st_ctim))
             all->st_ctim = part.st_ctim;
     }
     return NULL;
@@ -96,7 +92,7 @@ struct error *results_folder_find(const char *data_directory, const char *name, 
 static bool same_file(const struct stat *one, const struct stat *other) {
     return one->st_dev == other->st_dev && one->st_ino == other->st_ino &&
            one->st_size == other->st_size &&
-           nanoseconds(one->st_ctim) == nanoseconds(other->st_ctim);
+           clock_timespec_ns(one->st_ctim) == clock_timespec_ns(other->st_ctim);
 }
 
 bool results_folder_is_unchanged(const struct result_files *before,
@@ -150,7 +146,7 @@ static bool is_result(const struct search *search, struct folder *folder) {
         if (i ? present : !present)
             return present;
         if (!i)
-            folder->start_ns = nanoseconds(status.st_mtim);
+            folder->start_ns = clock_timespec_ns(status.st_mtim);
     }
     return journal_parts_exist(directory);
 }

@@ -2,12 +2,12 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/installation.h"
 #include "base/text.h"
 
 #include "server/runs_job.h"
 #include "store/result_directory.h"
 
-#include <libgen.h>
 #include <pthread.h>
 #include <string.h>
 #include <unistd.h>
@@ -33,18 +33,12 @@ struct runs {
     uint64_t last_id;
 };
 
-/* The server is lib/sonde/sonde-server. */
-static char *find_sonde(void) {
-    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-    return memory_format("%s/bin/sonde", self ? dirname(dirname(dirname(self))) : "..");
-}
-
 struct runs *runs_create(const char *data_directory, run_knob_at *knob_at) {
     AUTO_FREE char *absolute = realpath(data_directory, NULL);
     const char *directory = absolute ? absolute : data_directory;
     struct runs *runs = memory_allocate(1, sizeof *runs);
     *runs = (struct runs){memory_format("%s/" RESULT_DEFAULT_TEMPLATE, directory),
-                          memory_copy_string(directory), find_sonde(), knob_at,
+                          memory_copy_string(directory), installation_path("bin/sonde"), knob_at,
                           PTHREAD_RWLOCK_INITIALIZER};
     return runs;
 }

@@ -1,5 +1,6 @@
 #include "server/runs_place.h"
 
+#include "base/order.h"
 #include "collect/proc_files.h"
 #include "store/journal_parts.h"
 
@@ -7,16 +8,12 @@ char *run_place_template(const struct run_place *place) {
     return memory_format("%s%s", place->directory, place->is_wrapped ? "/@" : "");
 }
 
-static int compare_numbers(const void *a, const void *b) {
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static u32_vector list_collectors(const struct run_place *place) {
     u32_vector numbers = {0};
     vector_push(&numbers, 0); /* proc_list begins at 1 */
     if (place->is_wrapped)
         proc_list(place->directory, &numbers);
-    vector_sort(&numbers, compare_numbers);
+    vector_sort(&numbers, order_u32);
     return numbers;
 }
 

@@ -1,6 +1,7 @@
 #include "store/journal_parts.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "store/chunk_reader.h"
 #include "store/result_directory.h"
 
@@ -13,7 +14,7 @@ char *journal_part_path(const char *directory, uint32_t number) {
 }
 
 bool journal_part_number(const char *name, uint32_t *number) {
-    if (strncmp(name, RESULT_JOURNAL_PREFIX, strlen(RESULT_JOURNAL_PREFIX)) != 0)
+    if (!text_starts_with(name, RESULT_JOURNAL_PREFIX))
         return false;
     const char *digits = name + strlen(RESULT_JOURNAL_PREFIX);
     size_t length = strspn(digits, "0123456789");

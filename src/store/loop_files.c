@@ -1,6 +1,7 @@
 #include "store/loop_files.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "store/journal_parts.h"
 #include "store/result_directory.h"
 
@@ -29,7 +30,7 @@ char *loop_file_path(const char *directory, struct loop_file file) {
 
 static bool read_name(const char *name, struct loop_file *file) {
     char *rest = NULL;
-    if (strncmp(name, NAME_START, strlen(NAME_START)) != 0)
+    if (!text_starts_with(name, NAME_START))
         return false;
     file->round = (uint32_t)strtoul(name + strlen(NAME_START), &rest, 10);
     if (*rest++ != '-')

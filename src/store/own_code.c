@@ -1,5 +1,7 @@
 #include "store/own_code.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 static const char *const system_modules[] = {
@@ -27,7 +29,7 @@ static const char *const system_names[] = {
 
 static bool starts_with_any(const char *text, const char *const *prefixes, size_t count) {
     for (size_t i = 0; i < count; i++)
-        if (strncmp(text, prefixes[i], strlen(prefixes[i])) == 0)
+        if (text_starts_with(text, prefixes[i]))
             return true;
     return false;
 }
@@ -55,8 +57,7 @@ bool own_function(const struct result *result, uint32_t function) {
            !own_code_is_mpi(module) &&
            !starts_with_any(module, system_modules, COUNT_OF(system_modules)) &&
            !starts_with_any(or_empty(row->name), system_names, COUNT_OF(system_names)) &&
-           strncmp(or_empty(result->files.items[row->file].path), "/usr/include/",
-                   strlen("/usr/include/")) != 0;
+           !text_starts_with(or_empty(result->files.items[row->file].path), "/usr/include/");
 }
 
 uint32_t own_site(const struct result *result, uint32_t stack) {

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/interner.h"
+#include "base/order.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "store/format.h"
 #include "store/job_manifest.h"
@@ -51,7 +53,7 @@ static void numbering_deinit(struct numbering *numbering) {
  * the rest of the name, or NULL. */
 static const char *match_part(const char *name, const char *part) {
     while (*part && *part != '/') {
-        if (strncmp(part, SUFFIX_FIELD, strlen(SUFFIX_FIELD)) == 0) {
+        if (text_starts_with(part, SUFFIX_FIELD)) {
             part += strlen(SUFFIX_FIELD);
             while (islower((unsigned char)*name))
                 name++;
@@ -138,10 +140,6 @@ static char *candidate_path(const struct numbering *numbering, long number, cons
     return with_suffix(numbered, suffix);
 }
 
-static int compare_falling(const void *left, const void *right) {
-    return COMPARE(*(const uint32_t *)right, *(const uint32_t *)left);
-}
-
 /* The numbers that are in use, highest first. */
 static u32_vector list_numbers(const struct numbering *numbering, const char *suffix) {
     u32_vector numbers = {0};
@@ -153,7 +151,7 @@ static u32_vector list_numbers(const struct numbering *numbering, const char *su
     VECTOR_FOR_EACH (name, &names.strings)
         if (number_in(numbering, *name) >= 0)
             vector_push(&numbers, (uint32_t)number_in(numbering, *name));
-    vector_sort(&numbers, compare_falling);
+    vector_sort(&numbers, order_u32_falling);
     return numbers;
 }
 
@@ -242,10 +240,9 @@ static uint64_t start_time_ns(const char *path) {
     if (stat(manifest, &status) != 0 || !S_ISREG(status.st_mode))
         return 0;
     CLEANUP(buffer_deinit) struct buffer text = {0};
-    if (file_read(manifest, 4096, &text) &&
-        strncmp(buffer_text(&text), MANIFEST_PREFIX, strlen(MANIFEST_PREFIX)) != 0)
+    if (file_read(manifest, 4096, &text) && !text_starts_with(buffer_text(&text), MANIFEST_PREFIX))
         return 0;
-    return (uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec + 1;
+    return clock_timespec_ns(status.st_mtim) + 1;
 }
 
 /* The newest result in `parent`, among those that fit `numbering` if that is given; or NULL. */
@@ -279,7 +276,7 @@ static struct error *explain_missing(const char *typed) {
     VECTOR_FOR_EACH (other, &names.strings) {
         AUTO_FREE char *path = memory_format("%s%s", parent, *other);
         if (start_time_ns(path))
-            text_consider(&nearest, *other);
+            spelling_consider(&nearest, *other);
     }
     if (nearest.best)
         return error_failure("there is no result %s; did you mean %s%s?", typed, parent,
@@ -307,7 +304,7 @@ static struct error *check_manifest(const char *path) {
                              path);
     }
     long version = 0;
-    if (strncmp(buffer_text(&text), MANIFEST_PREFIX, strlen(MANIFEST_PREFIX)) == 0)
+    if (text_starts_with(buffer_text(&text), MANIFEST_PREFIX))
         version = strtol(buffer_text(&text) + strlen(MANIFEST_PREFIX), NULL, 10);
     if (version < 1)
         return error_failure("%s is not a Sonde result, or its " RESULT_MANIFEST_NAME

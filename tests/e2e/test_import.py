@@ -123,13 +123,20 @@ def test_bad_text_is_refused_with_its_place(sonde, content, message):
     assert message in refusal(sonde, "in")
 
 
-@pytest.mark.parametrize("file, named, tool", [
-    ("r000hs/r000hs.vtune", "r000hs", "VTune"), ("data.tb7", "data.tb7", "VTune"),
-    ("e000/e000.advixeexp", "e000", "Advisor"), ("app.stf", "app.stf", "Trace Analyzer")])
-def test_closed_formats_are_recognized(sonde, file, named, tool):
+@pytest.mark.parametrize("file, named, tool, analysis", [
+    ("r000hs/r000hs.vtune", "r000hs", "VTune", "hotspots"),
+    ("data.tb7", "data.tb7", "VTune", "hotspots"),
+    ("e000/e000.advixeexp", "e000", "Advisor", "survey"),
+    ("app.stf", "app.stf", "Trace Analyzer", "trace"),
+    ("aps_result_20240101/stat-0.bin", "aps_result_20240101", "Application Performance Snapshot",
+     "performance-snapshot")])
+def test_closed_formats_are_recognized(sonde, file, named, tool, analysis):
     (sonde.cwd / file).parent.mkdir(exist_ok=True)
     (sonde.cwd / file).write_text("<a>&lt; 1\n")
-    assert f"Intel's {tool}, whose format is closed" in refusal(sonde, named)
+    message = refusal(sonde, named)
+    assert f"Intel's {tool}, whose format is closed" in message
+    assert f"`sonde collect {analysis}`" in message
+    assert f"\n  {analysis} " in sonde.run("help", "collect").stdout
 
 
 def test_mistakes_in_naming_files(sonde):

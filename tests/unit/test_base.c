@@ -1,6 +1,7 @@
 #include "base/cursor.h"
 #include "base/interner.h"
 #include "base/roster.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "support.h"
 
@@ -98,7 +99,7 @@ static const char *nearest_to(const char *typed) {
     static const char *const candidates[] = {"hotspots", "top-down", "source-line", "source-file"};
     struct nearest nearest = {.typed = typed};
     for (size_t i = 0; i < COUNT_OF(candidates); i++)
-        text_consider(&nearest, candidates[i]);
+        spelling_consider(&nearest, candidates[i]);
     return nearest.best;
 }
 
