@@ -136,7 +136,8 @@ def test_closed_formats_are_recognized(sonde, file, named, tool, analysis):
     message = refusal(sonde, named)
     assert f"Intel's {tool}, whose format is closed" in message
     assert f"`sonde collect {analysis}`" in message
-    assert f"\n  {analysis} " in sonde.run("help", "collect").stdout
+    assert ["", analysis] in [line.split("  ")[:2]
+                              for line in sonde.run("help", "collect").stdout.splitlines()]
 
 
 def test_mistakes_in_naming_files(sonde):
