@@ -15,6 +15,8 @@ BUILD = Path("build/fuzz")
 INPUTS = Path("tests/fuzz/inputs")
 MEMORY_MB = 2048
 INPUT_TIMEOUT_S = 25
+# With the usual quarantine, half the time goes to faulting in fresh pages.
+SANITIZER_OPTIONS = {"ASAN_OPTIONS": "quarantine_size_mb=16", "UBSAN_OPTIONS": "print_stacktrace=1"}
 MARKS = (b"\n--8<--\n", b"\n--rank--\n")
 EXTREMES = (b"\xff" * 9 + b"\x01", b"\xff" * 4 + b"\x0f", b"\xff" * 7 + b"\x7f",
             b"18446744073709551615", b"9223372036854775808", b"4294967296", b"1e308", b"nan")
@@ -70,7 +72,7 @@ def fuzz(target: Target, seconds: int) -> bool:
              f"-timeout={INPUT_TIMEOUT_S}", f"-dict={folder}/dictionary", "-print_final_stats=1",
              "-print_funcs=0", f"-artifact_prefix={findings}/", corpus, INPUTS / target.name],
             stdout=out, stderr=out,
-            env={"UBSAN_OPTIONS": "print_stacktrace=1", **os.environ, "TMPDIR": scratch})
+            env={**SANITIZER_OPTIONS, **os.environ, "TMPDIR": scratch})
     log = log_path.read_text(errors="replace")
     executions = last_figure(r"number_of_executed_units: (\d+)", log)
     edges = last_figure(r" cov: (\d+)", log)

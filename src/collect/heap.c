@@ -10,7 +10,11 @@
 
 #define NO_ACCOUNT UINT32_MAX
 #define ADDRESS_LIMIT (UINT64_C(1) << 57)
-#define SIZE_LIMIT (UINT64_C(1) << 47)
+/* The fuzzers lower this, as they do the limits of an import. */
+#ifndef HEAP_SIZE_BITS
+#define HEAP_SIZE_BITS 47
+#endif
+#define SIZE_LIMIT (UINT64_C(1) << HEAP_SIZE_BITS)
 #define ROW_BYTES_LIMIT (UINT32_C(1) << 31)
 #define SHORTEST_SLICE_NS NS_PER_MS
 #define LONGEST_SLICE_NS (250 * NS_PER_MS)

@@ -144,8 +144,12 @@ static void write_pending(const struct mpi_totals_reader *reader, struct mpi_nam
         .object = is_peer ? 0 : mpi_function_object(names, mpi_key_function(pending->key)),
 
         .peer = is_peer ? pending->key : mpi_key_size_class(pending->key)};
-    recorder_add_calls(recorder, pending->series, row, pending->sums.count,
-                       to_ns(names, pending->sums.duration), pending->sums.bytes);
+    /* A thread's calls fit into the run, and none is shorter than 1 ns. Garbage in its table would
+     * else become millions of rows. */
+    uint64_t most = recorder_elapsed_ns(recorder, names->streams->latest.time_ns) + SPAN_LIMIT_NS;
+    uint64_t duration_ns = to_ns(names, MIN(pending->sums.duration, DURATION_LIMIT));
+    recorder_add_calls(recorder, pending->series, row, MIN(pending->sums.count, most),
+                       MIN(duration_ns, most), pending->sums.bytes);
 }
 
 void mpi_totals_reader_write(struct mpi_totals_reader *reader, struct mpi_names *names,

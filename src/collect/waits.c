@@ -40,6 +40,7 @@ struct waiter {
 struct waits {
     struct annotations *annotations;
     const struct runtime_host *host;
+    bool lacks_perf;
     struct wait_objects objects;
     ROSTER(struct waiter) waiters;
     struct map exit_times; /* by process, in milliseconds plus one */
@@ -267,7 +268,7 @@ static void abandon(struct waits *waits, struct waiter *waiter, uint64_t time_ns
         return;
     waiter->has_exited = true;
     uint64_t exit_ms = map_get(&waits->exit_times, waiter->thread->process_id);
-    if (exit_ms && waits->host->channel->reports_mappings)
+    if (exit_ms && waits->lacks_perf)
         time_ns = MIN(time_ns, recorder_of(waits)->origin_ns + exit_ms * NS_PER_MS);
     write_held_locks(waits, waiter, time_ns);
     if (!waiter->object)
@@ -356,5 +357,6 @@ struct observing waits_create(struct collector *collector) {
     struct waits *waits = memory_allocate(1, sizeof *waits);
     waits->annotations = waits->objects.annotations = &collector->annotations;
     waits->host = &collector->samplers.host;
+    waits->lacks_perf = collector->samplers.runtime.tracks;
     return (struct observing){&observer, waits};
 }

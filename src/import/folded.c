@@ -15,7 +15,9 @@
 #define NAMES_MODULE 1
 enum {
     QUOTED_LIMIT = 40,
-    SNIFFED_SIZE = 4096
+    SNIFFED_SIZE = 4096,
+    LINE_LIMIT_MB = 64,
+    UTF16_LIMIT_MB = 1024, /* it is converted as a whole */
 };
 
 struct reader {
@@ -61,6 +63,9 @@ static bool recognizes(struct span content) {
 }
 
 static struct error *convert_utf16(struct reader *reader, struct span *text) {
+    if (text->size > (size_t)UTF16_LIMIT_MB << 20)
+        return error_failure("%s is past the limit of %d MB for UTF-16; save it as UTF-8",
+                             reader->file->path, UTF16_LIMIT_MB);
     iconv_t converter = iconv_open("UTF-8", "UTF-16");
     if ((intptr_t)converter == -1)
         return error_failure("%s is in UTF-16, which this system cannot convert; save it as UTF-8",
@@ -149,6 +154,11 @@ static struct error *read_line(struct reader *reader, struct span bytes) {
     if (zero)
         return import_damage(reader->file, reader->line_offset + (size_t)(zero - bytes.bytes),
                              "line %" PRIu64 " has a zero byte", reader->line_number);
+    if (bytes.size > (size_t)LINE_LIMIT_MB << 20)
+        return error_damaged(
+            "%s, line %" PRIu64 " (offset %" PRIu64 ") is past the limit of %d MB; "
+            "give each stack a line of its own",
+            reader->file->path, reader->line_number, reader->line_offset, LINE_LIMIT_MB);
     reader->line.size = 0;
     buffer_append(&reader->line, bytes.bytes, bytes.size);
     char *line = buffer_text(&reader->line);
@@ -178,7 +188,8 @@ static struct error *read_file(struct reader *reader, const struct import_file *
     if (is_utf16(text))
         TRY(convert_utf16(reader, &text));
     for (size_t begin = 0, end = 0; begin < text.size; begin = ++end) {
-        while (end < text.size && text.bytes[end] != '\n' && text.bytes[end] != '\r')
+        size_t last = MIN(text.size, begin + ((size_t)LINE_LIMIT_MB << 20) + 1);
+        while (end < last && text.bytes[end] != '\n' && text.bytes[end] != '\r')
             end++;
         reader->line_offset = begin;
         if (++reader->line_number % 1024 == 0)

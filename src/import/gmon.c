@@ -10,7 +10,7 @@
 
 #define PROGRAM_MODULE 1
 /* A row for each sample lets reports tell the sampling noise. Past this many, rows are heavier. */
-#define ROW_LIMIT 1e7
+#define ROW_LIMIT (1e7 / IMPORT_LIMIT_DIVISOR)
 
 static frame_code frame_at(const struct elf_image *image, uint64_t address) {
     VECTOR_FOR_EACH (segment, &image->segments) {
@@ -56,7 +56,8 @@ static struct error *write_samples(struct import *import, struct gmon_program *p
         samples += share->samples;
     VECTOR_FOR_EACH (share, &shares) {
         frame_code frame = frame_at(program->binary->image, share->address);
-        double seconds = MIN(share->samples / program->sum.rate_hz, 2.0 * IMPORT_CPU_LIMIT_S);
+        double seconds =
+            MIN(share->samples / program->sum.rate_hz, (double)(2 * IMPORT_CPU_LIMIT_S));
         uint64_t left_ns = (uint64_t)llround(seconds * NS_PER_S);
         uint64_t rows = (uint64_t)llround(share->samples * MIN(1, ROW_LIMIT / samples));
         for (rows = MAX(rows, 1); rows; rows--) {

@@ -14,6 +14,7 @@ enum {
     UNIT_SIZE = 16, /* a name, and its letter */
     BIN_SIZE = 2,
     RATE_LIMIT_HZ = 1000000,
+    SIZE_LIMIT_MB = 2048, /* half the size of the code, and its arcs */
 };
 
 enum tag {
@@ -144,6 +145,10 @@ struct error *gmon_add(struct gmon *gmon, struct span file) {
     if (file.size >= MAGIC_SIZE && !gmon_has_magic(file))
         return error_damaged("it is not a gmon.out: '" MAGIC "' is missing at offset 0; name the "
                              "file that a program built with -pg leaves when it exits");
+    if (file.size > (uint64_t)SIZE_LIMIT_MB << 20)
+        return error_failure("it is past the limit of %d MB; count the calls with `sonde collect "
+                             "calls`",
+                             SIZE_LIMIT_MB);
     struct cursor cursor = cursor_at(file, MAGIC_SIZE);
     uint64_t version = cursor_unsigned(&cursor, 4);
     cursor_bytes(&cursor, SPARE_SIZE);

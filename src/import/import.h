@@ -67,5 +67,9 @@ MUST_USE struct error *import_damage(const struct import_file *file, uint64_t of
                                      const char *format, ...) PRINTF_LIKE(3, 4)
     __attribute__((returns_nonnull));
 
+/* The fuzzers lower the limits on rows, since they would spend their time just below them. */
+#ifndef IMPORT_LIMIT_DIVISOR
+#define IMPORT_LIMIT_DIVISOR 1
+#endif
 /* Rows grow with CPU time, so a result holds no more than this. */
-#define IMPORT_CPU_LIMIT_S UINT64_C(10000000)
+#define IMPORT_CPU_LIMIT_S (UINT64_C(10000000) / IMPORT_LIMIT_DIVISOR)

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define SPOOL_PIECE_SIZE (1 << 20)
+#define SIZE_LIMIT_GB 1024
 
 void input_deinit(input_vector *files) {
     VECTOR_FOR_EACH (file, files)
@@ -23,12 +24,20 @@ static struct error *read_error(const char *path) {
                          strerror(errno));
 }
 
+static struct error *check_size(const char *path, uint64_t size) {
+    if (size <= (uint64_t)SIZE_LIMIT_GB << 30)
+        return NULL;
+    return error_failure("%s is past the limit of %d GB; record a shorter run, or at a lower rate",
+                         path, SIZE_LIMIT_GB);
+}
+
 static struct error *map(input_vector *files, const char *path, int descriptor) {
     struct stat status;
     if (fstat(descriptor, &status) != 0)
         return read_error(path);
     if (!status.st_size)
         return error_damaged("%s is empty, so it ends at offset 0; copy or record it again", path);
+    TRY(check_size(path, (uint64_t)status.st_size));
     const void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (bytes == MAP_FAILED)
         return read_error(path);
@@ -45,9 +54,11 @@ static struct error *spool(input_vector *files, const char *path, int source) {
     CLEANUP(file_close) int copy = mkostemp(name, O_CLOEXEC);
     bool is_good = copy >= 0 && unlink(name) == 0;
     AUTO_FREE uint8_t *piece = memory_allocate(SPOOL_PIECE_SIZE, 1);
-    for (ssize_t size; is_good && (size = read(source, piece, SPOOL_PIECE_SIZE));) {
+    for (ssize_t size, total = 0; is_good && (size = read(source, piece, SPOOL_PIECE_SIZE));) {
         if (size < 0)
             return read_error(path);
+        total += size;
+        TRY(check_size(path, (uint64_t)total));
         is_good = file_write_all(copy, piece, (size_t)size);
     }
     if (!is_good)

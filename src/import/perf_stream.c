@@ -17,6 +17,9 @@ enum {
     /* A round that is longer than either is ended early, which bounds the memory. */
     ROUND_BLOCK_LIMIT = 1024,
     ROUND_RECORD_LIMIT = 1 << 22,
+    /* A real record differs from the last at least in its time, and so packs to over a byte. */
+    RECORDS_PER_PACKED_BYTE = 16,
+    SPARE_PACKED_RECORDS = 100000,
 };
 
 struct queued {
@@ -37,6 +40,7 @@ struct stream {
     ZSTD_DStream *decompressor;
     uint8_t *block; /* that is being filled */
     size_t filled, parsed;
+    uint64_t packed_size, unpacked_count;
     block_list spare, of_this_round, of_last_round; /* full ones, which records may point into */
 };
 
@@ -128,6 +132,11 @@ static struct error *take_decompressed(struct stream *stream, uint64_t offset) {
             return import_damage(stream->header->file, offset, "compressed records are malformed");
         if (bytes.size > stream->filled - stream->parsed)
             break;
+        if (++stream->unpacked_count >
+            SPARE_PACKED_RECORDS + stream->packed_size * RECORDS_PER_PACKED_BYTE)
+            return import_damage(stream->header->file, offset,
+                                 "it unpacks to more than %d records for each byte",
+                                 RECORDS_PER_PACKED_BYTE);
         stream->parsed += bytes.size;
         TRY(take(stream, bytes, offset));
     }
@@ -140,6 +149,7 @@ static struct error *decompress(struct stream *stream, struct span packed, uint6
         stream->decompressor = ZSTD_createDStream();
     if (!stream->decompressor)
         return error_failure("out of memory");
+    stream->packed_size += packed.size;
     ZSTD_inBuffer in = {packed.bytes, packed.size};
     do {
         if (!stream->block || stream->filled == BLOCK_SIZE)

@@ -10,6 +10,8 @@
 
 #include <string.h>
 
+#define FILTER_LIMIT 10000
+
 struct filter {
     const struct key *key;
     bool whole_stack;
@@ -52,6 +54,10 @@ static struct error *parse_filter(const char *text, struct filter *filter) {
 }
 
 static struct error *parse_filters(const struct selection *selection, filter_vector *filters) {
+    if (selection->filters.count > FILTER_LIMIT)
+        return error_usage("a query takes at most %d filters; export the table with --format csv, "
+                           "and pick its rows there",
+                           FILTER_LIMIT);
     VECTOR_FOR_EACH (text, &selection->filters) {
         struct filter filter = {0};
         TRY(parse_filter(*text, &filter));
@@ -78,7 +84,9 @@ static unsigned judge_subject(struct judge *judge, const struct subject *subject
             verdict |= (*filter)->excludes ? VERDICT_EXCLUDED : VERDICT_INCLUDED;
         }
     }
-    map_set(&judge->verdicts, identity, verdict);
+    /* Each frame is judged once, and there may be a hundred million. */
+    if (judge->key->column != SAMPLE_FRAME)
+        map_set(&judge->verdicts, identity, verdict);
     return verdict;
 }
 

@@ -2,13 +2,17 @@
  * selection finds the percentiles in linear time. */
 #include "profile/run_statistics.h"
 
+#include "base/map.h"
 #include "profile/scan.h"
 
 struct work {
     const struct profile *profile;
     const struct key *key;
-    size_t limit;             /* of the key's column, and of its identities */
-    uint32_t *group_of;       /* by value in that column */
+    /* A task's value is its id. Frame numbers may be few and high, so a frame's is its rank. */
+    u32_vector frames;
+    struct map frame_values;
+    size_t limit;             /* of the values, and of the identities */
+    uint32_t *group_of;       /* by value */
     bool *is_nested;          /* likewise: a task around it is in the same group */
     struct run_group *groups; /* by identity */
     uint64_t *durations;
@@ -16,11 +20,45 @@ struct work {
 };
 
 static void work_deinit(struct work *work) {
+    vector_deinit(&work->frames);
+    map_deinit(&work->frame_values);
     free(work->group_of);
     free(work->is_nested);
     free(work->groups);
     free(work->durations);
     free(work->ends);
+}
+
+static struct error *gather_frames(struct work *work, struct scan begun) {
+    CLEANUP(scan_end) struct scan scan = begun;
+    while (!scan_is_done(&scan)) {
+        TRY(scan_next(&scan));
+        for (size_t i = 0; i < scan.count; i++) {
+            uint32_t frame = scan.columns[SAMPLE_FRAME][i], fresh = (uint32_t)work->frames.count;
+            if (frame && map_intern(&work->frame_values, frame, fresh) == fresh)
+                vector_push(&work->frames, frame);
+        }
+    }
+    return NULL;
+}
+
+static int compare_frames(const void *left, const void *right) {
+    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+static struct error *rank_frames(struct work *work) {
+    vector_push(&work->frames, 0);
+    TRY(gather_frames(work, scan_begin(work->profile, SCAN_COLUMN(SAMPLE_FRAME))));
+    TRY(gather_frames(work, scan_begin_runs(work->profile, SCAN_COLUMN(SAMPLE_FRAME))));
+    vector_sort(&work->frames, compare_frames);
+    for (uint32_t value = 1; value < work->frames.count; value++)
+        map_set(&work->frame_values, work->frames.items[value], value);
+    return NULL;
+}
+
+static uint32_t value_at(const struct work *work, const struct scan *scan, size_t row) {
+    uint32_t stored = scan->columns[work->key->column][row];
+    return work->frames.count && stored ? map_get(&work->frame_values, stored) : stored;
 }
 
 static uint32_t parent_of(const struct work *work, uint32_t value) {
@@ -30,8 +68,9 @@ static uint32_t parent_of(const struct work *work, uint32_t value) {
 static void assign_groups(struct work *work) {
     for (uint32_t value = 1; value < work->limit; value++) {
         struct subject subject = {0};
-        subject.columns[work->key->column] = value;
-        uint32_t group = (uint32_t)work->key->identify(work->profile, &subject);
+        bool is_frame = work->frames.count;
+        subject.columns[work->key->column] = is_frame ? work->frames.items[value] : value;
+        uint32_t group = is_frame ? value : (uint32_t)work->key->identify(work->profile, &subject);
         work->group_of[value] = group;
         work->groups[group].subject = subject;
         for (uint32_t outer = parent_of(work, value); outer && !work->is_nested[value];
@@ -46,7 +85,7 @@ static struct error *weigh_samples(struct work *work, struct run_statistics *sta
     while (!scan_is_done(&scan)) {
         TRY(scan_next(&scan));
         for (size_t i = 0; i < scan.count; i++)
-            within_ns[scan.columns[work->key->column][i]] += scan.columns[SAMPLE_WEIGHT][i];
+            within_ns[value_at(work, &scan, i)] += scan.columns[SAMPLE_WEIGHT][i];
     }
     statistics->cpu_ns = scan.total_ns;
     statistics->outside_ns = within_ns[0];
@@ -74,7 +113,7 @@ static struct error *pass_over_runs(struct work *work) {
             /* A run with no task is a frame's. */
             if ((column == SAMPLE_TASK) == !scan.columns[SAMPLE_TASK][i])
                 continue;
-            uint32_t value = scan.columns[column][i], group = work->group_of[value];
+            uint32_t value = value_at(work, &scan, i), group = work->group_of[value];
             if (!work->durations) {
                 work->groups[group].count++;
                 continue;
@@ -129,15 +168,15 @@ static void describe_durations(struct run_group *group, uint64_t *durations) {
 struct error *run_statistics_init(struct run_statistics *statistics, const struct profile *profile,
                                   const struct key *key) {
     *statistics = (struct run_statistics){0};
-    size_t limit = sample_column_limit(profile->result, key->column);
-    CLEANUP(work_deinit)
-    struct work work = {profile,
-                        key,
-                        limit,
-                        memory_allocate(limit, sizeof *work.group_of),
-                        memory_allocate(limit, sizeof *work.is_nested),
-                        memory_allocate(limit, sizeof *work.groups),
-                        .ends = memory_allocate(limit, sizeof *work.ends)};
+    CLEANUP(work_deinit) struct work work = {profile, key};
+    if (key->column == SAMPLE_FRAME)
+        TRY(rank_frames(&work));
+    size_t limit = work.limit =
+        work.frames.count ? work.frames.count : profile->result->tasks.count;
+    work.group_of = memory_allocate(limit, sizeof *work.group_of);
+    work.is_nested = memory_allocate(limit, sizeof *work.is_nested);
+    work.groups = memory_allocate(limit, sizeof *work.groups);
+    work.ends = memory_allocate(limit, sizeof *work.ends);
     assign_groups(&work);
     TRY(weigh_samples(&work, statistics));
     TRY(pass_over_runs(&work));

@@ -12,6 +12,9 @@
 #define CHUNK_SIZE_LIMIT (UINT32_C(256) << 20)
 /* Of the locations, and of the stacks, between two checkpoints. */
 #define DEFINITION_LIMIT (UINT32_C(1) << 24)
+#define RECORD_ROW_LIMIT (UINT32_C(1) << 24)
+/* As deep as the collector nests tasks. Their paths grow with the square of it. */
+#define TASK_DEPTH_LIMIT 256
 
 struct chunk_header {
     char magic[4];

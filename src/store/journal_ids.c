@@ -70,13 +70,24 @@ uint32_t journal_ids_find_thread(struct journal_reader *reader, uint32_t written
                     (struct journal_thread){.id = written, .name = name, .process_name = name});
 }
 
+/* At the limit, a child goes beside its parent. */
+static struct task_place place_below(const struct journal_reader *reader, uint32_t parent) {
+    struct task_place above =
+        parent ? reader->task_places.items[parent - 1] : (struct task_place){0};
+    return above.depth == TASK_DEPTH_LIMIT ? above : (struct task_place){parent, above.depth + 1};
+}
+
 uint32_t journal_ids_visit_task(struct journal_reader *reader, struct journal_task task) {
     uint32_t known = map_get(&reader->tasks, task.id);
     if (known)
         return known;
+    struct task_place place = place_below(reader, task.parent);
+    task.parent = place.parent;
     char *identity = memory_format("%" PRIu32 " %s", task.parent, task.name);
-    if (number_by_identity(&reader->task_identities, &reader->tasks, identity, &task.id) &&
-        reader->visitor.task)
+    if (!number_by_identity(&reader->task_identities, &reader->tasks, identity, &task.id))
+        return task.id;
+    vector_push(&reader->task_places, place);
+    if (reader->visitor.task)
         reader->visitor.task(reader->visitor.context, &task);
     return task.id;
 }

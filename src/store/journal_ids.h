@@ -8,6 +8,10 @@
 #include "base/interner.h"
 #include "store/chunk_reader.h"
 
+struct task_place {
+    uint32_t parent, depth;
+};
+
 struct journal_reader {
     struct chunk_reader chunks;
     struct journal_visitor visitor;
@@ -15,7 +19,8 @@ struct journal_reader {
     struct map modules, threads, processes, tasks, objects;       /* by written id, in this part */
     uint32_t earlier_threads, earlier_processes, earlier_objects; /* of other parts */
     struct interner module_identities, task_identities;
-    struct map locations, stacks; /* by content */
+    VECTOR(struct task_place) task_places; /* by id less one */
+    struct map locations, stacks;          /* by content */
     uint32_t part, checkpoint;
     uint64_t damaged_bytes; /* in this part so far */
     bool skips_trace;

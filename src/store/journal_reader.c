@@ -56,6 +56,7 @@ void journal_reader_destroy(struct journal_reader *reader) {
     map_deinit(&reader->stacks);
     vector_deinit(&reader->written_locations);
     vector_deinit(&reader->written_stacks);
+    vector_deinit(&reader->task_places);
     vector_deinit(&reader->samples);
     vector_deinit(&reader->runs);
     free(reader);
@@ -79,31 +80,38 @@ static struct rows open_rows(struct cursor *in, size_t column_count) {
         rows.columns[i] = cursor_at(cursor_span(in), 0);
         in->failed |= rows.count > rows.columns[i].data.size;
     }
-    in->failed |= rows.earlier > DEFINITION_LIMIT;
+    in->failed |= rows.earlier > DEFINITION_LIMIT || rows.count > RECORD_ROW_LIMIT;
     return in->failed ? (struct rows){0} : rows;
+}
+
+/* Ids that were lost with a damaged chunk leave a gap. The list never shrinks, or tiny records
+ * could have a large gap cleared again and again. */
+static void define(u32_vector *written, uint64_t index, uint32_t id) {
+    if (index >= written->count)
+        vector_resize(written, index + 1);
+    written->items[index] = id;
 }
 
 static void read_locations(struct journal_reader *reader, struct cursor *in) {
     struct rows rows = open_rows(in, 2);
-    vector_resize(&reader->written_locations, rows.earlier);
     for (uint64_t i = 0; i < rows.count; i++) {
         uint64_t written_module = cursor_uleb(&rows.columns[0]);
         uint64_t offset = cursor_uleb(&rows.columns[1]);
-        vector_push(&reader->written_locations,
-                    journal_ids_visit_written_frame(reader, written_module, offset));
+        define(&reader->written_locations, rows.earlier + i,
+               journal_ids_visit_written_frame(reader, written_module, offset));
     }
 }
 
 static void read_stacks(struct journal_reader *reader, struct cursor *in) {
     struct rows rows = open_rows(in, 2);
-    vector_resize(&reader->written_stacks, rows.earlier);
     for (uint64_t i = 0, highest = 0; i < rows.count; i++) {
         uint64_t distance = cursor_uleb(&rows.columns[0]);
         uint32_t parent =
             distance ? journal_ids_find_stack(reader, rows.earlier + i + 1 - distance) : 0;
         uint32_t location =
             journal_ids_find_location(reader, journal_get_id(&rows.columns[1], &highest));
-        vector_push(&reader->written_stacks, journal_ids_visit_stack(reader, parent, location));
+        define(&reader->written_stacks, rows.earlier + i,
+               journal_ids_visit_stack(reader, parent, location));
     }
 }
 
@@ -154,7 +162,7 @@ static void resolve_ids(struct journal_reader *reader, struct sample *row, bool 
 /* Every row takes at least a byte of the first column, which bounds the count by the input. */
 static void read_samples(struct journal_reader *reader, struct cursor *in) {
     uint64_t series = cursor_uleb(in), count = cursor_uleb(in), set = cursor_uleb(in);
-    in->failed |= !(set & 1U << SAMPLE_TIME) || count > cursor_left(in);
+    in->failed |= !(set & 1U << SAMPLE_TIME) || count > MIN(cursor_left(in), RECORD_ROW_LIMIT);
     if (in->failed || series >= SERIES_COUNT || !count)
         return;
     reader->samples.count = 0;

@@ -105,7 +105,7 @@ struct wire_thread {
 struct wire_mapping {
     struct wire_header header;
     uint64_t begin_address, end_address, file_offset, inode;
-    bool initial;
+    uint8_t initial; /* not a bool, which the program could give an invalid value */
     uint8_t build_id_size, build_id[32];
     char path[];
 };

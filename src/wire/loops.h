@@ -125,7 +125,7 @@ struct loops_chunk {
     /* Only in a burst's first: */
     uint32_t watch;
     uint16_t chunk_count;
-    bool is_whole; /* it lasted until the loop was left */
+    uint8_t is_whole; /* it lasted until the loop was left */
     uint64_t stack_pointer;
     uint64_t words[LOOPS_CHUNK_WORDS];
 };

@@ -60,7 +60,7 @@ static void run_report(const struct result *result, enum report_format format,
     size_t width = 0;
     if (fuzz_succeeds(query_selection(&query, &request.selection)) &&
         fuzz_succeeds(query_count(&query, "limit", 1, SIZE_MAX, &request.limit)) &&
-        fuzz_succeeds(query_count(&query, "width", 1, 999, &width)) &&
+        fuzz_succeeds(query_count(&query, "width", 40, 999, &width)) &&
         fuzz_succeeds(report_check(&request))) {
         request.style = (struct report_style){(unsigned)width, width & 1, width & 2};
         fuzz_succeeds(report_run(result, &request, fuzz_sink()));

@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "base/vector.h"
+#include "store/journal_format.h"
 #include "store/journal_reader.h"
 #include "store/journal_writer.h"
 #include "store/result_directory.h"
@@ -7,6 +8,7 @@
 
 #include <signal.h>
 #include <sys/resource.h>
+#include <zstd.h>
 
 enum {
     CHUNKS = 140,
@@ -191,12 +193,63 @@ static void a_failed_write_costs_its_own_chunk(void **state) {
     assert_false(reading.damaged || reading.status.damaged_bytes);
 }
 
+static void a_record_of_too_many_rows_is_damage(void **state) {
+    CLEANUP(buffer_deinit) struct buffer body = {0};
+    buffer_put_uleb(&body, SERIES_WAITS);
+    buffer_put_uleb(&body, RECORD_ROW_LIMIT + 1);
+    buffer_put_uleb(&body, 1U << SAMPLE_TIME);
+    AUTO_FREE uint8_t *times = memory_allocate(RECORD_ROW_LIMIT + 1, 1);
+    buffer_put_span(&body, (struct span){times, RECORD_ROW_LIMIT + 1});
+    CLEANUP(buffer_deinit) struct buffer records = {0};
+    buffer_put_uleb(&records, RECORD_SAMPLES);
+    buffer_put_span(&records, buffer_span(&body));
+
+    static struct {
+        struct chunk_header header;
+        uint8_t stored[16384];
+    } chunk = {{CHUNK_MAGIC, 1}};
+    size_t size = ZSTD_compress(chunk.stored, sizeof chunk.stored, records.bytes, records.size, 1);
+    assert_false(ZSTD_isError(size));
+    chunk.header.stored_size = (uint32_t)size;
+    chunk.header.raw_size = (uint32_t)records.size;
+    chunk.header.payload_crc = chunk_crc(chunk.stored, size);
+    chunk.header.header_crc = chunk_header_crc(&chunk.header);
+    assert_true(
+        read_as(*state, (uint8_t *)&chunk, sizeof chunk.header + size).status.damaged_bytes);
+}
+
+static void on_task(void *context, const struct journal_task *task) {
+    assert_int_equal(task->parent, MIN(task->id, TASK_DEPTH_LIMIT) - 1);
+    ++*(size_t *)context;
+}
+
+static void tasks_past_the_depth_limit_are_siblings(void **state) {
+    struct journal_writer *writer = NULL;
+    assert_succeeds(journal_writer_create(*state, &writer));
+    for (uint32_t id = 1; id <= 2 * TASK_DEPTH_LIMIT; id++) {
+        AUTO_FREE char *name = memory_format("%u", id);
+        journal_write_task(writer, &(struct journal_task){id, id - 1, name});
+    }
+    journal_write_row(writer, SERIES_WAITS, &(struct sample){.task = 2 * TASK_DEPTH_LIMIT});
+    assert_succeeds(journal_flush(writer, &(struct journal_totals){0}));
+    journal_writer_destroy(writer);
+    size_t count = 0;
+    struct journal_reader *reader = NULL;
+    assert_succeeds(journal_reader_create(
+        *state, &(struct journal_visitor){&count, .totals = on_totals, .task = on_task}, &reader));
+    assert_true(journal_read_chunk(reader));
+    journal_reader_destroy(reader);
+    assert_int_equal(count, 2 * TASK_DEPTH_LIMIT);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         test_in_scratch(everything_comes_back_across_checkpoints),
         test_in_scratch(a_torn_tail_costs_one_chunk),
         test_in_scratch(damage_ends_at_the_next_checkpoint),
         test_in_scratch(a_failed_write_costs_its_own_chunk),
+        test_in_scratch(a_record_of_too_many_rows_is_damage),
+        test_in_scratch(tasks_past_the_depth_limit_are_siblings),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

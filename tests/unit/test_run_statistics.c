@@ -3,6 +3,8 @@
 #include "store/sample_block.h"
 #include "support.h"
 
+#include <sys/resource.h>
+
 enum {
     ROUNDS = 200,
     MOST_RUNS = 700,
@@ -91,7 +93,31 @@ static void statistics_equal_those_of_sorted_runs(void **state) {
     }
 }
 
+static void a_high_frame_number_costs_no_memory(void **state) {
+    const struct task_run runs[] = {{0, 7, 1, 0, FRAME_NUMBER_LIMIT}, {1000, 5, 1, 0, 3}};
+    struct result *result = create_result(*state, runs, COUNT_OF(runs));
+    result_set_fact(result, FACT_LAST_FRAME, "%d", FRAME_NUMBER_LIMIT);
+    struct selection selection = {0};
+    struct profile profile;
+    struct run_statistics statistics;
+    assert_succeeds(profile_init(&profile, result, &selection));
+    assert_succeeds(run_statistics_init(&statistics, &profile, &key_table[KEY_FRAME]));
+    assert_int_equal(statistics.groups.count, 2);
+    for (size_t i = 0; i < 2; i++) {
+        const struct run_group *group = &statistics.groups.items[i];
+        assert_int_equal(group->subject.columns[SAMPLE_FRAME], runs[1 - i].frame);
+        assert_int_equal(group->elapsed_ns, runs[1 - i].duration_ns);
+    }
+    struct rusage usage;
+    assert_int_equal(getrusage(RUSAGE_SELF, &usage), 0);
+    assert_in_range(usage.ru_maxrss, 1, 2 << 20); /* KB; a group for every number takes far more */
+    run_statistics_deinit(&statistics);
+    profile_deinit(&profile);
+    result_destroy(result);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {test_in_scratch(statistics_equal_those_of_sorted_runs)};
+    const struct CMUnitTest tests[] = {test_in_scratch(statistics_equal_those_of_sorted_runs),
+                                       test_in_scratch(a_high_frame_number_costs_no_memory)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
