@@ -82,7 +82,7 @@ static void *adopt_blocks(const struct calls *calls, struct counting_thread *thr
 
 /* Sets the arc's stack by the mappings of this moment. False if an address is in none. */
 static bool place_arc(const struct calls *calls, struct known_arc *arc, struct task_id task) {
-    const struct thread *thread = tracker_find_thread(&calls->collector->tracker, task.tid);
+    const struct thread *thread = tracker_find_task(&calls->collector->tracker, task);
     uint64_t addresses[] = {arc->shared->function, arc->shared->place - 1, arc->shared->caller - 1};
     frame_code frames[COUNT_OF(addresses)];
     size_t count = 0;

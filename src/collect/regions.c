@@ -174,7 +174,7 @@ static uint32_t join_opening(struct regions *regions, const struct member *membe
 static void open_region(struct regions *regions, struct member *member,
                         const struct annotation *event) {
     const struct thread *thread =
-        tracker_find_thread(regions->annotations->tracker, member->thread->task_id.tid);
+        tracker_find_task(regions->annotations->tracker, member->thread->task_id);
     if (!thread || member->stays.count == DEPTH_LIMIT)
         return;
     const struct process *process = thread->process;

@@ -205,9 +205,10 @@ void *runtime_host_blocks(const struct runtime_host *host, uint64_t first, uint6
 /* /proc shows the present, which is the stack's moment too unless a library went in between. */
 void runtime_host_find_mappings(const struct runtime_host *host, struct tracker *tracker,
                                 struct task_id task, uint64_t time_ns) {
-    struct process *process = tracker_thread(tracker, task, time_ns)->process;
-    if (time_ns < process->mappings_read_ns)
+    const struct thread *thread = tracker_find_task(tracker, task);
+    if (!thread || time_ns < thread->process->mappings_read_ns)
         return;
+    struct process *process = thread->process;
     process->mappings_read_ns = recorder_now_ns(tracker->recorder);
     CLEANUP(address_space_deinit) struct address_space before = {0};
     address_space_copy(&before, &process->space);

@@ -76,7 +76,7 @@ void site_reader_define(struct site_reader *reader, struct stream_source *source
                         struct task_id task, unsigned slot, const struct annotation *event) {
     struct attribution *attribution = source->attribution;
     struct site_table *table = find_table(reader, &source->host->streams, event->operands[1] >> 32);
-    const struct thread *thread = tracker_find_thread(attribution->tracker, task.tid);
+    const struct thread *thread = tracker_find_task(attribution->tracker, task);
     if (!reader->stacks)
         reader->stacks = memory_allocate(SITE_SPARE_SLOT + 1, sizeof *reader->stacks);
     if (slot > SITE_SPARE_SLOT)

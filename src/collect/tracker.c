@@ -153,9 +153,14 @@ struct thread *tracker_find_thread(const struct tracker *tracker, uint32_t tid) 
     return index_find(tracker, &tracker->by_tid, tid);
 }
 
+struct thread *tracker_find_task(const struct tracker *tracker, struct task_id task) {
+    struct thread *thread = tracker_find_thread(tracker, task.tid);
+    return thread && thread->process->pid == task.pid ? thread : NULL;
+}
+
 struct thread *tracker_thread(struct tracker *tracker, struct task_id task, uint64_t time_ns) {
-    struct thread *thread = index_find(tracker, &tracker->by_tid, task.tid);
-    if (thread && thread->process->pid == task.pid)
+    struct thread *thread = tracker_find_task(tracker, task);
+    if (thread)
         return thread;
     if (is_ignored(tracker, task.pid))
         return NULL;

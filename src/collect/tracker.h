@@ -71,6 +71,8 @@ struct thread *tracker_thread(struct tracker *tracker, struct task_id task, uint
 
 /* NULL if it is not known, or has ended. */
 struct thread *tracker_find_thread(const struct tracker *tracker, uint32_t tid);
+/* Likewise, and NULL if its id has passed to a thread of another process. */
+struct thread *tracker_find_task(const struct tracker *tracker, struct task_id task);
 
 void tracker_fork(struct tracker *tracker, struct task_id parent, struct task_id child,
                   uint64_t time_ns);

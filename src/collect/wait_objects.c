@@ -124,7 +124,7 @@ uint32_t wait_objects_store(struct wait_objects *objects, struct wait_object *ob
     if (object->ids[idles])
         return object->ids[idles];
     struct tracker *tracker = objects->annotations->tracker;
-    const struct thread *live = tracker_find_thread(tracker, thread->task_id.tid);
+    const struct thread *live = tracker_find_task(tracker, thread->task_id);
     bool has_address = kinds[object->kind].identity == BY_ADDRESS && object->address;
     AUTO_FREE char *label =
         kinds[object->kind].identity == BY_DESCRIPTOR ? name_descriptor(object->address) : NULL;

@@ -228,7 +228,7 @@ static uint32_t held_count(const struct waiter *waiter) {
 static uint32_t taking_stack(struct waits *waits, const struct waiter *member,
                              struct held_lock lock) {
     const struct thread *thread =
-        tracker_find_thread(waits->annotations->tracker, member->thread->task_id.tid);
+        tracker_find_task(waits->annotations->tracker, member->thread->task_id);
     const struct mapping *mapping =
         thread ? address_space_find(&thread->process->space, lock.return_address - 1) : NULL;
     frame_code frames[] = {mapping ? mapping_frame(mapping, lock.return_address - 1)
