@@ -37,7 +37,8 @@ tidy_built() {
 # These need what `make test-aarch64` unpacks and configures.
 tidy_aarch64() {
     [ ! -e build/aarch64/compile_commands.json ] ||
-        sources src/arch/aarch64 tests/aarch64 | tidy -p build/aarch64
+        sources src/arch/aarch64 tests/aarch64 |
+        tidy -p build/aarch64 --extra-arg=-Wno-missing-prototypes
 }
 
 # These are compiled by the tests and the benchmarks, and so are not in CMake's database.

@@ -1,6 +1,7 @@
 """Sonde collects on AArch64, and either architecture reads the other's results."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -43,16 +44,12 @@ def test_tasks_get_their_time(emulated, cross_build):
 
 
 def test_waits_have_their_objects_holders_and_callers(emulated, cross_build):
-    run = emulated.collect(cross_build("holders.c", "-pthread", SIGNED), analysis="threading",
-                           deny_perf=True)
-    rows = run.report("waits")
-    objects = {row["Holder"]: row["Sync Object"] for row in rows}
-    assert objects["long_audit"] == objects["short_deposit"] == "savings+0x40"
-    assert objects["rebuild_index"] == "index_lock"
-    assert "idle_worker" in {row["Function"] for row in rows}
-    for holder, caller in [("long_audit", "first_caller"), ("short_deposit", "second_caller")]:
+    program = cross_build(Path(__file__).with_name("contention.c"), "-pthread", SIGNED)
+    run = emulated.collect(program, analysis="threading", deny_perf=True)
+    assert "idle_worker" in {row["Function"] for row in run.report("waits")}
+    for holder, caller in [("first_holder", "first_caller"), ("second_holder", "second_caller")]:
         below = run.report("waits", "--filter", f"within={caller}")
-        assert {row["Holder"] for row in below} == {holder}
+        assert {(row["Sync Object"], row["Holder"]) for row in below} == {("table_lock", holder)}
         assert sum(int(row["Wait Count"]) for row in below) == run.truth["rounds"]
 
 

@@ -4,6 +4,7 @@
  * the address, "whole" or "cut", and the frames from the root on. */
 #include "arch/system.h"
 #include "binary/plt.h"
+#include "decode/aarch64.h"
 #include "unwind/unwinder.h"
 
 #include <dlfcn.h>
@@ -61,8 +62,8 @@ static void print_frame(frame_code frame) {
 
 static void write_instruction(uintptr_t address, const void *word) {
     char *code = system_pointer(address);
-    memcpy(code, word, sizeof BREAKPOINT);
-    __builtin___clear_cache(code, code + sizeof BREAKPOINT);
+    memcpy(code, word, AARCH64_INSTRUCTION_SIZE);
+    __builtin___clear_cache(code, code + AARCH64_INSTRUCTION_SIZE);
 }
 
 /* The subject calls nothing that holds a lock, so any function may be called here. */
@@ -90,7 +91,7 @@ static bool set_breakpoints(const char *section_name) {
     uintptr_t page = begin & -system_page_size();
     if (mprotect(system_pointer(page), end - page, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
         return false;
-    for (uintptr_t address = begin; address < end; address += sizeof BREAKPOINT)
+    for (uintptr_t address = begin; address < end; address += AARCH64_INSTRUCTION_SIZE)
         write_instruction(address, &(uint32_t){BREAKPOINT});
     return true;
 }
