@@ -1,6 +1,6 @@
 #include "analysis/parallel_time.h"
 
-#include "analysis/survey_times.h"
+#include "profile/loop_times.h"
 #include "profile/scan.h"
 #include "store/own_code.h"
 
@@ -18,14 +18,11 @@ static uint64_t *sum_below(const struct survey *survey, const struct profile *pr
         is_marked[id] |= is_marked[result->stacks.items[id].parent];
         stack_ns[id] = is_marked[id] ? profile->stack_ns[id] : 0;
     }
-    AUTO_FREE struct survey_loop *loops = memory_allocate(source->loops.count, sizeof *loops);
-    AUTO_FREE struct survey_version *versions =
-        memory_allocate(source->versions.count, sizeof *versions);
-    survey_times_add(source, &(struct profile){.result = result, .stack_ns = stack_ns}, loops,
-                     versions);
+    CLEANUP(loop_times_deinit) struct loop_times times;
+    loop_times_init(&times, source, stack_ns);
     uint64_t *times_ns = memory_allocate(source->loops.count, sizeof *times_ns);
     for (size_t id = 1; id < source->loops.count; id++)
-        times_ns[id] = loops[id].time.total_ns;
+        times_ns[id] = times.loops[id].total_ns;
     return times_ns;
 }
 

@@ -1,6 +1,6 @@
 #include "analysis/survey.h"
 
-#include "analysis/survey_times.h"
+#include "profile/loop_times.h"
 
 #include <elf.h>
 #include <string.h>
@@ -18,41 +18,20 @@ void survey_deinit(struct survey *survey) {
     vector_deinit(&survey->ranking);
 }
 
-static int compare_loops(const void *left, const void *right, void *context) {
-    const struct survey_loop *loops = context;
-    uint32_t first = *(const uint32_t *)left, second = *(const uint32_t *)right;
-    int order = COMPARE(loops[second].time.self_ns, loops[first].time.self_ns);
-    if (!order)
-        order = COMPARE(loops[second].time.total_ns, loops[first].time.total_ns);
-    return order ? order : COMPARE(first, second);
-}
-
-static void rank(struct survey_loop *loops, size_t count, u32_vector *ranking) {
-    for (uint32_t id = 1; id < count; id++)
-        if (loops[id].time.total_ns)
-            vector_push(ranking, id);
-    if (ranking->count)
-        qsort_r(ranking->items, ranking->count, sizeof(uint32_t), compare_loops, loops);
-}
-
-static void number_in_order(struct survey *survey, const u32_vector *ranking) {
-    for (uint32_t i = 0; i < ranking->count; i++)
-        survey->loops[ranking->items[i]].number = i + 1;
-}
-
-static struct error *number_by_whole_run(struct survey *survey, const struct result *result) {
+static struct error *take_times(struct survey *survey, const struct profile *profile) {
     const struct source_loops *source = &survey->source;
-    struct selection everything = {0};
-    CLEANUP(profile_deinit) struct profile whole = {0};
-    TRY(profile_init(&whole, result, &everything));
-    TRY(profile_weigh(&whole));
-    AUTO_FREE struct survey_loop *loops = memory_allocate(source->loops.count, sizeof *loops);
-    AUTO_FREE struct survey_version *versions =
-        memory_allocate(source->versions.count, sizeof *versions);
-    survey_times_add(source, &whole, loops, versions);
-    CLEANUP(vector_deinit) u32_vector ranking = {0};
-    rank(loops, source->loops.count, &ranking);
-    number_in_order(survey, &ranking);
+    CLEANUP(loop_times_deinit) struct loop_times times;
+    loop_times_init(&times, source, profile->stack_ns);
+    AUTO_FREE uint32_t *numbers = memory_allocate(source->loops.count, sizeof *numbers);
+    TRY(loop_times_number(source, selection_is_partial(profile->selection) ? NULL : &times,
+                          numbers));
+    for (size_t id = 0; id < source->loops.count; id++)
+        survey->loops[id] =
+            (struct survey_loop){times.loops[id], times.nearest_ns[id], .number = numbers[id]};
+    for (size_t id = 0; id < source->versions.count; id++)
+        survey->versions[id].time = times.versions[id];
+    VECTOR_FOR_EACH (id, &times.ranking)
+        vector_push(&survey->ranking, *id);
     return NULL;
 }
 
@@ -167,7 +146,7 @@ static void find_idle_callees(struct survey *survey, const struct profile *profi
         return;
     uint64_t least_ns = IDLE_CALLEE_RATIO * sample_ns(profile->result);
     VECTOR_FOR_EACH (id, &survey->ranking) {
-        struct survey_time time = survey->loops[*id].time;
+        struct amounts time = survey->loops[*id].time;
         survey->loops[*id].has_idle_callees =
             time.total_ns >= least_ns &&
             time.total_ns - time.self_ns <= time.total_ns / IDLE_CALLEE_RATIO;
@@ -183,16 +162,12 @@ struct error *survey_init(struct survey *survey, struct profile *profile) {
     survey->versions = memory_allocate(source->versions.count, sizeof *survey->versions);
     survey->remarks = memory_allocate(source->loops.count, sizeof *survey->remarks);
     loop_remarks_find(source, survey->remarks, &survey->arena);
-    survey_times_add(source, profile, survey->loops, survey->versions);
-    rank(survey->loops, source->loops.count, &survey->ranking);
+    TRY(take_times(survey, profile));
     uint64_t telling_ns = MAX(SURVEY_TELLING_SAMPLES * sample_ns(profile->result), 1);
     for (uint32_t id = 1; id < source->loops.count; id++)
         judge(survey, id, telling_ns);
     add_up(survey, profile);
     find_idle_callees(survey, profile);
-    if (selection_is_partial(profile->selection))
-        return number_by_whole_run(survey, profile->result);
-    number_in_order(survey, &survey->ranking);
     return NULL;
 }
 

@@ -15,28 +15,21 @@ enum survey_verdict {
     VERDICT_DOUBTFUL,    /* its code could not be followed */
 };
 
-/* Self time is spent in a loop's own instructions. Total time adds its inner loops and all that it
- * calls, and counts a sample once however often the loop is on its stack. */
-struct survey_time {
-    uint64_t self_ns, total_ns;
-};
-
+/* Times are as in profile/loop_times.h. */
 struct survey_version {
-    struct survey_time time;
+    struct amounts time;
     enum version_kind kind; /* by the part that it played in this run */
     bool is_not_executed;   /* it has no sample, and its loop has enough to say so */
 };
 
 struct survey_loop {
-    struct survey_time time;
+    struct amounts time;
     uint64_t nearest_ns; /* the time in which it is the innermost loop on the stack */
     uint64_t vector_ns;  /* the self time of its vector versions */
     enum survey_verdict verdict;
     bool has_idle_callees;    /* they were seen to take next to none of its time, if it has any */
     uint32_t leading_version; /* that which the verdict is about: the hottest of its kind */
-    /* The loops that ran at all are numbered from 1, by their self time in the whole run, so that
-     * no filter or sorting changes a number. Else 0. */
-    uint32_t number;
+    uint32_t number;          /* its ID, from loop_times_number */
 };
 
 struct survey_reason {

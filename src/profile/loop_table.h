@@ -7,9 +7,7 @@
 
 struct loop_table {
     struct source_loops source;
-    /* By source loop. Those that ran count from 1, by their self time in the whole run, so that no
-     * filter or sorting changes a number. The others have 0. */
-    uint32_t *numbers;
+    uint32_t *numbers;              /* by source loop, from loop_times_number */
     struct result_function *frames; /* by source loop: how it shows in a call tree */
 };
 

@@ -84,7 +84,7 @@ static void add_versions(struct findings *findings, struct table *table, uint32_
     struct survey *survey = findings->survey;
     const struct source_loop *source = &survey->source.loops.items[loop];
     for (uint32_t i = 0, id = source->first_version; i < source->version_count; i++, id++) {
-        struct survey_time time = survey->versions[id].time;
+        struct amounts time = survey->versions[id].time;
         if (!time.total_ns && (i || survey->loops[loop].vector_ns))
             continue;
         union cell cells[OWN_COLUMNS + FINDING_COUNT] = {cell_number(time.self_ns),
