@@ -10,10 +10,7 @@ static uint32_t function_of(const struct profile *profile, uint32_t stack) {
     uint32_t chosen = result->sites.items[own.site].function;
     for (; stack && result->stacks.items[stack].location != own.location;
          stack = result->stacks.items[stack].parent) {
-        uint32_t site = result->locations.items[result->stacks.items[stack].location].site;
-        while (result->sites.items[site].host)
-            site = result->sites.items[site].host;
-        uint32_t function = result->sites.items[site].function;
+        uint32_t function = result->sites.items[result_stack_owner_site(result, stack)].function;
         if (own_code_is_mpi(result->modules.items[result->functions.items[function].module].name))
             chosen = function;
     }

@@ -1,11 +1,12 @@
 #include "analysis/advice.h"
 
 #include "analysis/allocation_advice.h"
+#include "analysis/data_advice.h"
 #include "analysis/event_advice.h"
 #include "analysis/io_advice.h"
+#include "analysis/loop_advice.h"
 #include "analysis/mpi_advice.h"
 #include "analysis/quality.h"
-#include "analysis/loop_advice.h"
 #include "analysis/survey_advice.h"
 #include "analysis/threading_advice.h"
 #include "base/file.h"
@@ -189,16 +190,16 @@ static advice_rule *const rules[] = {
     allocations_advise_on_churn,
     advise_on_system_time,
     advise_on_allocation,
-    data_objects_advise,
+    data_advise,
     loop_advise_on_threads,
-survey_advise_on_scalar_loops,
+    survey_advise_on_scalar_loops,
     survey_advise_on_isa,
-loop_advise_on_roofs,
-loop_advise_on_dependences,
-loop_advise_on_short_trips,
+    loop_advise_on_roofs,
+    loop_advise_on_dependences,
+    loop_advise_on_short_trips,
     advise_on_dominance,
     advise_on_flatness,
-loop_advise_on_next_analyses,
+    loop_advise_on_next_analyses,
 };
 
 void advice_init(struct advice *advice, const struct overview *overview) {

@@ -20,6 +20,8 @@ struct advice {
 void advice_init(struct advice *advice, const struct overview *overview);
 void advice_deinit(struct advice *advice);
 
+typedef void advice_rule(struct advice *advice, const struct overview *overview);
+
 /* For rules. The texts must outlive the advice. */
 void advice_add(struct advice *advice, const char *finding, const char *evidence, const char *next);
 /* The CPU time in code that is known to be compiled without optimization. */

@@ -24,15 +24,13 @@ static void add_row(struct allocation_amount *amount, const struct sample *row) 
 static struct error *add_kind(struct allocations *allocations, struct classifier *classifier,
                               struct map *processes, enum allocation_kind kind) {
     const struct profile *profile = classifier->profile;
-    CLEANUP(scan_end) struct scan scan = scan_begin_series(profile, series_of[kind], SCAN_ALL_COLUMNS);
+    CLEANUP(scan_end)
+    struct scan scan = scan_begin_series(profile, series_of[kind], SCAN_ALL_COLUMNS);
     while (!scan_is_done(&scan)) {
         TRY(scan_next(&scan));
         for (size_t i = 0; i < scan.count; i++) {
             struct sample row = scan_row(&scan, i);
-            struct own_frame own = profile_own_frame(profile, row.stack);
-            struct subject subject = {own.location, own.site};
-            for (enum sample_column column = SAMPLE_WEIGHT; column < SAMPLE_COLUMN_COUNT; column++)
-                subject.columns[column] = sample_get(&row, column);
+            struct subject subject = subject_at_own_frame(&scan, i);
             uint32_t class = classifier_add(classifier, &subject);
             if (class > allocations->groups.count)
                 vector_push(&allocations->groups, (struct allocation_group){subject});
@@ -46,7 +44,8 @@ static struct error *add_kind(struct allocations *allocations, struct classifier
 
 static struct error *find_peak_resident(struct allocations *allocations,
                                         const struct profile *profile) {
-    CLEANUP(scan_end) struct scan scan = scan_begin_series(profile, SERIES_FOOTPRINT, SCAN_ALL_COLUMNS);
+    CLEANUP(scan_end)
+    struct scan scan = scan_begin_series(profile, SERIES_FOOTPRINT, SCAN_ALL_COLUMNS);
     while (!scan_is_done(&scan)) {
         TRY(scan_next(&scan));
         for (size_t i = 0; i < scan.count; i++) {

@@ -4,34 +4,25 @@
 #include "profile/call_graph.h"
 #include "profile/filter.h"
 
-#include <string.h>
-
 bool call_counts_exist(const struct result *result) {
     return sample_block_has_series(result, SERIES_CALLS);
 }
 
 bool call_counts_follow_selection(const struct profile *profile) {
-    static const char *const finer_keys[] = {FILTER_WITHIN, "source-line", "address", "loop",
-                                             "basic-block"};
+    static const enum key_id finer_keys[] = {KEY_SOURCE_LINE, KEY_ADDRESS, KEY_LOOP,
+                                             KEY_BASIC_BLOCK};
     for (enum sample_column column = SAMPLE_CPU; column < SAMPLE_COLUMN_COUNT; column++)
         if (profile->passes[column])
             return false;
-    VECTOR_FOR_EACH (filter, &profile->selection->filters)
-        for (size_t i = 0; i < COUNT_OF(finer_keys); i++)
-            if (strncasecmp(*filter, finer_keys[i], strlen(finer_keys[i])) == 0)
-                return false;
-    return true;
-}
-
-uint32_t call_counts_callee_site(const struct result *result, uint32_t stack) {
-    uint32_t site = result->locations.items[result->stacks.items[stack].location].site;
-    while (result->sites.items[site].host)
-        site = result->sites.items[site].host;
-    return site;
+    for (size_t i = 0; i < COUNT_OF(finer_keys); i++)
+        if (filter_uses(profile->selection, finer_keys[i], false))
+            return false;
+    return !filter_uses(profile->selection, KEY_FUNCTION, true) &&
+           !filter_uses(profile->selection, KEY_LOOP, true);
 }
 
 static uint32_t callee_of(const struct result *result, uint32_t stack) {
-    return result->sites.items[call_counts_callee_site(result, stack)].function;
+    return result->sites.items[result_stack_owner_site(result, stack)].function;
 }
 
 static uint32_t caller_of(const struct profile *profile, uint32_t stack, uint32_t callee) {
@@ -86,7 +77,8 @@ static struct error *mark_counted(struct call_counts *counts, const struct profi
 
 static struct error *add_calls(struct call_counts *counts, const struct profile *profile,
                                struct map *places) {
-    CLEANUP(scan_end) struct scan scan = scan_begin_series(profile, SERIES_CALLS, CALL_COUNTS_COLUMNS);
+    CLEANUP(scan_end)
+    struct scan scan = scan_begin_series(profile, SERIES_CALLS, CALL_COUNTS_COLUMNS);
     while (!scan_is_done(&scan)) {
         TRY(scan_next(&scan));
         for (size_t i = 0; i < scan.count; i++) {

@@ -3,7 +3,7 @@
 
 #include "profile/scan.h"
 
-#define CALL_COUNTS_COLUMNS \
+#define CALL_COUNTS_COLUMNS                                                                        \
     (SCAN_COLUMN(SAMPLE_STACK) | SCAN_COLUMN(SAMPLE_VALUE) | SCAN_COLUMN(SAMPLE_VALUE_HIGH))
 
 struct counted_function {
@@ -42,6 +42,3 @@ MUST_USE struct error *call_counts_sum(const struct profile *profile, uint64_t *
 static inline bool call_counts_stack_passes(const struct profile *profile, uint32_t stack) {
     return stack && (!profile->passes[SAMPLE_STACK] || profile->passes[SAMPLE_STACK][stack]);
 }
-
-/* The site of the function that a row with this stack counts. */
-uint32_t call_counts_callee_site(const struct result *result, uint32_t stack);

@@ -17,7 +17,7 @@ struct error *call_groups_check(const struct key_list *keys) {
 
 static struct subject subject_of(const struct result *result, struct sample row) {
     return (struct subject){result->stacks.items[row.stack].location,
-                            call_counts_callee_site(result, row.stack),
+                            result_stack_owner_site(result, row.stack),
                             {[SAMPLE_THREAD] = row.thread}};
 }
 

@@ -24,7 +24,3 @@ void data_objects_deinit(struct data_objects *data);
 bool data_objects_is_memory(const struct result *result, uint32_t id);
 /* The function that allocated it; empty if there is none. */
 const char *data_objects_allocator(const struct result *result, uint32_t id);
-
-struct advice;
-struct overview;
-void data_objects_advise(struct advice *advice, const struct overview *overview);

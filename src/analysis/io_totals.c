@@ -30,26 +30,24 @@ static void add_row(struct io_sums *sums, const struct sample *row) {
     sums->time_ns += row->weight_ns;
 }
 
-static void take_row(struct io_totals *totals, const struct profile *profile,
-                     struct classifier *classes, const struct sample *row) {
-    const struct result_object *file = &profile->result->objects.items[row->object];
+static void take_row(struct io_totals *totals, struct classifier *classes, const struct scan *scan,
+                     size_t index) {
+    struct sample row = scan_row(scan, index);
+    const struct result_object *file = &scan->profile->result->objects.items[row.object];
     if (strcmp(file->kind, FILE_KIND_UNSEEN) == 0) {
-        add_row(&totals->unseen, row);
+        add_row(&totals->unseen, &row);
         return;
     }
-    struct own_frame frame = profile_own_frame(profile, row->stack);
-    struct subject subject = {frame.location, frame.site};
-    for (enum sample_column column = SAMPLE_WEIGHT; column < SAMPLE_COLUMN_COUNT; column++)
-        subject.columns[column] = sample_get(row, column);
+    struct subject subject = subject_at_own_frame(scan, index);
     uint32_t class = classifier_add(classes, &subject);
     if (class > totals->groups.count)
         vector_push(&totals->groups, (struct io_group){subject});
     struct io_group *group = &totals->groups.items[class - 1];
-    add_row(&group->sums, row);
-    add_row(&totals->all, row);
+    add_row(&group->sums, &row);
+    add_row(&totals->all, &row);
     if (io_totals_is_storage(file)) {
-        add_row(&totals->storage, row);
-        group->storage_ns += row->weight_ns;
+        add_row(&totals->storage, &row);
+        group->storage_ns += row.weight_ns;
     }
 }
 
@@ -67,10 +65,8 @@ struct error *io_totals_init(struct io_totals *totals, const struct profile *pro
     CLEANUP(scan_end) struct scan scan = scan_begin_series(profile, SERIES_IO, SCAN_ALL_COLUMNS);
     while (!scan_is_done(&scan)) {
         TRY(scan_next(&scan));
-        for (size_t i = 0; i < scan.count; i++) {
-            struct sample row = scan_row(&scan, i);
-            take_row(totals, profile, &classes, &row);
-        }
+        for (size_t i = 0; i < scan.count; i++)
+            take_row(totals, &classes, &scan, i);
     }
     vector_sort(&totals->groups, compare_groups);
     return NULL;

@@ -1,6 +1,6 @@
 #include "analysis/mpi_pending.h"
 
-#include "analysis/mpi_waits.h"
+#include "analysis/mpi_totals.h"
 #include "base/map.h"
 #include "profile/scan.h"
 
@@ -26,10 +26,8 @@ const char *mpi_pending_state_name(enum mpi_pending_state state) {
 
 static void add_item(struct gatherer *gatherer, uint32_t stack, struct mpi_pending_item item) {
     const struct result *result = gatherer->profile->result;
-    const struct result_process *process =
-        &result->processes.items[result->threads.items[item.thread].process];
     uint64_t end_ns = result->threads.items[item.thread].end_ns;
-    item.rank = process->rank ? result->ranks.items[process->rank].number : TRACE_ANY;
+    item.rank = mpi_thread_rank(result, item.thread);
     item.site = profile_own_frame(gatherer->profile, stack).site;
     item.age_ns = end_ns - MIN(end_ns, item.since_ns);
     vector_push(&gatherer->pending->items, item);
@@ -49,7 +47,7 @@ static struct error *add_calls(struct gatherer *gatherer) {
     for (uint32_t thread = 1; thread < profile->result->threads.count; thread++) {
         const struct sample *row = &last[thread];
         struct trace_call call = {.thread = thread, .stack = row->stack, .function = row->object};
-        if (row->count && mpi_waits_selects(profile, &call))
+        if (row->count && mpi_call_passes(profile, &call))
             add_item(gatherer, row->stack,
                      (struct mpi_pending_item){MPI_PENDING_IN_CALL, 0, thread, row->object, 0,
                                                row->peer - 1, row->value - 1, .count = 1,
@@ -59,24 +57,22 @@ static struct error *add_calls(struct gatherer *gatherer) {
     return NULL;
 }
 
-static uint32_t number(struct map *map, uint32_t high, uint32_t low) {
-    return map_intern(map, map_pair(high, low), (uint32_t)map->count + 1);
-}
-
 static void take_unmatched(void *context, const struct trace_unmatched *unmatched) {
     struct gatherer *gatherer = context;
     struct mpi_pending *pending = gatherer->pending;
     const struct trace_call *call = &unmatched->side->start;
-    if (!mpi_waits_selects(gatherer->profile, call))
+    if (!mpi_call_passes(gatherer->profile, call))
         return;
     enum mpi_pending_state state = MPI_PENDING_NOT_RECEIVED;
     if (unmatched->kind != TRACE_SEND)
         state = unmatched->kind == TRACE_RECEIVE ? MPI_PENDING_NOT_SENT : MPI_PENDING_NOTHING_CAME;
     if (unmatched->peer != TRACE_ANY && !map_get(&gatherer->traced_ranks, unmatched->peer))
         state = MPI_PENDING_PEER_MISSING;
-    uint32_t place = number(&gatherer->places, call->stack, call->function);
-    uint32_t origin = number(&gatherer->origins, place * TRACE_KIND_COUNT + state, call->thread);
-    size_t index = pending->call_count + number(&gatherer->items, origin, unmatched->peer) - 1;
+    uint32_t place = map_number(&gatherer->places, map_pair(call->stack, call->function));
+    uint32_t origin =
+        map_number(&gatherer->origins, map_pair(place * TRACE_KIND_COUNT + state, call->thread));
+    size_t index =
+        pending->call_count + map_number(&gatherer->items, map_pair(origin, unmatched->peer)) - 1;
     if (index == pending->items.count)
         add_item(gatherer, call->stack,
                  (struct mpi_pending_item){state, 0, call->thread, call->function, 0,

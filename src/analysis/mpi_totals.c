@@ -32,14 +32,19 @@ enum mpi_kind mpi_kind_of(const struct result_object *function) {
     return kind;
 }
 
-bool mpi_call_is_selected(const struct profile *profile, uint32_t thread,
-                          const struct trace_event *call) {
+bool mpi_call_passes(const struct profile *profile, const struct trace_call *call) {
     const bool *threads = profile->passes[SAMPLE_THREAD], *objects = profile->passes[SAMPLE_OBJECT];
+    const bool *stacks =
+        profile->wait_passes ? profile->wait_passes : profile->passes[SAMPLE_STACK];
+    return (!threads || threads[call->thread]) && (!stacks || stacks[call->stack]) &&
+           (!objects || objects[call->function]);
+}
+
+bool mpi_call_is_selected(const struct profile *profile, const struct trace_call *call) {
     const struct selection *selection = profile->selection;
     return call->begin_ns >= selection->from_ns &&
            (!selection->to_ns || call->begin_ns < selection->to_ns) &&
-           (!threads || threads[thread]) && (!objects || objects[call->function]) &&
-           (!profile->wait_passes || profile->wait_passes[call->stack]);
+           mpi_call_passes(profile, call);
 }
 
 static struct mpi_amount read_amount(const struct scan *scan, size_t index) {
@@ -193,7 +198,7 @@ static void tally_deinit(struct tally *tally) {
 }
 
 static uint32_t index_of(struct map *map, uint32_t high, uint32_t low) {
-    return map_intern(map, map_pair(high, low), (uint32_t)map->count + 1) - 1;
+    return map_number(map, map_pair(high, low)) - 1;
 }
 
 static uint32_t find_row(struct tally *tally, const struct subject *subject) {
@@ -210,13 +215,7 @@ static uint32_t find_row(struct tally *tally, const struct subject *subject) {
 }
 
 static void add_calls(struct tally *tally, const struct scan *scan, size_t index) {
-    struct subject subject = {0};
-    for (size_t column = 0; column < SAMPLE_COLUMN_COUNT; column++)
-        if (scan->wanted & SCAN_COLUMN(column))
-            subject.columns[column] = scan->columns[column][index];
-    struct own_frame frame = profile_own_frame(tally->profile, subject.columns[SAMPLE_STACK]);
-    subject.location = frame.location;
-    subject.site = frame.site;
+    struct subject subject = subject_at_own_frame(scan, index);
     uint32_t row = find_row(tally, &subject);
     struct mpi_amount amount = read_amount(scan, index);
     mpi_amount_add(&tally->functions->functions.items[row].calls, amount);

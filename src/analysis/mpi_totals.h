@@ -3,7 +3,7 @@
 #pragma once
 
 #include "profile/key.h"
-#include "store/trace.h"
+#include "trace/match.h"
 
 #define MPI_NO_RANK UINT32_MAX
 
@@ -42,9 +42,10 @@ bool mpi_totals_exist(const struct result *result);
 /* Or MPI_NO_RANK. */
 uint32_t mpi_thread_rank(const struct result *result, uint32_t thread);
 
-/* Whether the filters let this call of a trace pass, by the rules that hold for the totals. */
-bool mpi_call_is_selected(const struct profile *profile, uint32_t thread,
-                          const struct trace_event *call);
+/* Whether the filters let this call of a trace pass, but for that of time. */
+bool mpi_call_passes(const struct profile *profile, const struct trace_call *call);
+/* With that of time too, which like the totals goes by a call's beginning. */
+bool mpi_call_is_selected(const struct profile *profile, const struct trace_call *call);
 
 /* Where several threads of a rank call MPI at once, its time in MPI may exceed its elapsed time. */
 struct mpi_rank {

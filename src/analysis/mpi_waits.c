@@ -1,6 +1,7 @@
 #include "analysis/mpi_waits.h"
 
 #include "analysis/activity.h"
+#include "analysis/mpi_totals.h"
 #include "base/map.h"
 
 struct wait {
@@ -45,18 +46,14 @@ bool mpi_waits_apply(const struct result *result) {
     return result_number(result, FACT_TRACE_EVENTS);
 }
 
-static uint32_t number(struct map *map, uint32_t high, uint32_t low) {
-    return map_intern(map, map_pair(high, low), (uint32_t)map->count + 1);
-}
-
 static uint32_t find_group(struct finder *finder, const struct wait *wait) {
     const struct trace_call *call = &wait->call;
     uint32_t site = profile_own_frame(finder->profile, call->stack).site;
-    uint32_t place =
-        number(&finder->places, site, finder->profile->object_namesakes[call->function]);
-    uint32_t waiter =
-        number(&finder->waiters, place * MPI_PATTERN_COUNT + wait->pattern, call->rank);
-    uint32_t group = number(&finder->groups, waiter, wait->culprit_rank) - 1;
+    uint32_t place = map_number(&finder->places,
+                                map_pair(site, finder->profile->object_namesakes[call->function]));
+    uint32_t waiter = map_number(&finder->waiters,
+                                 map_pair(place * MPI_PATTERN_COUNT + wait->pattern, call->rank));
+    uint32_t group = map_number(&finder->groups, map_pair(waiter, wait->culprit_rank)) - 1;
     if (group == finder->waits->groups.count)
         vector_push(
             &finder->waits->groups,
@@ -66,7 +63,7 @@ static uint32_t find_group(struct finder *finder, const struct wait *wait) {
 }
 
 static uint64_t *blame_of(struct finder *finder, uint32_t group, uint32_t function) {
-    uint32_t index = number(&finder->blames, group, function) - 1;
+    uint32_t index = map_number(&finder->blames, map_pair(group, function)) - 1;
     if (index == finder->blame_ns.count)
         vector_push(&finder->blame_ns, 0);
     return &finder->blame_ns.items[index];
@@ -93,19 +90,11 @@ static void blame(struct finder *finder, uint32_t index, uint32_t thread, uint64
     }
 }
 
-bool mpi_waits_selects(const struct profile *profile, const struct trace_call *call) {
-    const bool *threads = profile->passes[SAMPLE_THREAD], *objects = profile->passes[SAMPLE_OBJECT];
-    const bool *stacks =
-        profile->wait_passes ? profile->wait_passes : profile->passes[SAMPLE_STACK];
-    return (!threads || threads[call->thread]) && (!stacks || stacks[call->stack]) &&
-           (!objects || objects[call->function]);
-}
-
 static void count_wait(struct finder *finder, const struct wait *wait) {
     const struct selection *selection = finder->profile->selection;
     uint64_t begin_ns = MAX(wait->call.begin_ns, selection->from_ns);
     uint64_t end_ns = MIN(wait->until_ns, selection->to_ns ? selection->to_ns : UINT64_MAX);
-    if (begin_ns >= end_ns || !mpi_waits_selects(finder->profile, &wait->call))
+    if (begin_ns >= end_ns || !mpi_call_passes(finder->profile, &wait->call))
         return;
     struct mpi_waits *waits = finder->waits;
     uint32_t group = find_group(finder, wait);

@@ -40,9 +40,6 @@ struct mpi_waits {
 /* Whether the result has a trace. */
 bool mpi_waits_apply(const struct result *result);
 
-/* Whether a call passes the filters, but for that of time. */
-bool mpi_waits_selects(const struct profile *profile, const struct trace_call *call);
-
 /* Reads the whole trace, at several million events a second. Filters judge the call that waited,
  * and the time filter cuts waits to size. Release the waits even if this fails. */
 MUST_USE struct error *mpi_waits_init(struct mpi_waits *waits, const struct profile *profile);

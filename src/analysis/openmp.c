@@ -17,7 +17,7 @@ struct tally {
     double team_ns; /* the elapsed time, weighted by the size of the team */
 };
 
-struct survey {
+struct census {
     const struct profile *profile;
     uint64_t from_ns, to_ns;
     struct tally *tallies; /* by the first object of each name */
@@ -26,13 +26,13 @@ struct survey {
     VECTOR(struct stretch) stretches;
 };
 
-typedef void row_reader(struct survey *survey, const struct sample *row);
+typedef void row_reader(struct census *census, const struct sample *row);
 
-static void survey_deinit(struct survey *survey) {
+static void census_deinit(struct census *census) {
 
-    free(survey->tallies);
-    free(survey->has_regions);
-    vector_deinit(&survey->stretches);
+    free(census->tallies);
+    free(census->has_regions);
+    vector_deinit(&census->stretches);
 }
 
 static bool has_regions(const struct result *result) {
@@ -43,11 +43,11 @@ static bool has_regions(const struct result *result) {
 }
 
 /* `ignored` is the set of the columns whose filters do not apply. */
-static struct error *read_rows(struct survey *survey, enum series series, unsigned ignored,
+static struct error *read_rows(struct census *census, enum series series, unsigned ignored,
                                row_reader *read) {
     CLEANUP(scan_end)
     struct scan scan = scan_begin_series(
-        survey->profile, series,
+        census->profile, series,
         SCAN_COLUMN(SAMPLE_TIME) | SCAN_COLUMN(SAMPLE_THREAD) | SCAN_COLUMN(SAMPLE_REGION) |
             SCAN_COLUMN(SAMPLE_OBJECT) | SCAN_COLUMN(SAMPLE_COUNT) | SCAN_COLUMN(SAMPLE_VALUE));
     scan.filtered &= ~ignored;
@@ -55,46 +55,46 @@ static struct error *read_rows(struct survey *survey, enum series series, unsign
         TRY(scan_next(&scan));
         for (size_t i = 0; i < scan.count; i++) {
             struct sample row = scan_row(&scan, i);
-            row.region = survey->profile->object_namesakes[row.region];
+            row.region = census->profile->object_namesakes[row.region];
             if (row.region)
-                read(survey, &row);
+                read(census, &row);
         }
     }
     return NULL;
 }
 
-static uint32_t process_of(const struct survey *survey, const struct sample *row) {
-    return survey->profile->result->threads.items[row->thread].process;
+static uint32_t process_of(const struct census *census, const struct sample *row) {
+    return census->profile->result->threads.items[row->thread].process;
 }
 
-static void read_instance(struct survey *survey, const struct sample *row) {
-    survey->has_regions[process_of(survey, row)] = true;
+static void read_instance(struct census *census, const struct sample *row) {
+    census->has_regions[process_of(census, row)] = true;
     if (!row->value)
         return;
-    struct tally *tally = &survey->tallies[row->region];
+    struct tally *tally = &census->tallies[row->region];
     tally->costs.instances += row->count;
     tally->costs.elapsed_ns += row->weight_ns;
     tally->costs.threads = MAX(tally->costs.threads, row->value);
     tally->team_ns += (double)row->weight_ns * row->value;
-    survey->outermost_ns += row->object ? 0 : row->weight_ns;
+    census->outermost_ns += row->object ? 0 : row->weight_ns;
 }
 
-static void read_stretch(struct survey *survey, const struct sample *row) {
-    uint32_t process = process_of(survey, row);
-    if (row->value && !row->object && survey->has_regions[process])
-        vector_push(&survey->stretches,
+static void read_stretch(struct census *census, const struct sample *row) {
+    uint32_t process = process_of(census, row);
+    if (row->value && !row->object && census->has_regions[process])
+        vector_push(&census->stretches,
                     (struct stretch){process, row->thread, row->time_ns, row->weight_ns});
 }
 
-static void read_wait(struct survey *survey, const struct sample *row) {
-    struct openmp_costs *costs = &survey->tallies[row->region].costs;
-    uint32_t role = survey->profile->result->objects.items[row->object].role;
+static void read_wait(struct census *census, const struct sample *row) {
+    struct openmp_costs *costs = &census->tallies[row->region].costs;
+    uint32_t role = census->profile->result->objects.items[row->object].role;
     costs->imbalance_ns += role == ROLE_BARRIER ? row->weight_ns : 0;
     costs->lock_wait_ns += role == ROLE_LOCK ? row->weight_ns : 0;
 }
 
-static void read_sample(struct survey *survey, const struct sample *row) {
-    struct openmp_costs *costs = &survey->tallies[row->region].costs;
+static void read_sample(struct census *census, const struct sample *row) {
+    struct openmp_costs *costs = &census->tallies[row->region].costs;
     costs->cpu_ns += row->weight_ns;
     costs->spin_ns += row->object ? row->weight_ns : 0;
 }
@@ -107,19 +107,19 @@ static int compare_stretches(const void *left, const void *right) {
 }
 
 /* The time in which a process had any region open, summed over the processes. */
-static uint64_t measure_parallel_time(struct survey *survey) {
+static uint64_t measure_parallel_time(struct census *census) {
     /* Rows of merged instances overlap, though a thread's instances do not. */
     AUTO_FREE uint64_t *ends_ns =
-        memory_allocate(survey->profile->result->threads.count, sizeof *ends_ns);
-    vector_sort(&survey->stretches, compare_stretches);
-    VECTOR_FOR_EACH (stretch, &survey->stretches) {
+        memory_allocate(census->profile->result->threads.count, sizeof *ends_ns);
+    vector_sort(&census->stretches, compare_stretches);
+    VECTOR_FOR_EACH (stretch, &census->stretches) {
         stretch->begin_ns = MAX(stretch->begin_ns, ends_ns[stretch->thread]);
         ends_ns[stretch->thread] = stretch->begin_ns + stretch->duration_ns;
     }
-    vector_sort(&survey->stretches, compare_stretches);
+    vector_sort(&census->stretches, compare_stretches);
     uint64_t parallel_ns = 0, covered_ns = 0;
     uint32_t process = 0;
-    VECTOR_FOR_EACH (stretch, &survey->stretches) {
+    VECTOR_FOR_EACH (stretch, &census->stretches) {
         uint64_t begin_ns = MAX(stretch->begin_ns, stretch->process == process ? covered_ns : 0);
         covered_ns = MAX(begin_ns, stretch->begin_ns + stretch->duration_ns);
         parallel_ns += covered_ns - begin_ns;
@@ -128,8 +128,8 @@ static uint64_t measure_parallel_time(struct survey *survey) {
     return parallel_ns;
 }
 
-static void measure_processes(struct openmp *openmp, struct survey *survey) {
-    const struct result *result = survey->profile->result;
+static void measure_processes(struct openmp *openmp, struct census *census) {
+    const struct result *result = census->profile->result;
     AUTO_FREE struct life {
         uint64_t begin_ns, end_ns;
     } *lives = memory_allocate(result->processes.count, sizeof *lives);
@@ -140,15 +140,15 @@ static void measure_processes(struct openmp *openmp, struct survey *survey) {
     }
     uint64_t recorded_ns = 0;
     for (size_t process = 0; process < result->processes.count; process++) {
-        if (!survey->has_regions[process])
+        if (!census->has_regions[process])
             continue;
         openmp->processes++;
-        recorded_ns += pauses_recorded_ns(result, MAX(lives[process].begin_ns, survey->from_ns),
-                                          MIN(lives[process].end_ns, survey->to_ns));
+        recorded_ns += pauses_recorded_ns(result, MAX(lives[process].begin_ns, census->from_ns),
+                                          MIN(lives[process].end_ns, census->to_ns));
     }
     if (!openmp->processes)
         return;
-    uint64_t parallel_ns = measure_parallel_time(survey);
+    uint64_t parallel_ns = measure_parallel_time(census);
     openmp->recorded_ns = recorded_ns / openmp->processes;
     openmp->serial_ns = (recorded_ns - MIN(parallel_ns, recorded_ns)) / openmp->processes;
     openmp->gain_ns = openmp->total.gain_ns / openmp->processes;
@@ -186,23 +186,23 @@ struct error *openmp_init(struct openmp *openmp, const struct profile *profile) 
     *openmp = (struct openmp){0};
     const struct result *result = profile->result;
     const struct selection *selection = profile->selection;
-    CLEANUP(survey_deinit)
-    struct survey survey = {profile, selection->from_ns,
+    CLEANUP(census_deinit)
+    struct census census = {profile, selection->from_ns,
                             selection->to_ns ? selection->to_ns : UINT64_MAX};
     if (!has_regions(result))
         return NULL;
-    survey.tallies = memory_allocate(result->objects.count, sizeof *survey.tallies);
-    survey.has_regions = memory_allocate(result->processes.count, sizeof(bool));
-    TRY(read_rows(&survey, SERIES_REGIONS, 0, read_instance));
+    census.tallies = memory_allocate(result->objects.count, sizeof *census.tallies);
+    census.has_regions = memory_allocate(result->processes.count, sizeof(bool));
+    TRY(read_rows(&census, SERIES_REGIONS, 0, read_instance));
     /* A region that the filters leave out is not serial time. */
-    TRY(read_rows(&survey, SERIES_REGIONS, ~SCAN_COLUMN(SAMPLE_TIME), read_stretch));
-    TRY(read_rows(&survey, SERIES_WAITS, 0, read_wait));
-    TRY(read_rows(&survey, SERIES_SAMPLES, 0, read_sample));
+    TRY(read_rows(&census, SERIES_REGIONS, ~SCAN_COLUMN(SAMPLE_TIME), read_stretch));
+    TRY(read_rows(&census, SERIES_WAITS, 0, read_wait));
+    TRY(read_rows(&census, SERIES_SAMPLES, 0, read_sample));
     for (size_t id = 1; id < result->objects.count; id++)
-        add_region(openmp, result, id, &survey.tallies[id]);
+        add_region(openmp, result, id, &census.tallies[id]);
     vector_sort(&openmp->regions, compare_regions);
-    openmp->total.elapsed_ns = survey.outermost_ns;
-    measure_processes(openmp, &survey);
+    openmp->total.elapsed_ns = census.outermost_ns;
+    measure_processes(openmp, &census);
     return NULL;
 }
 

@@ -116,10 +116,8 @@ struct snapshot_stack *snapshot_stacks_judge(const struct result *result) {
         memory_allocate(result->functions.count, sizeof *traits);
     for (size_t id = 1; id < result->stacks.count; id++) {
         const struct result_stack *row = &result->stacks.items[id];
-        uint32_t site = result->locations.items[row->location].site;
-        while (result->sites.items[site].host)
-            site = result->sites.items[site].host;
-        uint32_t function = result->sites.items[site].function;
+        uint32_t function =
+            result->sites.items[result_stack_owner_site(result, (uint32_t)id)].function;
         if (!traits[function].is_known)
             traits[function] = judge_function(result, function);
         uint32_t marker = result->functions.items[function].marker;

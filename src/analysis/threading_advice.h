@@ -3,8 +3,6 @@
 
 #include "analysis/advice.h"
 
-typedef void advice_rule(struct advice *advice, const struct overview *overview);
-
 advice_rule threading_advise_on_deadlock, threading_advise_on_contention,
     threading_advise_on_oversubscription, threading_advise_on_preemption,
     threading_advise_on_imbalance, threading_advise_on_serial_time, threading_advise_on_waiting,

@@ -51,15 +51,6 @@ static bool contend(struct site_contest *contest, uint32_t group, uint32_t site,
     return contest->best_ns.items[group] == sum_ns;
 }
 
-static struct subject read_subject(const struct scan *scan, size_t index) {
-    struct own_frame frame = profile_own_frame(scan->profile, scan->columns[SAMPLE_STACK][index]);
-    struct subject subject = {frame.location, frame.site};
-    for (size_t column = 0; column < SAMPLE_COLUMN_COUNT; column++)
-        if (scan->wanted & SCAN_COLUMN(column))
-            subject.columns[column] = scan->columns[column][index];
-    return subject;
-}
-
 static uint32_t find_family(struct tally *tally, const struct subject *subject) {
     uint32_t class = classifier_add(&tally->family_classes, subject);
     vector_resize(&tally->families, MAX(tally->families.count, class));
@@ -123,7 +114,7 @@ static struct error *add_rows(struct tally *tally, enum measure_id measure,
     while (!scan_is_done(&scan)) {
         TRY(scan_next(&scan));
         for (size_t i = 0; i < scan.count; i++) {
-            struct subject subject = read_subject(&scan, i);
+            struct subject subject = subject_at_own_frame(&scan, i);
             add(tally, &subject);
         }
     }

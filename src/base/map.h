@@ -26,6 +26,11 @@ void map_set(struct map *map, uint64_t key, uint32_t value);
 uint32_t map_intern(struct map *map, uint64_t key, uint32_t fresh);
 void map_remove(struct map *map, uint64_t key);
 
+/* Numbers keys 1, 2, 3, ... as they first come, in a map that gets no others. */
+static inline uint32_t map_number(struct map *map, uint64_t key) {
+    return map_intern(map, key, (uint32_t)map->count + 1);
+}
+
 static inline uint64_t map_pair(uint32_t high, uint32_t low) {
     return (uint64_t)high << 32 | low;
 }

@@ -179,7 +179,9 @@ static void write_call(struct rank_writer *writer, struct lane *lane) {
     const struct profile *profile = writer->archive->profile;
     if (profile->selection->to_ns && first->begin_ns >= profile->selection->to_ns)
         lane->has_next = false;
-    if (!mpi_call_is_selected(profile, lane->cursor.thread, first))
+    struct trace_call call = {first->begin_ns, first->end_ns, lane->cursor.thread,
+                              writer->rank,    first->stack,  first->function};
+    if (!mpi_call_is_selected(profile, &call))
         return;
     OTF2_RegionRef region = otf2_definitions_function(writer->archive, first)->region - 1;
     lane->time_ns = MAX(lane->time_ns, first->begin_ns);

@@ -13,10 +13,8 @@ struct flow_writer {
 };
 
 static bool is_selected(const struct flow_writer *writer, const struct trace_call *call) {
-    struct trace_event event = {call->begin_ns, call->end_ns, .stack = call->stack,
-                                .function = call->function};
     return call->thread && !ferror(writer->tracks->events->out) &&
-           mpi_call_is_selected(writer->profile, call->thread, &event);
+           mpi_call_is_selected(writer->profile, call);
 }
 
 static void write_call(void *context, const struct trace_call *call,

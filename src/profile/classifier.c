@@ -8,16 +8,12 @@ void classifier_deinit(struct classifier *classifier) {
     }
 }
 
-static uint32_t number(struct map *map, uint64_t key) {
-    return map_intern(map, key, (uint32_t)map->count + 1);
-}
-
 uint32_t classifier_add(struct classifier *classifier, const struct subject *subject) {
     uint32_t class = 1;
     for (size_t i = 0; i < classifier->keys.count; i++) {
         uint64_t identity = classifier->keys.keys[i]->identify(classifier->profile, subject);
-        uint32_t value = number(&classifier->values[i], identity);
-        class = i ? number(&classifier->prefixes[i], map_pair(class, value)) : value;
+        uint32_t value = map_number(&classifier->values[i], identity);
+        class = i ? map_number(&classifier->prefixes[i], map_pair(class, value)) : value;
     }
     if (class > classifier->examples.count)
         vector_push(&classifier->examples, *subject);

@@ -2,7 +2,7 @@
 
 #include "base/map.h"
 #include "base/spelling.h"
-#include "profile/key.h"
+#include "base/text.h"
 #include "profile/lookup.h"
 #include "profile/loop_keys.h"
 #include "profile/scan.h"
@@ -69,6 +69,15 @@ static struct error *parse_filters(const struct selection *selection, filter_vec
 struct error *filter_check(const struct selection *selection) {
     CLEANUP(vector_deinit) filter_vector filters = {0};
     return parse_filters(selection, &filters);
+}
+
+bool filter_uses(const struct selection *selection, enum key_id key, bool whole_stack) {
+    CLEANUP(vector_deinit) filter_vector filters = {0};
+    error_destroy(parse_filters(selection, &filters));
+    VECTOR_FOR_EACH (filter, &filters)
+        if (filter->key == &key_table[key] && filter->whole_stack == whole_stack)
+            return true;
+    return false;
 }
 
 static unsigned judge_subject(struct judge *judge, const struct subject *subject) {

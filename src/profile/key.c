@@ -7,11 +7,23 @@
 #include "profile/lookup.h"
 #include "profile/loop_keys.h"
 #include "profile/loop_table.h"
+#include "profile/scan.h"
 #include "profile/task_keys.h"
 #include "profile/wait_keys.h"
 
 #include <ctype.h>
 #include <string.h>
+
+struct subject subject_at_own_frame(const struct scan *scan, size_t index) {
+    struct subject subject = {0};
+    for (size_t column = 0; column < SAMPLE_COLUMN_COUNT; column++)
+        if (scan->wanted & SCAN_COLUMN(column))
+            subject.columns[column] = scan->columns[column][index];
+    struct own_frame frame = profile_own_frame(scan->profile, subject.columns[SAMPLE_STACK]);
+    subject.location = frame.location;
+    subject.site = frame.site;
+    return subject;
+}
 
 static const struct result_site *site_of(const struct profile *profile,
                                          const struct subject *subject) {
@@ -291,8 +303,7 @@ const struct key key_table[KEY_COUNT] = {
                   wait_key_object_id,
                   {{{"File", COLUMN_PATH, COLUMN_NAMES, MATCH_NAME}, wait_key_object},
                    {{"Kind", COLUMN_TEXT, COLUMN_NAMES | COLUMN_OPTIONAL, MATCH_NAME},
-                    wait_key_kind}},
-                  wait_key_file_matches},
+                    wait_key_kind}}},
     [KEY_HOLDER] = {"holder",
                     "The function that held the lock during a wait",
                     SAMPLE_HOLDER,
@@ -300,9 +311,14 @@ const struct key key_table[KEY_COUNT] = {
                     {{{"Holder", COLUMN_FUNCTION, COLUMN_NAMES | COLUMN_SPARSE, MATCH_NAME},
                       wait_key_holder}},
                     wait_key_holder_matches},
-[KEY_DATA_OBJECT] = {"data-object", "The data that code touched; in a filter, its name, kind or allocating line", SAMPLE_DATA, data_key_id,
-{{{"Data Object", COLUMN_TEXT, COLUMN_NAMES, MATCH_PLACE}, data_key_name},
-{{"Data Kind", COLUMN_TEXT, COLUMN_NAMES | COLUMN_DETAIL, MATCH_NAME}, data_key_kind}}, data_key_matches},
+    [KEY_DATA_OBJECT] =
+        {"data-object",
+         "The data that code touched; in a filter, its name, kind or allocating line",
+         SAMPLE_DATA,
+         data_key_id,
+         {{{"Data Object", COLUMN_TEXT, COLUMN_NAMES, MATCH_PLACE}, data_key_name},
+          {{"Data Kind", COLUMN_TEXT, COLUMN_NAMES | COLUMN_DETAIL, MATCH_NAME}, data_key_kind}},
+         data_key_matches},
 };
 
 static bool field_matches(enum column_type type, union cell cell, const char *typed) {

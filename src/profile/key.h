@@ -11,6 +11,11 @@ struct subject {
     uint32_t outer_loop; /* unless 0, it counts in place of the location's innermost loop */
 };
 
+struct scan;
+/* A row of the scan's current block, at the innermost frame of the program's own. The columns that
+ * were not asked for are 0. */
+struct subject subject_at_own_frame(const struct scan *scan, size_t index);
+
 struct key_field {
     struct column column;
     union cell (*read)(const struct profile *profile, const struct subject *subject);
@@ -48,7 +53,7 @@ enum key_id {
     KEY_REGION,
     KEY_SYNC_OBJECT,
     KEY_HOLDER,
-KEY_DATA_OBJECT,
+    KEY_DATA_OBJECT,
     KEY_FILE,
     KEY_COUNT,
 };

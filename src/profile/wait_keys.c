@@ -28,14 +28,6 @@ union cell wait_key_kind(const struct profile *profile, const struct subject *su
     return cell_text(object_in(profile, subject, SAMPLE_OBJECT)->kind);
 }
 
-bool wait_key_file_matches(const struct profile *profile, const struct subject *subject,
-                           const char *typed) {
-    const char *path = object_in(profile, subject, SAMPLE_OBJECT)->name;
-    size_t length = strlen(path), typed_length = strlen(typed);
-    return typed_length < length && path[length - typed_length - 1] == '/' &&
-           strcmp(path + length - typed_length, typed) == 0;
-}
-
 uint64_t wait_key_holder_id(const struct profile *profile, const struct subject *subject) {
     uint32_t site = profile_own_frame(profile, subject->columns[SAMPLE_HOLDER]).site;
     return profile->result->sites.items[site].function;

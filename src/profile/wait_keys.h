@@ -6,9 +6,6 @@
 uint64_t wait_key_object_id(const struct profile *profile, const struct subject *subject);
 union cell wait_key_object(const struct profile *profile, const struct subject *subject);
 union cell wait_key_kind(const struct profile *profile, const struct subject *subject);
-/* The end of the path, from any of its folders on. */
-bool wait_key_file_matches(const struct profile *profile, const struct subject *subject,
-                           const char *typed);
 
 uint64_t wait_key_holder_id(const struct profile *profile, const struct subject *subject);
 union cell wait_key_holder(const struct profile *profile, const struct subject *subject);

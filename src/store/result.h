@@ -297,3 +297,12 @@ void result_add_note(struct result *result, const char *format, ...) PRINTF_LIKE
 static inline bool result_mark_is_own_pause(const struct result_mark *mark) {
     return mark->kind != MARK_PLAIN && *mark->label;
 }
+
+/* The outermost site of a stack's last location: in the function that all else there was inlined
+ * into. */
+static inline uint32_t result_stack_owner_site(const struct result *result, uint32_t stack) {
+    uint32_t site = result->locations.items[result->stacks.items[stack].location].site;
+    while (result->sites.items[site].host)
+        site = result->sites.items[site].host;
+    return site;
+}

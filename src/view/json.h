@@ -26,3 +26,11 @@ void json_put_null(struct buffer *json, const char *key);
 
 /* A copy that is at most an ellipsis longer than `limit` bytes. The caller frees it. */
 NEVER_NULL char *json_cut_text(const char *text, size_t limit);
+
+/* A track's bins are a string, with a character for each one's share from 0 to 1. None needs an
+ * escape. */
+#define JSON_SHARE_ZERO '('
+#define JSON_SHARE_STEPS 50
+static inline uint8_t json_share_character(double share) {
+    return (uint8_t)(JSON_SHARE_ZERO + MIN(share, 1) * JSON_SHARE_STEPS + 0.5);
+}

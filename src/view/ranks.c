@@ -9,8 +9,6 @@
 #define USUAL_BINS 1000
 #define BIN_LIMIT 2000
 #define SITE_LIMIT 300 /* calls from further lines show only their function */
-#define SHARE_ZERO 40  /* as in a thread's track */
-#define SHARE_STEPS 50
 
 struct call_sites {
     struct profile profile;
@@ -91,10 +89,9 @@ static void put_shares(struct buffer *json, const struct rank_tracks *tracks,
         return;
     json_open(json, rank_kind_keys[kind], '"');
     uint8_t *out = buffer_reserve(json, tracks->bin_count);
-    for (size_t bin = 0; bin < tracks->bin_count; bin++) {
-        double share = MIN(track->bins[bin].kind_ns[kind] / rank_tracks_bin_ns(tracks), 1);
-        out[bin] = (uint8_t)(SHARE_ZERO + share * SHARE_STEPS + 0.5);
-    }
+    for (size_t bin = 0; bin < tracks->bin_count; bin++)
+        out[bin] =
+            json_share_character(track->bins[bin].kind_ns[kind] / rank_tracks_bin_ns(tracks));
     json->size += tracks->bin_count;
     json_close(json, '"');
 }

@@ -15,8 +15,6 @@
 #define SPAN_LIMIT 30000
 #define MARK_LIMIT 200
 #define LABEL_LIMIT 128
-#define SHARE_ZERO 40 /* the character for an empty bin */
-#define SHARE_STEPS 50
 
 struct tracks {
     struct selection selection;
@@ -52,7 +50,7 @@ static void put_shares(struct buffer *json, const char *key, const struct timeli
     for (size_t bin = 0; bin < timeline->bin_count; bin++) {
         uint64_t time_ns = timeline_row(timeline, row)[bin].state_ns[state];
         double share = (double)time_ns / (double)bin_length_ns(timeline, bin);
-        out[bin] = (uint8_t)(SHARE_ZERO + MIN(share, 1) * SHARE_STEPS + 0.5);
+        out[bin] = json_share_character(share);
     }
     json->size += timeline->bin_count;
     json_close(json, '"');

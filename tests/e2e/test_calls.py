@@ -66,6 +66,11 @@ def test_what_counts_do_not_know_is_refused_or_left_empty(two_threads):
     assert "counts are left out" in done.stderr
 
 
+@pytest.mark.parametrize("key", ["source-line", "source_line", "Source Line"])
+def test_counts_are_left_out_however_the_key_of_a_finer_filter_is_spelled(two_threads, key):
+    assert counts(two_threads, "--filter", f"{key}!=calls.c:1") == {}
+
+
 def test_the_hooks_time_is_in_no_function(two_threads):
     stacks = two_threads.folded()
     hooks_s = sum(time for stack, time in stacks.items() if stack[0] == "[call counting]")
