@@ -2,7 +2,6 @@
 
 #include "base/map.h"
 #include "base/spelling.h"
-#include "base/text.h"
 #include "profile/lookup.h"
 #include "profile/loop_keys.h"
 #include "profile/scan.h"
