@@ -48,14 +48,16 @@ export interface Answer<T> {
   loading: boolean;
 }
 
-/** Asks again whenever the parameters change. With a null route it asks nothing. */
-export function useQuery<T>(route: string | null, parameters: Parameters): Answer<T> {
-  const key = route && `api/${route}?${toQuery(parameters)}`;
+/** Calls `load` whenever the key changes, and drops what an earlier call gives. Null asks nothing. */
+export function useAnswer<T>(
+  key: string | null,
+  load: (signal: AbortSignal) => Promise<T>,
+): Answer<T> {
   const [last, setLast] = useState<{ key?: string; data?: T; error?: string }>({});
   useEffect(() => {
-    if (!key) return;
+    if (key === null) return;
     const control = new AbortController();
-    request<T>(key, { signal: control.signal }).then(
+    load(control.signal).then(
       (data) => control.signal.aborted || setLast({ key, data }),
       (error: Error) => control.signal.aborted || setLast({ key, error: error.message }),
     );
@@ -63,4 +65,10 @@ export function useQuery<T>(route: string | null, parameters: Parameters): Answe
   }, [key]);
   const loading = key !== null && last.key !== key;
   return loading || !last.error ? { data: last.data, loading } : { error: last.error, loading };
+}
+
+/** Asks again whenever the parameters change. With a null route it asks nothing. */
+export function useQuery<T>(route: string | null, parameters: Parameters): Answer<T> {
+  const url = route && `api/${route}?${toQuery(parameters)}`;
+  return useAnswer(url, (signal) => request<T>(url ?? "", { signal }));
 }

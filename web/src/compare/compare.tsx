@@ -1,21 +1,21 @@
 // The open result beside another: any report as a table, or the call trees as one flame graph.
 import { useQuery } from "../api/client";
 import type { Flame, ResultList, Table } from "../api/types";
-import { EmptyState, Loaded } from "../components/states";
-import { DataTable } from "../components/table";
-import { navigate } from "../location";
-import { SnapshotFlame } from "../snapshot/flame";
 import {
   AllColumns,
   Grouping,
   PAGE_ROWS,
   Pager,
   ReportChoice,
+  sortBy,
   sortingOf,
   sortParameter,
-  UNSORTED,
-} from "../views/reports";
-import type { ViewProps } from "../views/view";
+} from "../components/report-controls";
+import { EmptyState, Loaded } from "../components/states";
+import { DataTable } from "../components/table";
+import { WholeFlame } from "../flame/whole";
+import { navigate } from "../location";
+import type { ViewProps } from "../view";
 
 export function CompareView(props: ViewProps) {
   const { catalog, state } = props;
@@ -114,7 +114,7 @@ function ComparedTable({ catalog, selection, state }: ViewProps) {
           details={state.has("columns")}
           sorting={sorting}
           footer={(offset > 0 || table.has_more) && <Pager table={table} offset={offset} />}
-          onSort={sorts ? (next) => navigate({ ...UNSORTED, ...sortParameter(next) }) : undefined}
+          onSort={sorts ? sortBy : undefined}
         />
       )}
     </Loaded>
@@ -124,7 +124,5 @@ function ComparedTable({ catalog, selection, state }: ViewProps) {
 function ComparedFlame({ selection, state }: ViewProps) {
   const baseline = state.getAll("baseline");
   const answer = useQuery<Flame>("compare-flame", { ...selection, baseline });
-  return (
-    <Loaded answer={answer}>{(flame) => <SnapshotFlame whole={flame} state={state} />}</Loaded>
-  );
+  return <Loaded answer={answer}>{(flame) => <WholeFlame whole={flame} state={state} />}</Loaded>;
 }

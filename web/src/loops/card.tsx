@@ -1,9 +1,9 @@
 // The loops in the summary of a survey.
 import type { Summary } from "../api/types";
+import { Card, Facts } from "../components/card";
 import { barColumn, NARROW_BAR_WIDTH } from "../components/cells";
 import { CardGrid } from "../components/grid";
 import { countOf, formatPercent, formatSeconds, shareOf } from "../format";
-import { Card, Facts } from "../summary/parts";
 import { LoopName } from "./name";
 
 const SHOWN_LOOPS = 5;

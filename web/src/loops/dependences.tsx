@@ -1,14 +1,16 @@
 // What was seen to pass between the iterations of each watched loop.
+
 import type { Row, Table } from "../api/types";
 import { barColumn, NARROW_BAR_WIDTH, Text } from "../components/cells";
 import type { GridColumn } from "../components/grid";
 import { cellOf } from "../components/table";
 import { formatCount } from "../format";
 import { linkTo } from "../location";
-import type { ViewProps } from "../views/view";
+import type { ViewProps } from "../view";
 import { textOf } from "./columns";
 import { LoopName } from "./name";
-import { LoopFacts, WatchedLoops } from "./watched";
+import { LoopFacts } from "./parts";
+import { WatchedLoops } from "./watched";
 
 const OBSTACLES = ["RAW", "WAR", "WAW"];
 

@@ -1,14 +1,16 @@
 // What threading each watched loop would gain, and the pragma to try.
+
 import type { Row, Table } from "../api/types";
 import { barColumn, NARROW_BAR_WIDTH, Text } from "../components/cells";
 import { Command } from "../components/command";
 import type { GridColumn } from "../components/grid";
 import { cellOf } from "../components/table";
 import { asSentence } from "../format";
-import type { ViewProps } from "../views/view";
+import type { ViewProps } from "../view";
 import { textOf } from "./columns";
 import { LoopName } from "./name";
-import { LoopFacts, WatchedLoops } from "./watched";
+import { LoopFacts } from "./parts";
+import { WatchedLoops } from "./watched";
 
 const CORES = [2, 4, 8, 16, 32, 64];
 const BAR_HEIGHT_PX = 56;

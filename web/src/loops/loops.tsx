@@ -1,40 +1,26 @@
 // The loops of the survey, above the chosen one's verdict, source and instructions.
+
 import { useState } from "preact/hooks";
-import { useQuery } from "../api/client";
-import type { LoopCode } from "../api/loops";
 import type { Row, Table } from "../api/types";
 import { useSettled } from "../components/controls";
 import { Grid } from "../components/grid";
-import { Prose } from "../components/prose";
-import { EmptyState, Loaded } from "../components/states";
+import { sortBy, sortingOf, sortParameter } from "../components/report-controls";
 import { Notes } from "../components/table";
 import { narrowTo } from "../filters";
 import { asSentence } from "../format";
 import { navigate } from "../location";
-import { sortingOf, sortParameter, UNSORTED } from "../views/reports";
-import { useListing } from "../views/source/listing";
-import { Listings } from "../views/source/source";
-import type { ViewProps } from "../views/view";
+import type { ViewProps } from "../view";
 import { loopColumns, textOf } from "./columns";
-import "./loops.css";
+import { LoopFacts, LoopListings, LoopReport } from "./parts";
 
 const USUAL_SORTING = { title: "Self Time", descending: true };
 
 export function LoopsView(props: ViewProps) {
   const sorting = sortParameter(sortingOf(props.state));
-  const answer = useListing({ ...props.selection, ...sorting, report: "survey" });
   return (
-    <div class="view">
-      <Loaded answer={answer}>
-        {(table) =>
-          table.rows.length ? (
-            <Loops {...props} table={table} />
-          ) : (
-            <EmptyState title="No loops">{table.notes.map(asSentence).join(" ")}</EmptyState>
-          )
-        }
-      </Loaded>
-    </div>
+    <LoopReport query={{ ...props.selection, ...sorting, report: "survey" }}>
+      {(table) => <Loops {...props} table={table} />}
+    </LoopReport>
   );
 }
 
@@ -65,9 +51,7 @@ function Loops({ table, ...props }: ViewProps & { table: Table }) {
         <Grid
           label="Loops"
           rows={table.rows}
-          columns={loopColumns(table, sortingOf(state) ?? USUAL_SORTING, (next) =>
-            navigate({ ...UNSORTED, ...sortParameter(next) }),
-          )}
+          columns={loopColumns(table, sortingOf(state) ?? USUAL_SORTING, sortBy)}
           selected={selected}
           onSelect={select}
           keys={{ f: keep }}
@@ -86,7 +70,7 @@ function Loops({ table, ...props }: ViewProps & { table: Table }) {
           </button>
         </section>
       )}
-      <Code {...props} id={idOf(table.rows[placeOf(state.get("loop") ?? "")])} />
+      <LoopListings {...props} id={idOf(table.rows[placeOf(state.get("loop") ?? "")])} />
     </>
   );
 }
@@ -97,37 +81,12 @@ function Verdict({ table, loop, version }: { table: Table; loop: Row; version: R
     textOf(table, version, title),
   );
   const why = textOf(table, loop, "Why No Vectorization");
-  const facts = [
+  const facts: [string, string][] = [
     ["Why not vectorized", why && asSentence(why)],
     ["Remedy", textOf(table, loop, "Remedy")],
     ["Compiler's estimated gain", gain && `${gain}×`],
     ["Traits", traits.filter(Boolean).join("; ")],
     ["Module", textOf(table, loop, "Module")],
   ];
-  return (
-    <dl class="loop-verdict">
-      {facts.map(
-        ([label, value]) =>
-          value && (
-            <div key={label}>
-              <dt>{label}</dt>
-              <dd>
-                <Prose text={value} />
-              </dd>
-            </div>
-          ),
-      )}
-    </dl>
-  );
-}
-
-export function Code({ id, ...props }: ViewProps & { id: string }) {
-  const answer = useQuery<LoopCode>("loop", { ...props.selection, loop: id });
-  return (
-    <Loaded answer={answer}>
-      {(loop) => (
-        <Listings {...props} key={loop.id} sourceObject={loop.source_object ?? ""} loop={loop} />
-      )}
-    </Loaded>
-  );
+  return <LoopFacts facts={facts} />;
 }

@@ -1,18 +1,14 @@
 // The rows of a report on watched loops, above the chosen loop's details and code.
+
 import type { ComponentChildren } from "preact";
 import type { Row, Table } from "../api/types";
 import { useSettled } from "../components/controls";
 import { Grid, type GridColumn } from "../components/grid";
-import { Prose } from "../components/prose";
-import { EmptyState, Loaded } from "../components/states";
 import { Notes } from "../components/table";
-import { asSentence } from "../format";
 import { navigate } from "../location";
-import { useListing } from "../views/source/listing";
-import type { ViewProps } from "../views/view";
+import type { ViewProps } from "../view";
 import { textOf } from "./columns";
-import { Code } from "./loops";
-import "./loops.css";
+import { LoopListings, LoopReport } from "./parts";
 
 interface Layout {
   report: string;
@@ -22,19 +18,10 @@ interface Layout {
 }
 
 export function WatchedLoops({ layout, ...props }: ViewProps & { layout: Layout }) {
-  const answer = useListing({ ...props.selection, report: layout.report });
   return (
-    <div class="view">
-      <Loaded answer={answer}>
-        {(table) =>
-          table.rows.length ? (
-            <Loops {...props} layout={layout} table={table} />
-          ) : (
-            <EmptyState title="No loops">{table.notes.map(asSentence).join(" ")}</EmptyState>
-          )
-        }
-      </Loaded>
-    </div>
+    <LoopReport query={{ ...props.selection, report: layout.report }}>
+      {(table) => <Loops {...props} layout={layout} table={table} />}
+    </LoopReport>
   );
 }
 
@@ -64,24 +51,7 @@ function Loops({ table, layout, ...props }: ViewProps & { table: Table; layout: 
       <section class="loop-details" aria-label="Chosen loop">
         {loop && layout.details(table, loop)}
       </section>
-      {settled && <Code {...props} id={settled} />}
+      {settled && <LoopListings {...props} id={settled} />}
     </>
-  );
-}
-
-/** Leaves out those with no value. */
-export function LoopFacts({ facts }: { facts: [string, ComponentChildren][] }) {
-  return (
-    <dl class="loop-verdict">
-      {facts.map(
-        ([label, value]) =>
-          value && (
-            <div key={label}>
-              <dt>{label}</dt>
-              <dd>{typeof value === "string" ? <Prose text={value} /> : value}</dd>
-            </div>
-          ),
-      )}
-    </dl>
   );
 }

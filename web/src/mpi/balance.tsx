@@ -6,6 +6,7 @@ import { Canvas, clamp, type Point, pointIn, type Surface, useSize } from "../ca
 import { Legend, type LegendEntry } from "../canvas/legend";
 import { cssColor } from "../canvas/palette";
 import { Tooltip } from "../canvas/tooltip";
+import { Figure } from "../components/card";
 import { largest, Text, timeColumn } from "../components/cells";
 import { Grid, type GridColumn } from "../components/grid";
 import { EmptyState, Loaded } from "../components/states";
@@ -13,8 +14,7 @@ import { Notes } from "../components/table";
 import { narrowTo } from "../filters";
 import { formatCount, formatDuration, formatPercent, formatSeconds, shareOf } from "../format";
 import { navigate } from "../location";
-import { Figure } from "../summary/parts";
-import type { ViewProps } from "../views/view";
+import type { ViewProps } from "../view";
 import { COMPUTING, KINDS, rankFilter } from "./kinds";
 import "./mpi.css";
 

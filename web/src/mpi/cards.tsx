@@ -1,10 +1,10 @@
 // What the summary says of MPI. A card is absent if the result has nothing for it.
 import type { RankCall } from "../api/mpi";
 import type { Summary } from "../api/types";
+import { Card, Facts, FunctionLink, follow, type SourceLink } from "../components/card";
 import { barColumn, NARROW_BAR_WIDTH, Text, timeColumn } from "../components/cells";
 import { CardGrid, type GridColumn } from "../components/grid";
 import { countOf, formatBytes, formatCount, formatPercent, formatSeconds } from "../format";
-import { Card, Facts, FunctionLink, follow, type SourceLink } from "../summary/parts";
 
 const STANDING_LIMIT = 16;
 

@@ -7,7 +7,7 @@ import { Grid } from "../components/grid";
 import { EmptyState, Loaded } from "../components/states";
 import { countOf, formatBytes, formatCount, formatDuration } from "../format";
 import { navigate } from "../location";
-import type { ViewProps } from "../views/view";
+import type { ViewProps } from "../view";
 import {
   type Cell,
   cellsOf,

@@ -1,35 +1,32 @@
 // The timeline of ranks. Only the ranks that are scrolled into view are fetched.
+
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useQuery } from "../api/client";
 import type { MessageLines, RankTimeline } from "../api/mpi";
-import { Canvas, clamp, pointIn, useSize } from "../canvas/canvas";
+import { clamp, type Point } from "../canvas/canvas";
 import { Legend, type LegendEntry } from "../canvas/legend";
-import { ErrorState, Loading, Refreshing } from "../components/states";
+import { ErrorState, Refreshing } from "../components/states";
 import { countOf, formatCount } from "../format";
 import { currentLocation, navigate } from "../location";
 import { AXIS_HEIGHT, paintAxis, paintGrid } from "../timeline/axis";
-import { PlotOverlay } from "../timeline/plot";
-import { scaleOf } from "../timeline/range";
 import {
-  filtersAfterClick,
-  RangeInputs,
-  sameKey,
-  selectedRange,
-  selectRange,
-} from "../timeline/selection";
-import { useZoom, ZoomButtons, zoomByKey } from "../timeline/zoom";
-import type { ViewProps } from "../views/view";
+  MOST_BINS,
+  MOST_TRACKS,
+  PAGE,
+  type Picture,
+  TrackScroller,
+  useViewport,
+} from "../timeline/scroller";
+import { filtersAfterClick, RangeInputs, sameKey } from "../timeline/selection";
+import { ZoomButtons } from "../timeline/zoom";
+import type { ViewProps } from "../view";
 import { COMPUTING, KINDS, openCallSite, rankFilter } from "./kinds";
 import { describePoint, paintRanks, type Scene, siteAt } from "./tracks";
-import "../timeline/timeline.css";
+
 import "./mpi.css";
 
 /** As in mpi.css. */
 const LABEL_WIDTH = 148;
-/** Requests begin and end at multiples of this, so that a short scroll needs none. */
-const PAGE = 8;
-const MOST_TRACKS = 64;
-const MOST_BINS = 2000;
 const SETTLE_MS = 60;
 
 /** Follows the value when it rests, so that a scroll does not flood the server. */
@@ -74,6 +71,24 @@ function RankLabels({ timeline, rowHeight, chosen }: Scene) {
   );
 }
 
+function pictureOf(scene: Scene): Picture {
+  const { timeline, scale, rowHeight } = scene;
+  const belowAxis = ({ x, y }: Point): Point => ({ x, y: y - AXIS_HEIGHT });
+  return {
+    headerHeight: AXIS_HEIGHT,
+    height: timeline.track_count * rowHeight,
+    corner: <small>{countOf(timeline.track_count, "rank")}</small>,
+    labels: <RankLabels {...scene} />,
+    paintHeader: (surface) => {
+      paintGrid(surface, scale);
+      paintAxis(surface, scale);
+    },
+    paintTracks: (surface) => paintRanks(surface, scene),
+    describe: (point) => describePoint(scene, belowAxis(point)),
+    onOpen: (point) => openCallSite(siteAt(scene, belowAxis(point)) ?? {}),
+  };
+}
+
 function legendOf({ timeline, messages }: Scene): LegendEntry[] {
   const kinds = KINDS.filter(({ key }) => timeline.tracks.some(({ shares }) => shares[key]));
   return [
@@ -105,16 +120,13 @@ function caveatOf(
 }
 
 export function RanksView({ catalog, selection, state }: ViewProps) {
-  const scroller = useRef<HTMLDivElement>(null);
-  const size = useSize(scroller);
-  const [scrollTop, setScrollTop] = useState(0);
+  const viewport = useViewport(state, catalog.elapsed_s, LABEL_WIDTH);
+  const { zoom, scale, selected, scrollTop } = viewport;
+  const { width } = scale;
   const { ranks = 1, traced = false } = catalog.mpi ?? {};
-  const width = Math.max(0, size.width - LABEL_WIDTH);
-  const room = Math.max(0, size.height - AXIS_HEIGHT);
+  const room = Math.max(0, viewport.height - AXIS_HEIGHT);
   const least = Math.max(22, Math.ceil(room / (MOST_TRACKS - PAGE)));
   const rowHeight = Math.max(least, Math.min(96, Math.floor(room / ranks)));
-  const zoom = useZoom(state, catalog.elapsed_s);
-  const selected = selectedRange(state, catalog.elapsed_s);
   const offset = useRested(Math.floor(scrollTop / rowHeight / PAGE) * PAGE);
   const page = {
     result: selection.result,
@@ -135,27 +147,10 @@ export function RanksView({ catalog, selection, state }: ViewProps) {
     page,
   );
   const lines = wantsLines ? matched.data : undefined;
-  const scale = scaleOf(zoom.visible, width);
   const chosen = state.getAll("filter").filter((each) => sameKey(each, rankFilter(0)));
   const messages = lines?.messages ?? [];
   const scene = timeline && { timeline, scale, scrollTop, rowHeight, chosen, messages };
   const loading = answer.loading || matched.loading;
-  const height = (timeline?.track_count ?? 0) * rowHeight;
-  const drawnHeight = Math.min(room, height);
-
-  const onKeyDown = (event: KeyboardEvent): void => {
-    if (event.altKey || event.ctrlKey || event.metaKey) return;
-    if (event.key === "Escape" && selected) selectRange(undefined);
-    else if (event.key === "Enter" && event.target === scroller.current)
-      selectRange(zoom.visible, scale.pixel_s);
-    else if (!zoomByKey(zoom, event.key)) return;
-    event.preventDefault();
-  };
-  const onDblClick = (event: MouseEvent): void => {
-    const { x, y } = pointIn(event.currentTarget as Element, event);
-    if (!scene || x < LABEL_WIDTH || y < AXIS_HEIGHT) return;
-    openCallSite(siteAt(scene, { x: x - LABEL_WIDTH, y: y - AXIS_HEIGHT }) ?? {});
-  };
 
   return (
     <section class="timeline view ranks" aria-label="Rank timeline">
@@ -176,54 +171,13 @@ export function RanksView({ catalog, selection, state }: ViewProps) {
       </div>
       {answer.error && <ErrorState error={answer.error} />}
       <Refreshing active={loading && !!scene} />
-      <div
-        ref={scroller}
-        class="timeline-scroller"
-        style={{ scrollPaddingTop: AXIS_HEIGHT }}
-        role="application"
-        aria-label="Rank tracks"
-        aria-description="Plus and minus zoom, left and right pan, 0 shows the whole run, Enter selects what is shown, and Escape clears the range."
-        aria-busy={loading}
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: an application takes keys
-        tabIndex={0}
-        onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
-        onKeyDown={onKeyDown}
-        onDblClick={onDblClick}
-      >
-        {!scene && !answer.error && <Loading />}
-        {scene && (
-          <div class="timeline-rows" style={{ height: AXIS_HEIGHT + height }}>
-            <div class="timeline-fixed">
-              <div class="timeline-header">
-                <div class="timeline-corner">
-                  <small>{countOf(scene.timeline.track_count, "rank")}</small>
-                </div>
-                <Canvas
-                  width={width}
-                  height={AXIS_HEIGHT}
-                  paint={(surface) => {
-                    paintGrid(surface, scale);
-                    paintAxis(surface, scale);
-                  }}
-                />
-              </div>
-              <Canvas
-                width={width}
-                height={drawnHeight}
-                paint={(surface) => paintRanks(surface, scene)}
-              />
-              <PlotOverlay
-                scale={scale}
-                zoom={zoom}
-                selected={selected}
-                height={AXIS_HEIGHT + drawnHeight}
-                describe={({ x, y }) => describePoint(scene, { x, y: y - AXIS_HEIGHT })}
-              />
-            </div>
-            <RankLabels {...scene} />
-          </div>
-        )}
-      </div>
+      <TrackScroller
+        label="Rank tracks"
+        viewport={viewport}
+        picture={scene && pictureOf(scene)}
+        loading={loading}
+        failed={!!answer.error}
+      />
       <p class="timeline-help">
         <span>Drag to select a time range, and click ranks to select them. Ctrl+wheel zooms.</span>
         <strong role="status">

@@ -1,4 +1,5 @@
 // Paints the tracks of ranks with their messages, and says what is at a point of them.
+
 import type { CallSite, Message, RankTimeline, RankTrack } from "../api/mpi";
 import { clamp, type Point, type Surface } from "../canvas/canvas";
 import { fitLabel } from "../canvas/label";
@@ -6,7 +7,8 @@ import type { Tip } from "../canvas/tooltip";
 import { formatBytes, formatDuration, formatPercent } from "../format";
 import { paintGrid } from "../timeline/axis";
 import { shareAt } from "../timeline/lanes";
-import { decimalsFor, type Scale } from "../timeline/range";
+import { formatMoment, type Scale } from "../timeline/range";
+import { fillBins, veil } from "../timeline/shapes";
 import { COMPUTING, KINDS, rankFilter } from "./kinds";
 
 /** In pixels: how near the pointer must be to a message's line. */
@@ -36,29 +38,16 @@ function binSeconds(timeline: RankTimeline): number {
   return (timeline.to_s - timeline.from_s) / timeline.bins;
 }
 
-/** The stack is painted from its top down, each layer as one shape so that no seams show. */
+/** The stack is painted from its top down, each layer over the lower part of the last. */
 function paintShares(surface: Surface, scene: Scene, track: RankTrack, bottom: number): void {
-  const { context, palette, width } = surface;
   const { timeline, scale } = scene;
-  const edge = (bin: number) =>
-    clamp(scale.x(timeline.from_s + bin * binSeconds(timeline)), 0, width);
+  const bins = { from_s: timeline.from_s, bin_s: binSeconds(timeline), count: timeline.bins };
   const kinds = KINDS.filter(({ key }) => track.shares[key]);
+  const stacked = (bin: number): number =>
+    kinds.reduce((sum, { key }) => sum + shareAt(track.shares[key] ?? "", bin), 0);
   for (const { ink, strength, ground } of [...kinds].reverse()) {
-    context.beginPath();
-    context.moveTo(edge(0), bottom);
-    for (let bin = 0, last = 0; bin <= timeline.bins; bin++) {
-      let share = 0;
-      if (bin < timeline.bins) {
-        for (const { key } of kinds) share += shareAt(track.shares[key] ?? "", bin);
-      }
-      const height = Math.min(1, share) * barHeight(scene);
-      if (height === last) continue;
-      context.lineTo(edge(bin), bottom - last);
-      context.lineTo(edge(bin), bottom - height);
-      last = height;
-    }
-    context.fillStyle = palette.color(ink, strength, ground);
-    context.fill();
+    surface.context.fillStyle = surface.palette.color(ink, strength, ground);
+    fillBins(surface, scale, bins, bottom, (bin) => Math.min(1, stacked(bin)) * barHeight(scene));
     kinds.pop();
   }
 }
@@ -143,11 +132,8 @@ export function paintRanks(surface: Surface, scene: Scene): void {
     context.fillRect(left, top, clamp(scene.scale.x(track.end_s), 0, width) - left, height);
     if (!isSparse(track, width)) paintShares(surface, scene, track, top + height);
     paintCalls(surface, scene, track, top);
-    if (!scene.chosen.length || scene.chosen.includes(rankFilter(track.rank))) return;
-    context.globalAlpha = 0.6;
-    context.fillStyle = palette.color("surface");
-    context.fillRect(0, top, width, height);
-    context.globalAlpha = 1;
+    if (scene.chosen.length > 0 && !scene.chosen.includes(rankFilter(track.rank)))
+      veil(surface, top, height);
   });
   if (scene.messages.length <= FEW_MESSAGES) paintMessages(surface, scene);
 }
@@ -156,10 +142,6 @@ function distance({ x, y }: Point, from: Point, to: Point): number {
   const [dx, dy] = [to.x - from.x, to.y - from.y];
   const along = clamp(((x - from.x) * dx + (y - from.y) * dy) / (dx * dx + dy * dy || 1), 0, 1);
   return Math.hypot(from.x + along * dx - x, from.y + along * dy - y);
-}
-
-function timeText({ scale }: Scene, time_s: number): string {
-  return `${time_s.toFixed(decimalsFor(scale.pixel_s))} s`;
 }
 
 function describeMessage(scene: Scene, point: Point): Tip | undefined {
@@ -171,7 +153,7 @@ function describeMessage(scene: Scene, point: Point): Tip | undefined {
     facts: [
       ["Size", formatBytes(bytes)],
       ["Tag", String(tag)],
-      ["Sent at", timeText(scene, sent_s)],
+      ["Sent at", formatMoment(scene.scale, sent_s)],
       ["Received after", formatDuration(received_s - sent_s)],
     ],
   };
@@ -199,7 +181,7 @@ function describeCall(scene: Scene, track: RankTrack, index: number, site: CallS
   const at = (values: number[]): number => values[index] ?? 0;
   const { begin_s, end_s, peer, bytes } = track.calls;
   const facts: Tip["facts"] = [
-    ["Start", timeText(scene, at(begin_s))],
+    ["Start", formatMoment(scene.scale, at(begin_s))],
     ["Duration", formatDuration(at(end_s) - at(begin_s))],
   ];
   if (at(peer) >= 0) facts.push([site.kind === "collective" ? "Root" : "Peer", `rank ${at(peer)}`]);
@@ -220,7 +202,7 @@ function describeBin(scene: Scene, track: RankTrack, time_s: number): Tip | unde
   });
   const rest = parts.reduce((left, { share }) => Math.max(0, left - share), 1);
   return {
-    title: `Rank ${track.rank} at ${timeText(scene, time_s)}`,
+    title: `Rank ${track.rank} at ${formatMoment(scene.scale, time_s)}`,
     facts: [{ label: COMPUTING.label, share: rest }, ...parts].map(({ label, share }) => [
       label,
       formatPercent(share).replace(".0", ""),

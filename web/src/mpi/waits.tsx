@@ -2,11 +2,10 @@
 import { useEffect, useState } from "preact/hooks";
 import { useQuery } from "../api/client";
 import type { Row, Table } from "../api/types";
+import { Pager, sortBy, sortingOf, sortParameter } from "../components/report-controls";
 import { Loaded } from "../components/states";
 import { cellOf, DataTable } from "../components/table";
-import { navigate } from "../location";
-import { Pager, sortingOf, sortParameter, UNSORTED } from "../views/reports";
-import type { ViewProps } from "../views/view";
+import type { ViewProps } from "../view";
 import { openCallSite } from "./kinds";
 import "./mpi.css";
 
@@ -69,7 +68,7 @@ export function WaitsView({ catalog, selection, state }: ViewProps) {
             label="MPI waits"
             footer={(offset > 0 || table.has_more) && <Pager table={table} offset={offset} />}
             sorting={sorting}
-            onSort={(next) => navigate({ ...UNSORTED, ...sortParameter(next) })}
+            onSort={sortBy}
             selected={selected}
             onSelect={setSelected}
             onOpen={open}

@@ -1,4 +1,5 @@
 // One result: its tabs, its filters and the chosen view.
+
 import { useRef } from "preact/hooks";
 import { type Parameters, useQuery } from "../api/client";
 import type { Catalog } from "../api/types";
@@ -8,6 +9,7 @@ import { hasTimes, TimelinePane } from "../views/timeline";
 import { VIEWS, type View } from "../views/views";
 import { FilterBar } from "./filter-bar";
 import { useShortcuts } from "./shortcuts";
+import { focusTab, Tabs } from "./tabs";
 
 export function ResultPage({ state }: { state: URLSearchParams }) {
   const selection = selectionOf(state);
@@ -25,7 +27,7 @@ export function ResultPage({ state }: { state: URLSearchParams }) {
   const props = { catalog, selection, state };
   return (
     <>
-      <Tabs views={views} current={view} state={state} />
+      <ViewTabs views={views} current={view} state={state} />
       <FilterBar catalog={catalog} state={state} />
       <div class="panel" id="panel" role="tabpanel" aria-labelledby={`tab-${view.name}`}>
         <view.component key={view.name} {...props} />
@@ -35,7 +37,15 @@ export function ResultPage({ state }: { state: URLSearchParams }) {
   );
 }
 
-function Tabs({ views, current, state }: { views: View[]; current: View; state: URLSearchParams }) {
+function ViewTabs({
+  views,
+  current,
+  state,
+}: {
+  views: View[];
+  current: View;
+  state: URLSearchParams;
+}) {
   // A tab is found again as it was left, though the URL holds only the present one's state.
   const left = useRef(new Map<View, Parameters>()).current;
   left.set(
@@ -47,31 +57,11 @@ function Tabs({ views, current, state }: { views: View[]; current: View; state: 
       views.flatMap(({ own }) => own ?? []).map((name) => [name, ""]),
     );
     if (view !== current) navigate({ view: view.name, ...cleared, ...left.get(view) });
-    document.getElementById(`tab-${view.name}`)?.focus();
   };
-  useShortcuts(Object.fromEntries(views.map((view, index) => [index + 1, () => go(view)])));
-  const move = (event: KeyboardEvent): void => {
-    const place = views.indexOf(current);
-    const target = { ArrowLeft: place - 1, ArrowRight: place + 1, Home: 0, End: -1 }[event.key];
-    const view = target === undefined || event.altKey ? undefined : views.at(target % views.length);
-    if (view) go(view);
+  const jumpTo = (view: View) => (): void => {
+    go(view);
+    focusTab(view);
   };
-  return (
-    <div class="tabs" role="tablist" aria-label="Views" onKeyDown={move}>
-      {views.map((view) => (
-        <button
-          key={view.name}
-          type="button"
-          role="tab"
-          id={`tab-${view.name}`}
-          aria-controls="panel"
-          aria-selected={view === current}
-          tabIndex={view === current ? 0 : -1}
-          onClick={() => go(view)}
-        >
-          {view.title}
-        </button>
-      ))}
-    </div>
-  );
+  useShortcuts(Object.fromEntries(views.map((view, index) => [index + 1, jumpTo(view)])));
+  return <Tabs tabs={views} current={current} onChoose={go} />;
 }

@@ -3,18 +3,17 @@ import type { Footprint } from "../api/performance";
 import type { Roofline } from "../api/roofline";
 import type { ComparisonSnapshot, Snapshot } from "../api/types";
 import { SortableTable } from "../components/table";
+import { WholeFlame } from "../flame/whole";
 import { countOf } from "../format";
 import { navigate, useLocation } from "../location";
 import { FootprintChart } from "../memory/footprint";
 import { RooflinePanel } from "../roofline/roofline";
 import { Brand } from "../shell/header";
+import { type Tab, Tabs } from "../shell/tabs";
 import { SummaryPage } from "../summary/summary";
-import { SnapshotFlame } from "./flame";
 import "../shell/shell.css";
 
-interface Tab {
-  name: string;
-  title: string;
+interface Panel extends Tab {
   content: ComponentChildren;
 }
 
@@ -29,7 +28,7 @@ function tableTab(
   { report, group_by, table }: Snapshot["tables"][number],
   footprint: Footprint | undefined,
   roofline: Roofline | undefined,
-): Tab {
+): Panel {
   const subject = SUBJECTS[report] ?? report.replace(/^./, (first) => first.toUpperCase());
   const title = group_by ? `${subject} by ${group_by}` : subject;
   const cut = `Rows were cut: this file has only the first ${countOf(table.rows.length, "row")}. Raise --limit, or use --format csv, for more.`;
@@ -50,37 +49,6 @@ function tableTab(
   };
 }
 
-function Tabs({ tabs, current }: { tabs: Tab[]; current: Tab | undefined }) {
-  const go = (tab: Tab | undefined): void => {
-    if (!tab) return;
-    navigate({ view: tab.name });
-    document.getElementById(`tab-${tab.name}`)?.focus();
-  };
-  const step = (from: number, event: KeyboardEvent): void => {
-    const to = { ArrowLeft: from - 1, ArrowRight: from + 1, Home: 0, End: -1 }[event.key];
-    if (to !== undefined && !event.altKey) go(tabs.at(to % tabs.length));
-  };
-  return (
-    <div class="tabs" role="tablist" aria-label="Views">
-      {tabs.map((tab, index) => (
-        <button
-          key={tab.name}
-          type="button"
-          role="tab"
-          id={`tab-${tab.name}`}
-          aria-controls="panel"
-          aria-selected={tab === current}
-          tabIndex={tab === current ? 0 : -1}
-          onClick={() => go(tab)}
-          onKeyDown={(event) => step(index, event)}
-        >
-          {tab.title}
-        </button>
-      ))}
-    </div>
-  );
-}
-
 export function titleOf(snapshot: Snapshot | ComparisonSnapshot): string {
   if ("summary" in snapshot) return snapshot.summary.command;
   return `Result 1: ${snapshot.compared[0]} · Result 2: ${snapshot.compared[1]}`;
@@ -94,7 +62,7 @@ export function SnapshotPage({ snapshot }: { snapshot: Snapshot | ComparisonSnap
   const roofline = "roofline" in snapshot ? snapshot.roofline : undefined;
   const tables = snapshot.tables.map((each) => tableTab(each, footprint, roofline));
   const filtered = selection.some((option) => !/^--(inline-mode|measure)/.test(option));
-  const first: Tab[] = summary
+  const first: Panel[] = summary
     ? [
         {
           name: "summary",
@@ -103,12 +71,12 @@ export function SnapshotPage({ snapshot }: { snapshot: Snapshot | ComparisonSnap
         },
       ]
     : tables.splice(0, 1);
-  const tabs: Tab[] = [
+  const tabs: Panel[] = [
     ...first,
     {
       name: "flame",
       title: "Flame graph",
-      content: <SnapshotFlame whole={snapshot.flame} state={state} />,
+      content: <WholeFlame whole={snapshot.flame} state={state} />,
     },
     ...tables,
   ];
@@ -124,7 +92,7 @@ export function SnapshotPage({ snapshot }: { snapshot: Snapshot | ComparisonSnap
         <span class="header-host muted">{summary?.host}</span>
       </header>
       <main class="main">
-        <Tabs tabs={tabs} current={current} />
+        <Tabs tabs={tabs} current={current} onChoose={({ name }) => navigate({ view: name })} />
         {selection.length > 0 && (
           <div class="filter-bar" role="note" aria-label="Selection">
             <span class="muted">Made with</span>

@@ -1,11 +1,11 @@
 // What limits the job, by the time that it could save.
 import type { ComponentChildren } from "preact";
 import type { Finding, Performance } from "../api/performance";
+import { Card } from "../components/card";
 import { Command } from "../components/command";
 import { Icon } from "../components/icon";
 import { Prose } from "../components/prose";
 import { asSentence, formatDuration, withFullStop } from "../format";
-import { Card } from "./parts";
 import "./performance.css";
 
 /** Gives what a page with a server can do about a command. */

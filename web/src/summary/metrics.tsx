@@ -1,8 +1,8 @@
 // The snapshot's metrics against their thresholds, and what the threads did with their time.
 import type { Metric, Performance } from "../api/performance";
+import { Card } from "../components/card";
 import { Icon } from "../components/icon";
 import { formatMemory, formatPercent, formatSeconds } from "../format";
-import { Card } from "./parts";
 import "./performance.css";
 
 const FORMATS: Record<Metric["unit"], (value: number) => string> = {

@@ -1,5 +1,6 @@
 // The run in brief. It knows nothing of the server or the URL.
 import type { Summary } from "../api/types";
+import { Card, Facts, Figure, FunctionLink, follow, type SourceLink } from "../components/card";
 import { barColumn, Text } from "../components/cells";
 import { Command } from "../components/command";
 import { CardGrid } from "../components/grid";
@@ -19,7 +20,6 @@ import { type LoopLink, LoopsCard } from "../loops/card";
 import { MpiCard, MpiWaits, StandingCalls } from "../mpi/cards";
 import { type CommandAction, Findings } from "./findings";
 import { Metrics, TimeUse } from "./metrics";
-import { Card, Facts, Figure, FunctionLink, follow, type SourceLink } from "./parts";
 import { Blocked, ConcurrencyCard, OpenMp, Waits } from "./threads";
 import "./summary.css";
 

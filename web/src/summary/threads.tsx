@@ -1,9 +1,9 @@
 // What the summary says of threads. A card is absent if the result has nothing for it.
 import type { Summary } from "../api/types";
+import { Card, Facts, FunctionLink, follow, type SourceLink } from "../components/card";
 import { barColumn, largest, Text, timeColumn } from "../components/cells";
 import { CardGrid } from "../components/grid";
 import { formatCount, formatPercent, formatSeconds, shareOf } from "../format";
-import { Card, Facts, FunctionLink, follow, type SourceLink } from "./parts";
 
 const HISTOGRAM_BAR_LIMIT = 12;
 

@@ -7,15 +7,11 @@ import type { Tip } from "../canvas/tooltip";
 import { formatDuration } from "../format";
 import { binSeconds, type Lane, SPAN_KINDS, STATES, shareAt } from "./lanes";
 import type { Scene } from "./paint";
-import { decimalsFor } from "./range";
+import { formatMoment } from "./range";
 
 const HINT = "Drag to select · Ctrl+wheel zooms · Shift+drag pans";
 const REGION_HINT =
   "Instances under 0.5 ms are summed over 20 ms, so their places are approximate.";
-
-function moment({ scale }: Scene, time_s: number): string {
-  return `${time_s.toFixed(decimalsFor(scale.pixel_s))} s`;
-}
 
 function binAt(timeline: Timeline, time_s: number): number {
   return Math.floor((time_s - timeline.from_s) / binSeconds(timeline));
@@ -31,17 +27,17 @@ function describeAll(scene: Scene, x: number): Tip {
   );
   const facts: Tip["facts"] = [["Busy CPUs", `${busy.toFixed(2)} of ${timeline.cpus}`]];
   const mark = timeline.marks.find((each) => Math.abs(scale.x(each.time_s) - x) <= 5);
-  if (mark) facts.push(["Mark", `${mark.label} at ${moment(scene, mark.time_s)}`]);
+  if (mark) facts.push(["Mark", `${mark.label} at ${formatMoment(scene.scale, mark.time_s)}`]);
   const pause = timeline.pauses.find(({ begin_s, end_s }) => begin_s <= time_s && time_s < end_s);
   if (pause) facts.push(["Paused", `for ${formatDuration(pause.end_s - pause.begin_s)}`]);
-  return { title: moment(scene, time_s), facts, hint: HINT };
+  return { title: formatMoment(scene.scale, time_s), facts, hint: HINT };
 }
 
 function describeActivity(scene: Scene, track: Track, time_s: number): Tip {
   const bin = binAt(scene.timeline, time_s);
   const facts: Tip["facts"] = [
     ["Process", track.process],
-    ["Time", moment(scene, time_s)],
+    ["Time", formatMoment(scene.scale, time_s)],
   ];
   const percent = (shares: string): string => `${Math.round(shareAt(shares, bin) * 100)}%`;
   if (time_s < track.begin_s || time_s > track.end_s) {
@@ -81,7 +77,7 @@ function describeSpan(scene: Scene, track: Track, lane: Lane, { x, y }: Point): 
     title: `${lane.kind.title}: ${scene.timeline.labels[spans.label[index] ?? -1] ?? ""}`,
     facts: [
       ["Thread", `${track.name} (${track.tid})`],
-      ["Begins", `${moment(scene, begin_s)}${cutBefore ? " or earlier" : ""}`],
+      ["Begins", `${formatMoment(scene.scale, begin_s)}${cutBefore ? " or earlier" : ""}`],
       [
         count > 1 ? "Covers" : "Lasts",
         `${cut ? "at least " : ""}${formatDuration(end_s - begin_s)}`,

@@ -1,4 +1,5 @@
 // Paints an answer under any scale, so that a zoom shows at once and sharpens with the next answer.
+
 import type { Timeline, Track } from "../api/types";
 import { clamp, type Surface } from "../canvas/canvas";
 import { fitLabel, shortForms } from "../canvas/label";
@@ -14,6 +15,7 @@ import {
   TRACK_PADDING,
 } from "./lanes";
 import type { Scale } from "./range";
+import { type Bins, fillBins, veil } from "./shapes";
 
 export interface Scene {
   timeline: Timeline;
@@ -34,27 +36,8 @@ export function peakCpus(timeline: Timeline): number {
   );
 }
 
-/** Fills from `bottom` up to a height for each bin, as one shape so that no seams show. */
-function fillBins(
-  { context }: Surface,
-  { timeline, scale }: Scene,
-  bottom: number,
-  heightOf: (bin: number) => number,
-): void {
-  const bin_s = binSeconds(timeline);
-  const edge = (bin: number): number =>
-    clamp(scale.x(timeline.from_s + bin * bin_s), 0, scale.width);
-  let last = 0;
-  context.beginPath();
-  context.moveTo(edge(0), bottom);
-  for (let bin = 0; bin <= timeline.busy_cpus.length; bin++) {
-    const height = bin < timeline.busy_cpus.length ? heightOf(bin) : 0;
-    if (height === last) continue;
-    context.lineTo(edge(bin), bottom - last);
-    context.lineTo(edge(bin), bottom - height);
-    last = height;
-  }
-  context.fill();
+function binsOf(timeline: Timeline): Bins {
+  return { from_s: timeline.from_s, bin_s: binSeconds(timeline), count: timeline.busy_cpus.length };
 }
 
 function paintActivity(surface: Surface, scene: Scene, track: Track, top: number): void {
@@ -72,7 +55,13 @@ function paintActivity(surface: Surface, scene: Scene, track: Track, top: number
     const stacked = (bin: number): number =>
       layers.reduce((sum, shares) => sum + shareAt(shares, bin), 0);
     context.fillStyle = palette.color(ink, strength, ground);
-    fillBins(surface, scene, bottom, (bin) => Math.min(1, stacked(bin)) * scene.heights.activity);
+    fillBins(
+      surface,
+      scene.scale,
+      binsOf(scene.timeline),
+      bottom,
+      (bin) => Math.min(1, stacked(bin)) * scene.heights.activity,
+    );
     layers.pop();
   }
 }
@@ -142,12 +131,7 @@ export function paintTracks(surface: Surface, scene: Scene): void {
     if (y + room < 0 || y > height) continue;
     paintActivity(surface, scene, track, y + TRACK_PADDING);
     for (const lane of lanes) paintSpans(surface, scene, track, { ...lane, top: y + lane.top });
-    if (scene.chosen.length > 0 && !scene.chosen.includes(track.filter)) {
-      context.globalAlpha = 0.6;
-      context.fillStyle = palette.color("surface");
-      context.fillRect(0, y, width, room);
-      context.globalAlpha = 1;
-    }
+    if (scene.chosen.length > 0 && !scene.chosen.includes(track.filter)) veil(surface, y, room);
     context.fillStyle = palette.color("border", 0.7);
     context.fillRect(0, y + room - 1, width, 1);
   }
@@ -168,7 +152,8 @@ export function paintHeader(surface: Surface, scene: Scene): void {
   context.fillStyle = palette.color("muted", 0.7);
   fillBins(
     surface,
-    scene,
+    scale,
+    binsOf(timeline),
     scene.heights.header,
     (bin) => Math.min(1, (timeline.busy_cpus[bin] ?? 0) / peak) * room,
   );

@@ -48,3 +48,8 @@ export function scaleOf(visible: Range, width: number): Scale {
     time: (x) => visible.from_s + x * pixel_s,
   };
 }
+
+/** As exact as a pixel is. */
+export function formatMoment({ pixel_s }: Scale, time_s: number): string {
+  return `${time_s.toFixed(decimalsFor(pixel_s))} s`;
+}

@@ -1,22 +1,20 @@
 // The timeline of threads: a toolbar, the axis with the use of all CPUs, and the scrolling tracks.
+
 import type { ComponentChildren } from "preact";
-import { useMemo, useRef, useState } from "preact/hooks";
-import { Canvas, clamp, useSize } from "../canvas/canvas";
+import { useRef } from "preact/hooks";
 import { Legend } from "../canvas/legend";
-import { ErrorState, Loading } from "../components/states";
+import { ErrorState } from "../components/states";
 import { Notes } from "../components/table";
 import { countOf } from "../format";
 import { currentLocation, navigate } from "../location";
-import type { ViewProps } from "../views/view";
+import type { ViewProps } from "../view";
 import { describePoint, legendOf } from "./describe";
 import type { PlacedTrack } from "./lanes";
 import { paintHeader, paintTracks, peakCpus, type Scene } from "./paint";
-import { PlotOverlay } from "./plot";
-import { scaleOf } from "./range";
-import { filtersAfterClick, RangeInputs, sameKey, selectedRange, selectRange } from "./selection";
+import { type Picture, TrackScroller, useViewport } from "./scroller";
+import { filtersAfterClick, RangeInputs, sameKey } from "./selection";
 import { type Tracks, useTracks } from "./tracks";
-import { useZoom, ZoomButtons, zoomByKey } from "./zoom";
-import "./timeline.css";
+import { ZoomButtons } from "./zoom";
 
 /** As in timeline.css. */
 const LABEL_WIDTH = 184;
@@ -80,37 +78,22 @@ interface Props extends ViewProps {
 }
 
 export function ThreadTimeline({ catalog, selection, state, children, wholePage = false }: Props) {
-  const scroller = useRef<HTMLDivElement>(null);
-  const size = useSize(scroller);
-  const [scrollTop, setScrollTop] = useState(0);
-  const width = Math.max(0, size.width - LABEL_WIDTH);
-  const zoom = useZoom(state, catalog.elapsed_s);
-  const selected = selectedRange(state, catalog.elapsed_s);
-  const tracks = useTracks(selection, {
-    range: zoom.settled,
-    width,
-    height: size.height,
-    scrollTop,
-    wholePage,
-  });
+  const viewport = useViewport(state, catalog.elapsed_s, LABEL_WIDTH);
+  const { zoom, scale, selected, scrollTop } = viewport;
+  const tracks = useTracks(selection, viewport, wholePage);
   const { timeline, placed, heights } = tracks;
-  const scale = scaleOf(zoom.visible, width);
   const chosen = state
     .getAll("filter")
     .filter((each) => sameKey(each, placed[0]?.track.filter ?? ""));
-  const scene = useMemo(
-    () => timeline && { timeline, scale, placed, heights, scrollTop, chosen },
-    [timeline, placed, zoom.visible, width, scrollTop, chosen.join("\n")],
-  );
-  const drawnHeight = clamp(size.height - heights.header, 0, tracks.height);
-
-  const onKeyDown = (event: KeyboardEvent): void => {
-    if (event.altKey || event.ctrlKey || event.metaKey) return;
-    if (event.key === "Escape" && selected) selectRange(undefined);
-    else if (event.key === "Enter" && event.target === scroller.current)
-      selectRange(zoom.visible, scale.pixel_s);
-    else if (!zoomByKey(zoom, event.key)) return;
-    event.preventDefault();
+  const scene = timeline && { timeline, scale, placed, heights, scrollTop, chosen };
+  const picture: Picture | undefined = scene && {
+    headerHeight: heights.header,
+    height: tracks.height,
+    corner: <Corner {...scene} />,
+    labels: <TrackLabels tracks={tracks} chosen={chosen} />,
+    paintHeader: (surface) => paintHeader(surface, scene),
+    paintTracks: (surface) => paintTracks(surface, scene),
+    describe: (point) => describePoint(scene, point),
   };
 
   return (
@@ -122,50 +105,13 @@ export function ThreadTimeline({ catalog, selection, state, children, wholePage 
         {timeline && <Legend entries={legendOf(timeline)} />}
       </div>
       {tracks.error && <ErrorState error={tracks.error} />}
-      <div
-        ref={scroller}
-        class="timeline-scroller"
-        style={{ scrollPaddingTop: heights.header }}
-        role="application"
-        aria-label="Thread tracks"
-        aria-description="Plus and minus zoom, left and right pan, 0 shows the whole run, Enter selects what is shown, and Escape clears the range."
-        aria-busy={tracks.loading}
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: an application takes keys
-        tabIndex={0}
-        onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
-        onKeyDown={onKeyDown}
-      >
-        {!scene && !tracks.error && <Loading />}
-        {scene && (
-          <div class="timeline-rows" style={{ height: heights.header + tracks.height }}>
-            <div class="timeline-fixed">
-              <div class="timeline-header">
-                <div class="timeline-corner">
-                  <Corner {...scene} />
-                </div>
-                <Canvas
-                  width={width}
-                  height={heights.header}
-                  paint={(surface) => paintHeader(surface, scene)}
-                />
-              </div>
-              <Canvas
-                width={width}
-                height={drawnHeight}
-                paint={(surface) => paintTracks(surface, scene)}
-              />
-              <PlotOverlay
-                scale={scale}
-                zoom={zoom}
-                selected={selected}
-                height={heights.header + drawnHeight}
-                describe={(point) => describePoint(scene, point)}
-              />
-            </div>
-            <TrackLabels tracks={tracks} chosen={chosen} />
-          </div>
-        )}
-      </div>
+      <TrackScroller
+        label="Thread tracks"
+        viewport={viewport}
+        picture={picture}
+        loading={tracks.loading}
+        failed={!!tracks.error}
+      />
       {timeline?.cut_at_level && (
         <Notes
           notes={[

@@ -1,4 +1,5 @@
 // Fetches the tracks that are scrolled into view, and places them.
+
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { get, type Parameters, toQuery } from "../api/client";
 import type { Timeline } from "../api/types";
@@ -14,14 +15,10 @@ import {
   topsOf,
   trackAt,
 } from "./lanes";
-import type { Range } from "./range";
+import { MOST_BINS, MOST_TRACKS, PAGE, type Viewport } from "./scroller";
 
-/** Requests begin and end at multiples of this, so that a short scroll needs none. */
-const PAGE = 8;
-const MOST_TRACKS = 64;
 /** So that a scroll or a resize does not flood the server. */
 const SETTLE_MS = 30;
-const MOST_BINS = 2000;
 
 export interface Tracks {
   timeline: Timeline | undefined;
@@ -35,14 +32,6 @@ export interface Tracks {
   filtersBetween(first: number, last: number): Promise<string[]>;
 }
 
-export interface Viewport {
-  range: Range;
-  width: number;
-  height: number;
-  scrollTop: number;
-  wholePage: boolean;
-}
-
 interface Fetched {
   key?: string;
   timeline?: Timeline;
@@ -51,21 +40,21 @@ interface Fetched {
   levels: Levels;
 }
 
-export function useTracks(selection: Parameters, viewport: Viewport): Tracks {
+export function useTracks(selection: Parameters, viewport: Viewport, wholePage: boolean): Tracks {
   const [fetched, setFetched] = useState<Fetched>({ offset: 0, levels: new Map() });
   const { timeline, levels } = fetched;
   const count = timeline?.track_count ?? MOST_TRACKS;
-  const heights = heightsFor(viewport.wholePage, count);
+  const heights = heightsFor(wholePage, count);
   const tops = useMemo(() => topsOf(heights, levels, count), [levels]);
   const first = Math.max(0, trackAt(tops, viewport.scrollTop) - PAGE / 2);
   const offset = first - (first % PAGE);
   const wanted = trackAt(tops, viewport.scrollTop + viewport.height) + PAGE / 2 - offset;
   const limit = clamp(Math.ceil(wanted / PAGE) * PAGE, PAGE, MOST_TRACKS);
-  const bins = clamp(Math.round(viewport.width), 1, MOST_BINS);
-  const { from_s, to_s } = viewport.range;
+  const bins = clamp(Math.round(viewport.scale.width), 1, MOST_BINS);
+  const { from_s, to_s } = viewport.zoom.settled;
   const base = { ...selection, "time-filter": undefined };
   const query = { ...base, from: from_s.toFixed(9), to: to_s.toFixed(9), bins, offset, limit };
-  const key = viewport.width > 0 ? toQuery(query) : "";
+  const key = viewport.scale.width > 0 ? toQuery(query) : "";
 
   useEffect(() => {
     if (!key) return;

@@ -1,6 +1,6 @@
 // Advice names a report by its command line. This finds the view that shows the same.
 import { currentLocation, linkTo } from "../location";
-import { splitWords } from "./configure/shell_words";
+import { splitWords } from "./configure/shell-words";
 
 const TABS: Record<string, string> = {
   assembly: "source",

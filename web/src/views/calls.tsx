@@ -8,9 +8,9 @@ import { Grid } from "../components/grid";
 import { EmptyState, Loaded } from "../components/states";
 import { Notes } from "../components/table";
 import { formatAmount, formatCount, formatPercent, shareOf } from "../format";
+import type { ViewProps } from "../view";
 import { FunctionActions, filterWithin, showCalls, showSource } from "./function-actions";
 import { FunctionList } from "./function-list";
-import type { ViewProps } from "./view";
 import "./calls.css";
 
 export function CallsView(props: ViewProps) {

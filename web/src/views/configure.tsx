@@ -6,7 +6,7 @@ import { Command } from "../components/command";
 import { EmptyState, Loaded } from "../components/states";
 import { useLocation } from "../location";
 import { RunForm } from "./configure/form";
-import { LiveRun } from "./configure/live_run";
+import { LiveRun } from "./configure/live-run";
 import "./configure.css";
 
 function Form({ session }: { session: Session }) {

@@ -5,7 +5,7 @@ import { EmptyState, Loaded } from "../components/states";
 import { FlameSearch } from "../flame/controls";
 import { FlameGraph } from "../flame/graph";
 import { navigate, openSource } from "../location";
-import type { ViewProps } from "./view";
+import type { ViewProps } from "../view";
 
 export function FlameView({ catalog, selection, state }: ViewProps) {
   const path = state.get("path") ?? "";

@@ -3,8 +3,8 @@ import { useState } from "preact/hooks";
 import { post } from "../api/client";
 import type { Run, RunRequest } from "../api/runs";
 import { asSentence } from "../format";
-import { showNewRun } from "./configure/live_run";
-import { splitWords } from "./configure/shell_words";
+import { showNewRun } from "./configure/live-run";
+import { splitWords } from "./configure/shell-words";
 
 /** Null for a command that a request cannot express. */
 export function followUpOf(command: string, directory: string): RunRequest | null {

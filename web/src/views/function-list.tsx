@@ -8,8 +8,8 @@ import { EmptyState, Loaded } from "../components/states";
 import { cellOf, Notes, wholeOf } from "../components/table";
 import { formatCount } from "../format";
 import { openSource } from "../location";
+import type { ViewProps } from "../view";
 import { matches } from "./tree/model";
-import type { ViewProps } from "./view";
 
 const LISTED_ROWS = 200;
 const SEARCHED_ROWS = 10_000;

@@ -1,31 +1,24 @@
 // Any report of the command line, as a table.
+
 import { useEffect, useState } from "preact/hooks";
-import { type Parameters, useQuery } from "../api/client";
-import type { Catalog, Row, Table, Topic } from "../api/types";
+import { useQuery } from "../api/client";
+import type { Row, Table } from "../api/types";
+import {
+  AllColumns,
+  Grouping,
+  PAGE_ROWS,
+  Pager,
+  ReportChoice,
+  sortBy,
+  sortingOf,
+  sortParameter,
+} from "../components/report-controls";
 import { Loaded } from "../components/states";
-import { DataTable, type Sorting } from "../components/table";
+import { DataTable } from "../components/table";
 import { addFilters, narrowTo } from "../filters";
-import { formatCount } from "../format";
-import { navigate, openSource } from "../location";
+import { openSource } from "../location";
+import type { ViewProps } from "../view";
 import { rowFilters, sourceObjectOf } from "./row-filters";
-import type { ViewProps } from "./view";
-
-export const PAGE_ROWS = 200;
-const GROUPING_KEY_LIMIT = 3;
-export const UNSORTED: Parameters = {
-  "sort-desc": undefined,
-  "sort-asc": undefined,
-  offset: undefined,
-};
-
-export function sortingOf(state: URLSearchParams): Sorting | undefined {
-  const title = state.get("sort-desc") ?? state.get("sort-asc");
-  return title ? { title, descending: state.has("sort-desc") } : undefined;
-}
-
-export function sortParameter(sorting: Sorting | undefined): Parameters {
-  return sorting ? { [sorting.descending ? "sort-desc" : "sort-asc"]: sorting.title } : {};
-}
 
 export function viewOfReport(name: string) {
   return (props: ViewProps) => <ReportsView {...props} only={name} />;
@@ -104,11 +97,7 @@ export function ReportsView({ catalog, selection, state, only }: ViewProps & { o
             details={state.has("columns")}
             sorting={sorting}
             footer={(offset > 0 || shown.has_more) && <Pager table={shown} offset={offset} />}
-            onSort={
-              report?.takes_sort
-                ? (next) => navigate({ ...UNSORTED, ...sortParameter(next) })
-                : undefined
-            }
+            onSort={report?.takes_sort ? sortBy : undefined}
             selected={selected}
             onSelect={setSelected}
             onOpen={(row) => (sourceOf(row) ? open(row) : keep(row))}
@@ -117,83 +106,5 @@ export function ReportsView({ catalog, selection, state, only }: ViewProps & { o
         )}
       </Loaded>
     </div>
-  );
-}
-
-export function AllColumns({ state }: { state: URLSearchParams }) {
-  return (
-    <label>
-      <input
-        type="checkbox"
-        checked={state.has("columns")}
-        onChange={(event) => navigate({ columns: event.currentTarget.checked ? "all" : "" }, true)}
-      />
-      All columns
-    </label>
-  );
-}
-
-export function ReportChoice({ reports, name }: { reports: Topic[]; name: string }) {
-  return (
-    <label>
-      Report
-      <select
-        value={name}
-        onChange={(event) =>
-          navigate({ ...UNSORTED, report: event.currentTarget.value, "group-by": undefined })
-        }
-      >
-        {reports.map((report) => (
-          <option key={report.name} value={report.name} title={report.description}>
-            {report.name}
-          </option>
-        ))}
-      </select>
-    </label>
-  );
-}
-
-/** A choice for each key, and an empty one that adds a key. */
-export function Grouping({ catalog, keys }: { catalog: Catalog; keys: string[] }) {
-  const choose = (place: number, key: string): void => {
-    const next = [...keys.slice(0, place), key, ...keys.slice(place + 1)];
-    navigate({ ...UNSORTED, "group-by": next.filter(Boolean).join() });
-  };
-  const places = keys.length < GROUPING_KEY_LIMIT ? [...keys, ""] : keys;
-  return places.map((chosen, place) => (
-    <label key={place}>
-      {place ? "then by" : "Group by"}
-      <select value={chosen} onChange={(event) => choose(place, event.currentTarget.value)}>
-        <option value="">{place ? "nothing" : "default"}</option>
-        {catalog.keys
-          .filter(({ name }) => name === chosen || !keys.includes(name))
-          .map(({ name, description }) => (
-            <option key={name} value={name} title={description}>
-              {name}
-            </option>
-          ))}
-      </select>
-    </label>
-  ));
-}
-
-export function Pager({ table, offset }: { table: Table; offset: number }) {
-  const end = offset + table.rows.length;
-  return (
-    <nav class="actions" aria-label="Pages">
-      <span class="spacer">
-        {table.rows.length > 0 && `Rows ${formatCount(offset + 1)} to ${formatCount(end)}`}
-      </span>
-      <button
-        type="button"
-        disabled={!offset}
-        onClick={() => navigate({ offset: Math.max(0, offset - PAGE_ROWS) || undefined })}
-      >
-        Previous
-      </button>
-      <button type="button" disabled={!table.has_more} onClick={() => navigate({ offset: end })}>
-        Next
-      </button>
-    </nav>
   );
 }

@@ -1,13 +1,13 @@
 import { useQuery } from "../api/client";
 import type { Roofline } from "../api/roofline";
+import { useWholeReport } from "../api/whole-report";
 import { Loaded } from "../components/states";
 import { navigate } from "../location";
 import { RooflinePanel } from "../roofline/roofline";
-import { useListing } from "./source/listing";
-import type { ViewProps } from "./view";
+import type { ViewProps } from "../view";
 
 export function RooflineView({ selection }: ViewProps) {
-  const table = useListing({ ...selection, report: "roofline" });
+  const table = useWholeReport({ ...selection, report: "roofline" });
   const roofline = useQuery<Roofline>("roofline", selection);
   const open = (loop: number) => navigate({ view: "loops", loop, line: undefined });
   return (

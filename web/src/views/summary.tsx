@@ -3,9 +3,9 @@ import type { Session, Summary } from "../api/types";
 import { Loaded } from "../components/states";
 import { linkTo } from "../location";
 import { SummaryPage } from "../summary/summary";
+import type { ViewProps } from "../view";
 import { adviceLink } from "./advice-link";
 import { FollowUp, followUpOf } from "./follow-up";
-import type { ViewProps } from "./view";
 
 function sourceLink(name: string): string {
   return linkTo({ view: "source", "source-object": `function=${name}`, line: undefined });

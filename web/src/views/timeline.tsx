@@ -1,7 +1,7 @@
 import type { Catalog } from "../api/types";
 import { navigate } from "../location";
 import { ThreadTimeline } from "../timeline/threads";
-import type { ViewProps } from "./view";
+import type { ViewProps } from "../view";
 
 /** Some imported files do not tell when their samples were taken. */
 export function hasTimes(catalog: Catalog): boolean {

@@ -5,20 +5,20 @@ import { CompareView } from "../compare/compare";
 import { DependencesView } from "../loops/dependences";
 import { GainsView } from "../loops/gains";
 import { LoopsView } from "../loops/loops";
-import { AllocationsView } from "../memory/allocations";
 import { BalanceView } from "../mpi/balance";
 import { MatrixView } from "../mpi/matrix";
 import { RanksView } from "../mpi/ranks";
 import { WaitsView } from "../mpi/waits";
+import { SourceView } from "../source/source";
+import type { ViewProps } from "../view";
+import { AllocationsView } from "./allocations";
 import { CallsView } from "./calls";
 import { FlameView } from "./flame";
 import { ReportsView, viewOfReport } from "./reports";
 import { RooflineView } from "./roofline";
-import { SourceView } from "./source/source";
 import { SummaryView } from "./summary";
 import { hasTimes, TimelineView } from "./timeline";
 import { BottomUpView, TopDownView } from "./tree/tree";
-import type { ViewProps } from "./view";
 
 export interface View {
   /** The value of `view` in the URL. */

@@ -5,7 +5,6 @@ import { Field, Switch } from "./fields";
 import { type FieldProps, TRACE_ANALYSIS } from "./settings";
 
 export function Analysis({ choices, settings, change }: FieldProps & { choices: Choices }) {
-  const canTrace = choices.analyses.some(({ name }) => name === TRACE_ANALYSIS);
   const usual = choices.analyses[0]?.name ?? "";
   return (
     <section class="card">
@@ -29,7 +28,6 @@ export function Analysis({ choices, settings, change }: FieldProps & { choices: 
       <Switch
         label="Trace MPI"
         checked={settings.analysis === TRACE_ANALYSIS}
-        obstacle={canTrace ? undefined : "This version of Sonde has no trace analysis."}
         onChange={(on) => change({ analysis: on ? TRACE_ANALYSIS : usual })}
       />
       <Switch

@@ -50,11 +50,9 @@ interface SwitchProps {
   label: string;
   checked: boolean;
   onChange: (checked: boolean) => void;
-  /** Why it cannot be used. */
-  obstacle?: string | undefined;
 }
 
-export function Switch({ label, checked, onChange, obstacle }: SwitchProps) {
+export function Switch({ label, checked, onChange }: SwitchProps) {
   const id = useId();
   return (
     <div class="switch">
@@ -62,16 +60,9 @@ export function Switch({ label, checked, onChange, obstacle }: SwitchProps) {
         id={id}
         type="checkbox"
         checked={checked}
-        disabled={obstacle !== undefined}
-        aria-describedby={obstacle && `${id}-hint`}
         onChange={(event) => onChange(event.currentTarget.checked)}
       />
       <label for={id}>{label}</label>
-      {obstacle && (
-        <span id={`${id}-hint`} class="hint">
-          {obstacle}
-        </span>
-      )}
     </div>
   );
 }

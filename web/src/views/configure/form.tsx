@@ -6,7 +6,7 @@ import { Command } from "../../components/command";
 import { asSentence } from "../../format";
 import { linkTo } from "../../location";
 import { Analysis } from "./analysis";
-import { StateBadge, showNewRun } from "./live_run";
+import { StateBadge, showNewRun } from "./live-run";
 import { requestOf, useSettings } from "./settings";
 import { Target } from "./target";
 

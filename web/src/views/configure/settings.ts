@@ -1,7 +1,7 @@
 // What has been typed into the form. The browser remembers it for the next visit.
 import { useState } from "preact/hooks";
 import type { Choices, RunRequest } from "../../api/runs";
-import { splitWords } from "./shell_words";
+import { splitWords } from "./shell-words";
 
 const STORAGE_KEY = "sonde-run-form";
 export const TRACE_ANALYSIS = "trace";

@@ -6,7 +6,7 @@ import { Loaded } from "../../components/states";
 import { countOf } from "../../format";
 import { Field, Switch } from "./fields";
 import type { FieldProps } from "./settings";
-import { splitWords } from "./shell_words";
+import { splitWords } from "./shell-words";
 
 function Words({ text }: { text: string }) {
   const { words, error } = splitWords(text);

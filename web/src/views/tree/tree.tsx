@@ -4,8 +4,8 @@ import { chosenMeasure, MeasureChoice, SearchBox, useSettled } from "../../compo
 import { Grid } from "../../components/grid";
 import { EmptyState, Loaded } from "../../components/states";
 import { navigate } from "../../location";
+import type { ViewProps } from "../../view";
 import { FunctionActions, filterWithin, showCalls, showSource } from "../function-actions";
-import type { ViewProps } from "../view";
 import { type Part, treeColumns } from "./columns";
 import { deepestOf, findMatches, parentPath, rowsOf, type TreeRow } from "./model";
 import { closePath, openPaths, useTree } from "./use-tree";

@@ -1,8 +1,10 @@
 // A function's source beside its instructions. Choosing a line in one marks its like in the other.
+
 import { useMemo } from "preact/hooks";
-import type { Answer } from "../../api/client";
-import type { LoopCode } from "../../api/loops";
-import type { Catalog, Table } from "../../api/types";
+import type { Answer } from "../api/client";
+import type { LoopCode } from "../api/loops";
+import type { Catalog, Table } from "../api/types";
+import { useWholeReport } from "../api/whole-report";
 import {
   Amount,
   FunctionName,
@@ -12,18 +14,18 @@ import {
   TimeBar,
   widthFor,
   widthForTime,
-} from "../../components/cells";
-import { chosenMeasure, type Measure, MeasureChoice, measuresOf } from "../../components/controls";
-import { Grid, type GridColumn, type GridProps } from "../../components/grid";
-import { EmptyState, Loaded } from "../../components/states";
-import { cellOf, Notes, wholeOf } from "../../components/table";
-import { asSentence } from "../../format";
-import { navigate } from "../../location";
-import { VersionMark, versionsOf } from "../../loops/marks";
+} from "../components/cells";
+import { chosenMeasure, type Measure, MeasureChoice, measuresOf } from "../components/controls";
+import { Grid, type GridColumn, type GridProps } from "../components/grid";
+import { EmptyState, Loaded } from "../components/states";
+import { cellOf, Notes, wholeOf } from "../components/table";
+import { asSentence } from "../format";
+import { navigate } from "../location";
 import type { ViewProps } from "../view";
 import { Instruction, SourceText } from "./code";
 import { useCursor } from "./cursor";
-import { byHeat, type Line, linesOf, useListing } from "./listing";
+import { byHeat, type Line, linesOf } from "./listing";
+import { VersionMark, versionsOf } from "./versions";
 import "./source.css";
 
 const WIDEST_CODE = 200;
@@ -48,8 +50,8 @@ export function Listings({
     measure: state.has("measure") ? chosenMeasure(catalog, state).name : undefined,
     "source-object": sourceObject,
   };
-  const source = useListing({ ...query, report: "source" });
-  const assembly = useListing({ ...query, report: "assembly" });
+  const source = useWholeReport({ ...query, report: "source" });
+  const assembly = useWholeReport({ ...query, report: "assembly" });
   const measure = measureFor(source.data, catalog, state);
   const { selfTitle, totalTitle } = measure;
   const lines = useMemo(

@@ -1,6 +1,6 @@
 // What the server does for a zoom or a search, done on a whole Flame for a page without one.
 import type { Flame } from "../api/types";
-import { matches } from "../flame/layout";
+import { matches } from "./layout";
 
 /** The index past the last frame below this one. */
 function endOf({ depth }: Flame, frame: number): number {

@@ -1,7 +1,7 @@
 // Which instructions belong to which version of a loop.
 import type { LoopCode } from "../api/loops";
-import type { Line } from "../views/source/listing";
-import "./loops.css";
+import type { Line } from "./listing";
+import "./source.css";
 
 const COLOURS: Record<string, string> = {
   "Vectorized (Body)": "vector",

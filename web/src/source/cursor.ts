@@ -1,5 +1,5 @@
 import { useMemo } from "preact/hooks";
-import { useSettled } from "../../components/controls";
+import { useSettled } from "../components/controls";
 import { byHeat, type Line } from "./listing";
 
 function nameOf(line: Line | undefined): string {

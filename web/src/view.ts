@@ -1,5 +1,5 @@
-import type { Parameters } from "../api/client";
-import type { Catalog } from "../api/types";
+import type { Parameters } from "./api/client";
+import type { Catalog } from "./api/types";
 
 /** What every view of a result is given. */
 export interface ViewProps {

@@ -1,5 +1,7 @@
+// What the cards of the summary are made of.
 import type { ComponentChildren } from "preact";
-import { FunctionName, isMarker } from "../components/cells";
+import { FunctionName, isMarker } from "./cells";
+import "./card.css";
 
 /** Gives the link to a function's source. A page without a server has none. */
 export type SourceLink = ((name: string) => string) | undefined;

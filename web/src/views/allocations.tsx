@@ -1,9 +1,9 @@
 import { useQuery } from "../api/client";
 import type { Footprint } from "../api/performance";
 import { Loaded } from "../components/states";
-import { ReportsView } from "../views/reports";
-import type { ViewProps } from "../views/view";
-import { FootprintChart } from "./footprint";
+import { FootprintChart } from "../memory/footprint";
+import type { ViewProps } from "../view";
+import { ReportsView } from "./reports";
 
 export function AllocationsView(props: ViewProps) {
   const answer = useQuery<Footprint>("footprint", props.selection);

@@ -1,12 +1,13 @@
+// A flame graph that was given whole, and is zoomed and searched without the server.
 import { useMemo } from "preact/hooks";
 import type { Flame } from "../api/types";
 import { EmptyState } from "../components/states";
-import { FlameSearch } from "../flame/controls";
-import { FlameGraph } from "../flame/graph";
 import { navigate } from "../location";
-import { matchedSeconds, zoomFlame } from "./flame-query";
+import { FlameSearch } from "./controls";
+import { FlameGraph } from "./graph";
+import { matchedSeconds, zoomFlame } from "./query";
 
-export function SnapshotFlame({ whole, state }: { whole: Flame; state: URLSearchParams }) {
+export function WholeFlame({ whole, state }: { whole: Flame; state: URLSearchParams }) {
   const path = state.get("path") ?? "";
   const search = state.get("search") ?? "";
   const flame = useMemo(() => zoomFlame(whole, path.split(",").map(Number)), [whole, path]);
