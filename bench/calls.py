@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from statistics import median
 
 from bench.lab import REPOSITORY, Lab, rotations
-from bench.table import Row, against_limit, against_peer, size
-from bench.tasks import nanoseconds
+from bench.table import Row, against_limit, against_peer, nanoseconds, size
 
 FLAGS: dict[str, list[str]] = {
     "plain": [], "pg": ["-pg"], "fentry": ["-pg", "-mfentry"],
@@ -55,5 +54,4 @@ def run(lab: Lab) -> Iterator[Row]:
     many = figures(lab, "pg", "sonde", CALLS)["resident_bytes"]
     yield against_limit("More memory in the program for 1,000 times the calls", size,
                         max(many - few, 0), 1e6, f"with the fewer calls: {size(few)} in all")
-    yield Row(f"The result of {2 * CALLS:,} calls",
-              size(sum(file.stat().st_size for file in lab.result.iterdir())))
+    yield Row(f"The result of {2 * CALLS:,} calls", size(lab.result_bytes()))

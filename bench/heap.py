@@ -2,13 +2,11 @@
 
 import resource
 import shutil
-import subprocess
 from collections.abc import Iterator
 from statistics import median
 
-from bench.lab import REPOSITORY, Lab, rotations
-from bench.table import Row, against_peer, size
-from bench.tasks import nanoseconds
+from bench.lab import Lab, rotations
+from bench.table import Row, against_peer, nanoseconds, size
 
 BLOCKS = 20_000_000
 
@@ -31,8 +29,6 @@ def measure(lab: Lab, tool: str, blocks: int) -> tuple[float, float]:
 
 
 def run(lab: Lab) -> Iterator[Row]:
-    subprocess.run(["gcc", "-O2", "-g", REPOSITORY / "bench/programs/many_blocks.c",
-                    "-o", lab.folder / "bin/many_blocks"], check=True)
     blocks = BLOCKS // (4 if lab.quick else 1)
     tools = ["", "sonde", *(["heaptrack"] if shutil.which("heaptrack") else [])]
     times: dict[str, list[tuple[float, float]]] = {tool: [] for tool in tools}
@@ -43,5 +39,4 @@ def run(lab: Lab) -> Iterator[Row]:
         added = {tool: each[tool] - each[""] for tool in tools}
         yield against_peer(f"{clock} time added to a malloc and free, all included", nanoseconds,
                            added["sonde"], "heaptrack", added.get("heaptrack"), 1 / 10)
-    yield Row(f"The result of {blocks:,} blocks",
-              size(sum(file.stat().st_size for file in lab.result.iterdir())))
+    yield Row(f"The result of {blocks:,} blocks", size(lab.result_bytes()))

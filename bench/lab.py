@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from bench.workloads import WORKLOADS
+from bench.workloads import GROMACS_PREPARATION, WORKLOADS, gromacs
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 NOBODY = 65534
@@ -111,12 +111,21 @@ class Lab:
         lines = (self.folder / log).read_text().splitlines()
         return [Observation(*map(float, line.split())) for line in lines]
 
-    def under_sonde(self, command: Sequence[str], interval_ms: float = 1,
-                    sampler: str = "auto", analysis: str = "hotspots") -> list[str]:
+    def prepare_gromacs(self) -> list[str]:
+        """Returns the command that runs it on one thread."""
+        command = gromacs(self.folder, REPOSITORY / "tests/programs", self.quick)
+        self.run(GROMACS_PREPARATION)
+        return command
+
+    def collecting(self, analysis: str, command: Sequence[str], *options: str) -> list[str]:
         """Clears the way for a new `result`, and returns the command that collects it."""
         shutil.rmtree(self.result, ignore_errors=True)
-        return ["sonde", "collect", analysis, "-r", str(self.result), "--sampler", sampler,
-                "--knob", f"sampling-interval={interval_ms}", "--", *command]
+        return ["sonde", "collect", analysis, "-r", str(self.result), *options, "--", *command]
+
+    def under_sonde(self, command: Sequence[str], interval_ms: float = 1,
+                    sampler: str = "auto", analysis: str = "hotspots") -> list[str]:
+        return self.collecting(analysis, command, "--sampler", sampler,
+                               "--knob", f"sampling-interval={interval_ms}")
 
     def under_perf(self, command: Sequence[str], interval_ms: float = 1, *,
                    stacks: bool) -> list[str]:
@@ -126,6 +135,9 @@ class Lab:
         return ["perf", "record", "--quiet", "--no-bpf-event", "--no-buildid-cache",
                 "-e", "cpu-clock:u", "-c", str(round(interval_ms * 1e6)), *unwinding,
                 "-o", str(self.perf_data), "--", *command]
+
+    def result_bytes(self) -> int:
+        return sum(path.stat().st_size for path in self.result.rglob("*") if path.is_file())
 
     def summary(self) -> Any:
         return json.loads(self.run(["sonde", "report", "summary", "-r", str(self.result),

@@ -1,13 +1,11 @@
 """What the wrappers of `threading` cost a program, with free locks and under contention."""
 
 import json
-import shutil
 from collections.abc import Iterator
 from statistics import median
 
 from bench.lab import Lab, rotations
-from bench.table import Row, against_limit, against_peer, size
-from bench.tasks import nanoseconds
+from bench.table import Row, against_limit, against_peer, nanoseconds, percent, size
 
 Figures = dict[str, float]
 
@@ -15,12 +13,10 @@ Figures = dict[str, float]
 def figures(lab: Lab, arguments: list[str], profiled: bool) -> Figures:
     command = ["locks", *arguments]
     if profiled:
-        shutil.rmtree(lab.result, ignore_errors=True)
-        command = ["sonde", "collect", "threading", "-r", str(lab.result), "--quiet", "--",
-                   *command]
+        command = lab.collecting("threading", command, "--quiet")
     found = {name: float(value) for name, value in map(str.split, lab.run(command).splitlines())}
     if profiled:
-        found["bytes"] = sum(file.stat().st_size for file in lab.result.iterdir())
+        found["bytes"] = lab.result_bytes()
     return found
 
 
@@ -37,10 +33,6 @@ def added_s(lab: Lab, mode: str, count: int) -> tuple[float, str]:
     added_ns = median(profiled["each_ns"] - plain["each_ns"] for plain, profiled in runs)
     plain_ns = median(plain["each_ns"] for plain, _ in runs)
     return added_ns / 1e9, f"without Sonde: {nanoseconds(plain_ns / 1e9)} in all"
-
-
-def percent(share: float) -> str:
-    return f"{share:.1%}"
 
 
 def contention(lab: Lab, count: int) -> Iterator[Row]:

@@ -5,7 +5,6 @@ import subprocess
 from collections.abc import Iterator
 from statistics import median
 
-from bench import workloads
 from bench.lab import REPOSITORY, Lab, Observation, rotations
 from bench.table import Row, against_limit, against_peer, milliseconds, size
 
@@ -44,6 +43,4 @@ def run(lab: Lab) -> Iterator[Row]:
                     programs / "loops.c", "-lm", "-o", lab.folder / "bin/loops"], check=True)
     yield from costs(lab, "`loops.c`", ["loops"])
     yield from costs(lab, "LAMMPS", lab.workloads["LAMMPS"])
-    gromacs = workloads.gromacs(lab.folder, programs, lab.quick)
-    lab.run(workloads.GROMACS_PREPARATION)
-    yield from costs(lab, "GROMACS", gromacs)
+    yield from costs(lab, "GROMACS", lab.prepare_gromacs())

@@ -8,9 +8,7 @@ from collections.abc import Iterator
 from statistics import median
 
 from bench.lab import REPOSITORY, Lab, rotations
-from bench.locks import percent
-from bench.table import Row, against_limit, against_peer
-from bench.tasks import nanoseconds
+from bench.table import Row, against_limit, against_peer, nanoseconds, percent
 
 CALLS_PER_TRIP = 4
 LAUNCHER = ["mpirun.openmpi", "-n", "2", "--oversubscribe", "--bind-to", "hwthread",
@@ -41,8 +39,7 @@ def ping_pong(lab: Lab) -> Iterator[Row]:
     for tool in rotations(tools, lab.rounds(5)):
         output = lab.run(job(lab, tool, ["pingpong", str(trips)]))
         trips_s[tool].append(float(output.partition("round_trip_ns")[2].split()[0]) / 1e9)
-        size = sum(path.stat().st_size for path in lab.result.rglob("*") if path.is_file())
-        stored[tool] = size / (trips * CALLS_PER_TRIP)
+        stored[tool] = lab.result_bytes() / (trips * CALLS_PER_TRIP)
     added_s = {tool: median(trips_s[tool]) - median(trips_s["none"]) for tool in tools}
     for what, tool, ratio in (("tracing", "trace", 0.2), ("totals", "threading", 0.1)):
         yield against_peer(f"Added to an MPI round trip by {what}", nanoseconds, added_s[tool],

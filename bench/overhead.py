@@ -1,16 +1,15 @@
 """The time that sampling takes from the program, beside the cost of the interrupt alone."""
 
-import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 
 from bench.lab import Lab, rotations
-from bench.table import Row, verdict
+from bench.noise import describe, judge
+from bench.table import Row
 
 HIGHEST_RATIO = 1.25
 HIGHEST_TICK_COST = 0.005
-RESAMPLES = 2000
 STACK_KB = 8
 LOOP = ["gaps", "0.3", "1", str(STACK_KB)]
 
@@ -56,26 +55,6 @@ def tick_cost(rounds: Sequence[Round]) -> float:
 
 def cost_ratio(rounds: Sequence[Round]) -> float:
     return sonde_cost(rounds) / perf_cost(rounds) if perf_cost(rounds) > 0 else float("inf")
-
-
-def interval(statistic: Callable[[Sequence[Round]], float],
-             rounds: Sequence[Round]) -> tuple[float, float]:
-    """The 95% bootstrap interval. Whole rounds are resampled, which keeps the pairing."""
-    generator = random.Random(0)
-    values = sorted(statistic(generator.choices(rounds, k=len(rounds))) for _ in range(RESAMPLES))
-    return values[RESAMPLES // 40], values[-1 - RESAMPLES // 40]
-
-
-def describe(statistic: Callable[[Sequence[Round]], float], rounds: Sequence[Round],
-             style: str) -> str:
-    low, high = interval(statistic, rounds)
-    return f"{statistic(rounds):{style}} ({low:{style}} to {high:{style}})"
-
-
-def judge(statistic: Callable[[Sequence[Round]], float], rounds: Sequence[Round],
-          limit: float) -> str:
-    low, high = interval(statistic, rounds)
-    return "undecided" if low <= limit < high else verdict(high <= limit)
 
 
 def run(lab: Lab) -> Iterator[Row]:

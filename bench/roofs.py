@@ -57,8 +57,7 @@ def run(lab: Lab) -> Iterator[Row]:
     for name in ("loops.c", "truth.h"):
         shutil.copy(REPOSITORY / "tests/programs" / name, lab.folder)
     lab.run(["gcc", "-O3", "-g", "-DENTRIES=5000", "loops.c", "-o", "loops", "-lm"])
-    shutil.rmtree(lab.result, ignore_errors=True)
+    lab.run(lab.collecting("roofline", ["./loops"], "--measure-roofs"))
     result = ["-r", str(lab.result)]
-    lab.run(["sonde", "collect", "roofline", "--measure-roofs", *result, "--", "./loops"])
     for roof in json.loads(lab.run(["sonde", "report", "roofs", *result, "--format", "json"])):
         yield compare(lab, roof)

@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Iterator
 from statistics import median
 
-from bench import workloads
 from bench.lab import REPOSITORY, Lab, rotations
 from bench.table import Row, against_limit, against_peer, milliseconds
 
@@ -45,8 +44,6 @@ def tutorial(lab: Lab) -> Iterator[Row]:
 
 def run(lab: Lab) -> Iterator[Row]:
     yield from tutorial(lab)
-    gromacs = workloads.gromacs(lab.folder, REPOSITORY / "tests/programs", lab.quick)
-    lab.run(workloads.GROMACS_PREPARATION)
-    for name, command in (("GROMACS", gromacs), ("g++", lab.workloads["g++"])):
+    for name, command in (("GROMACS", lab.prepare_gromacs()), ("g++", lab.workloads["g++"])):
         yield from collection(lab, name, command)
         yield from reporting(lab, name)

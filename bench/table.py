@@ -24,6 +24,14 @@ def microseconds(seconds: float) -> str:
     return f"{seconds * 1e6:,.1f} µs"
 
 
+def nanoseconds(seconds: float) -> str:
+    return f"{seconds * 1e9:.1f} ns"
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}"
+
+
 def size(byte_count: float) -> str:
     return f"{byte_count / 1e6:,.1f} MB" if byte_count >= 1e6 else f"{byte_count / 1e3:,.1f} KB"
 

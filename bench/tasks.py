@@ -5,11 +5,7 @@ from collections.abc import Iterator
 from statistics import median
 
 from bench.lab import Lab
-from bench.table import Row, against_limit, milliseconds, size
-
-
-def nanoseconds(seconds: float) -> str:
-    return f"{seconds * 1e9:.1f} ns"
+from bench.table import Row, against_limit, milliseconds, nanoseconds, size
 
 
 def pair_s(lab: Lab, command: list[str]) -> float:
@@ -32,6 +28,5 @@ def run(lab: Lab) -> Iterator[Row]:
     yield against_limit("A call when not profiled", nanoseconds, median(bare_s), 1e-9)
     yield against_limit(f"Tasks lost, in {len(task_s)} runs of {count:,}", "{:.0f}".format,
                         missing, 0)
-    stored = sum(file.stat().st_size for file in lab.result.iterdir())
     yield against_limit(f"`report tasks`, {count:,} tasks", milliseconds, median(report_s), 1,
-                        f"the result: {size(stored)}")
+                        f"the result: {size(lab.result_bytes())}")

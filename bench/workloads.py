@@ -26,12 +26,16 @@ def compiler(folder: Path, programs: Path, short: bool) -> list[str]:
     return ["g++", "-O2", "-c", "regex.cpp"]
 
 
+def mdrun(threads: int, steps: int) -> list[str]:
+    return ["gmx", "-nobackup", "mdrun", "-ntmpi", "1", "-ntomp", str(threads),
+            "-nsteps", str(steps)]
+
+
 def gromacs(folder: Path, programs: Path, short: bool) -> list[str]:
     """GROMACS_PREPARATION must run first."""
     for name in ("topol.top", "grompp.mdp"):
         shutil.copy(programs / "inputs" / name, folder)
-    return ["gmx", "-nobackup", "mdrun", "-ntmpi", "1", "-ntomp", "1",
-            "-nsteps", "500" if short else "1500"]
+    return mdrun(1, 500 if short else 1500)
 
 
 def interpreter(folder: Path, programs: Path, short: bool) -> list[str]:
