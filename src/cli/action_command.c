@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "cli/actions.h"
+#include "cli/output.h"
 #include "collect/control.h"
 #include "store/result_directory.h"
 
@@ -17,6 +18,6 @@ struct error *action_command(const struct invocation *invocation, int *exit_stat
     text_append_printable(&line, directory);
     buffer_append_text(&line, ": ");
     text_append_printable(&line, answer);
-    puts(buffer_text(&line));
-    return NULL;
+    buffer_append_text(&line, "\n");
+    return output_print(buffer_text(&line));
 }

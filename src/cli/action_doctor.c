@@ -63,18 +63,15 @@ static struct doctor_finding check_otf2(struct arena *arena) {
 struct error *action_doctor(const struct invocation *invocation, int *exit_status) {
     (void)invocation;
     (void)exit_status;
-    CLEANUP(output_deinit) struct output output = {0};
-    TRY(output_open(&output, NULL));
     CLEANUP(doctor_deinit) struct doctor doctor;
     doctor_init(&doctor);
     vector_push(&doctor.findings, check_browser_ui());
     vector_push(&doctor.findings, check_otf2(&doctor.arena));
-    struct report_style style = report_style_detect(output.stream);
+    struct report_style style = report_style_detect(stdout);
     CLEANUP(buffer_deinit) struct buffer page = {0};
     VECTOR_FOR_EACH (finding, &doctor.findings)
         add_finding(&page, &style, finding);
-    fputs(buffer_text(&page), output.stream);
-    TRY(output_commit(&output));
+    TRY(output_print(buffer_text(&page)));
     if (!doctor.can_sample)
         return error_failure("nothing can be sampled here; mend perf or the timer, as said above");
     return NULL;

@@ -3,6 +3,7 @@
 #include "base/installation.h"
 #include "base/text.h"
 #include "cli/actions.h"
+#include "cli/output.h"
 
 #include <string.h>
 
@@ -32,12 +33,13 @@ static void append_csh_word(struct buffer *out, const char *word) {
     buffer_append_text(out, "'");
 }
 
-static void print_variable(const char *name, const char *const *folders, bool for_csh) {
+static void append_setting(struct buffer *code, const char *name, const char *const *folders,
+                           bool for_csh) {
     CLEANUP(buffer_deinit) struct buffer list = {0};
     CLEANUP(buffer_deinit) struct buffer word = {0};
     append_list(&list, folders, getenv(name));
     (for_csh ? append_csh_word : text_append_shell_word)(&word, buffer_text(&list));
-    printf(for_csh ? "setenv %s %s;\n" : "export %s=%s;\n", name, buffer_text(&word));
+    buffer_format(code, for_csh ? "setenv %s %s;\n" : "export %s=%s;\n", name, buffer_text(&word));
 }
 
 struct error *action_env(const struct invocation *invocation, int *exit_status) {
@@ -54,7 +56,8 @@ struct error *action_env(const struct invocation *invocation, int *exit_status) 
     AUTO_FREE char *entries = memory_format(":%s:", old ? old : "");
     /* Moving /usr/bin to the front would hide the user's own compilers and MPI. */
     const char *commands[] = {compat, strstr(entries, entry) ? NULL : bin, NULL};
-    print_variable("PATH", commands, invocation->for_csh);
-    print_variable("LD_LIBRARY_PATH", (const char *[]){compat, NULL}, invocation->for_csh);
-    return NULL;
+    CLEANUP(buffer_deinit) struct buffer code = {0};
+    append_setting(&code, "PATH", commands, invocation->for_csh);
+    append_setting(&code, "LD_LIBRARY_PATH", (const char *[]){compat, NULL}, invocation->for_csh);
+    return output_print(buffer_text(&code));
 }

@@ -152,7 +152,8 @@ static bool await_leader(const char *directory) {
     return true;
 }
 
-static struct error *help(const struct invocation *invocation, struct launcher_place place) {
+static struct error *assist_leader(const struct invocation *invocation,
+                                   struct launcher_place place) {
     uint32_t worker_count = MIN(place.size, WORKER_LIMIT);
     CLEANUP(refinalization_deinit) struct refinalization job = {0};
     if (place.rank >= worker_count)
@@ -172,7 +173,7 @@ struct error *action_finalize(const struct invocation *invocation, int *exit_sta
     output_ignore_signals();
     struct launcher_place place = launcher_take_place();
     if (place.rank) {
-        error_destroy(help(invocation, place));
+        error_destroy(assist_leader(invocation, place));
         return NULL;
     }
     struct finalize_options options = invocation->finalize;

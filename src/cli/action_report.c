@@ -7,24 +7,24 @@
 #include "store/result_directory.h"
 #include "view/html.h"
 
-struct view {
+struct reading {
     char *directory;
     struct output output;
     struct result *result;
 };
 
 /* The output comes before the result, whose finalizing may take long. */
-static struct error *view_init(struct view *view, const struct invocation *invocation,
-                               const char *output_path) {
-    TRY(result_directory_find(invocation->result_directory, &view->directory));
-    TRY(output_open(&view->output, output_path));
-    return finalize_open(view->directory, &invocation->finalize, &view->result);
+static struct error *reading_init(struct reading *reading, const struct invocation *invocation,
+                                  const char *output_path) {
+    TRY(result_directory_find(invocation->result_directory, &reading->directory));
+    TRY(output_open(&reading->output, output_path));
+    return finalize_open(reading->directory, &invocation->finalize, &reading->result);
 }
 
-static void view_deinit(struct view *view) {
-    result_destroy(view->result);
-    output_deinit(&view->output);
-    free(view->directory);
+static void reading_deinit(struct reading *reading) {
+    result_destroy(reading->result);
+    output_deinit(&reading->output);
+    free(reading->directory);
 }
 
 /* Output that is meant for programs has no place for what the result lacks. Hints stay in the
@@ -40,10 +40,10 @@ static struct error *compare_results(const struct invocation *invocation,
     bool html = request->format == REPORT_HTML;
     TRY(compare_check(request));
     TRY(html ? html_check(request) : NULL);
-    CLEANUP(view_deinit) struct view first = {0};
-    CLEANUP(view_deinit) struct view second = {0};
+    CLEANUP(reading_deinit) struct reading first = {0};
+    CLEANUP(reading_deinit) struct reading second = {0};
     TRY(result_directory_find(invocation->second_directory, &second.directory));
-    TRY(view_init(&first, invocation, invocation->output_path));
+    TRY(reading_init(&first, invocation, invocation->output_path));
     TRY(finalize_open(second.directory, &invocation->finalize, &second.result));
     const struct result *results[2] = {first.result, second.result};
     request->style = report_style_detect(first.output.stream);
@@ -67,13 +67,13 @@ struct error *action_report(const struct invocation *invocation, int *exit_statu
     bool html = request.format == REPORT_HTML;
     TRY(html ? html_check(&request) : report_check(&request));
 
-    CLEANUP(view_deinit) struct view view = {0};
-    TRY(view_init(&view, invocation, invocation->output_path));
-    request.style = report_style_detect(view.output.stream);
-    TRY((html ? html_write : report_run)(view.result, &request, view.output.stream));
-    TRY(output_commit(&view.output));
+    CLEANUP(reading_deinit) struct reading reading = {0};
+    TRY(reading_init(&reading, invocation, invocation->output_path));
+    request.style = report_style_detect(reading.output.stream);
+    TRY((html ? html_write : report_run)(reading.result, &request, reading.output.stream));
+    TRY(output_commit(&reading.output));
     if (request.format != REPORT_TEXT)
-        print_notes(view.result, "");
+        print_notes(reading.result, "");
     return NULL;
 }
 
@@ -83,10 +83,10 @@ struct error *action_export(const struct invocation *invocation, int *exit_statu
                                      invocation->output_path};
     TRY(export_check(&request));
 
-    CLEANUP(view_deinit) struct view view = {0};
-    TRY(view_init(&view, invocation, export_makes_folder(&request) ? NULL : request.path));
-    TRY(export_run(view.result, &request, view.output.stream));
-    TRY(output_commit(&view.output));
-    print_notes(view.result, "");
+    CLEANUP(reading_deinit) struct reading reading = {0};
+    TRY(reading_init(&reading, invocation, export_makes_folder(&request) ? NULL : request.path));
+    TRY(export_run(reading.result, &request, reading.output.stream));
+    TRY(output_commit(&reading.output));
+    print_notes(reading.result, "");
     return NULL;
 }

@@ -79,13 +79,6 @@ static struct error *count_after_survey(struct loop_round *round, const char *di
     return NULL;
 }
 
-static const struct analysis *find_survey(void) {
-    const struct analysis *analysis = analyses;
-    while (strcmp(analysis->name, "survey") != 0)
-        analysis++;
-    return analysis;
-}
-
 static struct error *run_twice(const struct invocation *invocation, const char *template,
                                int *exit_status) {
     struct collect_options options = collection_options(invocation);
@@ -95,7 +88,7 @@ static struct error *run_twice(const struct invocation *invocation, const char *
     if (!invocation->quiet)
         notice("the program runs twice: first for the times, then to measure its loops. With "
                "--from SURVEY it runs once");
-    options.analysis = find_survey();
+    options.analysis = analysis_find("survey");
     options.directory = directory;
     struct first_run first;
     struct error *error = first_run_collect(&options, &first);

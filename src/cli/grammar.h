@@ -77,7 +77,7 @@ struct parameter {
     size_t field; /* the offset in struct invocation at which `read` stores */
     const struct choices *choices;
     double minimum, maximum;
-    uint64_t unit; /* what 1 is stored as: so many nanoseconds or bytes */
+    uint64_t unit; /* what 1 is stored as: so many nanoseconds or bytes. Or an enum source */
 
     const char *summary;
 };

@@ -243,8 +243,5 @@ struct error *action_help(const struct invocation *invocation, int *exit_status)
 struct error *action_version(const struct invocation *invocation, int *exit_status) {
     (void)invocation;
     (void)exit_status;
-    CLEANUP(output_deinit) struct output output = {0};
-    TRY(output_open(&output, NULL));
-    fputs("sonde " SONDE_VERSION "\n", output.stream);
-    return output_commit(&output);
+    return output_print("sonde " SONDE_VERSION "\n");
 }

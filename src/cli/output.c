@@ -142,3 +142,10 @@ struct error *output_commit(struct output *output) {
     forget_temporary(output);
     return NULL;
 }
+
+struct error *output_print(const char *text) {
+    CLEANUP(output_deinit) struct output output = {0};
+    TRY(output_open(&output, NULL));
+    fputs(text, output.stream);
+    return output_commit(&output);
+}

@@ -23,3 +23,6 @@ void output_deinit(struct output *output);
 
 /* Fails if any write did, unless the reader of a pipe merely stopped reading. */
 MUST_USE struct error *output_commit(struct output *output);
+
+/* Opens standard output, writes the text and commits. */
+MUST_USE struct error *output_print(const char *text);

@@ -32,18 +32,9 @@ struct error *value_source(const struct parameter *parameter, const char *typed,
     TRY(grammar_choose(parameter->choices, typed, &invocation->arena, &index));
     unsigned source = (unsigned)parameter->unit;
     invocation->removed_sources &= ~source;
-    bool is_wanted = !strcmp(parameter->choices->at(index).name, "true");
+    const char *name = parameter->choices->at(index).name;
+    bool is_wanted = !strcmp(name, "true") || !strcmp(name, "hw");
     *(is_wanted ? &invocation->added_sources : &invocation->removed_sources) |= source;
-    return NULL;
-}
-
-struct error *value_sampling_mode(const struct parameter *parameter, const char *typed,
-                                  struct invocation *invocation) {
-    size_t index = 0;
-    TRY(grammar_choose(parameter->choices, typed, &invocation->arena, &index));
-    invocation->removed_sources &= ~(unsigned)SOURCE_CYCLES;
-    bool is_wanted = !strcmp(parameter->choices->at(index).name, "hw");
-    *(is_wanted ? &invocation->added_sources : &invocation->removed_sources) |= SOURCE_CYCLES;
     return NULL;
 }
 
@@ -188,10 +179,10 @@ struct error *value_row_limit(const struct parameter *parameter, const char *typ
     double rows = 0;
     if (strcmp(plain, "all") != 0) {
         /* "1.000" is a thousand to many, so a count has no point at all. */
-        if (strpbrk(plain, ".,"))
-            return error_usage("'%s' is not a whole number; give digits only, or 'all'", typed);
-        TRY(read_number(parameter, typed, &invocation->arena, &rows));
-        if (rows != floor(rows))
+        bool has_point = strpbrk(plain, ".,");
+        if (!has_point)
+            TRY(read_number(parameter, typed, &invocation->arena, &rows));
+        if (has_point || rows != floor(rows))
             return error_usage("'%s' is not a whole number; give digits only, or 'all'", typed);
     }
     *(size_t *)field_of(parameter, invocation) = rows > 0 ? (size_t)rows : REPORT_ALL_ROWS;

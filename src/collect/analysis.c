@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 
+#include <string.h>
+
 #define SNAPSHOT_SOURCES (SOURCE_POLLS | SOURCE_MPI | SOURCE_COUNTS | SOURCE_FOOTPRINT | SOURCE_IO)
 
 const struct analysis analyses[] = {
@@ -36,3 +38,10 @@ const struct analysis analyses[] = {
      SNAPSHOT_SOURCES},
 };
 const size_t analysis_count = COUNT_OF(analyses);
+
+const struct analysis *analysis_find(const char *name) {
+    for (size_t i = 0; i < analysis_count; i++)
+        if (strcmp(analyses[i].name, name) == 0)
+            return &analyses[i];
+    return NULL;
+}

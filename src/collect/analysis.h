@@ -44,3 +44,6 @@ struct analysis {
 
 extern const struct analysis analyses[];
 extern const size_t analysis_count;
+
+/* NULL if there is none of that name. */
+const struct analysis *analysis_find(const char *name);

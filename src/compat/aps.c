@@ -48,20 +48,13 @@ static struct error *take_modes(struct translation *translation, const char *typ
     return NULL;
 }
 
-static bool is_analysis(const char *name) {
-    for (size_t i = 0; i < analysis_count; i++)
-        if (strcmp(analyses[i].name, name) == 0)
-            return true;
-    return false;
-}
-
 /* Some guides put VTune's -collect and its analyses after aps. */
 static struct error *skip_analyses(struct translation *translation, const char *first) {
-    if (!is_analysis(spelling_name(&translation->arena, first)))
+    if (!analysis_find(spelling_name(&translation->arena, first)))
         return error_usage("'%s' is no analysis, and aps needs none; leave out -collect", first);
     for (struct words ahead = translation->words;; translation->words = ahead) {
         struct word word = words_take(&ahead);
-        if (word.kind != WORD_BARE || !is_analysis(word.name))
+        if (word.kind != WORD_BARE || !analysis_find(word.name))
             break;
     }
     compat_note("-collect has no effect here: a snapshot has the hotspots too, which `sonde report "

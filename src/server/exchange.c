@@ -1,6 +1,8 @@
 #include "server/exchange.h"
 
-#include "base/text.h"
+#include "view/json.h"
+
+#include <string.h>
 
 void exchange_deinit(struct exchange *exchange) {
     free(exchange->target);
@@ -12,12 +14,6 @@ void exchange_deinit(struct exchange *exchange) {
     free(exchange->set_cookie);
 }
 
-void exchange_append_string(struct exchange *exchange, const char *text) {
-    CLEANUP(buffer_deinit) struct buffer printable = {0};
-    text_append_printable(&printable, text);
-    text_append_json(&exchange->answer, buffer_text(&printable));
-}
-
 bool exchange_refuse(struct exchange *exchange, enum http_status status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -25,9 +21,9 @@ bool exchange_refuse(struct exchange *exchange, enum http_status status, const c
     va_end(arguments);
     exchange->status = status;
     exchange->answer.size = 0;
-    buffer_append_text(&exchange->answer, "{\"error\":");
-    exchange_append_string(exchange, message);
-    buffer_append_text(&exchange->answer, "}");
+    json_open(&exchange->answer, NULL, '{');
+    json_put_cut_text(&exchange->answer, "error", message, strlen(message));
+    json_close(&exchange->answer, '}');
     return false;
 }
 

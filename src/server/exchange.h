@@ -36,9 +36,6 @@ struct exchange {
 
 void exchange_deinit(struct exchange *exchange);
 
-/* Appends any bytes to the answer as a JSON string, made printable. */
-void exchange_append_string(struct exchange *exchange, const char *text);
-
 /* Makes the answer a failure. Returns false, for a guard to pass on. */
 bool exchange_refuse(struct exchange *exchange, enum http_status status, const char *format, ...)
     PRINTF_LIKE(3, 4);

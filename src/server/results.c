@@ -7,6 +7,7 @@
 #include "base/notice.h"
 #include "finalize/finalize.h"
 #include "server/results_folder.h"
+#include "server/results_listing.h"
 #include "store/column_cache.h"
 
 #include <pthread.h>
@@ -125,7 +126,7 @@ struct error *results_list(void *context, const struct route_request *request,
                            struct buffer *json) {
     (void)request;
     const struct results *results = context;
-    results_folder_list(results->data_directory, results->only, json);
+    results_listing_write(results->data_directory, results->only, json);
     return NULL;
 }
 

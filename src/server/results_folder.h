@@ -1,7 +1,6 @@
 /* The directories of results, as the server sees them: nothing is reached by a symbolic link. */
 #pragma once
 
-#include "base/buffer.h"
 #include "base/error.h"
 
 #include <sys/stat.h>
@@ -16,6 +15,3 @@ struct result_files {
 MUST_USE struct error *results_folder_find(const char *data_directory, const char *name,
                                            char **path, struct result_files *files);
 bool results_folder_is_unchanged(const struct result_files *before, const struct result_files *now);
-
-/* Writes a ResultList: of all results, or unless it is NULL, of `only`. */
-void results_folder_list(const char *data_directory, const char *only, struct buffer *json);

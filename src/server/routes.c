@@ -3,7 +3,9 @@
 #include "server/results.h"
 #include "server/runs.h"
 #include "view/assets.h"
+#include "view/json.h"
 
+#include <limits.h>
 #include <string.h>
 
 #define API_PREFIX "api/"
@@ -15,15 +17,6 @@ struct call {
     struct route_request request;
 };
 
-static void add_text(struct exchange *exchange, const char *key, const char *text) {
-    struct buffer *json = &exchange->answer;
-    buffer_format(json, ",\"%s\":", key);
-    if (text)
-        exchange_append_string(exchange, text);
-    else
-        buffer_append_text(json, "null");
-}
-
 static void get_session(const struct call *call) {
     static const char *const step_names[] = {[LOGIN_TOKEN] = "token",
                                              [LOGIN_PASSPHRASE] = "passphrase",
@@ -32,15 +25,19 @@ static void get_session(const struct call *call) {
     struct routes *routes = call->routes;
     struct buffer *json = &call->exchange->answer;
     enum login_step step = login_step(&routes->login, call->exchange);
-    buffer_format(json, "{\"step\":\"%s\"", step_names[step]);
+    json_open(json, NULL, '{');
+    json_put_text(json, "step", step_names[step]);
     if (step >= LOGIN_NEW_PASSPHRASE) {
-        add_text(call->exchange, "host", routes->site.host);
-        add_text(call->exchange, "version", SONDE_VERSION);
-        add_text(call->exchange, "data_directory", routes->data_directory);
-        add_text(call->exchange, "open", routes->open_result);
-        buffer_format(json, ",\"profiling_enabled\":%s", routes->runs ? "true" : "false");
+        json_put_text(json, "host", routes->site.host);
+        json_put_text(json, "version", SONDE_VERSION);
+        json_put_cut_text(json, "data_directory", routes->data_directory, PATH_MAX);
+        if (routes->open_result)
+            json_put_text(json, "open", routes->open_result);
+        else
+            json_put_null(json, "open");
+        json_put_flag(json, "profiling_enabled", routes->runs);
     }
-    buffer_append_text(json, "}");
+    json_close(json, '}');
 }
 
 static void post_login(const struct call *call) {

@@ -42,9 +42,7 @@ static struct error *read_environment(struct run_plan *plan, json_t *list) {
 }
 
 static struct error *read_analysis(struct run_plan *plan, const char *name, json_t *knobs) {
-    for (size_t i = 0; i < analysis_count; i++)
-        if (strcmp(analyses[i].name, name) == 0)
-            plan->analysis = &analyses[i];
+    plan->analysis = analysis_find(name);
     if (!plan->analysis)
         return error_usage("unknown analysis '%s'; 'sonde help collect' lists them", name);
     CLEANUP(vector_deinit) string_vector settings = {0};

@@ -335,9 +335,9 @@ def test_output_never_replaces_a_results_own_files(sonde, run):
     (run.directory / "notes.txt").unlink()
 
 
-@pytest.mark.parametrize("action", [("report",), ("export", "folded"), ("help",)])
+@pytest.mark.parametrize("action", [("report",), ("export", "folded"), ("help",), ("env",)])
 def test_closed_pipe_is_quiet_and_full_disk_is_an_error(run, action):
-    args = action if action == ("help",) else (*action, "-r", run.directory)
+    args = action if action[0] in ("help", "env") else (*action, "-r", run.directory)
     reader, writer = os.pipe()
     os.close(reader)
     assert run.sonde.run(*args, stdout=writer).stderr == ""
