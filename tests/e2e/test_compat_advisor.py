@@ -17,7 +17,7 @@ NAME = "Function Call Sites and Loops"
 COLUMNS = ["ID", NAME, "Total Time", "Self Time", "Type", "Why No Vectorization", "Vector ISA",
            "Compiler Estimated Gain", "Transformations", "Source Location", "Module"]
 SCALE = 5000  # each kernel of loops.c then takes 10 ms or more, which is 40 samples at 0.25 ms
-TRIPS = 20000000  # of the shorter loop of two_loops.c, which is 20 ms or more
+TRIPS, ROUNDS = 20000000, 4  # of the first loop of two_loops.c, which takes 80 ms or more
 
 
 def table(sonde, options):
@@ -161,11 +161,11 @@ def test_a_new_survey_begins_afresh(sonde, two_loops):
     assert not (sonde.cwd / "e000/hs000/result.db").exists()
     done = compat.run(sonde, f"advisor -c tripcounts --stacks {two_loops}")
     assert done.stdout == "done\n" and "--stacks has no effect here" in done.stderr
-    assert float(table(sonde, "-R tripcounts")["first"]["Average Trip Count"]) == 4 * TRIPS
+    assert float(table(sonde, "-R tripcounts")["first"]["Average Trip Count"]) == TRIPS
     compat.run(sonde, f"advisor -c survey {two_loops}")
     assert results(sonde.cwd) == ["e000/hs000", "e000/hs001", "e000/trc000"]
     assert "Entries" not in table(sonde, f"-R survey -- {two_loops}")["first"]
-    assert table(sonde, "-R survey -r e000/trc000")["first"]["Entries"] == "1"
+    assert table(sonde, "-R survey -r e000/trc000")["first"]["Entries"] == str(ROUNDS)
 
 
 def test_a_command_stops_the_collection(sonde, two_loops):
@@ -234,7 +234,7 @@ def test_the_ranks_of_a_job_share_a_result(studied, two_loops):
                env=OPEN_MPI.env)
     assert results(studied.cwd / "job") == ["rank.0/hs000", "rank.0/trc000"]
     first = table(studied, "--report=survey --project-dir=job")["first"]
-    assert first["Entries"] == "2"
+    assert first["Entries"] == str(2 * ROUNDS)
     each = [table(studied, f"-R survey --project-dir=job --mpi-rank={rank}")["first"]["Self Time"]
             for rank in (0, 1)]
     assert sum(float(text[:-1]) for text in each) == pytest.approx(
