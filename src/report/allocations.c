@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "report/definitions.h"
-#include "report/sorting.h"
 
 #define USUAL_ROWS 30
 #define TITLE_AT_PEAK "Bytes At Peak"
@@ -25,10 +24,12 @@ void allocations_add_columns(struct key_columns *columns, struct table *table,
         table_add_column(table, amount_columns[i]);
 }
 
-static union cell read_cell(const struct key_columns *columns, const struct profile *profile,
-                            const struct allocation_group *group, size_t index) {
+static union cell read_cell(const void *context, size_t row, size_t index) {
+    const struct allocation_rows *rows = context;
+    const struct key_columns *columns = rows->columns;
+    const struct allocation_group *group = &rows->allocations->groups.items[row];
     if (index < columns->count)
-        return columns->fields[index]->read(profile, &group->subject);
+        return columns->fields[index]->read(rows->profile, &group->subject);
     index -= columns->count;
     if (index < ALLOCATION_KIND_COUNT)
         return cell_number(group->of[index].bytes);
@@ -37,15 +38,17 @@ static union cell read_cell(const struct key_columns *columns, const struct prof
     return cell_nonzero(allocation_error(group->of[index - ALLOCATION_KIND_COUNT - 1]));
 }
 
-bool allocations_add_row(const struct key_columns *columns, struct table *table,
-                         const struct profile *profile, const struct allocation_group *group) {
-    union cell cells[TABLE_COLUMN_LIMIT];
-    for (size_t index = 0; index < table->column_count; index++)
-        cells[index] = read_cell(columns, profile, group, index);
-    struct row row = {.cells = cells};
-    if (table_find_column(table, "Function") < table->column_count)
-        row.place.function = profile->result->sites.items[group->subject.site].function;
-    return table_add(table, &row);
+static struct row_place read_place(const void *context, size_t row) {
+    const struct allocation_rows *rows = context;
+    uint32_t site = rows->allocations->groups.items[row].subject.site;
+    return (struct row_place){rows->profile->result->sites.items[site].function};
+}
+
+struct row_source allocations_row_source(const struct allocation_rows *rows,
+                                         const struct table *table) {
+    bool has_functions = table_find_column(table, "Function") < table->column_count;
+    return (struct row_source){rows, rows->allocations->groups.count, read_cell,
+                               has_functions ? read_place : NULL};
 }
 
 void allocations_describe_sums(const struct allocations *allocations, struct buffer *text) {
@@ -94,18 +97,11 @@ struct error *allocations_report(struct profile *profile, const struct report_re
     CLEANUP(allocations_deinit) struct allocations allocations = {0};
     TRY(allocations_init(&allocations, profile, &keys));
 
-    size_t count = allocations.groups.count, limit = report_limit(request, USUAL_ROWS);
-    AUTO_FREE union cell *sorted_by = memory_allocate(count, sizeof *sorted_by);
-    for (size_t i = 0; i < count; i++)
-        sorted_by[i] = read_cell(&columns, profile, &allocations.groups.items[i], sorting.index);
-    AUTO_FREE uint32_t *order = sorting_order(&sorting, sorted_by, count);
     table_begin(table, 0);
-    for (size_t i = 0; i < MIN(count, limit); i++)
-        if (!allocations_add_row(&columns, table, profile, &allocations.groups.items[order[i]]))
-            break;
-    if (limit < count)
-        table_note(table, "%zu more row%s; --limit N shows more.", count - limit,
-                   report_plural(count - limit));
+    struct allocation_rows rows = {&columns, profile, &allocations};
+    struct row_source source = allocations_row_source(&rows, table);
+    report_note_more_rows(
+        table, row_source_add(&source, table, &sorting, report_limit(request, USUAL_ROWS)));
     add_notes(&allocations, table, profile);
     return NULL;
 }

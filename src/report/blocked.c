@@ -2,7 +2,7 @@
 
 #include "analysis/waits.h"
 #include "report/definitions.h"
-#include "report/sorting.h"
+#include "report/row_source.h"
 
 #define USUAL_ROWS 30
 #define DESCRIBED_DEADLOCKED 24
@@ -104,6 +104,10 @@ static struct blocked_row make_row(struct arena *arena, const struct deadlocks *
     }};
 }
 
+static union cell read_cell(const void *rows, size_t row, size_t column) {
+    return ((const struct blocked_row *)rows)[row].cells[column];
+}
+
 struct error *blocked_report(struct profile *profile, const struct report_request *request,
                              struct table *table) {
     for (size_t i = 0; i < COUNT_OF(columns); i++)
@@ -114,22 +118,15 @@ struct error *blocked_report(struct profile *profile, const struct report_reques
     TRY(deadlocks_init(&deadlocks, profile));
     CLEANUP(arena_deinit) struct arena arena = {0};
     AUTO_FREE struct blocked_row *rows = memory_allocate(deadlocks.threads.count, sizeof *rows);
-    AUTO_FREE union cell *keys = memory_allocate(deadlocks.threads.count, sizeof *keys);
-    size_t count = 0, limit = report_limit(request, USUAL_ROWS);
-    VECTOR_FOR_EACH (thread, &deadlocks.threads) {
-        if (!thread->selected)
-            continue;
-        rows[count] = make_row(&arena, &deadlocks, thread);
-        keys[count] = rows[count].cells[sorting.index];
-        count++;
-    }
-    AUTO_FREE uint32_t *order = sorting_order(&sorting, keys, count);
+    size_t count = 0;
+    VECTOR_FOR_EACH (thread, &deadlocks.threads)
+        if (thread->selected)
+            rows[count++] = make_row(&arena, &deadlocks, thread);
     table_begin(table, 0);
-    for (size_t i = 0; i < MIN(count, limit); i++)
-        table_add(table, &(struct row){.cells = rows[request->sort_column ? order[i] : i].cells});
-    if (count > limit)
-        table_note(table, "%zu more row%s; --limit N shows more.", count - limit,
-                   report_plural(count - limit));
+    size_t rest =
+        row_source_add(&(struct row_source){rows, count, read_cell}, table,
+                       request->sort_column ? &sorting : NULL, report_limit(request, USUAL_ROWS));
+    report_note_more_rows(table, rest);
     if (!deadlocks.threads.count)
         report_warn_of_no_waits(table, profile->result, "no thread was waiting when the run ended");
     else if (!count)

@@ -4,7 +4,7 @@
 #include "report/definitions.h"
 #include "report/focus.h"
 #include "report/key_columns.h"
-#include "report/sorting.h"
+#include "report/row_source.h"
 
 #define USUAL_ROWS 30
 
@@ -18,6 +18,7 @@ static const struct column amount_columns[] = {
 
 struct rows {
     VECTOR(union cell) cells;
+    size_t width;         /* the cells of a row */
     u32_vector functions; /* by row; 0 where it is about no one function */
     struct sorting sorting;
     uint64_t whole_ns;
@@ -32,6 +33,7 @@ static struct error *finish_columns(struct rows *rows, struct table *table,
                                     const struct report_request *request, const char *usual_title) {
     for (size_t i = 0; i < COUNT_OF(amount_columns); i++)
         table_add_column(table, amount_columns[i]);
+    rows->width = table->column_count;
     return sorting_init(&rows->sorting, table, request, usual_title);
 }
 
@@ -122,19 +124,13 @@ static struct error *gather_arcs(struct rows *rows, struct profile *profile,
     return NULL;
 }
 
-static void add_rows(const struct rows *rows, struct table *table, size_t limit) {
-    size_t count = rows->functions.count, width = table->column_count;
-    AUTO_FREE union cell *sorted_by = memory_allocate(count, sizeof *sorted_by);
-    for (size_t i = 0; i < count; i++)
-        sorted_by[i] = rows->cells.items[i * width + rows->sorting.index];
-    AUTO_FREE uint32_t *order = sorting_order(&rows->sorting, sorted_by, count);
-    for (size_t i = 0; i < MIN(count, limit); i++)
-        if (!table_add(table, &(struct row){.cells = &rows->cells.items[order[i] * width],
-                                            .place.function = rows->functions.items[order[i]]}))
-            return;
-    if (limit < count)
-        table_note(table, "%zu more row%s; --limit N shows more.", count - limit,
-                   report_plural(count - limit));
+static union cell read_cell(const void *context, size_t row, size_t column) {
+    const struct rows *rows = context;
+    return rows->cells.items[row * rows->width + column];
+}
+
+static struct row_place read_place(const void *context, size_t row) {
+    return (struct row_place){((const struct rows *)context)->functions.items[row]};
 }
 
 struct error *calls_report(struct profile *profile, const struct report_request *request,
@@ -142,7 +138,9 @@ struct error *calls_report(struct profile *profile, const struct report_request 
     CLEANUP(rows_deinit) struct rows rows = {0};
     TRY((request->source_object ? gather_arcs : gather_groups)(&rows, profile, request, table));
     report_begin(table, profile, rows.whole_ns);
-    add_rows(&rows, table, report_limit(request, USUAL_ROWS));
+    struct row_source source = {&rows, rows.functions.count, read_cell, read_place};
+    report_note_more_rows(
+        table, row_source_add(&source, table, &rows.sorting, report_limit(request, USUAL_ROWS)));
     if (!call_counts_exist(profile->result))
         table_warn(table, "this result has no counts; 'sonde collect calls' makes them for code "
                           "compiled with -pg, -finstrument-functions or "

@@ -39,7 +39,8 @@ static bool is_empty(const struct compared_cell *cell) {
     return !cell->sides[0].number && !cell->sides[1].number;
 }
 
-void compare_table_describe(struct buffer *out, const struct compared_cell *cell) {
+/* Such as "12.5% more", "within noise" or "new". */
+static void describe_change(struct buffer *out, const struct compared_cell *cell) {
     double growth = (double)compared_growth(cell);
     if (compared_is_blank(cell) || is_empty(cell))
         return;
@@ -137,7 +138,7 @@ static union cell read_cell(struct layout *layout, uint32_t row, size_t index) {
                                        : cell_signed(-compared_growth(cell));
     case ASPECT_CHANGE:
         layout->words[index].size = 0;
-        compare_table_describe(&layout->words[index], cell);
+        describe_change(&layout->words[index], cell);
         return cell_text(buffer_text(&layout->words[index]));
     case ASPECT_DEPTH:
         return cell_number(layout->comparison->rows.items[row].depth);
@@ -275,7 +276,7 @@ static void note_sum(const struct comparison *comparison, struct table *table) {
         return;
     compare_table_describe_sides(&text, lead, sum);
     buffer_append_text(&text, ": ");
-    compare_table_describe(&text, sum);
+    describe_change(&text, sum);
     table_note(table, "In all, %s went %s. A difference is result 1 minus result 2.", lead->title,
                buffer_text(&text));
 }
@@ -312,9 +313,7 @@ struct error *compare_table_fill(const struct comparison *comparison,
     }
     table_begin(table, comparison_cell(comparison, 0, comparison->lead)->sides[0].number);
     add_rows(&layout, ids, shown, in_order);
-    if (shown < count)
-        table_note(table, "%zu more row%s; --limit N shows more.", count - shown,
-                   report_plural(count - shown));
+    report_note_more_rows(table, count - shown);
     if (!in_order) {
         note_sum(comparison, table);
         note_matching(comparison, table);

@@ -13,8 +13,6 @@ MUST_USE struct error *compare_table_fill(const struct comparison *comparison,
 /* The ids of all rows but 0, by their change in the leading amount. The caller frees them. */
 NEVER_NULL uint32_t *compare_table_rank(const struct comparison *comparison);
 
-/* Such as "12.5% more", "within noise" or "new". */
-void compare_table_describe(struct buffer *out, const struct compared_cell *cell);
 /* Such as "from 1.000s to 1.250s". */
 void compare_table_describe_sides(struct buffer *out, const struct column *column,
                                   const struct compared_cell *cell);

@@ -1,5 +1,6 @@
 #include "base/interner.h"
 #include "report/definitions.h"
+#include "report/row_source.h"
 
 /* Merges the result's rows, which each cover one chunk of the journal, by name. */
 static void merge_rows(const struct profile *profile, struct interner *names,
@@ -10,7 +11,8 @@ static void merge_rows(const struct profile *profile, struct interner *names,
         if (row->time_ns < selection->from_ns ||
             (selection->to_ns && row->time_ns >= selection->to_ns))
             continue;
-        struct result_counter *sum = &merged[interner_add(names, row->name)];
+        struct result_counter *sum = &merged[interner_add(names, row->name) - 1];
+        sum->name = row->name;
         if (!sum->updates || real_from_bits(row->least) < real_from_bits(sum->least))
             sum->least = row->least;
         if (!sum->updates || real_from_bits(row->most) > real_from_bits(sum->most))
@@ -18,6 +20,14 @@ static void merge_rows(const struct profile *profile, struct interner *names,
         sum->last = row->last;
         sum->updates += row->updates;
     }
+}
+
+static union cell read_cell(const void *merged, size_t row, size_t column) {
+    const struct result_counter *sum = (const struct result_counter *)merged + row;
+    const union cell cells[] = {cell_text(sum->name), cell_number(sum->updates),
+                                cell_number(sum->least), cell_number(sum->most),
+                                cell_number(sum->last)};
+    return cells[column];
 }
 
 struct error *counters_report(struct profile *profile, const struct report_request *request,
@@ -36,15 +46,10 @@ struct error *counters_report(struct profile *profile, const struct report_reque
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         table_add_column(table, columns[i]);
     table_begin(table, 0);
-    size_t count = names.strings.count, limit = report_limit(request, REPORT_ALL_ROWS);
-    for (uint32_t id = 1; id <= MIN(count, limit); id++) {
-        const struct result_counter *sum = &merged[id];
-        union cell cells[] = {cell_text(interner_string(&names, id)), cell_number(sum->updates),
-                              cell_number(sum->least), cell_number(sum->most),
-                              cell_number(sum->last)};
-        table_add(table, &(struct row){.cells = cells});
-    }
-    if (!count)
+    struct row_source rows = {merged, names.strings.count, read_cell};
+    report_note_more_rows(
+        table, row_source_add(&rows, table, NULL, report_limit(request, REPORT_ALL_ROWS)));
+    if (!rows.count)
         table_warn(table,
                    "no counters were recorded; a program sets them with ITT's __itt_counter calls");
     report_warn_if_partial(table, profile);

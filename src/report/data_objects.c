@@ -1,18 +1,16 @@
-/* The report `data-objects`, and its part of the summary. */
-#include "analysis/data_objects.h"
+/* The report `data-objects`. */
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "profile/data_keys.h"
 #include "profile/grouping.h"
+#include "report/data_table.h"
 #include "report/definitions.h"
 #include "report/sorting.h"
-#include "report/summary.h"
-#include "report/summary_values.h"
 
 #include <inttypes.h>
 
 #define USUAL_ROWS 20
-#define SUMMARY_ROWS 5
 #define LINES_PER_OBJECT 3
 #define LEAST_LINE_SHARE 0.01
 
@@ -36,17 +34,16 @@ static struct cells read_cells(const struct result *result, const struct data_ob
                            cell_nonzero(object->size), cell_number(entry->time_ns)}};
 }
 
-static void add_columns(struct table *table) {
+void data_table_add_columns(struct table *table) {
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         table_add_column(table, columns[i]);
 }
 
-static bool add_row(struct table *table, const struct result *result,
-                    const struct data_object *entry) {
+bool data_table_add_row(struct table *table, const struct result *result,
+                        const struct data_object *entry) {
     struct cells cells = read_cells(result, entry);
     const struct result_site *site = &result->sites.items[result->objects.items[entry->id].site];
-    return table_add(
-        table, &(struct row){.cells = cells.of, .place = {site->function, site->file, site->line}});
+    return table_add(table, &(struct row){.cells = cells.of, .place = report_place_of(site)});
 }
 
 /* `lines` is sorted, so only its first hundred groups can be large enough. */
@@ -85,8 +82,8 @@ static struct error *report_by_keys(struct profile *profile, const struct report
     return hotspots_report(profile, &wider, table);
 }
 
-static void add_notes(struct table *table, const struct data_objects *data, size_t hidden_rows,
-                      uint64_t hidden_ns) {
+void data_table_add_notes(struct table *table, const struct data_objects *data, size_t hidden_rows,
+                          uint64_t hidden_ns) {
     if (hidden_rows)
         table_note(table, "%zu more row%s with %.3f s; --limit N shows more.", hidden_rows,
                    report_plural(hidden_rows), (double)hidden_ns / NS_PER_S);
@@ -100,7 +97,7 @@ struct error *data_objects_report(struct profile *profile, const struct report_r
     const struct result *result = profile->result;
     if (request->group_by && data_objects_exist(result))
         return report_by_keys(profile, request, table);
-    add_columns(table);
+    data_table_add_columns(table);
     struct sorting sorting;
     TRY(sorting_init(&sorting, table, request, TITLE_SELF));
     if (!data_objects_exist(result)) {
@@ -127,49 +124,12 @@ struct error *data_objects_report(struct profile *profile, const struct report_r
     uint64_t rest_ns = data.total_ns;
     for (size_t i = 0; i < shown; i++) {
         const struct data_object *entry = &data.objects.items[order[i]];
-        if (!add_row(table, result, entry))
+        if (!data_table_add_row(table, result, entry))
             break;
         if (data_objects_is_memory(result, entry->id))
             add_lines(table, profile, &lines, entry->id);
         rest_ns -= entry->time_ns;
     }
-    add_notes(table, &data, rows - shown, rest_ns);
+    data_table_add_notes(table, &data, rows - shown, rest_ns);
     return NULL;
-}
-
-void summary_write_data_objects(const struct summary *summary, struct sheet *sheet, FILE *out) {
-    const struct data_objects *data = &summary->overview.data;
-    if (!data->total_ns)
-        return;
-    sheet_add_heading(sheet, "Data objects");
-    sheet_flush(sheet, out);
-    CLEANUP(table_deinit) struct table table = summary_table(sheet->style, out);
-    add_columns(&table);
-    table_begin(&table, data->total_ns);
-    size_t limit = MIN(summary->limit, SUMMARY_ROWS);
-    for (size_t i = 0; i < MIN(data->objects.count, limit); i++)
-        add_row(&table, summary->overview.result, &data->objects.items[i]);
-    add_notes(&table, data, 0, 0);
-}
-
-void summary_describe_data_objects(json_t *summary, const struct overview *overview, size_t limit) {
-    const struct data_objects *data = &overview->data;
-    if (!data->total_ns)
-        return;
-    json_t *objects = json_array();
-    for (size_t i = 0; i < MIN(data->objects.count, limit); i++) {
-        uint32_t id = data->objects.items[i].id;
-        const struct result_object *row = &overview->result->objects.items[id];
-        json_t *object = json_object();
-        json_object_set_new(object, "name", string(data_key_object_name(overview->result, id)));
-        json_object_set_new(object, "kind", string(row->kind));
-        json_object_set_new(object, "bytes", row->size ? count(row->size) : json_null());
-        json_object_set_new(object, "cpu_s", seconds(data->objects.items[i].time_ns));
-        json_array_append_new(objects, object);
-    }
-    json_t *access = json_object();
-    json_object_set_new(access, "unknown_s", seconds(data->unknown_ns));
-    json_object_set_new(access, "no_access_s", seconds(data->no_access_ns));
-    json_object_set_new(access, "objects", objects);
-    json_object_set_new(summary, "memory_access", access);
 }

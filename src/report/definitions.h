@@ -8,19 +8,14 @@
 typedef struct error *report_function(struct profile *profile, const struct report_request *request,
                                       struct table *table);
 MUST_USE report_function summary_report, hotspots_report, top_down_report, callstacks_report,
-    gprof_cc_report, source_report, assembly_report, tasks_report, frames_report, counters_report,
-    openmp_report, timeline_report, io_report, waits_report, blocked_report;
-
+    gprof_cc_report, source_report, assembly_report, calls_report, hw_events_report;
+MUST_USE report_function survey_report, tripcounts_report, dependencies_report, suitability_report,
+    roofline_report, roofs_report;
+MUST_USE report_function data_objects_report, allocations_report, io_report;
+MUST_USE report_function waits_report, blocked_report, openmp_report, timeline_report, tasks_report,
+    frames_report, counters_report;
 MUST_USE report_function mpi_functions_report, mpi_collectives_report, mpi_sizes_report,
-    mpi_ranks_report, messages_report;
-MUST_USE report_function hw_events_report;
-MUST_USE report_function allocations_report;
-MUST_USE report_function mpi_waits_report, mpi_pending_report;
-MUST_USE report_function data_objects_report;
-MUST_USE report_function dependencies_report;
-MUST_USE report_function suitability_report;
-MUST_USE report_function roofline_report, roofs_report;
-MUST_USE report_function calls_report, survey_report, tripcounts_report;
+    mpi_ranks_report, messages_report, mpi_waits_report, mpi_pending_report;
 
 #define TITLE_SELF "CPU Time"
 #define TITLE_TOTAL "Total Time"
@@ -39,6 +34,13 @@ void report_warn_of_no_waits(struct table *table, const struct result *result, c
 
 /* `usual` applies to text only: programs get all rows unless they ask for fewer. */
 size_t report_limit(const struct report_request *request, size_t usual);
+
+/* Says that the limit left out so many rows, unless that is 0. */
+void report_note_more_rows(struct table *table, size_t count);
+
+static inline struct row_place report_place_of(const struct result_site *site) {
+    return (struct row_place){site->function, site->file, site->line};
+}
 
 /* "s", unless the count is 1. */
 static inline const char *report_plural(uint64_t count) {

@@ -185,8 +185,7 @@ static void add_loops(struct writer *writer, struct table *table, const struct s
         const struct result_site *site =
             &source->map.result->sites.items[source->loops.items[id].site];
         fill_loop(writer, id, cells);
-        if (!table_add(table, &(struct row){.cells = cells,
-                                            .place = {site->function, site->file, site->line}}))
+        if (!table_add(table, &(struct row){.cells = cells, .place = report_place_of(site)}))
             return;
         add_remarks(writer, table, id);
         has_none_seen |= writer->dependences.loops.items[id].verdict == DEPENDENCES_NONE_SEEN;

@@ -119,9 +119,7 @@ static void add_rows(struct hw_events *report, struct table *table, size_t limit
         if (!table_add(table, &row))
             return;
     }
-    if (count > limit)
-        table_note(table, "%zu more row%s; --limit N shows more.", count - limit,
-                   report_plural(count - limit));
+    report_note_more_rows(table, count - MIN(count, limit));
 }
 
 static void add_notes(const struct hw_events *report, struct table *table) {

@@ -2,7 +2,6 @@
 #include "base/text.h"
 #include "report/definitions.h"
 #include "report/io_table.h"
-#include "report/sorting.h"
 
 #define USUAL_ROWS 30
 
@@ -23,22 +22,20 @@ void io_table_add_columns(struct table *table, struct key_columns *columns,
         table_add_column(table, amounts[i]);
 }
 
-static union cell read_cell(const struct key_columns *columns, const struct profile *profile,
-                            const struct io_group *group, size_t index) {
+static union cell read_cell(const void *context, size_t row, size_t index) {
+    const struct io_rows *rows = context;
+    const struct key_columns *columns = rows->columns;
+    const struct io_group *group = &rows->totals->groups.items[row];
     if (index < columns->count)
-        return columns->fields[index]->read(profile, &group->subject);
+        return columns->fields[index]->read(rows->profile, &group->subject);
     const struct io_sums *sums = &group->sums;
     const uint64_t values[COUNT_OF(amounts)] = {sums->read_bytes, sums->written_bytes, sums->calls,
                                                 sums->time_ns};
     return cell_number(values[index - columns->count]);
 }
 
-void io_table_add_row(struct table *table, const struct key_columns *columns,
-                      const struct profile *profile, const struct io_group *group) {
-    union cell cells[TABLE_COLUMN_LIMIT];
-    for (size_t index = 0; index < columns->count + COUNT_OF(amounts); index++)
-        cells[index] = read_cell(columns, profile, group, index);
-    table_add(table, &(struct row){.cells = cells});
+struct row_source io_table_row_source(const struct io_rows *rows) {
+    return (struct row_source){rows, rows->totals->groups.count, read_cell};
 }
 
 char *io_table_describe_unseen(const struct io_totals *totals) {
@@ -60,9 +57,7 @@ static void add_notes(struct table *table, const struct profile *profile,
     bool is_partial = selection_is_partial(profile->selection);
     if (!totals->groups.count)
         table_warn(table, is_partial ? "no I/O matches the filters" : "no I/O was seen");
-    if (hidden_rows)
-        table_note(table, "%zu more row%s; --limit N shows more.", hidden_rows,
-                   report_plural(hidden_rows));
+    report_note_more_rows(table, hidden_rows);
     AUTO_FREE char *unseen = is_partial ? NULL : io_table_describe_unseen(totals);
     if (unseen)
         table_note(table, "%s", unseen);
@@ -82,15 +77,12 @@ struct error *io_report(struct profile *profile, const struct report_request *re
     CLEANUP(io_totals_deinit) struct io_totals totals = {0};
     TRY(io_totals_init(&totals, profile, &keys));
 
-    size_t count = totals.groups.count, shown = MIN(count, report_limit(request, USUAL_ROWS));
-    AUTO_FREE union cell *cells = memory_allocate(count, sizeof *cells);
-    for (size_t i = 0; i < count; i++)
-        cells[i] = read_cell(&columns, profile, &totals.groups.items[i], sorting.index);
-    AUTO_FREE uint32_t *order = sorting_order(&sorting, cells, count);
     table_begin(table, totals.all.time_ns);
-    for (size_t i = 0; i < shown; i++)
-        io_table_add_row(table, &columns, profile, &totals.groups.items[order[i]]);
-    add_notes(table, profile, &totals, count - shown);
+    struct io_rows rows = {&columns, profile, &totals};
+    struct row_source source = io_table_row_source(&rows);
+    size_t hidden_rows =
+        row_source_add(&source, table, &sorting, report_limit(request, USUAL_ROWS));
+    add_notes(table, profile, &totals, hidden_rows);
     report_warn_if_partial(table, profile);
     return NULL;
 }

@@ -1,6 +1,7 @@
 #include "report/listing.h"
 
 #include "report/definitions.h"
+#include "report/row_source.h"
 #include "report/terminal.h"
 
 #define CONTEXT_ROWS 4 /* kept on each side of a row with time */
@@ -25,15 +26,12 @@ void listing_deinit(struct listing *listing) {
     arena_deinit(&listing->arena);
 }
 
-static void write_sorted(const struct listing *listing, struct table *table, size_t limit) {
-    size_t count = listing->rows.count;
-    AUTO_FREE union cell *keys = memory_allocate(count, sizeof(*keys));
-    for (size_t i = 0; i < count; i++)
-        keys[i] = listing->rows.items[i].cells[listing->sorting.index];
-    AUTO_FREE uint32_t *order = sorting_order(&listing->sorting, keys, count);
-    for (size_t i = 0; i < MIN(count, limit); i++)
-        table_add(table, &(struct row){.cells = listing->rows.items[order[i]].cells,
-                                       .place = listing->rows.items[order[i]].place});
+static union cell read_cell(const void *context, size_t row, size_t column) {
+    return ((const struct listing *)context)->rows.items[row].cells[column];
+}
+
+static struct row_place read_place(const void *context, size_t row) {
+    return ((const struct listing *)context)->rows.items[row].place;
 }
 
 static struct amounts lead_of(const struct listing *listing, const struct listing_row *row) {
@@ -124,10 +122,9 @@ void listing_write(struct listing *listing, struct table *table,
     hide_idle_column(listing, table);
     size_t limit = report_limit(request, REPORT_ALL_ROWS);
     if (request->sort_column)
-        write_sorted(listing, table, limit);
+        row_source_add(&(struct row_source){listing, listing->rows.count, read_cell, read_place},
+                       table, &listing->sorting, limit);
     else
         write_in_order(listing, table, limit, table->for_people && !request->limit ? noun : NULL);
-    if (listing->rows.count > limit)
-        table_note(table, "%zu more row%s; --limit N shows more.", listing->rows.count - limit,
-                   report_plural(listing->rows.count - limit));
+    report_note_more_rows(table, listing->rows.count - MIN(listing->rows.count, limit));
 }

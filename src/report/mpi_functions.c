@@ -170,7 +170,7 @@ static struct row_place read_place(const void *context, size_t row) {
     uint32_t id = report->totals.functions.items[row].subject.site;
     const struct result_site *site = &report->profile->result->sites.items[id];
     if (key_list_has(&report->keys, KEY_SOURCE_LINE))
-        return (struct row_place){site->function, site->file, site->line};
+        return report_place_of(site);
     return (struct row_place){key_list_has(&report->keys, KEY_FUNCTION) ? site->function : 0};
 }
 
@@ -203,7 +203,7 @@ static struct error *write_variant(const struct variant *variant, const struct p
     table_begin(table, report.totals.sum.time_ns);
     mpi_table_add_rows(
         table, request, &sorting,
-        &(struct mpi_rows){&report, report.totals.functions.count, read_cell, read_place, true});
+        &(struct row_source){&report, report.totals.functions.count, read_cell, read_place}, true);
     if (table->row_count)
         table_note(table, "Percentages are of the %.3f s that %s ranks spent in %s.%s",
                    (double)report.totals.sum.time_ns / NS_PER_S,

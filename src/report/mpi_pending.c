@@ -5,7 +5,7 @@
 #include "analysis/waits.h"
 #include "base/clock.h"
 #include "report/definitions.h"
-#include "report/sorting.h"
+#include "report/row_source.h"
 #include "store/sample_block.h"
 
 #include <inttypes.h>
@@ -62,6 +62,7 @@ static const struct column columns[] = {
 
 struct pending_row {
     union cell cells[COUNT_OF(columns)];
+    struct row_place place;
 };
 
 static union cell cell_unless_any(uint32_t number) {
@@ -71,25 +72,31 @@ static union cell cell_unless_any(uint32_t number) {
 static struct pending_row make_row(struct arena *arena, const struct result *result,
                                    const struct mpi_pending_item *item) {
     return (struct pending_row){{
-        cell_text(mpi_pending_state_name(item->state)),
-        cell_unless_any(item->rank),
-        cell_text(result->objects.items[item->call].name),
-        cell_unless_any(item->peer),
-        cell_unless_any(item->tag),
-        cell_number(item->count),
-        cell_nonzero(item->bytes),
-        cell_number(item->age_ns),
-        cell_text(waits_function(result, item->site)),
-        cell_text(waits_location(arena, result, item->site)),
-        cell_nonzero(result->threads.items[item->thread].tid),
-    }};
+                                    cell_text(mpi_pending_state_name(item->state)),
+                                    cell_unless_any(item->rank),
+                                    cell_text(result->objects.items[item->call].name),
+                                    cell_unless_any(item->peer),
+                                    cell_unless_any(item->tag),
+                                    cell_number(item->count),
+                                    cell_nonzero(item->bytes),
+                                    cell_number(item->age_ns),
+                                    cell_text(waits_function(result, item->site)),
+                                    cell_text(waits_location(arena, result, item->site)),
+                                    cell_nonzero(result->threads.items[item->thread].tid),
+                                },
+                                report_place_of(&result->sites.items[item->site])};
+}
+
+static union cell read_cell(const void *rows, size_t row, size_t column) {
+    return ((const struct pending_row *)rows)[row].cells[column];
+}
+
+static struct row_place read_place(const void *rows, size_t row) {
+    return ((const struct pending_row *)rows)[row].place;
 }
 
 static void add_notes(struct table *table, const struct profile *profile, size_t count) {
     const struct result *result = profile->result;
-    if (count > table->row_count)
-        table_note(table, "%zu more row%s; --limit N shows more.", count - table->row_count,
-                   report_plural(count - table->row_count));
     if (!count && !sample_block_has_series(result, SERIES_MPI_CALLS) && !mpi_waits_apply(result))
         table_warn(table, "this result has no MPI calls; 'sonde collect trace' records them");
     else if (!count && selection_is_partial(profile->selection))
@@ -111,19 +118,14 @@ struct error *mpi_pending_report(struct profile *profile, const struct report_re
     TRY(mpi_pending_init(&pending, profile, true));
     CLEANUP(arena_deinit) struct arena arena = {0};
     size_t count = pending.items.count;
-    AUTO_FREE union cell *keys = memory_allocate(count, sizeof *keys);
+    AUTO_FREE struct pending_row *rows = memory_allocate(count, sizeof *rows);
     for (size_t i = 0; i < count; i++)
-        keys[i] = make_row(&arena, result, &pending.items.items[i]).cells[sorting.index];
-    AUTO_FREE uint32_t *order = sorting_order(&sorting, keys, count);
+        rows[i] = make_row(&arena, result, &pending.items.items[i]);
     table_begin(table, 0);
-    for (size_t i = 0; i < MIN(count, report_limit(request, USUAL_ROWS)); i++) {
-        const struct mpi_pending_item *item =
-            &pending.items.items[request->sort_column ? order[i] : i];
-        const struct result_site *site = &result->sites.items[item->site];
-        struct pending_row row = make_row(&arena, result, item);
-        table_add(table, &(struct row){.cells = row.cells,
-                                       .place = {site->function, site->file, site->line}});
-    }
+    size_t rest =
+        row_source_add(&(struct row_source){rows, count, read_cell, read_place}, table,
+                       request->sort_column ? &sorting : NULL, report_limit(request, USUAL_ROWS));
+    report_note_more_rows(table, rest);
     add_notes(table, profile, count);
     return NULL;
 }

@@ -54,8 +54,8 @@ struct error *mpi_ranks_report(struct profile *profile, const struct report_requ
 
     table_begin(table, longest_ns);
     size_t count = mpi_totals_exist(profile->result) ? ranks.ranks.count : 0;
-    mpi_table_add_rows(table, request, &sorting,
-                       &(struct mpi_rows){&ranks, count, read_rank, .are_in_order = true});
+    mpi_table_add_rows(table, request, &sorting, &(struct row_source){&ranks, count, read_rank},
+                       true);
     if (count) {
         note_spread(table, "In MPI", &ranks.inside);
         note_spread(table, "Outside", &ranks.outside);
@@ -94,9 +94,8 @@ struct error *messages_report(struct profile *profile, const struct report_reque
     TRY(mpi_pairs_init(&pairs, profile));
 
     table_begin(table, pairs.sum.time_ns);
-    mpi_table_add_rows(
-        table, request, &sorting,
-        &(struct mpi_rows){&pairs, pairs.pairs.count, read_pair, .are_in_order = true});
+    mpi_table_add_rows(table, request, &sorting,
+                       &(struct row_source){&pairs, pairs.pairs.count, read_pair}, true);
     if (table->row_count)
         table_note(
             table, "In all, %" PRIu64 " message%s of %s. Time is that of the sender's calls.",

@@ -2,32 +2,15 @@
 
 #include <string.h>
 
-static uint32_t *order_rows(const struct sorting *sorting, const struct mpi_rows *rows) {
-    AUTO_FREE union cell *cells = memory_allocate(rows->count, sizeof *cells);
-    for (size_t row = 0; row < rows->count; row++)
-        cells[row] = rows->read(rows->context, row, sorting->index);
-    return sorting_order(sorting, cells, rows->count);
-}
-
 void mpi_table_add_rows(struct table *table, const struct report_request *request,
-                        const struct sorting *sorting, const struct mpi_rows *rows) {
-    size_t limit = report_limit(request, MPI_USUAL_ROWS), shown = MIN(limit, rows->count);
-    bool sorts = request->sort_column || shown < rows->count || !rows->are_in_order;
-    AUTO_FREE uint32_t *order = sorts ? order_rows(sorting, rows) : NULL;
-    for (size_t i = 0; i < shown; i++) {
-        size_t index = order ? order[i] : i;
-        union cell cells[TABLE_COLUMN_LIMIT];
-        for (size_t column = 0; column < table->column_count; column++)
-            cells[column] = rows->read(rows->context, index, column);
-        struct row row = {.cells = cells};
-        if (rows->place)
-            row.place = rows->place(rows->context, index);
-        if (!table_add(table, &row))
-            break;
-    }
-    if (shown < rows->count)
-        table_note(table, "%zu more row%s, in the order of %s; --limit N shows more.",
-                   rows->count - shown, report_plural(rows->count - shown), sorting->column->title);
+                        const struct sorting *sorting, const struct row_source *rows,
+                        bool are_in_order) {
+    size_t limit = report_limit(request, MPI_USUAL_ROWS);
+    bool sorts = request->sort_column || limit < rows->count || !are_in_order;
+    size_t rest = row_source_add(rows, table, sorts ? sorting : NULL, limit);
+    if (rest)
+        table_note(table, "%zu more row%s, in the order of %s; --limit N shows more.", rest,
+                   report_plural(rest), sorting->column->title);
 }
 
 static void warn_of_idle_filters(struct table *table, const struct profile *profile,

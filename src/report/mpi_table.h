@@ -3,25 +3,18 @@
 
 #include "analysis/mpi_totals.h"
 #include "report/definitions.h"
-#include "report/sorting.h"
+#include "report/row_source.h"
 
 #define MPI_USUAL_ROWS 30
 
 #define MPI_BYTES_COLUMN(title, flags, match)                                                      \
     { title, COLUMN_INTEGER, COLUMN_IN_BYTES | (flags), match }
 
-struct mpi_rows {
-    const void *context;
-    size_t count;
-    union cell (*read)(const void *context, size_t row, size_t column);
-    struct row_place (*place)(const void *context, size_t row); /* may be NULL */
-    /* They keep their order, unless the user asks for another or some have to be left out. */
-    bool are_in_order;
-};
-
-/* Sorts and limits the rows, and says how many were left out. */
+/* Sorts and limits the rows, and says how many were left out. Rows that `are_in_order` stay so,
+ * unless the user asks for another order or some have to be left out. */
 void mpi_table_add_rows(struct table *table, const struct report_request *request,
-                        const struct sorting *sorting, const struct mpi_rows *rows);
+                        const struct sorting *sorting, const struct row_source *rows,
+                        bool are_in_order);
 
 /* Says what the table of this series lacks. `things` is what its rows are made of. */
 void mpi_table_add_warnings(struct table *table, const struct profile *profile, enum series series,

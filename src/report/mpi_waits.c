@@ -70,8 +70,7 @@ static void add_rows(struct wait_table *report, struct table *table, const struc
         const struct result_site *site = &report->result->sites.items[group->site];
         struct wait_row row = make_row(report, group);
         hidden_ns -= group->wait_ns;
-        if (!table_add(table, &(struct row){.cells = row.cells,
-                                            .place = {site->function, site->file, site->line}}))
+        if (!table_add(table, &(struct row){.cells = row.cells, .place = report_place_of(site)}))
             return;
     }
     if (count > limit)

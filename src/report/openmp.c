@@ -1,7 +1,7 @@
 /* The report `openmp`. */
 #include "analysis/openmp.h"
 #include "report/definitions.h"
-#include "report/sorting.h"
+#include "report/row_source.h"
 
 #define USUAL_ROWS 30
 #define FIELD(name) offsetof(struct openmp_costs, name)
@@ -24,30 +24,12 @@ static const struct {
     {{"Spin Time", COLUMN_DURATION, COLUMN_OPTIONAL, MATCH_SAMPLED}, FIELD(spin_ns)},
 };
 
-static union cell read_cell(const struct openmp_region *region, size_t index) {
+static union cell read_cell(const void *context, size_t row, size_t index) {
+    const struct openmp_region *region = &((const struct openmp *)context)->regions.items[row];
     if (index < NAME_COLUMNS)
         return cell_text(index ? region->function : region->name);
     return cell_number(
         *(const uint64_t *)((const char *)&region->costs + measures[index - NAME_COLUMNS].offset));
-}
-
-static void add_rows(const struct openmp *openmp, const struct sorting *sorting,
-                     struct table *table, size_t limit) {
-    size_t count = openmp->regions.count;
-    AUTO_FREE union cell *sorted_cells = memory_allocate(count, sizeof *sorted_cells);
-    for (size_t i = 0; i < count; i++)
-        sorted_cells[i] = read_cell(&openmp->regions.items[i], sorting->index);
-    AUTO_FREE uint32_t *order = sorting_order(sorting, sorted_cells, count);
-    for (size_t i = 0; i < MIN(count, limit); i++) {
-        union cell cells[TABLE_COLUMN_LIMIT];
-        for (size_t index = 0; index < table->column_count; index++)
-            cells[index] = read_cell(&openmp->regions.items[order[i]], index);
-        if (!table_add(table, &(struct row){.cells = cells}))
-            return;
-    }
-    if (limit < count)
-        table_note(table, "%zu more row%s; --limit N shows more.", count - limit,
-                   report_plural(count - limit));
 }
 
 static void add_notes(const struct openmp *openmp, struct table *table) {
@@ -75,7 +57,9 @@ struct error *openmp_report(struct profile *profile, const struct report_request
     CLEANUP(openmp_deinit) struct openmp openmp = {0};
     TRY(openmp_init(&openmp, profile));
     table_begin(table, openmp.total.cpu_ns);
-    add_rows(&openmp, &sorting, table, report_limit(request, USUAL_ROWS));
+    struct row_source rows = {&openmp, openmp.regions.count, read_cell};
+    report_note_more_rows(
+        table, row_source_add(&rows, table, &sorting, report_limit(request, USUAL_ROWS)));
     add_notes(&openmp, table);
     if (!openmp.regions.count && selection_is_partial(profile->selection))
         table_warn(table, "no OpenMP regions match the filters");

@@ -108,7 +108,7 @@ static void add_rows(struct roofline *roofline, const struct sorting *sorting, s
         uint32_t site_id = roofline->survey.source.loops.items[loop->id].site;
         const struct result_site *site = &roofline->profile.result->sites.items[site_id];
         fill(roofline, loop, is_data ? DIGITS_FOR_PROGRAMS : DIGITS_FOR_PEOPLE, cells);
-        struct row row = {.cells = cells, .place = {site->function, site->file, site->line}};
+        struct row row = {.cells = cells, .place = report_place_of(site)};
         if (!table_add(table, &row))
             return;
     }

@@ -222,7 +222,7 @@ static void add_rows(struct survey *survey, const struct suitability *suitabilit
                  .items[survey->source.loops.items[loops->items[i]].site];
         union cell cells[FIELD_COUNT];
         fill_loop(survey, suitability, loops->items[i], cells);
-        struct row row = {.cells = cells, .place = {site->function, site->file, site->line}};
+        struct row row = {.cells = cells, .place = report_place_of(site)};
         if (!table_add(table, &row))
             return;
     }

@@ -14,7 +14,8 @@ void summary_write_allocations(const struct summary *summary, struct sheet *shee
     allocations_describe_sums(allocations, &text);
     sheet_add_fact(sheet, "Heap", "%s", buffer_text(&text));
     if (allocations->peak_resident) {
-                sheet_add_fact(sheet, "Resident", "%s at most%s", text_of_bytes(allocations->peak_resident).text,
+        sheet_add_fact(sheet, "Resident", "%s at most%s",
+                       text_of_bytes(allocations->peak_resident).text,
                        allocations->process_count > 1 ? ", in the largest process" : "");
     }
     buffer_append_text(&sheet->text, "\n");
@@ -23,8 +24,9 @@ void summary_write_allocations(const struct summary *summary, struct sheet *shee
     struct key_columns columns = {0};
     allocations_add_columns(&columns, &table, &(struct key_list){{&key_table[KEY_FUNCTION]}, 1});
     table_begin(&table, 0);
-    for (size_t i = 0; i < MIN(allocations->groups.count, MIN(summary->limit, USUAL_FUNCTIONS)); i++)
-        allocations_add_row(&columns, &table, summary->profile, &allocations->groups.items[i]);
+    struct allocation_rows rows = {&columns, summary->profile, allocations};
+    struct row_source source = allocations_row_source(&rows, &table);
+    row_source_add(&source, &table, NULL, MIN(summary->limit, USUAL_FUNCTIONS));
 }
 
 static json_t *describe_amounts(const struct allocation_amount *amounts) {
@@ -57,7 +59,8 @@ void summary_describe_allocations(json_t *summary, const struct overview *overvi
     }
     json_t *object = describe_amounts(allocations->sums);
     json_object_set_new(object, "peak_resident_bytes",
-                        allocations->peak_resident ? count(allocations->peak_resident) : json_null());
+                        allocations->peak_resident ? count(allocations->peak_resident)
+                                                   : json_null());
     json_object_set_new(object, "functions", functions);
     json_object_set_new(summary, "allocations", object);
 }

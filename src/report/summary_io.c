@@ -32,8 +32,9 @@ void summary_write_io(const struct summary *summary, struct sheet *sheet, FILE *
     struct key_columns columns = {0};
     io_table_add_columns(&table, &columns, &keys);
     table_begin(&table, io->all.time_ns);
-    for (size_t i = 0; i < MIN(io->groups.count, MIN(summary->limit, USUAL_ROWS)); i++)
-        io_table_add_row(&table, &columns, summary->profile, &io->groups.items[i]);
+    struct io_rows rows = {&columns, summary->profile, io};
+    struct row_source source = io_table_row_source(&rows);
+    row_source_add(&source, &table, NULL, MIN(summary->limit, USUAL_ROWS));
 }
 
 static json_t *describe_sums(struct io_sums sums) {

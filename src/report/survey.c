@@ -140,7 +140,7 @@ static bool add_loop(struct findings *findings, struct table *table, uint32_t id
     const struct result_site *site = &survey->source.map.result->sites.items[source->site];
     union cell loop_cells[FIELD_COUNT], cells[FIELD_COUNT];
     fill_loop(findings, id, true, loop_cells);
-    struct row row = {.cells = loop_cells, .place = {site->function, site->file, site->line}};
+    struct row row = {.cells = loop_cells, .place = report_place_of(site)};
     bool goes_on = table_add(table, &row);
     row.depth = 1;
     row.cells = cells;

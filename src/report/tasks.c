@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "profile/run_statistics.h"
 #include "report/definitions.h"
-#include "report/sorting.h"
+#include "report/row_source.h"
 
 #define USUAL_ROWS 30
 #define FIELD(name) offsetof(struct run_group, name)
@@ -36,64 +36,47 @@ static const struct statistic frame_fields[] = {
     {{"Frame Count", COLUMN_INTEGER, COLUMN_DETAIL}, FIELD(count)},
 };
 
-struct listing {
+struct run_table {
     const struct profile *profile;
     const struct key *key;
     const struct layout *layout;
     struct run_statistics statistics;
 };
 
-static union cell read_cell(const struct listing *listing, const struct run_group *group,
-                            size_t index) {
+static union cell read_cell(const void *context, size_t row, size_t index) {
+    const struct run_table *runs = context;
+    const struct run_group *group = &runs->statistics.groups.items[row];
     if (!index)
-        return listing->key->fields[0].read(listing->profile, &group->subject);
-    const struct statistic *statistic = &listing->layout->fields[index - 1];
+        return runs->key->fields[0].read(runs->profile, &group->subject);
+    const struct statistic *statistic = &runs->layout->fields[index - 1];
     if (statistic->column.type == COLUMN_DURATION && !group->count)
         return cell_number(CELL_BLANK);
     return cell_number(*(const uint64_t *)((const char *)group + statistic->offset));
 }
 
-static void add_rows(const struct listing *listing, const struct sorting *sorting,
-                     struct table *table, size_t limit) {
-    const struct run_group *groups = listing->statistics.groups.items;
-    size_t count = listing->statistics.groups.count;
-    AUTO_FREE union cell *sorted_cells = memory_allocate(count, sizeof *sorted_cells);
-    for (size_t i = 0; i < count; i++)
-        sorted_cells[i] = read_cell(listing, &groups[i], sorting->index);
-    AUTO_FREE uint32_t *order = sorting_order(sorting, sorted_cells, count);
-    for (size_t i = 0; i < MIN(count, limit); i++) {
-        union cell cells[TABLE_COLUMN_LIMIT];
-        for (size_t index = 0; index < table->column_count; index++)
-            cells[index] = read_cell(listing, &groups[order[i]], index);
-        if (!table_add(table, &(struct row){.cells = cells}))
-            return;
-    }
-    if (limit < count)
-        table_note(table, "%zu more row%s; --limit N shows more.", count - limit,
-                   report_plural(count - limit));
-}
-
-static struct error *list_runs(struct listing listing, const struct report_request *request,
+static struct error *list_runs(struct run_table runs, const struct report_request *request,
                                struct table *table) {
-    const struct layout *layout = listing.layout;
-    table_add_column(table, listing.key->fields[0].column);
+    const struct layout *layout = runs.layout;
+    table_add_column(table, runs.key->fields[0].column);
     for (size_t i = 0; i < layout->field_count; i++)
         table_add_column(table, layout->fields[i].column);
     struct sorting sorting;
     TRY(sorting_init(&sorting, table, request, layout->usual_order));
-    const struct run_statistics *statistics = &listing.statistics;
-    struct error *error = run_statistics_init(&listing.statistics, listing.profile, listing.key);
+    const struct run_statistics *statistics = &runs.statistics;
+    struct error *error = run_statistics_init(&runs.statistics, runs.profile, runs.key);
     if (!error) {
         table_begin(table, statistics->cpu_ns);
-        add_rows(&listing, &sorting, table, report_limit(request, USUAL_ROWS));
+        struct row_source rows = {&runs, statistics->groups.count, read_cell};
+        report_note_more_rows(
+            table, row_source_add(&rows, table, &sorting, report_limit(request, USUAL_ROWS)));
         if (statistics->groups.count && statistics->outside_ns >= NS_PER_MS / 2)
             table_note(table, "%.3f s of CPU time (%.1f%%) is in no %s.",
                        (double)statistics->outside_ns / 1e9,
                        100 * (double)statistics->outside_ns / (double)statistics->cpu_ns,
                        layout->noun);
-        if (!statistics->groups.count && selection_is_partial(listing.profile->selection))
+        if (!statistics->groups.count && selection_is_partial(runs.profile->selection))
             table_warn(table, "no %ss match the filters", layout->noun);
-        else if (!statistics->groups.count && !result_number(listing.profile->result, FACT_CPU_NS))
+        else if (!statistics->groups.count && !result_number(runs.profile->result, FACT_CPU_NS))
             table_warn(table,
                        "no %ss were recorded, and nothing else; the summary says whether the run "
                        "stayed paused or its selection missed",
@@ -104,9 +87,9 @@ static struct error *list_runs(struct listing listing, const struct report_reque
                 "no %ss were recorded; mark them with sonde_%s_begin of sonde.h, or with ITT, in a "
                 "dynamically linked 64-bit program that Sonde starts",
                 layout->noun, layout->noun);
-        report_warn_if_partial(table, listing.profile);
+        report_warn_if_partial(table, runs.profile);
     }
-    run_statistics_deinit(&listing.statistics);
+    run_statistics_deinit(&runs.statistics);
     return error;
 }
 
@@ -119,12 +102,12 @@ struct error *tasks_report(struct profile *profile, const struct report_request 
     if (keys.count > 1 || keys.keys[0]->column != SAMPLE_TASK)
         return error_usage("the tasks report groups by task or by task-path; for other keys, use "
                            "'sonde report hotspots --group-by task,KEY'");
-    return list_runs((struct listing){profile, keys.keys[0], &layout}, request, table);
+    return list_runs((struct run_table){profile, keys.keys[0], &layout}, request, table);
 }
 
 struct error *frames_report(struct profile *profile, const struct report_request *request,
                             struct table *table) {
     static const struct layout layout = {"frame", "Frame Time", frame_fields,
                                          COUNT_OF(frame_fields)};
-    return list_runs((struct listing){profile, &key_table[KEY_FRAME], &layout}, request, table);
+    return list_runs((struct run_table){profile, &key_table[KEY_FRAME], &layout}, request, table);
 }

@@ -70,8 +70,7 @@ static void add_row(struct survey *survey, const struct loop_counts *counts, uin
     const struct result_site *site = &survey->source.map.result->sites.items[loop->site];
     union cell cells[FIELD_COUNT];
     fill(survey, counts, id, cells);
-    table_add(table,
-              &(struct row){.cells = cells, .place = {site->function, site->file, site->line}});
+    table_add(table, &(struct row){.cells = cells, .place = report_place_of(site)});
     const struct loop_count *count = &counts->loops[id];
     if (count->reason)
         table_remark(table, 1, "%s: %s", count->is_counted ? "iterations not known" : "not counted",

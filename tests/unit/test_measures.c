@@ -131,10 +131,19 @@ static void exports_and_views_keep_the_unit(void **state) {
     result_destroy(result);
 }
 
+static void a_limit_on_counters_tells_what_it_left_out(void **state) {
+    struct result *result = make_result(*state);
+    vector_push(&result->counters, (struct result_counter){0, "queue", 1});
+    vector_push(&result->counters, (struct result_counter){0, "energy", 1});
+    assert_report(result, (struct report_request){"counters", .limit = 1}, "1 more row;");
+    result_destroy(result);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         test_in_scratch(the_chosen_measure_ranks_the_rows),
         test_in_scratch(exports_and_views_keep_the_unit),
+        test_in_scratch(a_limit_on_counters_tells_what_it_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
