@@ -4,7 +4,7 @@
 #include "collect/launcher.h"
 #include "compat/compat.h"
 #include "store/job_manifest.h"
-#include "store/journal_start.h"
+#include "store/journal_parts.h"
 
 #include <dirent.h>
 #include <string.h>

@@ -1,7 +1,6 @@
 #include "finalize/finalize.h"
 
 #include "base/notice.h"
-#include "base/text.h"
 #include "finalize/hot_code.h"
 #include "finalize/hot_remarks.h"
 #include "finalize/hot_source.h"
@@ -11,14 +10,10 @@
 #include "finalize/notes.h"
 #include "finalize/trace_share.h"
 #include "store/loop_files.h"
-#include "store/result_directory.h"
+#include "store/unfinished.h"
 #include "trace/alignment.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <signal.h>
 #include <string.h>
-#include <unistd.h>
 
 /* What code may add to a result, and what source may add. */
 #define SAVED_BYTES_PER_SAMPLE 40
@@ -234,29 +229,11 @@ static void name_the_rest(struct finalizer *finalizer) {
                         finalizer->intake.frames.count);
 }
 
-/* A process that was killed while it saved leaves result.db.PID.part. */
-static void remove_stale_parts(const char *directory) {
-    static const char prefix[] = RESULT_DATABASE_NAME ".";
-    DIR *listing = opendir(directory);
-    if (!listing)
-        return;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        if (!text_starts_with(entry->d_name, prefix))
-            continue;
-        char *rest = NULL;
-        long pid = strtol(entry->d_name + strlen(prefix), &rest, 10);
-        if (pid > 0 && pid <= INT32_MAX && strcmp(rest, ".part") == 0 && kill((pid_t)pid, 0) != 0 &&
-            errno == ESRCH)
-            unlinkat(dirfd(listing), entry->d_name, 0);
-    }
-    closedir(listing);
-}
-
 struct error *finalizer_finish(struct finalizer *finalizer, struct result **result) {
     struct error *earlier = finalizer->error;
     finalizer->error = NULL;
     TRY(earlier);
-    remove_stale_parts(finalizer->result->directory);
+    unfinished_remove_stale(finalizer->result->directory);
     read_the_rest(finalizer);
     TRY(intake_close(&finalizer->intake));
     TRY(align_clocks(finalizer));
@@ -322,38 +299,4 @@ bool finalizer_saw_all(const struct finalizer *finalizer) {
         journal_parts_being_written(finalizer->directory))
         return false;
     return !finalizer->saw_running_part && now.list.count == finalizer->parts.list.count;
-}
-
-static struct error *rebuild(const char *directory, const struct finalize_options *options,
-                             struct result **result) {
-    struct finalizer *finalizer = NULL;
-    TRY(finalizer_create(directory, options, &finalizer));
-    struct error *error = finalizer_finish(finalizer, result);
-    bool is_lasting = !error && finalizer_saw_all(finalizer);
-    finalizer_destroy(finalizer);
-    if (!is_lasting || access(directory, W_OK) != 0)
-        return error;
-    error = result_save(*result);
-    if (error)
-        notice("%s", error->message);
-    error_destroy(error);
-    return NULL;
-}
-
-struct error *finalize_open(const char *directory, const struct finalize_options *options,
-                            struct result **result) {
-    struct error *error = result_load(directory, result);
-    if (!error && (options->search_directories.count || options->source_search_directories.count))
-        notice("warning: %s is finalized already, so no directory was searched; give the same "
-               "option to 'sonde finalize -r %s'",
-               directory, directory);
-    if (!error || error->kind != ERROR_DAMAGED)
-        return error;
-    error_destroy(error);
-    AUTO_FREE char *database = memory_format("%s/" RESULT_DATABASE_NAME, directory);
-    bool was_damaged = access(database, F_OK) == 0;
-    TRY(rebuild(directory, options, result));
-    if (was_damaged)
-        notice("%s is damaged, so the result was made again from its journal", database);
-    return NULL;
 }

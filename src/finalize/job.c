@@ -41,7 +41,6 @@ static void add_launched_ranks(struct job *job, struct result *result) {
             vector_push(&result->ranks, (struct result_rank){rank - 1, current_part(result)});
     }
     map_deinit(&job->launched_ranks);
-    job->launched_ranks = (struct map){0};
 }
 
 /* Where a part has one rank, all its processes belong to that: a wrapper script, say. */

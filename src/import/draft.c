@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "store/result_directory.h"
+#include "store/unfinished.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -43,7 +44,7 @@ struct error *draft_begin(const char *template, const char *suffix, char **path)
     draft.files[MANIFEST] = memory_format("%s/" RESULT_MANIFEST_NAME, *path);
     draft.files[JOURNAL] = memory_format("%s/" RESULT_JOURNAL_NAME, *path);
     draft.files[DATABASE] = memory_format("%s/" RESULT_DATABASE_NAME, *path);
-    draft.files[DATABASE_PART] = memory_format("%s.%d.part", draft.files[DATABASE], getpid());
+    draft.files[DATABASE_PART] = unfinished_path(draft.files[DATABASE]);
     interrupt_guard(remove_draft);
     struct error *error = move(MANIFEST, HIDDEN_MANIFEST);
     return error ? draft_end(error) : NULL;

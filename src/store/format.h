@@ -318,8 +318,8 @@ static inline double real_from_bits(uint64_t bits) {
 /* An import of a gmon.out adds these: */
 #define FACT_LACKS_STACKS "lacks_stacks" /* 1: a sample knows only its own address */
 #define FACT_BIN_SIZE "bin_size"         /* and that only to so many bytes */
-#define FACT_IMPORTED_EVENT                                                                        \
-    "imported_event" /* perf's; then a sample's first row has a `count` of 1 */
+/* And one of a perf.data these. With them, a sample's first row has a `count` of 1. */
+#define FACT_IMPORTED_EVENT "imported_event"
 #define FACT_IMPORTED_UNWOUND "imported_unwound" /* 1 if Sonde knows which stacks are complete */
 #define FACT_KERNEL_TEXT "kernel_text"           /* the address at which the kernel's code began */
 /* Finalizing adds these: */

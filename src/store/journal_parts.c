@@ -22,7 +22,8 @@ bool journal_part_number(const char *name, uint32_t *number) {
     return length && length < 10 && !digits[length] && (length == 1 || *digits != '0');
 }
 
-static uint64_t read_origin(const char *directory, uint32_t number) {
+/* A number among the facts of a part, or 0. */
+static uint64_t read_fact(const char *directory, uint32_t number, const char *key) {
     AUTO_FREE char *path = journal_part_path(directory, number);
     CLEANUP(chunk_reader_deinit) struct chunk_reader chunks;
     struct error *error = chunk_reader_init(&chunks, path);
@@ -33,7 +34,7 @@ static uint64_t read_origin(const char *directory, uint32_t number) {
              cursor_left(&records);) {
             uint64_t kind = cursor_uleb(&records);
             struct cursor body = cursor_at(cursor_span(&records), 0);
-            if (kind == RECORD_FACT && strcmp(cursor_string(&body), FACT_ORIGIN_UNIX_NS) == 0)
+            if (kind == RECORD_FACT && strcmp(cursor_string(&body), key) == 0)
                 return strtoull(cursor_string(&body), NULL, 10);
         }
     }
@@ -84,13 +85,17 @@ uint32_t journal_first_part(const char *directory) {
     return parts.list.items[0].number;
 }
 
+uint64_t journal_start_unix_ns(const char *directory) {
+    return read_fact(directory, journal_first_part(directory), FACT_START_UNIX_NS);
+}
+
 void journal_parts_init(struct journal_parts *parts, const char *directory) {
     list_parts(parts, directory);
     if (parts->list.count == 1)
         return;
     uint64_t earliest_ns = UINT64_MAX;
     VECTOR_FOR_EACH (part, &parts->list) {
-        part->origin_unix_ns = read_origin(directory, part->number);
+        part->origin_unix_ns = read_fact(directory, part->number, FACT_ORIGIN_UNIX_NS);
         earliest_ns = part->origin_unix_ns ? MIN(earliest_ns, part->origin_unix_ns) : earliest_ns;
     }
     VECTOR_FOR_EACH (part, &parts->list)

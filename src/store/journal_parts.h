@@ -22,6 +22,9 @@ bool journal_part_number(const char *name, uint32_t *number);
 
 /* 0 if there is none. */
 uint32_t journal_first_part(const char *directory);
+/* When the result was begun, by its own record, since a copy may have other file times. 0 if the
+ * journal does not tell, or does not yet. */
+uint64_t journal_start_unix_ns(const char *directory);
 
 /* Finds at least one part: without any file, part 0, whose reader will fail. With several, their
  * clocks are aligned as well as the hosts' time of day is. */

@@ -1,6 +1,7 @@
 #include "store/result_database.h"
 
 #include "store/format.h"
+#include "store/unfinished.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -144,7 +145,7 @@ static int copy_to(struct result_database *database, const char *path) {
 
 struct error *database_publish(struct result_database *database) {
     TRY(database_execute(database, "COMMIT"));
-    AUTO_FREE char *temporary = memory_format("%s.%d.part", database->path, getpid());
+    AUTO_FREE char *temporary = unfinished_path(database->path);
     unlink(temporary);
     /* SQLite would not say why it cannot create the file. */
     int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);

@@ -5,6 +5,7 @@
 
 #define RESULT_DEFAULT_TEMPLATE "r@@@{at}"
 #define RESULT_MANIFEST_NAME "manifest"
+#define RESULT_MANIFEST_PREFIX "sonde-result " /* and the format's version */
 #define RESULT_JOURNAL_PREFIX "journal-"
 #define RESULT_JOURNAL_NAME RESULT_JOURNAL_PREFIX "0" /* outside a job, the only one */
 #define RESULT_DATABASE_NAME "result.db"
