@@ -43,7 +43,7 @@ def results(project):
 
 @pytest.fixture(scope="module")
 def kernels(build):
-    return build("loops.c", "-O3", "-g", f"-DENTRIES={SCALE}", "-lm")
+    return build("loops.c", "-O3", "-g", f"-DENTRIES={SCALE}", "-DROUNDS=8", "-lm")
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +54,7 @@ def two_loops(build):
 @pytest.fixture(scope="module")
 def surveyed(module_sonde, build):
     module_sonde.require_perf()
-    kernels = build("loops.c", "-O3", "-g", f"-DENTRIES={3 * SCALE}", "-lm")
+    kernels = build("loops.c", "-O3", "-g", f"-DENTRIES={3 * SCALE}", "-DROUNDS=8", "-lm")
     done = compat.run(module_sonde,
                       f"advisor --collect=survey --project-dir=./results -- {kernels}")
     assert compat.INTRODUCTION in done.stderr and done.stdout.startswith("truth ")
