@@ -61,13 +61,15 @@ static double seconds_at(const struct result *result, enum roof_kind kind, uint3
     return rate > 0 ? (double)amount / rate : 0;
 }
 
-/* Data that are no larger than a roof's working set come from no further. Threads share L3. */
+/* A roof's working set fills at most half of its cache, so data of half as much again still fit,
+ * and come from no further. Threads share L3. */
 static enum roof_kind farthest_level(const struct result *result, uint64_t data_bytes,
                                      uint32_t threads) {
     enum roof_kind level = ROOF_DRAM;
     VECTOR_FOR_EACH (roof, &result->roofs)
         if (data_bytes && roof->threads == 1 && roof->kind >= ROOF_L1 && roof->kind < level &&
-            data_bytes <= roof->working_set_bytes / (roof->kind == ROOF_L3 ? MAX(threads, 1) : 1))
+            data_bytes <=
+                roof->working_set_bytes * 3 / 2 / (roof->kind == ROOF_L3 ? MAX(threads, 1) : 1))
             level = roof->kind;
     return level;
 }

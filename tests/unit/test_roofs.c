@@ -177,7 +177,7 @@ static void data_come_from_no_further_than_they_fit(void **state) {
         uint32_t threads;
         const char *name;
     } cases[] = {
-        {0, 1, "DRAM"}, {100, 4, "L1"}, {101, 1, "L3"}, {500, 4, "DRAM"}, {1001, 1, "DRAM"}};
+        {0, 1, "DRAM"}, {150, 4, "L1"}, {151, 1, "L3"}, {500, 4, "DRAM"}, {1501, 1, "DRAM"}};
     struct result result = {.roofs = {roofs, COUNT_OF(roofs)}};
     struct work_count work = {.loaded_bytes = GIGA};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
