@@ -64,13 +64,14 @@ def test_allocations_are_exact(emulated, cross_build):
     program = cross_build("allocations.c", "-pthread", "-fno-builtin", "-Wno-unused-result")
     run = emulated.collect(program, "plain", analysis="memory-consumption", deny_perf=True)
     allocated = column(run.report("allocations"), "Function", "Allocated Bytes")
-    assert (allocated["duplicates"], allocated["fails_to_grow"]) == (6, 1 << 20)
+    assert allocated["fails_to_grow"] == 1 << 20
+    assert allocated["makes_the_peak"] == (5000 << 20) // 16
 
 
 def test_the_io_of_stdio_is_exact(emulated, cross_build):
     run = emulated.collect(cross_build("io_files.c", "-pthread"), analysis="io", deny_perf=True)
     assert sum(int(row["Bytes Written"]) for row in run.report("io")
-               if row["Function"] == "write_text") == 40000
+               if row["File"].endswith("/text")) == 40000
 
 
 def test_the_messages_of_mpich_are_exact(emulated, cross_build):
@@ -111,6 +112,6 @@ def test_reports_on_machine_code_say_what_they_cannot_show(deep, sonde):
 
 
 def test_aarch64_reads_a_result_of_x86(emulated, sonde, build):
-    run = sonde.collect(build("edges.c"), "prologue", analysis="survey", deny_perf=True)
+    run = sonde.collect(build("deep.c"), analysis="survey", deny_perf=True)
     assert_same_reports(sonde, emulated, run.directory, "hotspots", "survey",
-                        "assembly --filter function=via_prologue")
+                        "assembly --filter function=leaf")
