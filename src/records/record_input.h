@@ -13,6 +13,9 @@ struct record_input {
     uint8_t piece[1 << 15];
 };
 
+/* The error for a record past RECORD_SIZE_LIMIT. */
+MUST_USE struct error *record_input_too_large(void);
+
 /* False if no bytes are left. */
 bool record_input_fill(struct record_input *input);
 /* Replaces `line` by the next one, without its ending. A line that has none is an error. */
