@@ -60,6 +60,11 @@ export function formatAmount(amount: number, unit: Unit = "seconds"): string {
   return { seconds: formatSeconds, bytes: formatMemory, events: formatCount }[unit](amount);
 }
 
+/** "1.250 s (12.5%)". */
+export function formatPart(part: number, whole: number, unit?: Unit): string {
+  return `${formatAmount(part, unit)} (${formatPercent(shareOf(part, whole))})`;
+}
+
 /** In the viewer's time zone, as 2031-12-24 18:05. */
 export function formatDate(unixSeconds: number): string {
   const offsetMinutes = new Date(unixSeconds * 1000).getTimezoneOffset();

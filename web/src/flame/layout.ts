@@ -1,7 +1,7 @@
 // Where each frame of a flame graph lies. The root is on top.
 import type { Flame } from "../api/types";
 import { type Ink, SERIES } from "../canvas/palette";
-import { formatAmount, formatPercent, shareOf, type Unit } from "../format";
+import { formatPart, type Unit } from "../format";
 
 export const ROW_HEIGHT = 20;
 
@@ -119,5 +119,5 @@ export interface Whole {
 }
 
 export function timeAndShare(part_s: number, { whole_s, unit }: Whole): string {
-  return `${formatAmount(part_s, unit)} (${formatPercent(shareOf(part_s, whole_s))})`;
+  return formatPart(part_s, whole_s, unit);
 }

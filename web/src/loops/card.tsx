@@ -3,7 +3,7 @@ import type { Summary } from "../api/types";
 import { Card, Facts } from "../components/card";
 import { barColumn, NARROW_BAR_WIDTH } from "../components/cells";
 import { CardGrid } from "../components/grid";
-import { countOf, formatPercent, formatSeconds, shareOf } from "../format";
+import { countOf, formatPart } from "../format";
 import { LoopName } from "./name";
 
 const SHOWN_LOOPS = 5;
@@ -15,8 +15,7 @@ export function LoopsCard({ summary, link }: { summary: Summary; link: LoopLink 
   const { survey, selected_s } = summary;
   if (!survey) return null;
   const rows = survey.loops.slice(0, SHOWN_LOOPS);
-  const share = (time: number) =>
-    `${formatSeconds(time)} (${formatPercent(shareOf(time, selected_s))})`;
+  const share = (time: number) => formatPart(time, selected_s);
   const others: [string, number][] = [
     ["Time in loops of unclear code", survey.unclear_s],
     ["Time outside loops", survey.outside_loops_s],

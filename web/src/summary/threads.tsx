@@ -3,13 +3,9 @@ import type { Summary } from "../api/types";
 import { Card, Facts, FunctionLink, follow, type SourceLink } from "../components/card";
 import { barColumn, largest, Text, timeColumn } from "../components/cells";
 import { CardGrid } from "../components/grid";
-import { formatCount, formatPercent, formatSeconds, shareOf } from "../format";
+import { formatCount, formatPart, formatPercent, formatSeconds } from "../format";
 
 const HISTOGRAM_BAR_LIMIT = 12;
-
-function timeWithShare(part: number, whole: number): string {
-  return `${formatSeconds(part)} (${formatPercent(shareOf(part, whole))})`;
-}
 
 export function Waits({ summary, link }: { summary: Summary; link: SourceLink }) {
   const rows = summary.waits?.filter((wait) => wait.role !== "idle") ?? [];
@@ -154,8 +150,8 @@ export function ConcurrencyCard({ summary }: { summary: Summary }) {
             "Cores at work on average",
             `${concurrency.average.toFixed(2)} (${formatPercent(concurrency.utilization)})`,
           ],
-          ["Work for only one thread", timeWithShare(concurrency.serial_s, whole)],
-          ["More threads than cores", timeWithShare(concurrency.oversubscribed_s, whole)],
+          ["Work for only one thread", formatPart(concurrency.serial_s, whole)],
+          ["More threads than cores", formatPart(concurrency.oversubscribed_s, whole)],
           ["Threads ready, without a core", formatSeconds(concurrency.preempted_s)],
         ]}
       />

@@ -1,9 +1,7 @@
 // Starts the collection that a finding asks for: exactly the command that stands beside the button.
-import { useState } from "preact/hooks";
-import { post } from "../api/client";
-import type { Run, RunRequest } from "../api/runs";
+import type { RunRequest } from "../api/runs";
 import { asSentence } from "../format";
-import { showNewRun } from "./configure/live-run";
+import { useStart } from "./configure/live-run";
 import { splitWords } from "./configure/shell-words";
 
 /** Null for a command that a request cannot express. */
@@ -21,15 +19,7 @@ export function followUpOf(command: string, directory: string): RunRequest | nul
 }
 
 export function FollowUp({ request }: { request: RunRequest }) {
-  const [isStarting, setStarting] = useState(false);
-  const [refusal, setRefusal] = useState("");
-  const start = (): void => {
-    setStarting(true);
-    post<Run>("runs/start", request).then(showNewRun, (error: Error) => {
-      setRefusal(error.message);
-      setStarting(false);
-    });
-  };
+  const { start, isStarting, refusal } = useStart();
   return (
     <>
       <button
@@ -37,7 +27,7 @@ export function FollowUp({ request }: { request: RunRequest }) {
         class="primary"
         title={`On the server, in ${request.working_directory}`}
         disabled={isStarting}
-        onClick={start}
+        onClick={() => start(request)}
       >
         Run {request.analysis}
       </button>

@@ -1,12 +1,12 @@
 import { useEffect, useState } from "preact/hooks";
 import { post, useQuery } from "../../api/client";
-import type { Choices, Preview, Run, RunList, RunRequest } from "../../api/runs";
+import type { Choices, Preview, RunList, RunRequest } from "../../api/runs";
 import type { Session } from "../../api/types";
 import { Command } from "../../components/command";
 import { asSentence } from "../../format";
 import { linkTo } from "../../location";
 import { Analysis } from "./analysis";
-import { StateBadge, showNewRun } from "./live-run";
+import { StateBadge, useStart } from "./live-run";
 import { requestOf, useSettings } from "./settings";
 import { Target } from "./target";
 
@@ -57,22 +57,16 @@ export function RunForm({ session, choices }: { session: Session; choices: Choic
   const form = useSettings(choices);
   const request = requestOf(form.settings, choices);
   const preview = usePreview(request);
-  const [isStarting, setStarting] = useState(false);
-  const [refusal, setRefusal] = useState("");
-  useEffect(() => setRefusal(""), [form.settings]);
+  const { start, isStarting, refusal, clearRefusal } = useStart();
+  useEffect(clearRefusal, [form.settings]);
 
-  const start = (event: Event): void => {
+  const submit = (event: Event): void => {
     event.preventDefault();
-    if (!request || isStarting) return;
-    setStarting(true);
-    post<Run>("runs/start", request).then(showNewRun, (error: Error) => {
-      setRefusal(error.message);
-      setStarting(false);
-    });
+    if (request && !isStarting) start(request);
   };
   const error = refusal || preview.error;
   return (
-    <form class="page configure" aria-label="Configure analysis" onSubmit={start}>
+    <form class="page configure" aria-label="Configure analysis" onSubmit={submit}>
       <h1>Configure analysis</h1>
       <div class="halves">
         <Target directory={session.data_directory} {...form} />

@@ -1,7 +1,7 @@
 // One run as it goes on: its state, its output and its controls.
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { get, post } from "../../api/client";
-import type { Run, RunProgress } from "../../api/runs";
+import type { Run, RunProgress, RunRequest } from "../../api/runs";
 import { Command } from "../../components/command";
 import { ErrorState, Loading } from "../../components/states";
 import { asSentence } from "../../format";
@@ -129,9 +129,24 @@ function troubleOf(run: Run): string | null {
 /** Runs whose result opens by itself. It does so once, and going back then shows the output. */
 const awaited = new Set<number>();
 
-export function showNewRun(run: Run): void {
-  awaited.add(run.id);
-  navigate({ view: "run", run: run.id });
+/** `start` leads to the new run's page, or sets `refusal`. */
+export function useStart() {
+  const [isStarting, setStarting] = useState(false);
+  const [refusal, setRefusal] = useState("");
+  const start = (request: RunRequest): void => {
+    setStarting(true);
+    post<Run>("runs/start", request).then(
+      (run) => {
+        awaited.add(run.id);
+        navigate({ view: "run", run: run.id });
+      },
+      (error: Error) => {
+        setRefusal(error.message);
+        setStarting(false);
+      },
+    );
+  };
+  return { start, isStarting, refusal, clearRefusal: () => setRefusal("") };
 }
 
 export function LiveRun({ id }: { id: number }) {

@@ -22,7 +22,7 @@ export interface TreeRow {
   more?: number;
 }
 
-export function childPath(path: string, id: number | string): string {
+function childPath(path: string, id: number | string): string {
   return path ? `${path},${id}` : `${id}`;
 }
 
