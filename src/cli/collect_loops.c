@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/collection.h"
 #include "cli/first_run.h"
-#include "cli/loop_round.h"
+#include "cli/loop_findings.h"
 #include "cli/output.h"
 #include "cli/rank.h"
 #include "collect/launch.h"
@@ -41,13 +41,13 @@ static struct error *run_and_record(struct loop_round *round, struct collect_opt
     options->has_ended = NULL;
     TRY(error);
     output_ignore_signals();
-    collection_mention(loop_round_record(round, options, has_ended ? *exit_status : -1));
+    collection_mention(loop_findings_record(round, options, has_ended ? *exit_status : -1));
     return NULL;
 }
 
 static void conclude(struct loop_round *round, const char *directory) {
     struct result *result = NULL;
-    struct error *error = loop_round_conclude(round, directory, &result);
+    struct error *error = loop_findings_conclude(round, directory, &result);
     if (!error && !round->invocation->quiet)
         collection_mention(collection_print_summary(result));
     collection_mention_unsaved(error ? error : result_save(result), directory);

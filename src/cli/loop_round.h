@@ -1,5 +1,4 @@
-/* One run of a program with copies of the hot functions of a survey: what is planned before it, and
- * what is recorded after. */
+/* One run of a program with copies of the hot functions of a survey, and its plan. */
 #pragma once
 
 #include "analysis/loop_choice.h"
@@ -27,10 +26,10 @@ void loop_round_deinit(struct loop_round *round);
 /* Chooses the loops, and puts the copies into `host`. */
 MUST_USE struct error *loop_round_plan(struct loop_round *round);
 
-/* After the run: writes this rank's file. */
-MUST_USE struct error *loop_round_record(struct loop_round *round,
-                                         const struct collect_options *options, int exit_status);
+static inline bool loop_round_watches(const struct loop_round *round) {
+    return round->analysis->second_run == SECOND_RUN_DEPENDENCES;
+}
 
-/* After all ranks have: measures the machine, and gives the whole result, sealed and unsaved. */
-MUST_USE struct error *loop_round_conclude(struct loop_round *round, const char *directory,
-                                           struct result **result);
+static inline bool loop_round_seeks_roofs(const struct loop_round *round) {
+    return round->analysis->second_run == SECOND_RUN_ROOFLINE;
+}
