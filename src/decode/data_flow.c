@@ -8,18 +8,6 @@ enum {
     STACK_POINTER = 7
 };
 
-/* `prefixes` are apart by spaces, and follow the mnemonic's `v` if it has one. */
-static bool is_named(const struct operation *operation, const char *prefixes) {
-    const char *name = operation->mnemonic + (*operation->mnemonic == 'v');
-    for (const char *prefix = prefixes; *prefix; prefix += strspn(prefix, " ")) {
-        size_t length = strcspn(prefix, " ");
-        if (strncmp(name, prefix, length) == 0)
-            return true;
-        prefix += length;
-    }
-    return false;
-}
-
 static uint8_t place_of(const struct decoded *decoded, ZydisRegister name) {
     switch (ZydisRegisterGetClass(name)) {
     case ZYDIS_REGCLASS_XMM:
@@ -64,15 +52,15 @@ static enum combination combination_of_table(uint8_t table) {
 
 /* Floating-point code chooses with `and` and `or`, and negates with `xor`. */
 static enum combination combination_of_logic(const struct operation *operation) {
-    if (is_named(operation, "pternlog"))
+    if (operation_is_named(operation, "pternlog"))
         return combination_of_table((uint8_t)operation->immediate);
-    if (operation->is_floating && is_named(operation, "and or"))
+    if (operation->is_floating && operation_is_named(operation, "and or"))
         return COMBINE_SELECT;
-    if (operation->is_floating || is_named(operation, "not"))
+    if (operation->is_floating || operation_is_named(operation, "not"))
         return COMBINE_OTHER;
-    if (is_named(operation, "and pand"))
+    if (operation_is_named(operation, "and pand"))
         return COMBINE_AND;
-    return is_named(operation, "or por") ? COMBINE_OR : COMBINE_XOR;
+    return operation_is_named(operation, "or por") ? COMBINE_OR : COMBINE_XOR;
 }
 
 static enum combination combination_of(const struct operation *operation) {
@@ -91,7 +79,7 @@ static enum combination combination_of(const struct operation *operation) {
     case OPERATION_MULTIPLY:
         return COMBINE_MULTIPLY;
     case OPERATION_MINIMUM_OR_MAXIMUM:
-        return is_named(operation, "min pmin") ? COMBINE_MINIMUM : COMBINE_MAXIMUM;
+        return operation_is_named(operation, "min pmin") ? COMBINE_MINIMUM : COMBINE_MAXIMUM;
     case OPERATION_COMPARE:
         return COMBINE_COMPARE;
     case OPERATION_SELECT:
@@ -103,11 +91,11 @@ static enum combination combination_of(const struct operation *operation) {
     case OPERATION_CONVERT:
         return COMBINE_CONVERT;
     default:
-        if (is_named(operation, "xchg"))
+        if (operation_is_named(operation, "xchg"))
             return COMBINE_SWAP;
-        if (is_named(operation, "pdp"))
+        if (operation_is_named(operation, "pdp"))
             return COMBINE_ADD;
-        return is_named(operation, "xadd") ? COMBINE_ADD : COMBINE_OTHER;
+        return operation_is_named(operation, "xadd") ? COMBINE_ADD : COMBINE_OTHER;
     }
 }
 
@@ -155,8 +143,8 @@ static void add_operands(const struct decoded *decoded, const struct operation *
 static bool has_one_source(const struct operation *operation) {
     return operation->kind == OPERATION_MOVE || operation->kind == OPERATION_CONVERT ||
            operation->kind == OPERATION_SQUARE_ROOT || operation->kind == OPERATION_GATHER ||
-           is_named(operation, "round rndscale rcp rsqrt movhlps bsf bsr") ||
-           (is_named(operation, "movlp") && operation->memory.reads);
+           operation_is_named(operation, "round rndscale rcp rsqrt movhlps bsf bsr") ||
+           (operation_is_named(operation, "movlp") && operation->memory.reads);
 }
 
 /* Such as `pcmpeqd %xmm0,%xmm0` and `or $-1,%eax`, whose result is the same for any input. */
@@ -164,16 +152,14 @@ static bool ignores_inputs(const struct operation *operation, const struct data_
     bool are_same = flow->input_count >= 2 && flow->inputs[0].place == flow->inputs[1].place;
     if (operation->kind == OPERATION_ZERO)
         return true;
-    if (is_named(operation, "or pternlog") && operation->has_immediate)
+    if (operation_is_named(operation, "or pternlog") && operation->has_immediate)
         return operation->immediate == -1 || (operation->is_packed && operation->immediate == 255);
-    return are_same && is_named(operation, "pcmpeq kxnor sbb");
+    return are_same && operation_is_named(operation, "pcmpeq kxnor sbb");
 }
 
 static void weigh_inputs(const struct operation *operation, struct data_flow *flow) {
     if (operation->kind == OPERATION_FUSED_MULTIPLY_ADD) {
-        uint32_t addend = strstr(operation->mnemonic, "231")   ? 0
-                          : strstr(operation->mnemonic, "132") ? 1
-                                                               : 2;
+        uint32_t addend = operation_addend(operation);
         int8_t sign = strstr(operation->mnemonic, "sub") ? -1 : 1;
         for (uint32_t i = 0; i < flow->input_count; i++)
             flow->inputs[i].weight = (int8_t)(i == addend ? sign : 0);
@@ -218,7 +204,7 @@ void data_flow_decode(uint16_t machine, struct span code, struct data_flow *flow
     struct operation operation;
     *flow = (struct data_flow){.base = OPERAND_NONE};
     if (!decoded_init(&decoded, machine, code) || !operation_decode(machine, code, &operation) ||
-        is_named(&operation, "nop prefetch push endbr"))
+        operation_is_named(&operation, "nop prefetch push endbr"))
         return;
     const struct memory_operand *memory = &operation.memory;
     *flow = (struct data_flow){

@@ -195,3 +195,19 @@ bool operation_decode(uint16_t machine, struct span code, struct operation *oper
     }
     return true;
 }
+
+bool operation_is_named(const struct operation *operation, const char *prefixes) {
+    const char *name = operation->mnemonic + (*operation->mnemonic == 'v');
+    for (const char *prefix = prefixes; *prefix; prefix += strspn(prefix, " ")) {
+        size_t length = strcspn(prefix, " ");
+        if (strncmp(name, prefix, length) == 0)
+            return true;
+        prefix += length;
+    }
+    return false;
+}
+
+/* The digits of the mnemonic tell it. */
+uint32_t operation_addend(const struct operation *operation) {
+    return strstr(operation->mnemonic, "231") ? 0 : strstr(operation->mnemonic, "132") ? 1 : 2;
+}

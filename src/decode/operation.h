@@ -74,5 +74,10 @@ struct operation {
 /* `machine` is ELF's EM_ value. False for another machine than x86, or bytes that do not decode. */
 bool operation_decode(uint16_t machine, struct span code, struct operation *operation);
 
+/* Whether its mnemonic, after any `v`, begins with one of the prefixes, which spaces keep apart. */
+bool operation_is_named(const struct operation *operation, const char *prefixes);
+/* Which operand of a fused multiply-add is added, counted from 0. */
+uint32_t operation_addend(const struct operation *operation);
+
 /* Such as "AVX2"; empty for ISA_NONE. */
 const char *vector_isa_name(enum vector_isa isa);

@@ -76,7 +76,7 @@ static uint64_t guess_iterations(const struct code_map *map, const struct loop_v
         for (const struct flow_instruction *at = flow_block_first(&function->graph, block);
              is_latch && at <= last; at++) {
             struct operation operation;
-            if (value_decode(&function->graph, at, &operation) && operation.has_immediate &&
+            if (flow_operation(&function->graph, at, &operation) && operation.has_immediate &&
                 (operation.kind == OPERATION_ADD || operation.kind == OPERATION_SUBTRACT))
                 least = MIN(least,
                             MIN((uint64_t)operation.immediate, 0 - (uint64_t)operation.immediate));

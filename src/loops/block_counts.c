@@ -13,18 +13,13 @@ void work_count_add(struct work_count *sum, const struct work_count *work, uint6
     sum->bytes_are_bound |= times && work->bytes_are_bound;
 }
 
-static bool is_named(const struct operation *operation, const char *prefix) {
-    const char *name = operation->mnemonic + (*operation->mnemonic == 'v');
-    return strncmp(name, prefix, strlen(prefix)) == 0;
-}
-
 static unsigned flop_per_lane(const struct operation *operation) {
     if (!operation->is_floating)
         return 0;
-    if (operation->kind == OPERATION_FUSED_MULTIPLY_ADD || is_named(operation, "dpp"))
+    if (operation->kind == OPERATION_FUSED_MULTIPLY_ADD || operation_is_named(operation, "dpp"))
         return 2;
     return (operation->kind >= OPERATION_ADD && operation->kind <= OPERATION_MINIMUM_OR_MAXIMUM) ||
-           is_named(operation, "rcp") || is_named(operation, "rsqrt");
+           operation_is_named(operation, "rcp rsqrt");
 }
 
 /* A vector of two floats fills half a register. `halves` is the set of those that hold one. */
@@ -48,7 +43,7 @@ static struct work_count work_of(const struct operation *operation, uint64_t *ha
     bool is_single = operation->register_bits && operation->element_bits <= 32;
     *(is_single ? &work.single_flop : &work.double_flop) = flop;
     work.flop_is_bound = flop && operation->is_masked;
-    if (!operation->has_memory || is_named(operation, "prefetch"))
+    if (!operation->has_memory || operation_is_named(operation, "prefetch"))
         return work;
     bool is_indexed = operation->kind == OPERATION_GATHER || operation->kind == OPERATION_SCATTER;
     uint64_t bytes = operation->memory.size * (is_indexed ? lanes : 1);
@@ -90,7 +85,7 @@ static bool count_block(struct block_counts *counts, uint32_t module, uint32_t b
         count->last_runs = stretch->runs;
         count->taken = MIN(stretch->taken, stretch->runs);
         struct operation operation;
-        if (stretch->runs && value_decode(graph, instruction, &operation)) {
+        if (stretch->runs && flow_operation(graph, instruction, &operation)) {
             struct work_count work = work_of(&operation, &halves);
             work_count_add(&count->work, &work, stretch->runs);
         }
@@ -159,7 +154,7 @@ struct block_measures block_counts_measure(const struct block_counts *counts, ui
          instruction <= flow_block_last(graph, block); instruction++) {
         uint32_t site = counts->function->sites.items[instruction - graph->instructions.items];
         struct operation operation;
-        if (!value_decode(graph, instruction, &operation))
+        if (!flow_operation(graph, instruction, &operation))
             continue;
         struct work_count work = work_of(&operation, &halves);
         if (place.site && result->sites.items[site].line && !loop_place_holds(result, place, site))

@@ -215,3 +215,11 @@ void flow_graph_init(struct flow_graph *graph, const struct flow_input *input) {
     vector_deinit(&builder.jumps);
     vector_deinit(&builder.marks);
 }
+
+bool flow_operation(const struct flow_graph *graph, const struct flow_instruction *instruction,
+                    struct operation *operation) {
+    return !instruction->is_invalid &&
+           operation_decode(graph->machine,
+                            (struct span){instruction->bytes, instruction->decoded.length},
+                            operation);
+}

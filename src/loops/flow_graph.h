@@ -4,6 +4,7 @@
 
 #include "base/vector.h"
 #include "decode/instruction.h"
+#include "decode/operation.h"
 
 /* A function's main part, a cold part or a clone. */
 struct flow_piece {
@@ -60,6 +61,10 @@ void flow_graph_deinit(struct flow_graph *graph);
 
 /* The instruction that holds the address, or FLOW_NONE. */
 uint32_t flow_graph_find(const struct flow_graph *graph, uint64_t address);
+
+/* False for a byte that does not decode. */
+bool flow_operation(const struct flow_graph *graph, const struct flow_instruction *instruction,
+                    struct operation *operation);
 
 static inline const struct flow_instruction *flow_block_first(const struct flow_graph *graph,
                                                               uint32_t block) {

@@ -145,3 +145,15 @@ void loop_forest_init(struct loop_forest *forest, const struct flow_graph *graph
     vector_deinit(&search.path);
     vector_deinit(&search.open);
 }
+
+void loop_list_own_blocks(const struct loop_forest *forest, uint32_t loop, u32_vector *blocks) {
+    const struct machine_loop *shape = &forest->loops.items[loop];
+    uint32_t start = 0;
+    while (loop_member(forest, loop, start) != shape->header)
+        start++;
+    for (uint32_t i = 0; i < shape->block_count; i++) {
+        uint32_t block = loop_member(forest, loop, (start + i) % shape->block_count);
+        if (forest->innermost.items[block] == loop)
+            vector_push(blocks, block);
+    }
+}

@@ -29,6 +29,9 @@ static inline uint32_t loop_member(const struct loop_forest *forest, uint32_t lo
     return forest->members.items[forest->loops.items[loop].first_block + index];
 }
 
+/* Appends the blocks that are in no inner loop, from the header on and round again. */
+void loop_list_own_blocks(const struct loop_forest *forest, uint32_t loop, u32_vector *blocks);
+
 /* Whether the block is in the loop or in one within it. */
 static inline bool loop_holds(const struct loop_forest *forest, uint32_t loop, uint32_t block) {
     uint32_t inner = forest->innermost.items[block];

@@ -54,11 +54,9 @@ static bool counts_low_bits(const struct loop_groups *groups, const struct group
     for (uint32_t i = end - MIN(end, LOOK_BACK); i < end; i++) {
         const struct flow_instruction *instruction = &graph->instructions.items[i];
         struct operation operation;
-        if (operation_decode(graph->machine,
-                             (struct span){instruction->bytes, instruction->decoded.length},
-                             &operation) &&
-            operation.kind == OPERATION_LOGIC && operation.immediate > 1 &&
-            operation.immediate < 64 && !(operation.immediate & (operation.immediate + 1)))
+        if (flow_operation(graph, instruction, &operation) && operation.kind == OPERATION_LOGIC &&
+            operation.immediate > 1 && operation.immediate < 64 &&
+            !(operation.immediate & (operation.immediate + 1)))
             return true;
     }
     return false;

@@ -45,10 +45,7 @@ static bool tests_more_than_count(const struct flow_graph *graph, uint32_t block
     for (const struct flow_instruction *instruction = flow_block_last(graph, block);
          instruction-- > flow_block_first(graph, block);) {
         struct operation operation;
-        if (operation_decode(graph->machine,
-                             (struct span){instruction->bytes, instruction->decoded.length},
-                             &operation) &&
-            operation.kind == OPERATION_COMPARE)
+        if (flow_operation(graph, instruction, &operation) && operation.kind == OPERATION_COMPARE)
             return !operation.has_immediate;
     }
     return false;
@@ -102,9 +99,7 @@ static bool is_on_its_lines(const struct loop_groups *groups, const struct group
         struct operation operation;
         if (loop_place_holds(groups->map->result, member->place,
                              groups->function->sites.items[block->first_instruction + i]) &&
-            operation_decode(groups->function->graph.machine,
-                             (struct span){instruction->bytes, instruction->decoded.length},
-                             &operation) &&
+            flow_operation(&groups->function->graph, instruction, &operation) &&
             (operation.memory.reads || operation.memory.writes))
             return true;
     }

@@ -122,7 +122,7 @@ static bool looks_unoptimized(const struct subject *subject) {
         for (const struct flow_instruction *instruction = flow_block_first(graph, block);
              instruction <= flow_block_last(graph, block); instruction++) {
             struct operation operation;
-            if (!value_decode(graph, instruction, &operation))
+            if (!flow_operation(graph, instruction, &operation))
                 return false;
             inherited |= operation.read & ~OPERAND_VECTOR_SET & ~defined;
             if (operation.has_memory && operation.memory.base != OPERAND_NONE)

@@ -69,7 +69,7 @@ static void find_steps(const struct flow_graph *graph, const u32_vector *blocks,
             struct operation operation;
             trip->has_call |= instruction->decoded.flow == FLOW_CALL;
             if (instruction->decoded.flow == FLOW_NEXT &&
-                value_decode(graph, instruction, &operation))
+                flow_operation(graph, instruction, &operation))
                 vector_push(&operations, operation);
         }
     }
@@ -123,15 +123,8 @@ static void judge_exits(const struct mapped_function *function, uint32_t loop,
 struct loop_trip loop_trip_of(const struct block_counts *counts, uint32_t loop) {
     const struct loop_forest *forest = &counts->function->forest;
     const struct machine_loop *machine = &forest->loops.items[loop];
-    uint32_t start = 0;
-    while (loop_member(forest, loop, start) != machine->header)
-        start++;
     CLEANUP(vector_deinit) u32_vector blocks = {0};
-    for (uint32_t i = 0; i < machine->block_count; i++) {
-        uint32_t block = loop_member(forest, loop, (start + i) % machine->block_count);
-        if (forest->innermost.items[block] == loop)
-            vector_push(&blocks, block);
-    }
+    loop_list_own_blocks(forest, loop, &blocks);
     struct loop_trip trip = {0};
     find_steps(&counts->function->graph, &blocks, &trip);
     judge_exits(counts->function, loop, &blocks, &trip);

@@ -35,7 +35,7 @@ static uint32_t factor_of_choices(const struct counted_function *function,
         for (const struct flow_instruction *instruction = flow_block_first(graph, *block);
              instruction <= flow_block_last(graph, *block); instruction++) {
             struct operation operation;
-            if (!value_decode(graph, instruction, &operation) ||
+            if (!flow_operation(graph, instruction, &operation) ||
                 (uint64_t)operation.immediate >= 64)
                 continue;
             compared |= (uint64_t)(operation.kind == OPERATION_COMPARE) << operation.immediate;

@@ -229,9 +229,7 @@ struct loop_work loop_work_of_blocks(const struct code_map *map,
             if (decoded->flow == FLOW_CALL)
                 count_call(&tally.work, code_map_callee(map, function, decoded));
             else if (decoded->flow == FLOW_NEXT && !decoded->does_nothing &&
-                     operation_decode(graph->machine,
-                                      (struct span){instruction->bytes, decoded->length},
-                                      &operation))
+                     flow_operation(graph, instruction, &operation))
                 vector_push(&operations, operation);
         }
     }
@@ -249,16 +247,7 @@ struct loop_work loop_work_of_blocks(const struct code_map *map,
 
 struct loop_work loop_work_of(const struct code_map *map, uint32_t loop) {
     const struct mapped_function *function = &map->functions.items[map->loops.items[loop].function];
-    const struct loop_forest *forest = &function->forest;
-    uint32_t index = map->loops.items[loop].index, count = forest->loops.items[index].block_count;
-    uint32_t start = 0;
-    while (loop_member(forest, index, start) != forest->loops.items[index].header)
-        start++;
     CLEANUP(vector_deinit) u32_vector blocks = {0};
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t block = loop_member(forest, index, (start + i) % count);
-        if (forest->innermost.items[block] == index)
-            vector_push(&blocks, block);
-    }
+    loop_list_own_blocks(&function->forest, map->loops.items[loop].index, &blocks);
     return loop_work_of_blocks(map, function, &blocks, true);
 }

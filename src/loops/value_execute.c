@@ -3,11 +3,6 @@
 
 #include <string.h>
 
-static bool is_named(const struct operation *operation, const char *prefix) {
-    return strncmp(operation->mnemonic + (*operation->mnemonic == 'v'), prefix, strlen(prefix)) ==
-           0;
-}
-
 static uint64_t register_bit(uint8_t number) {
     return number == OPERAND_NONE ? 0 : UINT64_C(1) << number;
 }
@@ -143,11 +138,10 @@ static uint64_t registers_used(const struct operation *operation) {
     bool has_one_source = operation->kind == OPERATION_MOVE ||
                           operation->kind == OPERATION_CONVERT ||
                           operation->kind == OPERATION_SQUARE_ROOT ||
-                          is_named(operation, "round") || is_named(operation, "rndscale") ||
-                          is_named(operation, "rcp") || is_named(operation, "rsqrt") ||
-                          is_named(operation, "movhlps") || is_named(operation, "movlp");
-    if (is_named(operation, "set") || (is_named(operation, "sbb") && !others &&
-                                       !operation->has_memory && !operation->has_immediate))
+                          operation_is_named(operation, "round rndscale rcp rsqrt movhlps movlp");
+    if (operation_is_named(operation, "set") ||
+        (operation_is_named(operation, "sbb") && !others && !operation->has_memory &&
+         !operation->has_immediate))
         return 0;
     if (!has_one_source || operation->is_masked)
         return read;
@@ -157,17 +151,17 @@ static uint64_t registers_used(const struct operation *operation) {
 }
 
 static bool reads_flags(const struct operation *operation) {
-    return is_named(operation, "cmov") || is_named(operation, "set") ||
-           is_named(operation, "adc") || is_named(operation, "sbb");
+    return operation_is_named(operation, "cmov set adc sbb");
 }
 
 static bool writes_flags(const struct operation *operation) {
     if (operation->register_bits)
         return strstr(operation->mnemonic, "comi") || strstr(operation->mnemonic, "test");
-    if (is_named(operation, "not") || operation->mnemonic[strlen(operation->mnemonic) - 1] == 'x')
+    if (operation_is_named(operation, "not") ||
+        operation->mnemonic[strlen(operation->mnemonic) - 1] == 'x')
         return false;
     return operation->kind != OPERATION_MOVE && operation->kind != OPERATION_ADDRESS &&
-           operation->kind != OPERATION_SELECT && !is_named(operation, "set");
+           operation->kind != OPERATION_SELECT && !operation_is_named(operation, "set");
 }
 
 /* The inputs begin with the operand that is also written, and a load comes last otherwise. */
@@ -191,12 +185,9 @@ static struct value gather_inputs(struct value_pass *pass, const struct instruct
     return value;
 }
 
-/* The digits of the mnemonic tell which operand is added. */
 static uint32_t multiply_and_add(struct value_graph *graph, const struct operation *operation,
                                  const struct value *value) {
-    uint32_t addend = strstr(operation->mnemonic, "231")   ? 0
-                      : strstr(operation->mnemonic, "132") ? 1
-                                                           : 2;
+    uint32_t addend = operation_addend(operation);
     uint32_t product = compute(graph, OPERATION_MULTIPLY, true, value->inputs[(addend + 1) % 3],
                                value->inputs[(addend + 2) % 3]);
     return compute(graph, OPERATION_ADD, true, value->inputs[addend], product);
@@ -207,7 +198,8 @@ static uint32_t evaluate_integer(struct value_graph *graph, const struct operati
     uint32_t first = value->inputs[0], last = value->inputs[value->input_count - 1];
     uint64_t immediate = (uint64_t)operation->immediate;
     /* clang adds to the aligned counter of an unrolled loop with `or`. */
-    bool is_offset = is_named(operation, "or") && operation->has_immediate && immediate < 64;
+    bool is_offset =
+        operation_is_named(operation, "or") && operation->has_immediate && immediate < 64;
     if (operation->kind == OPERATION_ADD || operation->kind == OPERATION_SUBTRACT || is_offset)
         return add(graph, first, operation->has_immediate ? constant(graph, immediate) : last,
                    operation->kind == OPERATION_SUBTRACT ? -1 : 1);
@@ -215,7 +207,7 @@ static uint32_t evaluate_integer(struct value_graph *graph, const struct operati
         return scale(graph, last, immediate);
     if (strcmp(operation->mnemonic, "shl") == 0 && operation->has_immediate)
         return scale(graph, first, UINT64_C(1) << (immediate & 63));
-    if (is_named(operation, "neg"))
+    if (operation_is_named(operation, "neg"))
         return scale(graph, first, UINT64_MAX);
     return value_add(graph, *value);
 }
@@ -228,7 +220,7 @@ static uint32_t evaluate(struct value_pass *pass, const struct instruction *inst
     struct value value = gather_inputs(pass, instruction, operation);
     if (!value.input_count)
         return constant(graph, (uint64_t)operation->immediate);
-    bool truncates = is_named(operation, "movzx") && !operation->has_memory;
+    bool truncates = operation_is_named(operation, "movzx") && !operation->has_memory;
     if (operation->kind == OPERATION_MOVE && value.input_count == 1 && !truncates)
         return value.inputs[0];
     if (operation->kind == OPERATION_FUSED_MULTIPLY_ADD && value.input_count == 3)
@@ -244,7 +236,7 @@ void value_execute(struct value_pass *pass, const struct instruction *instructio
                    const struct operation *operation) {
     pass->graph->uses_x87 |= *operation->mnemonic == 'f';
     pass->graph->divides_integers |=
-        is_named(operation, "idiv") || !strcmp(operation->mnemonic, "div");
+        operation_is_named(operation, "idiv") || !strcmp(operation->mnemonic, "div");
     uint32_t result = evaluate(pass, instruction, operation);
     if (operation->memory.writes)
         store(pass, instruction, &operation->memory, result);

@@ -45,14 +45,6 @@ static struct member *member_of(const struct walk *walk, uint32_t block) {
     return found ? &walk->members[found - walk->blocks] : NULL;
 }
 
-bool value_decode(const struct flow_graph *flow, const struct flow_instruction *instruction,
-                  struct operation *operation) {
-    return !instruction->is_invalid &&
-           operation_decode(flow->machine,
-                            (struct span){instruction->bytes, instruction->decoded.length},
-                            operation);
-}
-
 static bool prepare(struct walk *walk) {
     const struct flow_graph *flow = &walk->function->graph;
     uint32_t place_count = PLACE_FIRST_SLOT, instruction_count = 0;
@@ -62,7 +54,7 @@ static bool prepare(struct walk *walk) {
              instruction <= flow_block_last(flow, block); instruction++) {
             struct operation operation;
             if (++instruction_count > VALUE_INSTRUCTION_LIMIT ||
-                !value_decode(flow, instruction, &operation) ||
+                !flow_operation(flow, instruction, &operation) ||
                 !value_reserve_slot(&walk->pass, &operation, &place_count))
                 return false;
         }
@@ -102,7 +94,7 @@ static uint32_t execute_block(struct walk *walk, uint32_t block) {
         const struct instruction *decoded = &instruction->decoded;
         struct operation operation;
         if (!decoded->does_nothing && !decoded->target &&
-            value_decode(flow, instruction, &operation))
+            flow_operation(flow, instruction, &operation))
             value_execute(&walk->pass, decoded, &operation);
     }
     return walk->pass.places[PLACE_FLAGS]; /* a jump through a table leaves its target there */

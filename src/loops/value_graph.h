@@ -88,8 +88,6 @@ bool value_graph_init(struct value_graph *graph, const struct mapped_function *f
                       uint32_t loop);
 void value_graph_deinit(struct value_graph *graph);
 
-bool value_decode(const struct flow_graph *flow, const struct flow_instruction *instruction,
-                  struct operation *operation);
 /* Whether the function points rbp at its frame. */
 bool value_has_frame_pointer(const struct mapped_function *function);
 

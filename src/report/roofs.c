@@ -47,10 +47,13 @@ struct error *roofs_report(struct profile *profile, const struct report_request 
     for (size_t i = 0; i < FIELD_COUNT; i++)
         table_add_column(table, columns[i]);
     table_begin(table, 0);
-    size_t left = report_limit(request, REPORT_ALL_ROWS);
+    size_t limit = report_limit(request, REPORT_ALL_ROWS), count = 0;
     VECTOR_FOR_EACH (roof, &profile->result->roofs)
-        if (roofline_roof_name(roof) && (!left-- || !add_roof(table, roof)))
-            break;
+        if (roofline_roof_name(roof) && count++ < limit && !add_roof(table, roof))
+            return NULL;
+    if (count > limit)
+        table_note(table, "%zu more roof%s; --limit N shows more.", count - limit,
+                   report_plural(count - limit));
     roof_table_warn(table, profile->result);
     return NULL;
 }

@@ -20,6 +20,11 @@ def by_function(rows):
     return {row["Function"]: row for row in rows}
 
 
+def test_a_limit_says_how_many_roofs_it_left_out(run):
+    shown = run.sonde.run("report", "roofs", "-r", run.directory, "--limit", "2").stdout
+    assert f"{len(run.report('roofs')) - 2} more roofs" in shown
+
+
 def test_there_are_roofs_for_one_thread_and_for_all(run):
     roofs = {(row["Roof"], int(row["Threads"])): row for row in run.report("roofs")}
     teams = {1, len(os.sched_getaffinity(0))}
