@@ -29,9 +29,10 @@ static const char *name_of(const struct result *result, const struct allocation_
 
 static const char *by_line(struct advice *advice, const struct overview *overview,
                            const char *column) {
-    return advice_report_command(
-        advice, overview,
-        arena_format(&advice->arena, "allocations --group-by source-line --sort-desc '%s'", column));
+    return advice_report_command(advice, overview,
+                                 arena_format(&advice->arena,
+                                              "allocations --group-by source-line --sort-desc '%s'",
+                                              column));
 }
 
 void allocations_advise_on_churn(struct advice *advice, const struct overview *overview) {
@@ -62,7 +63,8 @@ void allocations_advise_on_unfreed(struct advice *advice, const struct overview 
     advice_add(advice,
                arena_format(&advice->arena, "%s leaves many blocks unfreed, which may be a leak",
                             name_of(overview->result, group)),
-               arena_format(&advice->arena, "%.0f MiB in about %" PRIu64 " blocks were live at the end",
+               arena_format(&advice->arena,
+                            "%.0f MiB in about %" PRIu64 " blocks were live at the end",
                             (double)amount.bytes / MIB, amount.blocks),
                by_line(advice, overview, "Bytes At Exit"));
 }

@@ -86,13 +86,14 @@ static struct error *survey_loops(struct overview *overview, struct profile *pro
     overview->survey = memory_allocate(1, sizeof *overview->survey);
     TRY(survey_init(overview->survey, profile));
     overview->isa_gap = survey_isa_find_gap(overview->survey);
-if (overview->result->chosen_loops.count <= 1) return NULL;
-if (roofline_applies(overview->result)) {
-overview->roofline = memory_allocate(1, sizeof *overview->roofline);
-TRY(roofline_init(overview->roofline, profile));
-}
-overview->suitability = memory_allocate(1, sizeof *overview->suitability);
-return suitability_init(overview->suitability, overview->survey, profile);
+    if (overview->result->chosen_loops.count <= 1)
+        return NULL;
+    if (roofline_applies(overview->result)) {
+        overview->roofline = memory_allocate(1, sizeof *overview->roofline);
+        TRY(roofline_init(overview->roofline, profile));
+    }
+    overview->suitability = memory_allocate(1, sizeof *overview->suitability);
+    return suitability_init(overview->suitability, overview->survey, profile);
 }
 
 static struct error *sum_calls(struct overview *overview, const struct profile *profile) {
@@ -148,13 +149,16 @@ void overview_deinit(struct overview *overview) {
     io_totals_deinit(&overview->io);
     allocations_deinit(&overview->allocations);
     mpi_overview_deinit(&overview->mpi);
-    if (overview->roofline) roofline_deinit(overview->roofline);
-free(overview->roofline);
-overview->roofline = NULL;
-if (overview->suitability) suitability_deinit(overview->suitability);
-free(overview->suitability);
-overview->suitability = NULL;
-if (overview->survey) survey_deinit(overview->survey);
+    if (overview->roofline)
+        roofline_deinit(overview->roofline);
+    free(overview->roofline);
+    overview->roofline = NULL;
+    if (overview->suitability)
+        suitability_deinit(overview->suitability);
+    free(overview->suitability);
+    overview->suitability = NULL;
+    if (overview->survey)
+        survey_deinit(overview->survey);
     free(overview->survey);
     overview->survey = NULL;
     free(overview->result_option);

@@ -1,9 +1,9 @@
 /* The run in brief: what the summary shows, and what its findings are drawn from. */
 #pragma once
 
+#include "analysis/allocations.h"
 #include "analysis/data_objects.h"
 #include "analysis/io_totals.h"
-#include "analysis/allocations.h"
 #include "analysis/mpi_overview.h"
 #include "analysis/roofline.h"
 #include "analysis/suitability.h"
@@ -45,14 +45,14 @@ struct overview {
     VECTOR(struct overview_module) stripped; /* that ran and have no symbol table, hottest first */
     struct threading threading;
     struct mpi_overview mpi;
-struct allocations allocations; /* by function */
-struct data_objects data; /* empty unless the result has some */
-    struct io_totals io;   /* by file and function */
+    struct allocations allocations; /* by function */
+    struct data_objects data;       /* empty unless the result has some */
+    struct io_totals io;            /* by file and function */
     struct survey *survey; /* NULL unless that was the analysis: decoding code takes time */
     struct survey_isa_gap isa_gap;
- struct roofline *roofline; /* NULL without counts and roofs */
- struct suitability *suitability; /* NULL unless loops were counted */
-    char *result_option; /* "-r DIRECTORY", quoted for a shell */
+    struct roofline *roofline;       /* NULL without counts and roofs */
+    struct suitability *suitability; /* NULL unless loops were counted */
+    char *result_option;             /* "-r DIRECTORY", quoted for a shell */
 };
 
 /* Release the overview even if this fails. */

@@ -107,7 +107,8 @@ static bool leave_to_tick(const struct attribution *attribution, struct thread *
 }
 
 static void write_sample(struct attribution *attribution, struct thread *thread,
-                         struct sample sample, const struct access_sample *access, size_t first_frame) {
+                         struct sample sample, const struct access_sample *access,
+                         size_t first_frame) {
     struct recorder *recorder = attribution->tracker->recorder;
     bool kept = annotations_label(attribution->annotations, thread->process->id, &sample) &&
                 !recorder->paused;
@@ -115,7 +116,7 @@ static void write_sample(struct attribution *attribution, struct thread *thread,
     if (!kept || !sample.weight_ns)
         return;
     tracker_store_thread(attribution->tracker, thread);
-OBSERVERS_CALL(&attribution->annotations->observers, find_data, thread, access, &sample);
+    OBSERVERS_CALL(&attribution->annotations->observers, find_data, thread, access, &sample);
     sample.time_ns = recorder_elapsed_ns(recorder, sample.time_ns);
     journal_write_sample(recorder->journal, sample, attribution->frames.items + first_frame,
                          attribution->frames.count - first_frame);
@@ -134,14 +135,16 @@ void attribution_add_perf(struct attribution *attribution, struct perf_sample *s
     if (sample->in_kernel)
         add_kernel_frames(attribution, sample->kernel_addresses);
     /* Unwinding changes the registers. */
-struct access_sample access = {sample->snapshot.abi, sample->snapshot.registers, sample->in_kernel};
-add_user_frames(attribution, thread, &sample->snapshot);
-access.stack_reach = sample->snapshot.memory.reach;
+    struct access_sample access = {sample->snapshot.abi, sample->snapshot.registers,
+                                   sample->in_kernel};
+    add_user_frames(attribution, thread, &sample->snapshot);
+    access.stack_reach = sample->snapshot.memory.reach;
     if (!is_deep(attribution, &sample->snapshot) ||
         !leave_to_tick(attribution, thread, sample->weight_ns))
         write_sample(
             attribution, thread,
-            (struct sample){sample->time_ns, sample->weight_ns, thread->id, 0, sample->cpu}, &access, 0);
+            (struct sample){sample->time_ns, sample->weight_ns, thread->id, 0, sample->cpu},
+            &access, 0);
 }
 
 bool attribution_add_tick(struct attribution *attribution, const struct tick_sample *tick,
@@ -158,11 +161,12 @@ bool attribution_add_tick(struct attribution *attribution, const struct tick_sam
     bool owns_all = !attribution->perf_copy_size || thread->young_samples_left ||
                     is_deep(attribution, &snapshot);
     struct sample sample = {tick->time_ns, tick->system_ns, thread->id, 0, tick->cpu};
-    struct access_sample access = {snapshot.abi, tick->snapshot.registers, .in_kernel = true, .stack_reach = snapshot.memory.reach};
+    struct access_sample access = {snapshot.abi, tick->snapshot.registers, .in_kernel = true,
+                                   .stack_reach = snapshot.memory.reach};
     if (owns_all || !attribution->perf_samples_kernel)
         write_sample(attribution, thread, sample, &access, 0);
     sample.weight_ns = tick->user_ns;
-access.in_kernel = false;
+    access.in_kernel = false;
     if (owns_all)
         write_sample(attribution, thread, sample, &access, 1);
     return true;
@@ -176,5 +180,6 @@ void attribution_add_exit_time(struct attribution *attribution, struct task_id t
     vector_push(&attribution->frames, frame_make(0, MARKER_KERNEL));
     vector_push(&attribution->frames, frame_make(0, MARKER_THREAD_EXIT));
     write_sample(attribution, thread,
-                 (struct sample){time_ns, system_ns, thread->id, 0, CPU_UNKNOWN}, &(struct access_sample){.in_kernel = true}, 0);
+                 (struct sample){time_ns, system_ns, thread->id, 0, CPU_UNKNOWN},
+                 &(struct access_sample){.in_kernel = true}, 0);
 }

@@ -19,7 +19,8 @@ struct observer {
     /* Adds what it knows of `row->thread` at this moment. */
     void (*label)(void *self, struct sample *row);
     /* Sets the `data` of a sample that is about to be stored. */
- void (*find_data)(void *self, const struct thread *thread, const struct access_sample *sample, struct sample *row);
+    void (*find_data)(void *self, const struct thread *thread, const struct access_sample *sample,
+                      struct sample *row);
     /* May change a thread's stack, which runs from the leaf, before it is stored. */
     void (*edit_stack)(void *self, uint32_t thread, u64_vector *frames);
     /* The thread has ended. A last event of its destructors may still follow. */

@@ -21,8 +21,9 @@ static void describe_place(const struct decoded *decoded, uint64_t address, stru
     const ZydisDecodedInstruction *instruction = &decoded->instruction;
     bool is_string = instruction->meta.category == ZYDIS_CATEGORY_STRINGOP;
     size_t count = is_string ? instruction->operand_count : instruction->operand_count_visible;
-    access->repeats = is_string && instruction->attributes & (ZYDIS_ATTRIB_HAS_REP |
-                                        ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE);
+    access->repeats =
+        is_string && instruction->attributes &
+                         (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE);
     if (instruction->meta.category == ZYDIS_CATEGORY_PUSH ||
         instruction->meta.category == ZYDIS_CATEGORY_POP)
         access->place = PLACE_STACK;

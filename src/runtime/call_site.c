@@ -13,7 +13,7 @@ enum {
     BUDGET = 16 << 20,
     /* Until the collector has answered, a place is copied again only from this part of it. */
     BUDGET_FOR_REPEATS = 1 << 20,
-BUDGET_FOR_WEIGHTY_REPEATS = 8 << 20,
+    BUDGET_FOR_WEIGHTY_REPEATS = 8 << 20,
 };
 
 struct sites {
@@ -154,5 +154,5 @@ struct probe_site sonde_runtime_lasting_site(const void *return_address) {
 }
 
 unsigned sonde_runtime_weighty_site(const void *return_address) {
- return find_site(return_address, BUDGET_FOR_WEIGHTY_REPEATS);
+    return find_site(return_address, BUDGET_FOR_WEIGHTY_REPEATS);
 }

@@ -80,7 +80,7 @@ bool sonde_runtime_traces_mpi(void) {
 }
 
 struct heap_settings sonde_runtime_heap_settings(void) {
-return link_to_collector.channel ? link_to_collector.channel->heap : (struct heap_settings){0};
+    return link_to_collector.channel ? link_to_collector.channel->heap : (struct heap_settings){0};
 }
 
 bool sonde_runtime_counts_cycles(void) {

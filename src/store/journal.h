@@ -54,7 +54,7 @@ struct journal_object {
     const frame_code *frames;
     size_t frame_count;
     uint32_t origin;
- uint64_t size; /* of data, in bytes; or 0 */
+    uint64_t size; /* of data, in bytes; or 0 */
 };
 
 /* The name of a range of a MODULE_ANONYMOUS. A later record wins where two overlap. */

@@ -120,7 +120,8 @@ void journal_put_object(struct buffer *out, const struct journal_object *object)
     buffer_put_uleb(out, object->frame_count);
     for (size_t i = object->frame_count; i-- > 0;)
         buffer_put_uleb(out, object->frames[i]);
-if (object->size) buffer_put_uleb(out, object->size);
+    if (object->size)
+        buffer_put_uleb(out, object->size);
 }
 
 struct journal_object journal_get_object(struct cursor *in) {

@@ -138,7 +138,7 @@ void journal_write_row(struct journal_writer *writer, enum series series,
     use_definition(writer, &writer->tasks, RECORD_TASK, row->task);
     use_object(writer, row->region);
     use_object(writer, row->object);
-use_object(writer, row->data);
+    use_object(writer, row->data);
     struct pending_rows *rows = &writer->series[series];
     begin_row(writer, rows, row->time_ns);
     writer->row_count++;

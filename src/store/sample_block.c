@@ -90,7 +90,7 @@ size_t sample_column_limit(const struct result *result, enum sample_column colum
         return result->threads.count;
     case SAMPLE_REGION:
     case SAMPLE_OBJECT:
-case SAMPLE_DATA:
+    case SAMPLE_DATA:
         return result->objects.count;
     case SAMPLE_STACK:
     case SAMPLE_HOLDER:

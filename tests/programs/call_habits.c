@@ -94,7 +94,7 @@ OUTLINE void call_under_signals(void) {
     signal(SIGALRM, handle);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
     REPEAT(200)
-        many_places();
+    many_places();
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
     raise(SIGALRM);
     truth("in_handler", 10.0 * handled);
@@ -121,19 +121,19 @@ static void fiber(void) {
 
 OUTLINE void leave_sideways(void) {
     REPEAT(100)
-        if (!setjmp(landing))
-            jumper(4 * one);
+    if (!setjmp(landing))
+        jumper(4 * one);
     static char stack[1 << 16];
     getcontext(&inside);
     inside.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
     makecontext(&inside, fiber, 0);
     REPEAT(70)
-        swapcontext(&outside, &inside);
+    swapcontext(&outside, &inside);
 }
 
 static void *run_thread(void *unused) {
     REPEAT(11)
-        in_thread();
+    in_thread();
     return NULL;
 }
 
@@ -146,7 +146,7 @@ OUTLINE void start_others(const char *program) {
     for (int children = 0; children < 3; children++) {
         pid_t child = fork();
         REPEAT(1000)
-            in_child();
+        in_child();
         if (!child)
             _exit(execl(program, program, NULL));
         int status;
@@ -155,7 +155,7 @@ OUTLINE void start_others(const char *program) {
     for (volatile int is_forking = 0; is_forking < 2; is_forking++) {
         long child = is_forking ? syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) : 1;
         REPEAT(7)
-            in_raw_child();
+        in_raw_child();
         if (!child)
             _exit(0);
     }
@@ -184,7 +184,7 @@ OUTLINE void pause_often(void) {
 int main(int argc, char **argv) {
     if (argc == 1) {
         REPEAT(5)
-            after_exec();
+        after_exec();
         return 0;
     }
     pass_arguments();
@@ -192,13 +192,13 @@ int main(int argc, char **argv) {
     leave_sideways();
     start_others(argv[0]);
     REPEAT(10)
-        call_plugin(argv[1 + round % 2], round % 2 ? 3 : 20);
+    call_plugin(argv[1 + round % 2], round % 2 ? 3 : 20);
     pause_often();
     struct itimerval timer;
     getitimer(ITIMER_PROF, &timer);
     truth("profiling_timer_us", (double)timer.it_interval.tv_usec);
     fflush(stdout);
     REPEAT(123)
-        before_kill();
+    before_kill();
     raise(SIGKILL);
 }

@@ -6,7 +6,8 @@ static char room[64];
 void *operator new(size_t) {
     return room;
 }
-void operator delete(void *) noexcept {}
+void operator delete(void *) noexcept {
+}
 
 extern "C" int uses_its_own() {
     void *(*volatile allocate)(size_t) = operator new;

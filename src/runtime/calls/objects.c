@@ -26,7 +26,7 @@ static struct object describe(const struct dl_phdr_info *info) {
     return object;
 }
 
-const ElfW(Phdr) *object_segment(const struct object *object, uintptr_t address, size_t size) {
+const ElfW(Phdr) * object_segment(const struct object *object, uintptr_t address, size_t size) {
     for (size_t i = 0; i < object->segment_count; i++) {
         const ElfW(Phdr) *segment = &object->segments[i];
         uintptr_t offset = address - object->bias - segment->p_vaddr;
@@ -91,7 +91,8 @@ void __gmon_start__(void);
 void __gmon_start__(void) {
     patch_initial();
     struct object object;
-    if (object_find((uintptr_t)__builtin_return_address(0), &object) && object.number > initial_count)
+    if (object_find((uintptr_t)__builtin_return_address(0), &object) &&
+        object.number > initial_count)
         patch_object(&object);
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
@@ -100,7 +101,7 @@ void __gmon_start__(void) {
 struct census {
     struct extent {
         uintptr_t begin_address, end_address;
-    } *extents;
+    } * extents;
     size_t count, capacity;
     size_t next; /* the first that has not been met again */
 };

@@ -50,7 +50,8 @@ static uintptr_t map_relay(const struct object *object) {
     for (uintptr_t hint = object->begin_address & -RELAY_SEARCH_STEP;
          page < 0 && hint > RELAY_SEARCH_STEP && is_in_reach(object, hint);) {
         hint -= RELAY_SEARCH_STEP;
-        page = map_file((long)hint, CALL_HOOK_PAGE_SIZE, PROT_READ | PROT_WRITE, descriptor, offset);
+        page =
+            map_file((long)hint, CALL_HOOK_PAGE_SIZE, PROT_READ | PROT_WRITE, descriptor, offset);
         if (page >= 0 && !is_in_reach(object, (uintptr_t)page + within)) {
             system_call(SYS_munmap, page, CALL_HOOK_PAGE_SIZE);
             page = -1;
@@ -105,7 +106,8 @@ static bool patch_function(const struct patcher *patcher, uintptr_t address) {
     if (!segment || !(segment->p_flags & PF_X) || !patcher->frames || !patcher->target)
         return false;
     uint8_t *code = system_pointer(address);
-    const uint8_t *end = system_pointer(patcher->object->bias + segment->p_vaddr + segment->p_memsz);
+    const uint8_t *end =
+        system_pointer(patcher->object->bias + segment->p_vaddr + segment->p_memsz);
     if (object_segment(patcher->object, address - CALL_PATCH_LANDING_SIZE, 1) &&
         call_patch_is_landing(code - CALL_PATCH_LANDING_SIZE))
         code -= CALL_PATCH_LANDING_SIZE;
@@ -129,7 +131,7 @@ static bool set_writable(const struct object *object, bool writable) {
 }
 
 /* Returns how many functions are left as they were. */
-static size_t patch_section(const struct object *object, const ElfW(Shdr) *section) {
+static size_t patch_section(const struct object *object, const ElfW(Shdr) * section) {
     uintptr_t address = object->bias + section->sh_addr;
     if (!object_segment(object, address, section->sh_size))
         return 0;

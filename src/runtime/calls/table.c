@@ -11,7 +11,6 @@ enum {
     REMEMBERED_UNLOADS = 64,
     EAGER_RETRIES = 16,
     CALLS_BETWEEN_RETRIES = 4096,
-    
 };
 
 THREAD_LOCAL struct call_thread call_thread;
@@ -20,9 +19,7 @@ _Alignas(CALL_HOOK_PAGE_SIZE) _Atomic uint64_t call_epoch[CALL_HOOK_PAGE_SIZE / 
 static struct call_arc *no_heads[1];
 static const _Atomic uint32_t no_order;
 
-static struct {
-    _Atomic uintptr_t begin_address, end_address;
-} unloads[REMEMBERED_UNLOADS];
+static struct { _Atomic uintptr_t begin_address, end_address; } unloads[REMEMBERED_UNLOADS];
 static _Atomic uint64_t unloads_begun, unloads_done;
 
 void call_table_unload(uintptr_t begin_address, uintptr_t end_address) {
@@ -89,10 +86,11 @@ static void catch_up(struct call_thread *thread, const struct channel *channel) 
     if (thread->pid != pid || thread->unloads_seen != unloads_done) {
         uint64_t signals = block_signals();
         if (thread->pid != pid)
-            *thread = (struct call_thread){.order_word = channel ? &channel->pause_order : &no_order,
-                                           .heads = no_heads,
-                                           .is_off = !channel,
-                                           .pid = pid};
+            *thread =
+                (struct call_thread){.order_word = channel ? &channel->pause_order : &no_order,
+                                     .heads = no_heads,
+                                     .is_off = !channel,
+                                     .pid = pid};
         forget_unloaded(thread);
         restore_signals(signals);
     }

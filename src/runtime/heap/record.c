@@ -19,15 +19,15 @@ __attribute__((constructor)) static void start(void) {
 }
 
 void record_chosen_block(void *block, size_t size, struct stratum *stratum, const void *caller) {
-    if (!size || (!record_limits.exact_size && (!read_settings() || size < record_limits.smallest_size)))
+    if (!size ||
+        (!record_limits.exact_size && (!read_settings() || size < record_limits.smallest_size)))
         return;
     if (!record_thread.seed)
         record_thread.seed = cycle_counter_read();
     uint64_t weight = stratum ? sampler_weigh(stratum, (uint32_t)size, &record_thread.seed) : size;
     if (!announced_add(block))
         return;
-    unsigned site =
-        stratum ? sonde_runtime_site(caller) : sonde_runtime_weighty_site(caller);
+    unsigned site = stratum ? sonde_runtime_site(caller) : sonde_runtime_weighty_site(caller);
     if (!sonde_runtime_event(weight == size ? STREAM_HEAP_BLOCK : STREAM_HEAP_SAMPLE, site,
                              (uintptr_t)block, weight == size ? size : weight << 32 | size))
         announced_remove(block);

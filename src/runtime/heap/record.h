@@ -43,7 +43,8 @@ ALWAYS_INLINE void *record_leave(void *block, size_t size, const void *caller) {
     if (LIKELY(block) && size >= record_limits.smallest_size) {
         uint64_t place = (uintptr_t)caller ^ (uintptr_t)__builtin_frame_address(0) << 20;
         struct stratum *stratum =
-            &record_thread.strata[place * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECORD_STRATUM_BITS)];
+            &record_thread
+                 .strata[place * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECORD_STRATUM_BITS)];
         if (size >= record_limits.exact_size)
             record_chosen_block(block, size, NULL, caller);
         else if (!LIKELY(!sampler_meets_point(stratum, size)))
