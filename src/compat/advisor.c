@@ -44,40 +44,12 @@ static struct error *translate_resume_after(struct translation *translation, con
     return NULL;
 }
 
-/* [KIND[:FLAGS]=]DIR. The flags ask for a search that is recursive, or comes first. */
-static struct error *translate_search_dir(struct translation *translation, const char *value) {
-    static const struct {
-        const char *name;
-        bool for_binaries, for_source;
-    } kinds[] = {{"all", true, true}, {"bin", true}, {"sym", true}, {"src", false, true}};
-    size_t length = strcspn(value, ":=/");
-    const char *equals = strchr(value, '=');
-    bool has_kind = equals && value[length] != '/';
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (has_kind &&
-            (length != strlen(kinds[i].name) || strncmp(value, kinds[i].name, length) != 0))
-            continue;
-        if (kinds[i].for_binaries)
-            translation_add(translation, "search-dir", has_kind ? equals + 1 : value);
-        if (kinds[i].for_source)
-            translation_add(translation, "source-search-dir", has_kind ? equals + 1 : value);
-        return NULL;
-    }
-    return error_usage("--search-dir: '%s' is not all, bin, sym or src before a folder; write it "
-                       "as in src:r=./source",
-                       value);
-}
-
-static void keep(struct translation *translation, const char *name, const char *value) {
-    vector_push(&translation->kept, (struct kept_option){name, value});
-}
-
 /* A second list adds to the first. */
 static struct error *translate_loops(struct translation *translation, const char *value) {
     const char *earlier = translation_value(translation, "mark-up-list");
     value = spelling_plain(&translation->arena, value);
-    keep(translation, "mark-up-list",
-         earlier ? arena_format(&translation->arena, "%s,%s", earlier, value) : value);
+    translation_keep(translation, "mark-up-list",
+                     earlier ? arena_format(&translation->arena, "%s,%s", earlier, value) : value);
     return NULL;
 }
 
@@ -113,7 +85,7 @@ static const struct foreign_option options[] = {
     {"project-dir", 0, true, TREAT_KEEP},
     {"result-dir", 'r', true, TREAT_KEEP},
     {"quiet", 'q', false, TREAT_KEEP},
-    {"search-dir", 0, true, .translate = translate_search_dir},
+    {"search-dir", 0, true, .translate = translation_search_dir},
 
     {"flop", 0, false, TREAT_KEEP},
     {"mark-up-list", 0, true, .translate = translate_loops},
@@ -259,22 +231,10 @@ static struct error *show(struct translation *translation, int *exit_status) {
     return NULL;
 }
 
-static int run(const struct compat_command *command, char *const *words,
-               struct error *(*work)(struct translation *translation, int *exit_status)) {
-    CLEANUP(translation_deinit) struct translation translation;
-    translation_init(&translation, command, words);
-    int exit_status = 0;
-    struct error *error = work(&translation, &exit_status);
-    if (error && (error->kind == ERROR_NOT_FOUND || error->kind == ERROR_NOT_EXECUTABLE))
-        exit_status = error->kind == ERROR_NOT_FOUND ? 127 : 126;
-    int error_status = reading_exit_status(error);
-    return exit_status ? exit_status : error_status;
-}
-
 int advisor_run(const struct compat_command *command, char *const *words) {
-    return run(command, words, act);
+    return translation_main(command, words, act);
 }
 
 int advisor_gui_run(const struct compat_command *command, char *const *words) {
-    return run(command, words, show);
+    return translation_main(command, words, show);
 }

@@ -49,9 +49,7 @@ static struct error *collect_for_own_status(const struct invocation *invocation,
     (void)exit_status;
     int status = 0;
     TRY(action_collect(invocation, &status));
-    if (status)
-        notice("the program ended with status %d, which --return-app-exitcode would pass on",
-               status);
+    compat_tell_status(status);
     return NULL;
 }
 
@@ -97,13 +95,6 @@ static int run(struct translation *translation, const char *analysis, const char
     return status;
 }
 
-static bool pauses(const struct translation *translation) {
-    VECTOR_FOR_EACH (option, &translation->options)
-        if (strcmp(*option, "--start-paused") == 0 || strstr(*option, "--resume-after=") == *option)
-            return true;
-    return false;
-}
-
 static struct error *check(const struct translation *translation, size_t kind, bool has_program) {
     const char *name = kinds[kind].name;
     if (translation_value(translation, "result-dir"))
@@ -112,7 +103,8 @@ static struct error *check(const struct translation *translation, size_t kind, b
         return NULL;
     if (!has_program)
         return error_usage("--collect=%s has to start the program; add -- PROGRAM [ARG...]", name);
-    if (pauses(translation))
+    if (translation_has(translation, "start-paused") ||
+        translation_has(translation, "resume-after"))
         return error_usage("--collect=%s covers the whole run here; leave out --start-paused and "
                            "--resume-after, or name fewer loops with --mark-up-list",
                            name);
@@ -121,6 +113,14 @@ static struct error *check(const struct translation *translation, size_t kind, b
         return error_usage("a rank cannot run twice in one job; launch --collect=survey, and then "
                            "--collect=tripcounts --flop");
     return loop_choice_check(translation_value(translation, "mark-up-list"));
+}
+
+/* It fails with a shell's statuses, as the collection would. */
+static struct error *check_program(const char *program, int *exit_status) {
+    struct error *error = launch_check(program);
+    if (error && (error->kind == ERROR_NOT_FOUND || error->kind == ERROR_NOT_EXECUTABLE))
+        *exit_status = error->kind == ERROR_NOT_FOUND ? 127 : 126;
+    return error;
 }
 
 /* A rank that cannot write runs its program unprofiled instead, which spares the job. */
@@ -137,12 +137,10 @@ struct error *advisor_collect(struct translation *translation, const char *proje
     struct arena *arena = &translation->arena;
     size_t kind = 0;
     TRY(find_kind(spelling_name(arena, name), &kind));
-    struct words ahead = translation->words;
-    if (words_take(&ahead).kind == WORD_SEPARATOR)
-        translation->words = ahead;
-    char **program = words_take_rest(&translation->words);
+    char **program = translation_take_rest(translation);
     TRY(check(translation, kind, *program));
-    TRY(*program ? launch_check(*program) : NULL);
+    TRY(advisor_project_check_name(project));
+    TRY(*program ? check_program(*program, exit_status) : NULL);
     TRY(kind == KIND_SURVEY || kind == KIND_ROOFLINE ? make_project(project) : NULL);
 
     const char *template = advisor_project_template(arena, project, kinds[kind].prefix);

@@ -22,6 +22,14 @@ struct error *advisor_project_check(const char *project) {
     return NULL;
 }
 
+struct error *advisor_project_check_name(const char *project) {
+    if (!strstr(project, "{at}"))
+        return NULL;
+    return error_usage("a project holds all analyses, so {at} stands for none; "
+                       "leave it out of --project-dir %s",
+                       project);
+}
+
 static const char *experiment_path(struct arena *arena, const char *project, size_t index) {
     size_t length = strlen(project);
     while (length && project[length - 1] == '/')

@@ -10,6 +10,8 @@
 
 /* An error if Intel's Advisor made the project. */
 MUST_USE struct error *advisor_project_check(const char *project);
+/* An error if a template would change the project's path, so that no report found its results. */
+MUST_USE struct error *advisor_project_check_name(const char *project);
 
 /* The template for this process's next result of a kind, such as "trc". */
 const char *advisor_project_template(struct arena *arena, const char *project, const char *prefix);

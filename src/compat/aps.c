@@ -112,9 +112,7 @@ static struct error *collect(struct translation *translation, int *exit_status) 
         return NULL;
     int imbalance = 0;
     TRY(wants_trace(translation, &imbalance));
-    struct words ahead = translation->words;
-    char **program =
-        words_take_rest(words_take(&ahead).kind == WORD_SEPARATOR ? &ahead : &translation->words);
+    char **program = translation_take_rest(translation);
     if (!*program)
         return error_usage("aps needs a program to run, as in `mpirun -np 4 aps ./app`");
 
@@ -127,21 +125,22 @@ static struct error *collect(struct translation *translation, int *exit_status) 
     return NULL;
 }
 
-int aps_run(const struct compat_command *command, char *const *words) {
-    CLEANUP(translation_deinit) struct translation translation;
-    translation_init(&translation, command, words);
-    struct words ahead = translation.words;
+/* `aps --report` is aps-report. */
+static struct error *dispatch(struct translation *translation, int *exit_status) {
+    struct words ahead = translation->words;
     struct word first = words_take(&ahead);
-    if (first.kind == WORD_DASHED && strcmp(first.name, "report") == 0) {
-        CLEANUP(vector_deinit) string_vector rest = {0};
-        if (first.value)
-            vector_push(&rest, first.value);
-        for (char **word = words_take_rest(&ahead); *word; word++)
-            vector_push(&rest, *word);
-        vector_push(&rest, NULL);
-        return aps_report_run(compat_find("aps-report"), (char *const *)rest.items);
-    }
-    int exit_status = 0;
-    struct error *error = collect(&translation, &exit_status);
-    return error ? reading_exit_status(error) : exit_status;
+    if (first.kind != WORD_DASHED || strcmp(first.name, "report") != 0)
+        return collect(translation, exit_status);
+    CLEANUP(vector_deinit) string_vector rest = {0};
+    if (first.value)
+        vector_push(&rest, first.value);
+    for (char **word = words_take_rest(&ahead); *word; word++)
+        vector_push(&rest, *word);
+    vector_push(&rest, NULL);
+    *exit_status = aps_report_run(compat_find("aps-report"), (char *const *)rest.items);
+    return NULL;
+}
+
+int aps_run(const struct compat_command *command, char *const *words) {
+    return translation_main(command, words, dispatch);
 }

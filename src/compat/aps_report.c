@@ -151,7 +151,8 @@ static struct error *write_text(const struct choice *choice, const struct aps_re
     return NULL;
 }
 
-static struct error *report(struct translation *translation) {
+static struct error *report(struct translation *translation, int *exit_status) {
+    (void)exit_status;
     CLEANUP(vector_deinit) string_vector paths = {0};
     TRY(reading_parse(translation, options, &paths));
     if (reading_answer_question(translation, help))
@@ -174,7 +175,5 @@ static struct error *report(struct translation *translation) {
 }
 
 int aps_report_run(const struct compat_command *command, char *const *words) {
-    CLEANUP(translation_deinit) struct translation translation;
-    translation_init(&translation, command, words);
-    return reading_exit_status(report(&translation));
+    return translation_main(command, words, report);
 }

@@ -3,6 +3,7 @@
 #include "cli/cli.h"
 #include "collect/launcher.h"
 #include "compat/compat.h"
+#include "finalize/finalize.h"
 #include "store/result_directory.h"
 
 #include <dirent.h>
@@ -28,6 +29,25 @@ void compat_note(const char *format, ...) {
 void compat_introduce(const struct compat_command *command) {
     AUTO_FREE char *introduction = compat_introduction(command);
     compat_note("%s", introduction);
+}
+
+int compat_fail(struct error *error) {
+    int status = error->kind == ERROR_USAGE ? 2 : 1;
+    notice("%s", error->message);
+    error_destroy(error);
+    return status;
+}
+
+void compat_tell_status(int status) {
+    if (status)
+        notice("the program ended with status %d, which --return-app-exitcode would pass on",
+               status);
+}
+
+void compat_warn(const struct result *result) {
+    for (size_t i = 1; i < result->notes.count; i++)
+        if (!finalize_note_is_hint(&result->notes.items[i]))
+            notice("warning: %s", result->notes.items[i].text);
 }
 
 static const char *maker_by_name(const char *name) {
@@ -77,11 +97,8 @@ struct error *compat_refuse_closed_format(const char *path) {
 
 int compat_open_browser(const char *path) {
     struct error *error = compat_refuse_closed_format(path);
-    if (error) {
-        notice("%s", error->message);
-        error_destroy(error);
-        return 1;
-    }
+    if (error)
+        return compat_fail(error);
     path = path ? path : ".";
     struct stat status;
     bool holds_results = stat(path, &status) == 0 && S_ISDIR(status.st_mode) && !is_result(path);

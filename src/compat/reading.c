@@ -1,6 +1,5 @@
 #include "compat/reading.h"
 
-#include "base/notice.h"
 #include "base/spelling.h"
 #include "cli/cli.h"
 #include "finalize/finalize.h"
@@ -88,18 +87,6 @@ void reading_deinit(struct reading *reading) {
 
 struct error *reading_commit(struct reading *reading) {
     TRY(output_commit(&reading->output));
-    const struct result *result = reading->result;
-    for (size_t i = 1; i < result->notes.count; i++)
-        if (!finalize_note_is_hint(&result->notes.items[i]))
-            notice("warning: %s", result->notes.items[i].text);
+    compat_warn(reading->result);
     return NULL;
-}
-
-int reading_exit_status(struct error *error) {
-    if (!error)
-        return 0;
-    notice("%s", error->message);
-    int status = error->kind == ERROR_USAGE ? 2 : 1;
-    error_destroy(error);
-    return status;
 }

@@ -26,6 +26,3 @@ MUST_USE struct error *reading_open(struct reading *reading, const char *path,
 void reading_deinit(struct reading *reading);
 /* Completes the output, and warns of what the result lacks. */
 MUST_USE struct error *reading_commit(struct reading *reading);
-
-/* Prints and destroys the error, if there is one. Gives the exit status. */
-int reading_exit_status(struct error *error);

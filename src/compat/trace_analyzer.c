@@ -218,9 +218,5 @@ static struct error *analyze(struct translation *translation, int *exit_status) 
 }
 
 int trace_analyzer_run(const struct compat_command *command, char *const *words) {
-    CLEANUP(translation_deinit) struct translation translation;
-    translation_init(&translation, command, words);
-    int exit_status = 0;
-    struct error *error = analyze(&translation, &exit_status);
-    return error ? reading_exit_status(error) : exit_status;
+    return translation_main(command, words, analyze);
 }

@@ -5,6 +5,7 @@
 
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 void translation_init(struct translation *translation, const struct compat_command *command,
                       char *const *words) {
@@ -17,6 +18,20 @@ void translation_deinit(struct translation *translation) {
     arena_deinit(&translation->arena);
 }
 
+int translation_main(const struct compat_command *command, char *const *words,
+                     struct error *(*work)(struct translation *translation, int *exit_status)) {
+    CLEANUP(translation_deinit) struct translation translation;
+    translation_init(&translation, command, words);
+    int exit_status = 0;
+    struct error *error = work(&translation, &exit_status);
+    int error_status = error ? compat_fail(error) : 0;
+    return exit_status ? exit_status : error_status;
+}
+
+void translation_keep(struct translation *translation, const char *name, const char *value) {
+    vector_push(&translation->kept, (struct kept_option){name, value});
+}
+
 void translation_add(struct translation *translation, const char *name, const char *value) {
     vector_push(&translation->options, arena_format(&translation->arena, "--%s%s%s", name,
                                                     value ? "=" : "", value ? value : ""));
@@ -27,6 +42,53 @@ const char *translation_value(const struct translation *translation, const char 
     VECTOR_FOR_EACH (kept, &translation->kept)
         value = strcmp(kept->name, name) == 0 ? kept->value : value;
     return value;
+}
+
+bool translation_has(const struct translation *translation, const char *name) {
+    VECTOR_FOR_EACH (option, &translation->options) {
+        const char *added = *option + strlen("--");
+        if (strcspn(added, "=") == strlen(name) && strncmp(added, name, strlen(name)) == 0)
+            return true;
+    }
+    return false;
+}
+
+char **translation_take_rest(struct translation *translation) {
+    struct words ahead = translation->words;
+    if (words_take(&ahead).kind == WORD_SEPARATOR)
+        translation->words = ahead;
+    return words_take_rest(&translation->words);
+}
+
+const char *translation_full_path(struct translation *translation, const char *typed) {
+    const char *path = spelling_path(&translation->arena, typed);
+    AUTO_FREE char *here = *path == '/' ? NULL : getcwd(NULL, 0);
+    return here ? arena_format(&translation->arena, "%s/%s", here, path) : path;
+}
+
+/* The flags ask for a search that is recursive, or comes first. */
+struct error *translation_search_dir(struct translation *translation, const char *value) {
+    static const struct {
+        const char *name;
+        bool for_binaries, for_source;
+    } kinds[] = {{"all", true, true}, {"bin", true}, {"sym", true}, {"src", false, true}};
+    size_t length = strcspn(value, ":=/");
+    const char *equals = strchr(value, '=');
+    bool has_kind = equals && value[length] != '/' && access(value, F_OK) != 0;
+    const char *path = translation_full_path(translation, has_kind ? equals + 1 : value);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (has_kind &&
+            (length != strlen(kinds[i].name) || strncmp(value, kinds[i].name, length) != 0))
+            continue;
+        if (kinds[i].for_binaries)
+            translation_add(translation, "search-dir", path);
+        if (kinds[i].for_source)
+            translation_add(translation, "source-search-dir", path);
+        return NULL;
+    }
+    return error_usage("--search-dir: '%s' is not all, bin, sym or src before a folder; write it "
+                       "as in src:r=./source",
+                       value);
 }
 
 static bool names(struct word word, const struct foreign_option *option) {
@@ -68,7 +130,7 @@ static struct error *treat(struct translation *translation, const struct foreign
     if (option->treatment == TREAT_IGNORE)
         compat_note("--%s has no effect here: %s", option->name, option->text);
     else if (option->treatment == TREAT_KEEP)
-        vector_push(&translation->kept, (struct kept_option){option->name, value ? value : ""});
+        translation_keep(translation, option->name, value ? value : "");
     else
         translation_add(translation, option->text ? option->text : option->name, value);
     return NULL;

@@ -46,14 +46,28 @@ void translation_init(struct translation *translation, const struct compat_comma
                       char *const *words);
 void translation_deinit(struct translation *translation);
 
+/* Does a command's work on a new translation, and prints its error. Gives the status that the work
+ * has set, or else that of the error. */
+int translation_main(const struct compat_command *command, char *const *words,
+                     struct error *(*work)(struct translation *translation, int *exit_status));
+
 /* Reads options up to the end, a bare word or `--`, and takes neither of those. An option that the
  * table lacks is an error, which suggests the nearest. */
 MUST_USE struct error *translation_read(struct translation *translation,
                                         const struct foreign_option *table);
 /* What was last typed for an option that is kept; or NULL. */
 const char *translation_value(const struct translation *translation, const char *name);
+void translation_keep(struct translation *translation, const char *name, const char *value);
 /* Adds one of Sonde's options. `value` is NULL for a switch. */
 void translation_add(struct translation *translation, const char *name, const char *value);
+/* Whether that option of Sonde's has been added. */
+bool translation_has(const struct translation *translation, const char *name);
+/* The words after the options and an optional `--`, ended by NULL. */
+char **translation_take_rest(struct translation *translation);
+/* A path that stays true when the working directory changes. */
+const char *translation_full_path(struct translation *translation, const char *typed);
+/* Translates --search-dir [KIND[:FLAGS]=]DIR, as in src:r=./source. */
+MUST_USE struct error *translation_search_dir(struct translation *translation, const char *value);
 
 /* Runs `sonde ACTION SUBJECT OPTIONS -- PROGRAM`, and gives its status. `subject` and `program` may
  * be NULL. */

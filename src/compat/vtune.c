@@ -7,13 +7,6 @@
 
 #include <string.h>
 
-int vtune_fail(struct error *error) {
-    int status = error->kind == ERROR_USAGE ? 2 : 1;
-    notice("%s", error->message);
-    error_destroy(error);
-    return status;
-}
-
 static struct error *control(struct translation *translation, const char *verb, int *exit_status) {
     /* One that still runs is the newest, whatever its name. */
     if (translation_value(translation, "result-dir") ||
@@ -126,11 +119,7 @@ static struct error *dispatch(struct translation *translation, int *exit_status)
 }
 
 int vtune_run_words(const struct compat_command *command, char *const *words) {
-    CLEANUP(translation_deinit) struct translation translation;
-    translation_init(&translation, command, words);
-    int exit_status = 0;
-    struct error *error = dispatch(&translation, &exit_status);
-    return error ? vtune_fail(error) : exit_status;
+    return translation_main(command, words, dispatch);
 }
 
 int vtune_run(const struct compat_command *command, char *const *words) {

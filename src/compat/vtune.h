@@ -12,8 +12,6 @@ int intelprofiler_run(const struct compat_command *command, char *const *words);
 
 /* Runs `vtune WORDS` for a command that has introduced itself, and gives the exit status. */
 int vtune_run_words(const struct compat_command *command, char *const *words);
-/* Prints and releases an error, and gives its exit status. */
-int vtune_fail(struct error *error);
 
 extern const struct foreign_option vtune_options[];
 /* Whether -NAME or -no-NAME came last, or else `usual`. */
@@ -22,10 +20,6 @@ bool vtune_switch(const struct translation *translation, const char *name, bool 
 void vtune_split(struct arena *arena, const char *list, string_vector *items);
 /* Those of all the values of an option that is kept. The caller releases the vector. */
 string_vector vtune_list(struct translation *translation, const char *name);
-/* The words after the options and an optional `--`, ended by NULL. */
-char **vtune_take_rest(struct translation *translation);
-/* A path that stays true when the working directory changes. */
-const char *vtune_full_path(struct translation *translation, const char *typed);
 
 /* `subject` is the value of the action's option. */
 typedef struct error *vtune_action(struct translation *translation, const char *subject,

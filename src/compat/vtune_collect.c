@@ -61,10 +61,10 @@ static struct error *enter_working_directory(struct translation *translation, co
     const char *typed = translation_value(translation, "app-working-dir");
     if (!typed)
         return NULL;
-    *template = vtune_full_path(translation, *template);
+    *template = translation_full_path(translation, *template);
     if (*program && strchr(*program, '/') && access(*program, F_OK) == 0)
-        *program = (char *)vtune_full_path(translation, *program);
-    const char *path = vtune_full_path(translation, typed);
+        *program = (char *)translation_full_path(translation, *program);
+    const char *path = translation_full_path(translation, typed);
     if (chdir(path) != 0)
         return error_usage("--app-working-dir: cannot enter '%s': %s; check its name", typed,
                            strerror(errno));
@@ -72,19 +72,13 @@ static struct error *enter_working_directory(struct translation *translation, co
     return NULL;
 }
 
-static bool attaches(const struct translation *translation) {
-    VECTOR_FOR_EACH (option, &translation->options)
-        if (strncmp(*option, "--target-", strlen("--target-")) == 0)
-            return true;
-    return false;
-}
-
 struct error *vtune_collect(struct translation *translation, const char *subject,
                             int *exit_status) {
     const char *analysis = NULL, *template = NULL;
     TRY(vtune_translate_analysis(translation, subject, &analysis));
-    char **program = vtune_take_rest(translation);
-    if (!*program && !attaches(translation))
+    char **program = translation_take_rest(translation);
+    if (!*program && !translation_has(translation, "target-pid") &&
+        !translation_has(translation, "target-process"))
         return error_usage("Sonde does not profile the whole system; name a program after --, or "
                            "attach with -target-pid or -target-process");
     CLEANUP(ending_deinit) struct ending ending = {.stream = -1};
@@ -107,9 +101,8 @@ struct error *vtune_collect(struct translation *translation, const char *subject
     TRY(action_collect(&invocation, &program_status));
     if (vtune_switch(translation, "return-app-exitcode", false))
         *exit_status = program_status;
-    else if (program_status)
-        notice("the program ended with status %d, which -return-app-exitcode would pass on",
-               program_status);
+    else
+        compat_tell_status(program_status);
     return NULL;
 }
 

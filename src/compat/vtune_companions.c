@@ -42,11 +42,11 @@ static int run(const struct companion *companion, const struct compat_command *c
     translation_init(&translation, command, words);
     int exit_status = 0;
     struct error *error = dispatch(companion, &translation, &exit_status);
-    return error ? vtune_fail(error) : exit_status;
+    return error ? compat_fail(error) : exit_status;
 }
 
 static struct error *open_gui(struct translation *translation, int *exit_status) {
-    char **rest = vtune_take_rest(translation);
+    char **rest = translation_take_rest(translation);
     const char *path = translation_value(translation, "project-path");
     if (rest[0] && (path || rest[1]))
         return error_usage("'%s' is one path too many; give a result, or the folder of several",
@@ -67,7 +67,7 @@ int vtune_gui_run(const struct compat_command *command, char *const *words) {
 }
 
 static struct error *serve(struct translation *translation, int *exit_status) {
-    char **rest = vtune_take_rest(translation);
+    char **rest = translation_take_rest(translation);
     if (*rest)
         return error_usage("%s does not take '%s'; name the folder with --data-directory",
                            translation->command->name, *rest);
@@ -101,7 +101,7 @@ int vtune_backend_run(const struct compat_command *command, char *const *words) 
 }
 
 static struct error *profile_job(struct translation *translation, int *exit_status) {
-    char **program = vtune_take_rest(translation);
+    char **program = translation_take_rest(translation);
     if (!*program)
         return error_usage("the job is missing; write 'intelprofiler -o DIR OPTIONS.py'");
     const char *folder = translation_value(translation, "output");

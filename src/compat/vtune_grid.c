@@ -7,8 +7,10 @@
 #include "report/terminal.h"
 
 #include <string.h>
+#include <strings.h>
 
 #define GAP "  "
+#define SELF ":Self"
 
 void vtune_grid_deinit(struct vtune_grid *grid) {
     vector_deinit(&grid->columns);
@@ -44,12 +46,24 @@ static int compare_rows(const void *left, const void *right, void *context) {
     return COMPARE(first->position, second->position);
 }
 
+/* Scripts also say "CPU Time:Self" of a flat table, whose times are all self times. */
+static const char *without_self(struct vtune_grid *grid, const char *typed) {
+    const char *ending = strrchr(typed, ':');
+    if (!ending || ending == typed || strcasecmp(ending, SELF) != 0)
+        return typed;
+    VECTOR_FOR_EACH (column, &grid->columns)
+        if (strcasestr(column->column.title, SELF))
+            return typed;
+    return arena_copy(&grid->arena, typed, (size_t)(ending - typed));
+}
+
 struct error *vtune_grid_sort(struct vtune_grid *grid, const char *title, bool ascending) {
     CLEANUP(vector_deinit) string_vector titles = {0};
     VECTOR_FOR_EACH (column, &grid->columns)
         vector_push(&titles, column->column.title);
     struct grid_order order = {.ascending = ascending};
-    TRY(lookup_name("column", title, titles.items, titles.count, &order.column));
+    TRY(lookup_name("column", without_self(grid, title), titles.items, titles.count,
+                    &order.column));
     vector_push(&grid->orders, order);
     if (grid->rows.count)
         qsort_r(grid->rows.items, grid->rows.count, sizeof *grid->rows.items, compare_rows, grid);
@@ -63,9 +77,11 @@ struct error *vtune_grid_choose(struct vtune_grid *grid, const string_vector *pa
         buffer_format(&titles, "%s%s", titles.size ? ", " : "", column->column.title);
     }
     VECTOR_FOR_EACH (part, parts) {
+        const char *wanted = without_self(grid, *part);
         bool is_found = false;
         VECTOR_FOR_EACH (column, &grid->columns) {
-            bool matches = strcasestr(column->column.title, *part);
+            bool matches = wanted == *part ? strcasestr(column->column.title, wanted) != NULL
+                                           : strcasecmp(column->column.title, wanted) == 0;
             column->is_hidden &= !matches;
             is_found |= matches;
         }

@@ -4,7 +4,6 @@
 
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 bool vtune_switch(const struct translation *translation, const char *name, bool usual) {
     VECTOR_FOR_EACH (kept, &translation->kept) {
@@ -33,39 +32,8 @@ string_vector vtune_list(struct translation *translation, const char *name) {
     return items;
 }
 
-char **vtune_take_rest(struct translation *translation) {
-    struct words ahead = translation->words;
-    if (words_take(&ahead).kind == WORD_SEPARATOR)
-        translation->words = ahead;
-    return words_take_rest(&translation->words);
-}
-
-const char *vtune_full_path(struct translation *translation, const char *typed) {
-    const char *path = spelling_path(&translation->arena, typed);
-    AUTO_FREE char *here = *path == '/' ? NULL : getcwd(NULL, 0);
-    return here ? arena_format(&translation->arena, "%s/%s", here, path) : path;
-}
-
-/* Older scripts say what to seek before the folder, as in all:rp=DIR. */
-static struct error *search_directory(struct translation *translation, const char *value) {
-    static const char *const kinds[] = {"all", "bin", "sym", "src"};
-    const char *kind = "bin", *equals = strchr(value, '=');
-    for (size_t i = 0; equals && i < COUNT_OF(kinds); i++)
-        if (strncmp(value, kinds[i], 3) == 0 && value + 3 + strspn(value + 3, ":rp") == equals) {
-            kind = kinds[i];
-            value = equals + 1;
-            break;
-        }
-    const char *path = vtune_full_path(translation, value);
-    if (strcmp(kind, "src") != 0)
-        translation_add(translation, "search-dir", path);
-    if (strcmp(kind, "src") == 0 || strcmp(kind, "all") == 0)
-        translation_add(translation, "source-search-dir", path);
-    return NULL;
-}
-
 static struct error *source_directory(struct translation *translation, const char *value) {
-    translation_add(translation, "source-search-dir", vtune_full_path(translation, value));
+    translation_add(translation, "source-search-dir", translation_full_path(translation, value));
     return NULL;
 }
 
@@ -79,7 +47,7 @@ static struct error *call_stack_mode(struct translation *translation, const char
 }
 
 static struct error *report_output(struct translation *translation, const char *value) {
-    vector_push(&translation->kept, (struct kept_option){"report-output", value});
+    translation_keep(translation, "report-output", value);
     return NULL;
 }
 
@@ -109,7 +77,7 @@ const struct foreign_option vtune_options[] = {
     KEEP_VALUE("result-dir", 'r'),
     KEEP_VALUE("user-data-dir", 0),
     {"quiet", 'q', false, TREAT_KEEP},
-    {"search-dir", 0, true, .translate = search_directory},
+    {"search-dir", 0, true, .translate = translation_search_dir},
     {"source-search-dir", 0, true, .translate = source_directory},
 
     KEEP_VALUE("knob", 'k'),

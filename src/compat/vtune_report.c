@@ -61,7 +61,7 @@ void vtune_add_report_options(struct translation *translation) {
             translation_add(translation, names[i], translation_value(translation, names[i]));
     const char *path = translation_value(translation, "report-output");
     if (path && strcmp(path, "-") != 0)
-        translation_add(translation, "report-output", vtune_full_path(translation, path));
+        translation_add(translation, "report-output", translation_full_path(translation, path));
 }
 
 struct error *vtune_read_delimiter(const struct translation *translation, enum report_format format,
@@ -120,10 +120,7 @@ static struct error *add_loop_mode(struct translation *translation, const char *
 
 /* With -source-object, the hotspots are those of one function's lines or instructions. */
 static void add_keys(struct translation *translation, const char **report) {
-    bool has_object = false;
-    VECTOR_FOR_EACH (option, &translation->options)
-        has_object |= strncmp(*option, "--source-object=", strlen("--source-object=")) == 0;
-    if (has_object && strcmp(*report, "hotspots") == 0)
+    if (translation_has(translation, "source-object") && strcmp(*report, "hotspots") == 0)
         *report = "source";
     CLEANUP(vector_deinit) string_vector keys = vtune_list(translation, "group-by");
     VECTOR_FOR_EACH (typed, &keys) {
@@ -178,7 +175,7 @@ static struct error *write_table(struct translation *translation,
         grid.rows.count = MIN(grid.rows.count, request.limit);
     vtune_grid_write(&grid, delimiter, out);
     for (size_t i = 0; i < 2 && results[i]; i++)
-        vtune_summary_warn(results[i]);
+        compat_warn(results[i]);
     return NULL;
 }
 

@@ -2,8 +2,8 @@
 
 #include "analysis/quality.h"
 #include "base/notice.h"
+#include "compat/compat.h"
 #include "compat/vtune_grid.h"
-#include "finalize/finalize.h"
 
 #include <string.h>
 
@@ -100,19 +100,13 @@ static void add_platform(struct page *page, const struct result *result) {
     add_fact(page, 2, "Logical CPU Count", result, FACT_CPU_COUNT);
 }
 
-void vtune_summary_warn(const struct result *result) {
-    for (size_t i = 1; i < result->notes.count; i++)
-        if (!finalize_note_is_hint(&result->notes.items[i]))
-            notice("warning: %s", result->notes.items[i].text);
-}
-
 static void tell_doubts(const struct overview *overview) {
     CLEANUP(quality_deinit) struct quality quality = {0};
     quality_init(&quality, overview);
     VECTOR_FOR_EACH (check, &quality.checks)
         if (!check->passed)
             notice("warning: %s", check->text);
-    vtune_summary_warn(overview->result);
+    compat_warn(overview->result);
     if (!overview->threading.has_waits && overview->threads > 1)
         notice("spinning counts as Effective Time here; -collect threading tells them apart");
 }

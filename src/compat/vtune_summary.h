@@ -7,5 +7,3 @@
 MUST_USE struct error *vtune_summary_write(const struct result *result,
                                            const struct report_request *request,
                                            const char *delimiter, FILE *out);
-/* Says on standard error what the result lacks, but for mere hints. */
-void vtune_summary_warn(const struct result *result);

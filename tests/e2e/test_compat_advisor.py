@@ -253,6 +253,7 @@ def test_the_ranks_of_a_job_share_a_result(studied, two_loops):
     ("-c survey --resume-after=soon true", 125, "soon"),
     ("-c survey ./missing", 127, "missing"),
     ("-c survey --project-dir=/dev/null/x true", 1, "name another with --project-dir"),
+    ("-c survey --project-dir='p{at}' true", 2, "leave it out of --project-dir"),
     ("-c tripcounts true", 1, "run --collect=survey"),
     ("-c roofline", 2, "add -- PROGRAM"),
     ("-c roofline --start-paused true", 2, "covers the whole run"),

@@ -58,6 +58,18 @@ def near(value):
     return pytest.approx(value, abs=0.00051)
 
 
+def samples_every(run, interval_s):
+    """Or as often as the kernel allows, which lowers that limit whenever interrupts are slow."""
+    with open("/proc/sys/kernel/perf_event_max_sample_rate") as rate:
+        longest_s = max(interval_s, 1.05 / int(rate.read()))
+    return 0.99 * interval_s <= run.summary()["interval_s"] <= 1.01 * longest_s
+
+
+def attributed(rows):
+    """What no sample saw may be too little for CSV's six decimals."""
+    return [row for row in rows if "[unattributed]" not in row.values()]
+
+
 @pytest.fixture(scope="module")
 def gaudi(module_sonde, build):
     """A home with two results of intelprofiler: of a program, and of a file of options."""
@@ -81,7 +93,7 @@ def test_intelprofiler_starts_paused_and_numbers_its_results(gaudi):
         run = own(gaudi, directory)
         assert compat.INTRODUCTION in done.stderr and "affiliated" not in done.stdout
         assert run.self_time("fit_tracks") > 0 and run.total("set_up") == 0
-        assert run.summary()["interval_s"] == pytest.approx(0.01, rel=0.01)
+        assert samples_every(run, 0.01)
         assert seconds(done.stdout, "Paused Time") >= 0.049
 
 
@@ -122,16 +134,17 @@ def test_hotspots_as_gaudis_guide_types_them(gaudi, option, keys, rest):
     assert list(rows[0]) == keys + TIMES + rest
     expected = [row for row in own(gaudi, FIRST).report("hotspots", *option.split())
                 if float(row["CPU Time"])]
-    assert [float(row["CPU Time"][:-1]) for row in rows] == [
-        near(float(row["CPU Time"])) for row in expected]
+    assert [float(row["CPU Time"][:-1]) for row in attributed(rows)] == [
+        near(float(row["CPU Time"])) for row in attributed(expected)]
     names = {"Task Type": "Fit", "Function": "fit_tracks"}
     assert [names[key] for key in keys] in [[row[key] for key in keys] for row in rows]
 
 
 def test_csv_has_tabs_bare_seconds_and_true_addresses(gaudi, build):
     rows = {row["Function"]: row for row in csv_table(gaudi, f"-R hotspots -r {FIRST}")}
-    assert {name: float(row["CPU Time"]) for name, row in rows.items()} == pytest.approx(
-        own_times(own(gaudi, FIRST)), abs=1.1e-6)
+    times = {name: float(row["CPU Time"]) for name, row in rows.items()}
+    unseen = {"[unattributed]": 0}
+    assert unseen | times == pytest.approx(unseen | own_times(own(gaudi, FIRST)), abs=1.1e-6)
     symbols = gaudi.execute("nm", build("resuming_job.c")).stdout
     address = int(re.search(r"(\w+) t fit_tracks", symbols)[1], 16)
     time = rows["fit_tracks"]["CPU Time"]
@@ -166,7 +179,7 @@ def test_the_recipe_for_a_flame_graph(gaudi):
                f'-r {FIRST}')
     text = (gaudi.cwd / "result.csv").read_text()
     assert text.startswith("Function Stack,CPU Time:Self,Module\nTotal,0.0,[Unknown]\n")
-    assert re.search(r"^( +)main,.*\n(\1 .*\n)*\1 fit_tracks,0\.\d{6},resuming_job$", text, re.M)
+    assert re.search(r"^( +)main,.*\n(\1 .*\n)*\1 fit_tracks,\d+\.\d{6},resuming_job$", text, re.M)
 
 
 def test_two_results_give_their_difference(gaudi):
@@ -187,6 +200,14 @@ def test_rows_are_filtered_sorted_and_limited(gaudi):
     assert names(f"{both} -s Module -S Function -limit 1") == ["write_event"]
     assert "fit_tracks" not in names("-filter function!=fit_tracks")
     assert names("-time-filter 1000:1001") == []
+
+
+def test_a_flat_tables_time_may_be_called_self(gaudi):
+    line = f"-R hotspots -r {FIRST}"
+    rows = csv_table(gaudi, f"{line} -column 'CPU Time:Self,Module' -sort-asc 'CPU Time:Self'")
+    assert list(rows[0]) == ["Function", "CPU Time", "Module"]
+    assert [row["Function"] for row in rows] == [
+        row["Function"] for row in csv_table(gaudi, f"{line} -sort-asc 'CPU Time'")]
 
 
 def test_a_source_object_gives_lines_or_instructions(gaudi):
@@ -210,7 +231,7 @@ def test_a_window_counts_from_the_launch(sonde, build):
     done = compat.run(sonde, "amplxe-cl -collect hotspots --resume-after 0.4 --duration 0.5 "
                       f"-knob sampling-interval=0.1 -- {build('phases.c')} 100")
     summary = own(sonde, "r000hs").summary()
-    assert summary["interval_s"] == pytest.approx(0.0001, rel=0.01)
+    assert samples_every(own(sonde, "r000hs"), 0.0001)
     assert 0.49 <= seconds(done.stdout, "Elapsed Time") < 100
     assert 0.39 <= seconds(done.stdout, "Paused Time") == near(summary["paused_s"])
 
@@ -327,7 +348,7 @@ def test_import_makes_a_result(sonde):
 def test_analyses_have_vtunes_defaults(sonde, options, name, interval_s):
     sonde.require_perf()
     assert compat.run(sonde, f"vtune {options} true").stdout.startswith("Elapsed Time: ")
-    assert own(sonde, name).summary()["interval_s"] == pytest.approx(interval_s, rel=0.01)
+    assert samples_every(own(sonde, name), interval_s)
 
 
 def test_threading_tells_spinning_from_work(sonde, build):
@@ -353,6 +374,7 @@ def test_threading_tells_spinning_from_work(sonde, build):
     ("vtune -c hotspots -knob sampling-intervall=1 true", 2, "did you mean 'sampling-interval'?"),
     ("vtune -c hotspots -r $UNSET -- true", 2, "--result-dir needs a value"),
     ("vtune -c hotspots -r $UNSET -quiet true", 2, "--result-dir needs a value"),
+    ("vtune -c hotspots -search-dir source=x true", 2, "src:r=./source"),
     ("vtune -c hotspots -duration 1", 2, "does not profile the whole system"),
     ("vtune -c gpu-hotspots true", 2, "measures no GPU"),
     ("vtune -c hotspots -cpu-mask 0 true", 2, "-filter cpuid=N"),
