@@ -102,9 +102,12 @@ static const struct foreign_option options[] = {
     {"data-limit", 0, true, TREAT_KEEP},
     {"no-auto-finalize", 0, false, .translate = translate_deferral},
     {"return-app-exitcode", 0, false, TREAT_KEEP},
+    /* Sonde's messages name these as remedies, and also -o. */
+    {"knob", 0, true},
+    {"measure-roofs", 0, false, TREAT_KEEP},
 
     {"format", 0, true, TREAT_KEEP},
-    {"report-output", 0, true, TREAT_KEEP},
+    {"report-output", 'o', true, TREAT_KEEP},
     {"show-all-columns", 0, false, TREAT_KEEP},
     {"csv-delimiter", 0, true},
     {"limit", 0, true},

@@ -88,6 +88,8 @@ static int run(struct translation *translation, const char *analysis, const char
         translation_add(translation, "from", survey);
     if (survey && loops)
         translation_add(translation, "loops", loops);
+    if (survey && translation_value(translation, "measure-roofs"))
+        translation_add(translation, "measure-roofs", NULL);
     if (!survey && data_limit)
         translation_add(translation, "data-limit", data_limit);
     int status = translation_run(translation, "collect", analysis, program);

@@ -168,6 +168,16 @@ def test_a_new_survey_begins_afresh(sonde, two_loops):
     assert table(sonde, "-R survey -r e000/trc000")["first"]["Entries"] == str(ROUNDS)
 
 
+def test_the_options_that_sondes_remedies_name_are_taken(sonde):
+    sonde.require_perf()
+    compat.run(sonde, "advisor -c survey --knob sampling-interval=20 true && "
+                      "advisor -R summary --format=json -o summary.json")
+    assert json.loads((sonde.cwd / "summary.json").read_text())["interval_s"] == pytest.approx(
+        0.02, rel=0.01)
+    done = compat.run(sonde, "advisor -c tripcounts --measure-roofs true", check=False)
+    assert done.returncode == 125 and "--measure-roofs is for roofline" in done.stderr
+
+
 def test_a_command_stops_the_collection(sonde, two_loops):
     process = compat.start(sonde, f"advisor --collect=survey --project-dir=./results -- "
                                   f"{two_loops}", {"HABIT": "wait"})
