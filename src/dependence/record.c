@@ -40,12 +40,6 @@ static uint64_t mix(uint64_t hash, uint64_t number) {
     return hash ^ hash >> 32;
 }
 
-static int compare_stretches(const void *left, const void *right) {
-    const struct result_stretch *first = left, *second = right;
-    return first->module != second->module ? COMPARE(first->module, second->module)
-                                           : COMPARE(first->address, second->address);
-}
-
 static uint64_t passes_made(const struct recorder *recorder, uint32_t machine_loop) {
     const struct code_map *map = &recorder->loops->map;
     const struct mapped_loop *loop = &map->loops.items[machine_loop];
@@ -55,7 +49,7 @@ static uint64_t passes_made(const struct recorder *recorder, uint32_t machine_lo
                                  .address = flow_block_first(&function->graph, header)->address};
     const struct result_stretch *top =
         bsearch(&key, recorder->result->stretches.items, recorder->result->stretches.count,
-                sizeof key, compare_stretches);
+                sizeof key, result_stretch_compare);
     return top ? top->runs : 0;
 }
 

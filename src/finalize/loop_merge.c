@@ -273,19 +273,13 @@ static void settle_uncounted(struct merger *merger) {
                         kept - 1 - NAMED_FUNCTION_LIMIT);
 }
 
-static int compare_stretches(const void *left, const void *right) {
-    const struct result_stretch *first = left, *second = right;
-    return first->module != second->module ? COMPARE(first->module, second->module)
-                                           : COMPARE(first->address, second->address);
-}
-
 static void settle_stretches(struct result *result) {
     size_t kept = 1;
     VECTOR_FOR_EACH (stretch, &result->stretches)
         if (stretch->module)
             result->stretches.items[kept++] = *stretch;
     result->stretches.count = kept;
-    vector_sort(&result->stretches, compare_stretches);
+    vector_sort(&result->stretches, result_stretch_compare);
 }
 
 static void forget_rounds(struct result *result) {

@@ -23,12 +23,6 @@ static void add_stretches(const struct instrument_subject *subject, uint32_t mod
     }
 }
 
-static int compare_stretches(const void *left, const void *right) {
-    const struct result_stretch *first = left, *second = right;
-    return first->module != second->module ? COMPARE(first->module, second->module)
-                                           : COMPARE(first->address, second->address);
-}
-
 void counts_record(const struct instrument_exchange *exchange, struct result *result) {
     const struct instrument_plan *plan = exchange->plan;
     AUTO_FREE struct stretch_count *counts =
@@ -49,5 +43,5 @@ void counts_record(const struct instrument_exchange *exchange, struct result *re
                 add_stretches(subject, source->module, counts + subject->first_stretch, result);
         }
     }
-    vector_sort(&result->stretches, compare_stretches);
+    vector_sort(&result->stretches, result_stretch_compare);
 }

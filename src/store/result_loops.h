@@ -15,6 +15,12 @@ struct result_stretch {
     uint64_t taken; /* of those, how many took the conditional branch at its end */
 };
 
+static inline int result_stretch_compare(const void *left, const void *right) {
+    const struct result_stretch *first = left, *second = right;
+    return first->module != second->module ? COMPARE(first->module, second->module)
+                                           : COMPARE(first->address, second->address);
+}
+
 /* A function that was to be counted, and was left alone. */
 struct result_uncounted {
     uint32_t module;
