@@ -54,7 +54,9 @@ def test_sigkill_at_random_moments_loses_at_most_a_second(sonde, build, deny_per
 def check_cut_short(sonde, done):
     assert harness.parse_truth(done.stdout)["terminated"] == 0
     assert "the program goes on" in done.stderr
-    summary = json.loads(sonde.run("report", "-r", "result", "--format", "json").stdout)
+    # The commands around the program may well take more time than it does.
+    summary = json.loads(sonde.run("report", "-r", "result", "--format", "json",
+                                   "--filter", "process=phases").stdout)
     assert summary["samples"] > 0 and summary["hotspots"][0]["function"] == "after"
     assert summary["notes"]
 
