@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from statistics import median
 
 from bench.lab import REPOSITORY, CommandFailed, Lab, rotations
+from bench.noise import describe
 from bench.table import Row, microseconds, verdict
 
 SOURCE = REPOSITORY / "bench/programs/grains.c"
@@ -33,16 +34,17 @@ def build_threaded(lab: Lab, row: dict[str, str]) -> None:
     lab.run(["gcc", "-O2", "-g", "-fopenmp", "threaded.c", "-o", "threaded"])
 
 
-def measure_gain(lab: Lab, arguments: list[str]) -> float:
+def measure_gains(lab: Lab, arguments: list[str]) -> list[float]:
+    """One for each pair of runs."""
     commands = {"serial": ["./grains", *arguments],
                 "threaded": ["env", "OMP_NUM_THREADS=2", "OMP_PROC_BIND=true", "./threaded",
                              *arguments]}
     if lab.run(commands["serial"]) != lab.run(commands["threaded"]):
         raise CommandFailed("the pragma changed the program's answer")
     times: dict[str, list[float]] = {name: [] for name in commands}
-    for name in rotations(list(commands), lab.rounds(5)):
+    for name in rotations(list(commands), lab.rounds(25)):
         times[name].append(lab.measure(commands[name]).elapsed_s)
-    return median(times["serial"]) / median(times["threaded"])
+    return [serial / threaded for serial, threaded in zip(times["serial"], times["threaded"])]
 
 
 def run(lab: Lab) -> Iterator[Row]:
@@ -56,9 +58,10 @@ def run(lab: Lab) -> Iterator[Row]:
         arguments = [str(iterations // trips), str(trips), str(round(iterations * steps))]
         row = predict(lab, arguments)
         build_threaded(lab, row)
-        predicted, measured = float(row["Gain on 2"]), measure_gain(lab, arguments)
+        predicted, gains = float(row["Gain on 2"]), measure_gains(lab, arguments)
+        measured = median(gains)
         grain = microseconds(float(row["Time per Entry"]))
         yield Row(f"Predicted gain on 2 cores: {name}, {grain} an entry", f"{predicted:.2f}",
-                  f"with the pragma: {measured:.2f}", f"{predicted / measured:.3g}",
-                  f"{1 - TOLERANCE:g} to {1 + TOLERANCE:g}",
+                  f"with the pragma: {describe(median, gains, '.2f')}",
+                  f"{predicted / measured:.3g}", f"{1 - TOLERANCE:g} to {1 + TOLERANCE:g}",
                   verdict(abs(predicted / measured - 1) <= TOLERANCE))

@@ -42,7 +42,8 @@ def cost(lab: Lab, name: str, job: Job) -> Row:
 
 def journal(lab: Lab, name: str, job: Job) -> Row:
     """Of a run of about a minute, since a journal's first seconds define its stacks."""
-    job(lab, ANALYSIS, 0.1 if lab.quick else 60)
+    trial_s = 0.1 if lab.quick else 5
+    job(lab, ANALYSIS, trial_s if lab.quick else 60 * trial_s / job(lab, "none", trial_s))
     largest = max(path.stat().st_size for path in lab.result.glob("journal*"))
     minutes = lab.summary()["elapsed_s"] / 60
     return against_limit(f"{name}: the snapshot's journal for a rank and minute", size,
