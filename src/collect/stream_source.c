@@ -36,8 +36,8 @@ void stream_source_deinit(struct stream_source *source) {
     vector_deinit(&source->heap);
 }
 
-static const struct stream_block *block_of(const struct stream_source *source,
-                                           const struct stream_reader *stream) {
+static struct stream_block *block_of(const struct stream_source *source,
+                                     const struct stream_reader *stream) {
     return pool_unit(&source->host->streams, stream->block);
 }
 
@@ -48,13 +48,14 @@ static bool is_block(const struct stream_source *source, uint32_t index) {
 /* False if the stream has no word to read now. */
 static bool refill(struct stream_source *source, struct stream_reader *stream) {
     for (size_t hops = 0; hops < 4; hops++) {
-        const struct stream_block *block = block_of(source, stream);
+        struct stream_block *block = block_of(source, stream);
         uint32_t next = block->next, used = block->used;
         stream->used = MIN(used, STREAM_BLOCK_WORDS);
         if (stream->position < stream->used)
             return true;
         if (!next || !is_block(source, next - 1))
             break;
+        block->next = 0; /* so that blocks that were linked in a circle come to an end */
         pool_give_back(&source->host->streams, stream->block, 1);
         stream->block = next - 1;
         stream->position = stream->used = 0;
