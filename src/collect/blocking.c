@@ -17,7 +17,8 @@ enum {
 };
 
 void blocking_init(struct blocking *blocking, struct collector *collector) {
-    *blocking = (struct blocking){collector, .objects.annotations = &collector->annotations};
+    *blocking = (struct blocking){collector, .objects.annotations = &collector->annotations,
+                                  .wrappers.name = PRELOAD_LIBRARY_PREFIX "waits.so"};
 }
 
 void blocking_deinit(struct blocking *blocking) {
@@ -42,6 +43,21 @@ void blocking_learn(struct blocked_thread *blocked, uint64_t end_ns) {
     blocked->credit_ns = blocked->seen.stack ? SIGHTING_CREDIT_NS : 0;
 }
 
+/* Whether the thread that was just seen may have gone on to a wrapped wait. A stack that never
+ * leaves the C library was overwritten during the look, and may have had a wrapper. */
+static bool may_be_in_wrapper(struct blocking *blocking) {
+    const u64_vector *frames = &blocking->collector->attribution.frames;
+    uint32_t wrappers =
+        module_table_await(&blocking->collector->tracker.modules, &blocking->wrappers);
+    bool leaves_library = false;
+    VECTOR_FOR_EACH (frame, frames) {
+        if (wrappers && frame_module(*frame) == wrappers)
+            return true;
+        leaves_library |= frame_module(*frame) != frame_module(frames->items[0]);
+    }
+    return wrappers && !leaves_library;
+}
+
 bool blocking_look(struct blocking *blocking, const struct thread *thread,
                    struct blocked_thread *blocked) {
     struct collector *collector = blocking->collector;
@@ -55,7 +71,7 @@ bool blocking_look(struct blocking *blocking, const struct thread *thread,
     if (outcome == SIGHTING_MISSED)
         return false;
     blocked->seen = (struct block_place){0};
-    blocked->is_whole = sighting.is_whole;
+    blocked->is_whole = sighting.is_whole && !may_be_in_wrapper(blocking);
     blocked->seen_from_ns = from_ns;
     blocked->seen_to_ns = recorder_now_ns(&collector->recorder);
     if (outcome == SIGHTING_DENIED) {

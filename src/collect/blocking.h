@@ -21,7 +21,7 @@ struct blocked_thread {
     uint64_t written_ns; /* up to which it is in rows */
     /* The latest sighting: */
     uint64_t seen_from_ns, seen_to_ns;
-    bool is_whole;
+    bool is_whole; /* it can be trusted even if the thread ran meanwhile */
     struct block_place seen;
     /* What unseen blocks are charged to, and for how much more time: */
     struct block_place guess;
@@ -41,6 +41,7 @@ struct blocked_end {
 struct blocking {
     struct collector *collector;
     struct wait_objects objects;
+    struct awaited_module wrappers;
     uint32_t other_object;
     uint64_t total_ns, guessed_ns;
     VECTOR(struct blocked_end) ends; /* of threads that a signal may have ended while blocked */

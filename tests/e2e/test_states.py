@@ -157,6 +157,13 @@ def test_short_blocks_are_summed_and_sampled(sonde, program, deny_perf):
         run.truth["main.wall"] + slack(run)
 
 
+def test_short_blocks_are_not_charged_to_a_wrapped_wait(sonde, build):
+    """A sleep that is over before it blocks is no wait, so there may be fewer."""
+    run = sonde.collect(build("block_then_sleep.c"), analysis="threading")
+    sleeps = sum(int(row["Wait Count"]) for row in run.report("waits") if row["Kind"] == "Sleep")
+    assert 0 < sleeps <= run.truth["sleeps"]
+
+
 def test_more_threads_than_a_drain_reads(sonde, program, deny_perf):
     with Collection(sonde, "--", program, "many", analysis="threading",
                     deny_perf=deny_perf) as collection:
