@@ -158,10 +158,11 @@ def test_short_blocks_are_summed_and_sampled(sonde, program, deny_perf):
 
 
 def test_short_blocks_are_not_charged_to_a_wrapped_wait(sonde, build):
-    """A sleep that is over before it blocks is no wait, so there may be fewer."""
+    """Trusting late looks would add a fifth or more. A sleep that is over before it blocks is no
+    wait, and that happens to a few."""
     run = sonde.collect(build("block_then_sleep.c"), analysis="threading")
     sleeps = sum(int(row["Wait Count"]) for row in run.report("waits") if row["Kind"] == "Sleep")
-    assert 0 < sleeps <= run.truth["sleeps"]
+    assert run.truth["sleeps"] / 2 < sleeps < 1.1 * run.truth["sleeps"]
 
 
 def test_more_threads_than_a_drain_reads(sonde, program, deny_perf):

@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define ROUNDS 1500
+#define ROUNDS 3000
 
 int main(void) {
     int word = 0;

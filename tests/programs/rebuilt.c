@@ -27,6 +27,6 @@ int main(int count, char **arguments) {
         work();
         sonde_task_end();
         share();
-        usleep(2000);
+        usleep(20000);
     }
 }
