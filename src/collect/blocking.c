@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "collect/sighting.h"
+#include "store/own_code.h"
 
 /* A block of this length is seen almost surely, so it says nothing about those that are not. */
 #define LONG_BLOCK_NS (40 * NS_PER_MS)
@@ -46,16 +47,18 @@ void blocking_learn(struct blocked_thread *blocked, uint64_t end_ns) {
 /* Whether the thread that was just seen may have gone on to a wrapped wait. A stack that never
  * leaves the C library was overwritten during the look, and may have had a wrapper. */
 static bool may_be_in_wrapper(struct blocking *blocking) {
+    const struct module_table *modules = &blocking->collector->tracker.modules;
     const u64_vector *frames = &blocking->collector->attribution.frames;
-    uint32_t wrappers =
-        module_table_await(&blocking->collector->tracker.modules, &blocking->wrappers);
-    bool leaves_library = false;
+    uint32_t wrappers = module_table_await(modules, &blocking->wrappers);
     VECTOR_FOR_EACH (frame, frames) {
-        if (wrappers && frame_module(*frame) == wrappers)
-            return true;
-        leaves_library |= frame_module(*frame) != frame_module(frames->items[0]);
+        uint32_t module = frame_module(*frame);
+        if (module == wrappers)
+            break;
+        if (module != frame_module(frames->items[0]) &&
+            !own_code_is_sonde(module_table_name(modules, module)))
+            return false;
     }
-    return wrappers && !leaves_library;
+    return wrappers;
 }
 
 bool blocking_look(struct blocking *blocking, const struct thread *thread,
@@ -71,7 +74,8 @@ bool blocking_look(struct blocking *blocking, const struct thread *thread,
     if (outcome == SIGHTING_MISSED)
         return false;
     blocked->seen = (struct block_place){0};
-    blocked->is_whole = sighting.is_whole && !may_be_in_wrapper(blocking);
+    blocked->is_wrapped = outcome == SIGHTING_MADE && may_be_in_wrapper(blocking);
+    blocked->is_whole = sighting.is_whole && !blocked->is_wrapped;
     blocked->seen_from_ns = from_ns;
     blocked->seen_to_ns = recorder_now_ns(&collector->recorder);
     if (outcome == SIGHTING_DENIED) {

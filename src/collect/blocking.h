@@ -21,7 +21,8 @@ struct blocked_thread {
     uint64_t written_ns; /* up to which it is in rows */
     /* The latest sighting: */
     uint64_t seen_from_ns, seen_to_ns;
-    bool is_whole; /* it can be trusted even if the thread ran meanwhile */
+    bool is_wrapped; /* it may be of a wait that a wrapper reports */
+    bool is_whole;   /* it can be trusted even if the thread ran meanwhile */
     struct block_place seen;
     /* What unseen blocks are charged to, and for how much more time: */
     struct block_place guess;

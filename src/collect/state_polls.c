@@ -91,6 +91,9 @@ static void look(struct state_thread *thread) {
         !(proc_read_schedule(task->process->pid, task->tid, &after) && after.is_asleep &&
           after.sleep_count == before->sleep_count))
         thread->blocked.seen_from_ns = thread->blocked.is_whole ? thread->blocked.seen_from_ns : 0;
+    /* The wrapper's event has yet to be delivered. */
+    if (thread->blocked.is_wrapped)
+        thread->blocked.seen_from_ns = 0;
 }
 
 /* The stretch's blocked time goes to the block in which it began, or else to that in which it ends.

@@ -45,19 +45,20 @@ export class Sonde {
 
   /** Builds tests/programs/NAME.c, and returns the program's path. */
   compile(name: string, ...flags: string[]): string {
-    const program = join(this.root, name);
-    const source = join(REPOSITORY, `tests/programs/${name}.c`);
-    execFileSync("gcc", [...FLAGS, ...flags, source, "-o", program]);
-    files.chmodSync(program, 0o755);
-    return program;
+    return this.build("gcc", name, [...FLAGS, ...flags]);
   }
 
   /** Builds this program of tests/programs with Open MPI, and returns its path. */
   buildWithMpi(name: string): string {
+    return this.build("mpicc.openmpi", name, ["-O2", "-g"]);
+  }
+
+  /** From a copy of the source, since the user may be unable to read the checkout. */
+  private build(compiler: string, name: string, flags: string[]): string {
     const program = join(this.root, name);
     const programs = join(REPOSITORY, "tests/programs");
     files.copyFileSync(join(programs, `${name}.c`), `${program}.c`);
-    execFileSync("mpicc.openmpi", ["-O2", "-g", `-I${programs}`, `${program}.c`, "-o", program]);
+    execFileSync(compiler, [...flags, `-I${programs}`, `${program}.c`, "-o", program]);
     execFileSync("chmod", ["a+rX", program, `${program}.c`]);
     return program;
   }
