@@ -155,10 +155,10 @@ static void squeeze(struct text_layout *layout, size_t width, const struct floor
     }
 }
 
-/* Drops the last of them. False if there is none. */
-static bool drop_optional(struct text_layout *layout) {
+/* Drops the last column with one of these flags. False if there is none. */
+static bool drop_column(struct text_layout *layout, unsigned flags) {
     for (size_t i = layout->column_count; i--;) {
-        if (layout->columns[i].column->flags & COLUMN_OPTIONAL) {
+        if (layout->columns[i].column->flags & flags) {
             memmove(&layout->columns[i], &layout->columns[i + 1],
                     (--layout->column_count - i) * sizeof *layout->columns);
             return true;
@@ -177,6 +177,7 @@ enum sacrifice {
     SACRIFICE_TEXT,
     SACRIFICE_LEGIBILITY,
     SACRIFICE_SHARES,
+    SACRIFICE_SPARSE_COLUMNS,
     SACRIFICE_COUNT,
 };
 
@@ -204,13 +205,16 @@ static void fit(struct text_layout *layout, size_t width) {
         [SACRIFICE_TEXT] = {20, 20, 0, 8},
         [SACRIFICE_LEGIBILITY] = {6, 6, 0, 6},
         [SACRIFICE_SHARES] = {6, 6, 0, 6},
+        [SACRIFICE_SPARSE_COLUMNS] = {6, 6, 0, 6},
     };
     for (enum sacrifice step = 0; step < SACRIFICE_COUNT; step++) {
         sacrifice(layout, step);
         struct text_layout trial = *layout;
         squeeze(&trial, width, &floors[step]);
-        while (step == SACRIFICE_OPTIONAL_COLUMNS && !fits(&trial, width) &&
-               drop_optional(layout)) {
+        unsigned dispensable = step == SACRIFICE_OPTIONAL_COLUMNS ? COLUMN_OPTIONAL
+                               : step == SACRIFICE_SPARSE_COLUMNS ? COLUMN_SPARSE
+                                                                  : 0;
+        while (!fits(&trial, width) && drop_column(layout, dispensable)) {
             trial = *layout;
             squeeze(&trial, width, &floors[step]);
         }

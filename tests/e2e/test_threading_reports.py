@@ -240,3 +240,8 @@ def test_a_trace_has_the_pauses(sonde):
     edges = [mark["time_s"] for mark in summary["marks"]] + [summary["elapsed_s"]]
     [pause] = slices(trace_of(run), "pause")
     assert (pause["ts"] / 1e6, duration([pause])) == close_to((edges[0], edges[1] - edges[0]))
+
+
+def test_further_measures_give_way_to_a_narrow_terminal(holders):
+    lines = text_of(holders, "top-down", COLUMNS="40").splitlines()
+    assert lines[0].startswith("Total Time") and max(map(len, lines)) <= 40
