@@ -164,7 +164,8 @@ static void take_event(void *self, const struct annotated_thread *owner,
         share_table(mpi, thread, event->operands[0]);
 }
 
-/* A wrapper stays in a stack only as its leaf, where it stands for its own cost. */
+/* A wrapper stays in a stack only as its leaf, where it stands for its own cost. A tick's stack
+ * begins with the kernel's marker, which is cut off again for its user time. */
 static void edit_stack(void *self, uint32_t thread, u64_vector *frames) {
     struct mpi *mpi = self;
     mpi->sampled_inside = 0;
@@ -172,11 +173,11 @@ static void edit_stack(void *self, uint32_t thread, u64_vector *frames) {
     uint32_t wrapper = mpi->saw_library ? module_table_await(modules, &mpi->wrappers) : 0;
     if (!wrapper)
         return;
-    size_t kept = 0;
+    size_t kept = 0, leaf = frames->count && frames->items[0] == frame_make(0, MARKER_KERNEL);
     for (size_t i = 0; i < frames->count; i++) {
         if (frame_module(frames->items[i]) == wrapper) {
             mpi->sampled_inside = thread;
-            if (i)
+            if (i != leaf)
                 continue;
         }
         frames->items[kept++] = frames->items[i];

@@ -47,7 +47,8 @@ def test_threading_has_totals_and_counts_mpi_as_spinning(sonde, build, deny_perf
     [receive] = [row for row in run.report("mpi-functions") if row["Function"] == "MPI_Recv"]
     assert float(receive["Time"]) == pytest.approx(run.truth["late_sender_wait"], rel=0.05)
     rows = run.report("hotspots")
-    [inside] = [row for row in rows if row["Function"] == "MPI_Recv"]
+    [inside] = [row for row in rows
+                if row["Function"] == "MPI_Recv" and row["Module"] != "libsonde-mpi.so"]
     assert float(inside["Total Spin Time"]) == float(inside["Total Time"]) > 0
     assert [float(row["Spin Time"]) for row in rows if row["Function"] == "main"] == [0]
     assert {stack[stack.index("MPI_Recv") - 1] for stack in run.folded()
@@ -144,3 +145,11 @@ def test_static_mpi_is_sampled(sonde, build):
     run = sonde.collect(build("mpi_stub.c", "-DLIBRARY", "-DPROGRAM"), analysis="trace")
     assert "linked statically" in run.stderr
     assert run.total("main") > 0
+
+
+def test_a_wrappers_own_time_is_not_its_callers(sonde, build, deny_perf):
+    """The program does nothing but call MPI, so many samples fall in the wrappers."""
+    run = OPEN_MPI.collect(sonde, 2, OPEN_MPI.build(build, "pingpong.c"), 100000,
+                           analysis="threading", deny_perf=deny_perf)
+    assert sum(float(row["Spin Time"]) for row in run.report("hotspots")
+               if row["Module"] == "pingpong") == 0
