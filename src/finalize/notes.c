@@ -26,8 +26,9 @@ void notes_on_journal(struct result *result, const struct journal_status *status
                         "came before; copy the result again, or collect again.",
                         status->offset);
     else if (!ended)
-        result_add_note(result, "The collection did not end cleanly, so its last moments may be "
-                                "missing; collect again for the whole run.");
+        result_add_note(result, "The collection did not end cleanly, or its journal was copied in "
+                                "part, so its last moments may be missing; copy the result again, "
+                                "or collect again for the whole run.");
 }
 
 static void note_missing_file(struct result *result, const struct module *module) {

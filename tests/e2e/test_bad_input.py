@@ -225,7 +225,7 @@ def test_finalize_keeps_a_database_that_outlived_its_journal(sonde, intact):
 def test_damaged_journal_never_passes_for_whole(sonde, intact):
     whole = sonde.run("export", "folded", "-r", intact.directory)
     versions = damaged_versions((intact.directory / JOURNAL).read_bytes(), seed=1, count=48)
-    for index, (damage, content) in enumerate(versions):
+    for index, (damage, content) in enumerate([("emptied", b""), *versions]):
         copy = copy_result(sonde, intact, without=[DATABASE])
         (copy / JOURNAL).write_bytes(content)
         done = sonde.run("export", "folded", "-r", copy, check=False, timeout=HANG_S)
