@@ -31,8 +31,8 @@ class Target:
 
 TARGETS = (
     Target("journal", 32768, ("store/format.h", "collect/analysis.c")),
-    Target("ring", 8192, ("collect/module_table.c",)),
-    Target("perf_data", 32768, ("import/perf_*.c", "collect/module_table.c")),
+    Target("ring", 8192, ("track/module_table.c",)),
+    Target("perf_data", 32768, ("import/perf_*.c", "track/module_table.c")),
     Target("query", 1024, ("view/*.c", "report/report.c", "profile/*key*.c", "profile/filter.h",
                            "profile/measure.c")),
     Target("unwind", 8192, ("binary/frame_index.c", "binary/landing_pads.c")),

@@ -1,5 +1,6 @@
 #include "analysis/allocations.h"
 
+#include "analysis/footprint.h"
 #include "profile/scan.h"
 
 #include <math.h>
@@ -44,17 +45,11 @@ static struct error *add_kind(struct allocations *allocations, struct classifier
 
 static struct error *find_peak_resident(struct allocations *allocations,
                                         const struct profile *profile) {
-    CLEANUP(scan_end)
-    struct scan scan = scan_begin_series(profile, SERIES_FOOTPRINT, SCAN_ALL_COLUMNS);
-    while (!scan_is_done(&scan)) {
-        TRY(scan_next(&scan));
-        for (size_t i = 0; i < scan.count; i++) {
-            struct sample row = scan_row(&scan, i);
-            if (row.count == FOOTPRINT_RESIDENT)
-                allocations->peak_resident =
-                    MAX(allocations->peak_resident, map_pair(row.value_high, row.value));
-        }
-    }
+    CLEANUP(vector_deinit) footprint_vector readings = {0};
+    TRY(footprint_read(profile, &readings));
+    VECTOR_FOR_EACH (reading, &readings)
+        if (reading->kind == FOOTPRINT_RESIDENT)
+            allocations->peak_resident = MAX(allocations->peak_resident, reading->bytes);
     return NULL;
 }
 

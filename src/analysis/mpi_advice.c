@@ -1,5 +1,6 @@
 #include "analysis/mpi_advice.h"
 
+#include "analysis/mpi_ranks.h"
 #include "base/clock.h"
 
 #include <signal.h>

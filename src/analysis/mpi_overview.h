@@ -1,8 +1,10 @@
 /* What the summary says of MPI. */
 #pragma once
 
+#include "analysis/mpi_functions.h"
+#include "analysis/mpi_pairs.h"
 #include "analysis/mpi_pending.h"
-#include "analysis/mpi_totals.h"
+#include "analysis/mpi_ranks.h"
 #include "analysis/mpi_waits.h"
 
 /* Finding the waits in a longer trace would hold up the summary for more than a moment. */

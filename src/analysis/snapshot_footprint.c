@@ -1,7 +1,7 @@
 /* The snapshot's view of the memory that each process and each host held. */
+#include "analysis/footprint.h"
 #include "analysis/snapshot_parts.h"
 #include "base/text.h"
-#include "profile/scan.h"
 
 #include <string.h>
 
@@ -26,21 +26,14 @@ static int compare_changes(const void *left, const void *right) {
 }
 
 static struct error *read_peaks(const struct profile *profile, struct peak *peaks) {
-    CLEANUP(scan_end)
-    struct scan scan = scan_begin_series(profile, SERIES_FOOTPRINT, SCAN_ALL_COLUMNS);
-    while (!scan_is_done(&scan)) {
-        TRY(scan_next(&scan));
-        for (size_t i = 0; i < scan.count; i++) {
-            struct sample row = scan_row(&scan, i);
-            const struct result_thread *thread = &profile->result->threads.items[row.thread];
-            struct peak *peak = &peaks[thread->process];
-            if (row.count >= FOOTPRINT_KIND_COUNT || row.value_high >> 16)
-                continue;
-            peak->bytes[row.count] =
-                MAX(peak->bytes[row.count], map_pair(row.value_high, row.value));
-            peak->begin_ns = peak->end_ns ? MIN(peak->begin_ns, row.time_ns) : row.time_ns;
-            peak->end_ns = MAX(peak->end_ns, MAX(row.time_ns + 1, thread->end_ns));
-        }
+    CLEANUP(vector_deinit) footprint_vector readings = {0};
+    TRY(footprint_read(profile, &readings));
+    VECTOR_FOR_EACH (reading, &readings) {
+        const struct result_thread *thread = &profile->result->threads.items[reading->thread];
+        struct peak *peak = &peaks[reading->process];
+        peak->bytes[reading->kind] = MAX(peak->bytes[reading->kind], reading->bytes);
+        peak->begin_ns = peak->end_ns ? peak->begin_ns : reading->time_ns;
+        peak->end_ns = MAX(peak->end_ns, MAX(reading->time_ns + 1, thread->end_ns));
     }
     return NULL;
 }

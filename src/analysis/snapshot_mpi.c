@@ -1,4 +1,5 @@
 /* The snapshot's view of MPI, from the wrappers' totals. */
+#include "analysis/mpi_ranks.h"
 #include "analysis/snapshot_parts.h"
 
 /* Imbalance is a finding from this share of the time in MPI, if that is so much of the run. A

@@ -123,6 +123,11 @@ struct error *action_collect(const struct invocation *invocation, int *exit_stat
     const char *template =
         invocation->result_directory ? invocation->result_directory : RESULT_DEFAULT_TEMPLATE;
     struct launcher_place place = launcher_take_place();
+    if (invocation->exact_block_size && !(collection_options(invocation).sources & SOURCE_HEAP) &&
+        !place.rank)
+        notice("mem-object-size-min-thres has no effect on %s; it is for memory-consumption and "
+               "memory-access",
+               invocation->subject);
     if (analyses[invocation->subject_index].second_run)
         return collect_loops(invocation, template, place, exit_status);
     if (invocation->sampled_ranks && (!place.key || !invocation->command))

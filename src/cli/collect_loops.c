@@ -91,19 +91,14 @@ static struct error *run_twice(const struct invocation *invocation, const char *
     options.analysis = analysis_find("survey");
     options.directory = directory;
     struct first_run first;
-    struct error *error = first_run_collect(&options, &first);
-    if (error) {
-        result_directory_discard(directory);
-        return error;
-    }
+    TRY(first_run_collect(&options, &first));
     CLEANUP(loop_round_deinit) struct loop_round round = {0};
     TRY(loop_round_init(&round, invocation, directory));
     if (first.was_interrupted) {
-        notice("interrupted, so there is no second run. The survey is kept in %s", directory);
         *exit_status = first.exit_status;
         return NULL;
     }
-    error = count_after_survey(&round, directory, &first, exit_status);
+    struct error *error = count_after_survey(&round, directory, &first, exit_status);
     return error ? keep_survey(error, directory) : NULL;
 }
 

@@ -1,6 +1,8 @@
 #include "cli/first_run.h"
 
+#include "base/notice.h"
 #include "collect/input_watch.h"
+#include "store/result_directory.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -70,7 +72,8 @@ static int run_in_child(const struct collect_options *options, struct child_erro
     return failure;
 }
 
-struct error *first_run_collect(const struct collect_options *options, struct first_run *outcome) {
+static struct error *collect_in_child(const struct collect_options *options,
+                                      struct first_run *outcome) {
     *outcome = (struct first_run){0};
     CLEANUP(input_watch_deinit) struct input_watch input;
     input_watch_init(&input);
@@ -86,5 +89,15 @@ struct error *first_run_collect(const struct collect_options *options, struct fi
         error = error_create(shared->kind, "%s", shared->message);
     munmap(shared, sizeof *shared);
     outcome->took_input = !input_watch_rewind(&input);
+    return error;
+}
+
+struct error *first_run_collect(const struct collect_options *options, struct first_run *outcome) {
+    struct error *error = collect_in_child(options, outcome);
+    if (error)
+        result_directory_discard(options->directory);
+    else if (outcome->was_interrupted)
+        notice("interrupted, so there is no second run. The survey is kept in %s",
+               options->directory);
     return error;
 }

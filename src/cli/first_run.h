@@ -10,6 +10,7 @@ struct first_run {
     bool took_input;      /* that cannot be given again */
 };
 
-/* An error means that nothing was started, as for collect_run. */
+/* An error means that nothing was started, and the directory is removed. The user is told of an
+ * interruption, after which no second run may follow. */
 MUST_USE struct error *first_run_collect(const struct collect_options *options,
                                          struct first_run *outcome);

@@ -2,7 +2,6 @@
 
 #include "base/spelling.h"
 #include "cli/actions.h"
-#include "cli/grammar.h"
 #include "cli/output.h"
 #include "collect/event_plan.h"
 
@@ -72,21 +71,30 @@ static void print_entry(const struct page *page, int column, const char *label, 
     print_wrapped(page, column, text);
 }
 
+char *help_option_label(const struct parameter *option) {
+    char letter[] = {'-', option->letter, ',', ' ', '\0'};
+    return memory_format("%s--%s%s%s", option->letter ? letter : "", option->name,
+                         option->value_name ? " " : "",
+                         option->value_name ? option->value_name : "");
+}
+
+char *help_knob_summary(const struct parameter *knob) {
+    if (knob->maximum > 0)
+        return memory_format("%s (from %.10g to %.10g)", knob->summary, knob->minimum,
+                             knob->maximum);
+    return memory_copy_string(knob->summary);
+}
+
 static void print_knob(const struct page *page, const char *prefix, const struct parameter *knob) {
     AUTO_FREE char *label = memory_format("%s%s=%s", prefix, knob->name, knob->value_name);
-    AUTO_FREE char *text =
-        knob->maximum > 0
-            ? memory_format("%s (from %.10g to %.10g)", knob->summary, knob->minimum, knob->maximum)
-            : memory_copy_string(knob->summary);
+    AUTO_FREE char *text = help_knob_summary(knob);
     print_entry(page, OPTION_COLUMN_WIDTH, label, text);
 }
 
 static void print_option(const struct page *page, const struct parameter *option) {
-    char letter[] = {'-', option->letter, ',', '\0'};
-    AUTO_FREE char *label =
-        memory_format("%3s --%s%s%s", option->letter ? letter : "", option->name,
-                      option->value_name ? " " : "", option->value_name ? option->value_name : "");
-    print_entry(page, OPTION_COLUMN_WIDTH, label, option->summary);
+    AUTO_FREE char *label = help_option_label(option);
+    AUTO_FREE char *aligned = memory_format("%s%s", option->letter ? "" : "    ", label);
+    print_entry(page, OPTION_COLUMN_WIDTH, aligned, option->summary);
     for (size_t i = 0; option->choices && option->choices->at(i).name; i++) {
         struct choice choice = option->choices->at(i);
         AUTO_FREE char *indented = memory_format("      %s", choice.name);

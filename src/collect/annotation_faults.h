@@ -1,7 +1,7 @@
 /* The ways in which a program misuses its annotations. They are counted, and never fatal. */
 #pragma once
 
-#include "collect/recorder.h"
+#include "track/recorder.h"
 
 enum annotation_fault {
     FAULT_END_WITHOUT_BEGIN,

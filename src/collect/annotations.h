@@ -9,7 +9,7 @@
 #include "collect/observer.h"
 #include "collect/stack_table.h"
 #include "collect/task_table.h"
-#include "collect/tracker.h"
+#include "track/tracker.h"
 #include "wire/stream.h"
 
 /* Past this depth, the outermost task counts as never ended. */

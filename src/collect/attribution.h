@@ -29,10 +29,6 @@ void attribution_deinit(struct attribution *attribution);
 uint64_t attribution_mature_ns(const struct attribution *attribution, uint64_t perf_period_ns);
 void attribution_set_ticking(struct attribution *attribution, struct thread *thread, bool ticking);
 
-/* Appends a sample's user frames, leaf first, and [incomplete] unless they reach the root. */
-enum unwind_end attribution_append_frames(struct rule_cache *rules, struct process *process,
-                                          struct snapshot *snapshot, u64_vector *frames);
-
 /* For other stacks than samples'. Leaves the frames, leaf first, in `attribution->frames`. */
 enum unwind_end attribution_unwind(struct attribution *attribution, const struct thread *thread,
                                    struct snapshot *snapshot);

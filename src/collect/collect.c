@@ -2,7 +2,7 @@
  * drains the samplers, and writes a chunk a few times a second. */
 #include "collect/collect.h"
 #include "collect/cpu_quota.h"
-#include "collect/proc_files.h"
+#include "track/proc_files.h"
 
 #include "base/clock.h"
 #include "base/file.h"

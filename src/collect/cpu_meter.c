@@ -4,7 +4,7 @@
 #include "collect/cpu_meter.h"
 
 #include "base/clock.h"
-#include "collect/proc_files.h"
+#include "track/proc_files.h"
 
 #include <sys/resource.h>
 

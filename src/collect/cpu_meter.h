@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/target.h"
-#include "collect/tracker.h"
+#include "track/tracker.h"
 
 struct cpu_time {
     uint64_t total_ns, system_ns;

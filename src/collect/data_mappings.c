@@ -1,7 +1,7 @@
 #include "collect/data_mappings.h"
 
 #include "base/clock.h"
-#include "collect/proc_files.h"
+#include "track/proc_files.h"
 
 /* How long what was read is trusted, where it has the address and where it has not. */
 #define HIT_LIFE_NS (250 * NS_PER_MS)

@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "binary/address_range.h"
-#include "collect/tracker.h"
+#include "track/tracker.h"
 
 struct data_mapping {
     struct address_range range;

@@ -3,7 +3,7 @@
 
 #include "collect/event_plan.h"
 #include "collect/perf_events.h"
-#include "collect/recorder.h"
+#include "track/recorder.h"
 
 /* The first words that a descriptor gives, with EVENT_READ_FORMAT. */
 struct event_reading {

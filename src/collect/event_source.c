@@ -3,7 +3,8 @@
 #include "collect/event_source.h"
 
 #include "base/clock.h"
-#include "collect/perf_records.h"
+#include "track/perf_records.h"
+#include "track/user_frames.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -125,7 +126,7 @@ static void write_sample(struct event_source *source, struct event_sample *sampl
     /* Of an event that happens nowhere but in the kernel, the caller is the news. */
     if (sample->perf.in_kernel && !sample->stream->event->needs_kernel)
         vector_push(frames, frame_make(0, MARKER_KERNEL));
-    attribution_append_frames(&attribution->rules, thread->process, &sample->perf.snapshot, frames);
+    user_frames_append(&attribution->rules, thread->process, &sample->perf.snapshot, frames);
     OBSERVERS_CALL(&attribution->annotations->observers, edit_stack, thread->id, frames);
     tracker_store_thread(attribution->tracker, thread);
     row.time_ns = recorder_elapsed_ns(recorder, row.time_ns);

@@ -1,7 +1,7 @@
 #include "collect/footprint.h"
 
 #include "base/clock.h"
-#include "collect/proc_files.h"
+#include "track/proc_files.h"
 
 #include <string.h>
 #include <sys/resource.h>

@@ -1,7 +1,7 @@
 #include "collect/launched_ranks.h"
 
 #include "collect/launcher.h"
-#include "collect/proc_files.h"
+#include "track/proc_files.h"
 
 #include <inttypes.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* Under `sonde collect -- mpirun ...`, finds the ranks among the program's processes. */
 #pragma once
 
-#include "collect/tracker.h"
+#include "track/tracker.h"
 
 /* A zeroed one has seen nothing. */
 struct launched_ranks {

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "collect/proc_files.h"
+#include "track/proc_files.h"
 
 #include <inttypes.h>
 #include <string.h>

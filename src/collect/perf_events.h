@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/vector.h"
 #include "collect/cycle_clock.h"
-#include "collect/perf_ring.h"
+#include "track/perf_ring.h"
 
 #include <sched.h>
 

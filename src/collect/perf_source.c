@@ -3,7 +3,7 @@
 #include "collect/perf_source.h"
 
 #include "base/clock.h"
-#include "collect/perf_records.h"
+#include "track/perf_records.h"
 
 enum {
     WORD = 8,

@@ -1,8 +1,8 @@
 #include "collect/polls.h"
 
 #include "base/clock.h"
-#include "collect/proc_files.h"
 #include "collect/sighting.h"
+#include "track/proc_files.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/stack_table.h"
-#include "collect/tracker.h"
+#include "track/tracker.h"
 
 /* Stacks are ids in the stack table, and a module is 0 if it is not known. */
 struct joint {

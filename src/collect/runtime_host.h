@@ -1,7 +1,7 @@
 /* The collector's end of the channel to the runtime, and the environment that leads there. */
 #pragma once
 
-#include "collect/tracker.h"
+#include "track/tracker.h"
 #include "wire/channel.h"
 
 struct runtime_request {

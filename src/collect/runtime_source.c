@@ -3,7 +3,7 @@
 #include "collect/runtime_source.h"
 
 #include "base/clock.h"
-#include "collect/proc_files.h"
+#include "track/proc_files.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "collect/sighting.h"
 
-#include "collect/proc_files.h"
+#include "track/proc_files.h"
 
 #include <errno.h>
 #include <sys/syscall.h>

@@ -5,7 +5,7 @@
  * it gets a CPU. What they show too early or too late is carried over, so errors do not add up. */
 #pragma once
 
-#include "collect/proc_files.h"
+#include "track/proc_files.h"
 
 /* Within wrapped waits, or outside them. */
 struct state_split {

@@ -3,8 +3,8 @@
 
 #include "arch/cycle_counter.h"
 #include "base/text.h"
-#include "collect/proc_files.h"
 #include "collect/site_reader.h"
+#include "track/proc_files.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/notice.h"
-#include "collect/proc_files.h"
+#include "track/proc_files.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collect/collect.h"
-#include "collect/recorder.h"
+#include "track/recorder.h"
 
 /* Past these, a name becomes "[other]" and a task its parent's "[other]". */
 #define TASK_NAME_LIMIT 262144

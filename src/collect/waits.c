@@ -6,9 +6,9 @@
 #include "collect/waits.h"
 
 #include "base/clock.h"
-#include "collect/proc_files.h"
 #include "collect/wait_objects.h"
 #include "collect/wait_rows.h"
+#include "track/proc_files.h"
 
 #define WORTH_EXPLAINING_NS (20 * NS_PER_US)
 #define LATEST_RELEASE_NS (100 * NS_PER_MS)

@@ -1,7 +1,6 @@
 /* advisor --collect: each analysis adds a result to the project. */
 #include "analysis/loop_choice.h"
 #include "base/file.h"
-#include "base/notice.h"
 #include "base/spelling.h"
 #include "cli/collection.h"
 #include "cli/first_run.h"
@@ -60,13 +59,8 @@ static struct error *collect_first_run(const struct invocation *invocation, int 
     TRY(result_directory_create(invocation->result_directory, "", &directory));
     options.directory = directory;
     struct first_run first;
-    struct error *error = first_run_collect(&options, &first);
-    if (error) {
-        result_directory_discard(directory);
-        return error;
-    }
+    TRY(first_run_collect(&options, &first));
     if (first.was_interrupted) {
-        notice("interrupted, so there is no second run. The survey is kept in %s", directory);
         *exit_status = first.exit_status ? first.exit_status : 128 + SIGINT;
     } else if (first.took_input) {
         return error_failure("the program read its standard input, which cannot be given to it "

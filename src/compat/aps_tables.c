@@ -1,7 +1,9 @@
 /* APS's tables of MPI. Each sums calls or messages under a few keys. */
 #include "compat/aps_tables.h"
 
-#include "analysis/mpi_totals.h"
+#include "analysis/mpi_functions.h"
+#include "analysis/mpi_pairs.h"
+#include "analysis/mpi_ranks.h"
 #include "analysis/mpi_waits.h"
 #include "base/clock.h"
 #include "base/interner.h"

@@ -1,6 +1,6 @@
 #include "compat/trace_profiles.h"
 
-#include "analysis/mpi_totals.h"
+#include "analysis/mpi_ranks.h"
 #include "base/interner.h"
 #include "base/notice.h"
 #include "trace/match.h"

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/clock.h"
-#include "collect/recorder.h"
 #include "finalize/finalize.h"
+#include "track/recorder.h"
 
 struct import_options {
     string_vector paths; /* at least one; "-" is standard input */

@@ -2,11 +2,11 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "collect/perf_records.h"
 #include "import/perf_choice.h"
 #include "import/perf_modules.h"
 #include "import/perf_stacks.h"
 #include "import/perf_stream.h"
+#include "track/perf_records.h"
 
 #include <inttypes.h>
 #include <sys/utsname.h>

@@ -1,8 +1,8 @@
 /* The fields of the kernel's records in a perf.data, which its events' attributes lay out. */
 #pragma once
 
-#include "collect/tracker.h"
 #include "import/perf_header.h"
+#include "track/tracker.h"
 #include "unwind/snapshot.h"
 
 struct perf_record {

@@ -2,8 +2,8 @@
  * must have the recorded inode, and be no newer than the perf.data. */
 #pragma once
 
-#include "collect/module_table.h"
 #include "import/perf_header.h"
+#include "track/module_table.h"
 
 struct perf_modules {
     const struct import *import;

@@ -1,6 +1,6 @@
 #include "import/perf_stacks.h"
 
-#include "collect/attribution.h"
+#include "track/user_frames.h"
 
 void perf_stacks_deinit(struct perf_stacks *stacks) {
     rule_cache_deinit(&stacks->rules);
@@ -64,7 +64,7 @@ void perf_stacks_build(struct perf_stacks *stacks, struct process *process,
         return;
     }
     if (sample->snapshot.abi)
-        attribution_append_frames(&stacks->rules, process, &sample->snapshot, frames);
+        user_frames_append(&stacks->rules, process, &sample->snapshot, frames);
     else
         add_chain(stacks, process, sample->chain, (uint64_t)PERF_CONTEXT_USER);
     if (mode == PERF_RECORD_MISC_USER && (sample->address || !frames->count))

@@ -2,6 +2,7 @@
 #include "manual/manual.h"
 
 #include "base/memory.h"
+#include "cli/help.h"
 
 #include <ctype.h>
 
@@ -36,9 +37,8 @@ static void write_entry(FILE *out, const char *label, const char *text) {
 
 static void write_knob(FILE *out, const struct parameter *knob) {
     AUTO_FREE char *label = memory_format("%s=%s", knob->name, knob->value_name);
-    write_entry(out, label, knob->summary);
-    if (knob->maximum > 0)
-        fprintf(out, "(from %.10g to %.10g)\n", knob->minimum, knob->maximum);
+    AUTO_FREE char *text = help_knob_summary(knob);
+    write_entry(out, label, text);
 }
 
 static void write_choices(FILE *out, const struct choices *choices) {
@@ -58,10 +58,7 @@ static void write_choices_section(FILE *out, const struct choices *choices) {
 }
 
 static void write_option(FILE *out, const struct parameter *option) {
-    char letter[] = {'-', option->letter, ',', ' ', '\0'};
-    AUTO_FREE char *label =
-        memory_format("%s--%s%s%s", option->letter ? letter : "", option->name,
-                      option->value_name ? " " : "", option->value_name ? option->value_name : "");
+    AUTO_FREE char *label = help_option_label(option);
     write_entry(out, label, option->summary);
     if (option->choices) {
         fputs(".RS\n", out);

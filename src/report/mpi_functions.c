@@ -1,4 +1,5 @@
 /* The reports `mpi-functions`, `mpi-collectives` and `mpi-sizes`. */
+#include "analysis/mpi_functions.h"
 #include "analysis/waits.h"
 #include "base/clock.h"
 #include "base/text.h"

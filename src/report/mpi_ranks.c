@@ -1,4 +1,6 @@
 /* The reports `mpi-ranks` and `messages`. */
+#include "analysis/mpi_ranks.h"
+#include "analysis/mpi_pairs.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "report/mpi_table.h"

@@ -1,4 +1,6 @@
 /* What the summary for people says of MPI. */
+#include "analysis/mpi_functions.h"
+#include "analysis/mpi_ranks.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "report/definitions.h"

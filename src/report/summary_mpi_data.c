@@ -1,4 +1,6 @@
 /* What the summary for programs says of MPI. */
+#include "analysis/mpi_functions.h"
+#include "analysis/mpi_ranks.h"
 #include "report/summary_values.h"
 
 static json_t *describe_spread(const struct mpi_spread *spread) {

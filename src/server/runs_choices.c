@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "collect/analysis.h"
 #include "collect/attach.h"
-#include "collect/proc_files.h"
 #include "server/runs_output.h"
+#include "track/proc_files.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

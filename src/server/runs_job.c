@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "collect/proc_files.h"
 #include "server/runs_spawn.h"
+#include "track/proc_files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 #include "server/runs_place.h"
 
 #include "base/order.h"
-#include "collect/proc_files.h"
 #include "store/journal_parts.h"
+#include "track/proc_files.h"
 
 char *run_place_template(const struct run_place *place) {
     return memory_format("%s%s", place->directory, place->is_wrapped ? "/@" : "");

@@ -1,4 +1,5 @@
 /* Each rank's time outside MPI and in each kind of call, in any order. */
+#include "analysis/mpi_ranks.h"
 #include "view/rank_page.h"
 
 #define USUAL_ROWS 4096

@@ -1,43 +1,13 @@
 /* The memory of the selected processes in time: each bin has the most that they held together. */
-#include "profile/scan.h"
+#include "analysis/footprint.h"
 #include "view/query.h"
 
 #define USUAL_BINS 400
 #define BIN_LIMIT 2000
 
-struct reading {
-    uint64_t time_ns, bytes;
-    uint32_t process, kind;
-    size_t order;
-};
-typedef VECTOR(struct reading) reading_vector;
-
-static int compare_readings(const void *left, const void *right) {
-    const struct reading *first = left, *second = right;
-    int order = COMPARE(first->time_ns, second->time_ns);
-    return order ? order : COMPARE(first->order, second->order);
-}
-
-static struct error *gather(const struct profile *profile, reading_vector *readings) {
-    CLEANUP(scan_end)
-    struct scan scan = scan_begin_series(profile, SERIES_FOOTPRINT, SCAN_ALL_COLUMNS);
-    while (!scan_is_done(&scan)) {
-        TRY(scan_next(&scan));
-        for (size_t i = 0; i < scan.count; i++) {
-            struct sample row = scan_row(&scan, i);
-            struct reading reading = {row.time_ns, (uint64_t)row.value_high << 32 | row.value,
-                                      profile->result->threads.items[row.thread].process, row.count,
-                                      readings->count};
-            vector_push(readings, reading);
-        }
-    }
-    vector_sort(readings, compare_readings);
-    return NULL;
-}
-
 /* A process holds what it last read until its next reading, and nothing after its last of any kind.
  * Returns false if there is no reading of this kind. */
-static bool fill_bins(const reading_vector *readings, size_t process_count,
+static bool fill_bins(const footprint_vector *readings, size_t process_count,
                       enum footprint_kind kind, double bin_ns, u64_vector *bins) {
     AUTO_FREE uint64_t *held = memory_allocate(process_count, sizeof *held);
     AUTO_FREE size_t *lasts = memory_allocate(process_count, sizeof *lasts);
@@ -48,7 +18,7 @@ static bool fill_bins(const reading_vector *readings, size_t process_count,
     for (size_t bin = 0, next = 0; bin < bins->count; bin++) {
         bins->items[bin] = sum;
         for (; next < readings->count; next++) {
-            const struct reading *reading = &readings->items[next];
+            const struct footprint_reading *reading = &readings->items[next];
             if (bin + 1 < bins->count && (double)reading->time_ns >= (double)(bin + 1) * bin_ns)
                 break;
             if (reading->kind == kind) {
@@ -73,8 +43,8 @@ struct error *footprint_view(struct query *query, struct buffer *json) {
     query->selection.from_ns = query->selection.to_ns = 0;
     CLEANUP(profile_deinit) struct profile profile = {0};
     TRY(profile_init(&profile, query->result, &query->selection));
-    CLEANUP(vector_deinit) reading_vector readings = {0};
-    TRY(gather(&profile, &readings));
+    CLEANUP(vector_deinit) footprint_vector readings = {0};
+    TRY(footprint_read(&profile, &readings));
     uint64_t elapsed_ns = result_number(query->result, FACT_ELAPSED_NS);
     CLEANUP(vector_deinit) u64_vector bins = {0};
     vector_resize(&bins, count);

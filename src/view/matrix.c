@@ -1,5 +1,5 @@
 /* A square part of the message matrix. Where it is large, cells sum blocks of ranks. */
-#include "analysis/mpi_totals.h"
+#include "analysis/mpi_pairs.h"
 #include "view/query.h"
 
 #define SIDE_LIMIT 128

@@ -78,6 +78,12 @@ def test_the_knob_makes_all_blocks_exact(sonde, build):
         assert (found["step"][0], found["step"][2]) == (steps, 0)
 
 
+@pytest.mark.parametrize("analysis", [ANALYSIS, "io", "hotspots"])
+def test_the_knob_says_where_it_has_no_effect(sonde, analysis):
+    run = sonde.collect("true", analysis=analysis, options=("-k", "mem-object-size-min-thres=256"))
+    assert (f"has no effect on {analysis}" in run.stderr) == (analysis != ANALYSIS)
+
+
 @pytest.mark.parametrize("flags", [(), ("-static-libstdc++",),
                                    ("-Wl,--no-as-needed", "-ltbbmalloc_proxy"),
                                    ("-fsanitize=address",)], ids=str)

@@ -1,4 +1,4 @@
-#include "collect/generated_code.h"
+#include "track/generated_code.h"
 
 #include "base/clock.h"
 #include "base/file.h"

@@ -1,7 +1,7 @@
-#include "collect/tracker.h"
+#include "track/tracker.h"
 
 #include "base/clock.h"
-#include "collect/proc_files.h"
+#include "track/proc_files.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,4 +1,4 @@
-#include "collect/module_table.h"
+#include "track/module_table.h"
 
 #include "arch/system.h"
 #include "base/file.h"

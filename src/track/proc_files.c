@@ -1,4 +1,4 @@
-#include "collect/proc_files.h"
+#include "track/proc_files.h"
 
 #include "base/clock.h"
 #include "base/file.h"

@@ -1,4 +1,4 @@
-#include "collect/recorder.h"
+#include "track/recorder.h"
 
 #include "base/clock.h"
 #include "base/notice.h"

@@ -1,4 +1,4 @@
-#include "collect/perf_ring.h"
+#include "track/perf_ring.h"
 
 #include "base/file.h"
 

@@ -1,4 +1,4 @@
-#include "collect/perf_records.h"
+#include "track/perf_records.h"
 
 enum {
     WORD = 8,

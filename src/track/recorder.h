@@ -1,4 +1,4 @@
-/* The journal of a run, and the run's clock. Times here and in all of collect/ are those of
+/* The journal of a run, and the run's clock. Times in track/ and collect/ are those of
  * CLOCK_MONOTONIC outside any time namespace, as perf stamps them. */
 #pragma once
 

@@ -2,7 +2,7 @@
  * zeroed one has none. */
 #pragma once
 
-#include "collect/module_table.h"
+#include "track/module_table.h"
 
 struct generated_code {
     /* Each announced function has a range of its own in one module, so that an address that is used

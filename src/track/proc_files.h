@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "collect/module_table.h"
+#include "track/module_table.h"
 
 /* Replaces `text` by the content of /proc/PID/NAME. */
 bool proc_read(uint32_t pid, const char *name, struct buffer *text);

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "collect/perf_ring.h"
-#include "collect/tracker.h"
+#include "track/perf_ring.h"
+#include "track/tracker.h"
 #include "unwind/unwinder.h"
 
 #include <linux/perf_event.h>

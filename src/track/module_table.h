@@ -2,7 +2,7 @@
  * it can still be read after it is deleted or its mount namespace ends. */
 #pragma once
 
-#include "collect/recorder.h"
+#include "track/recorder.h"
 #include "unwind/address_space.h"
 
 /* An executable mapping, as the kernel reports it. */

@@ -2,7 +2,7 @@
  * about an unknown thread makes it known, so lost or missing events do no lasting harm. */
 #pragma once
 
-#include "collect/generated_code.h"
+#include "track/generated_code.h"
 
 #include <sys/queue.h>
 
