@@ -1,5 +1,6 @@
 #include "analysis/footprint.h"
 
+#include "base/map.h"
 #include "profile/scan.h"
 
 #define ADDRESS_BITS 48

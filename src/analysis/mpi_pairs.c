@@ -1,5 +1,7 @@
 #include "analysis/mpi_pairs.h"
 
+#include "base/map.h"
+
 static int compare_pairs(const void *left, const void *right) {
     const struct mpi_pair *first = left, *second = right;
     return COMPARE(map_pair(first->sender, first->receiver),

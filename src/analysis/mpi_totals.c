@@ -1,5 +1,6 @@
 #include "analysis/mpi_totals.h"
 
+#include "base/map.h"
 #include "base/order.h"
 
 #include <string.h>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/mpi_totals.h"
+#include "profile/key.h"
 #include "report/definitions.h"
 #include "report/row_source.h"
 
