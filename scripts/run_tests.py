@@ -11,8 +11,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 UNIT_TIMEOUT_S = 300
-# The tests that need the machine to themselves are among those left out, so two files run at once.
-SANITIZED_OPTIONS = ("-m", "not real_program and not plain_only", "-n", "2", "--dist", "loadfile")
+TWO_FILES_AT_ONCE = ("-n", "2", "--dist", "loadfile")
 
 
 def count_outcomes(reports: Path, returncode: int) -> Counter[str]:
@@ -57,6 +56,11 @@ def run_pytest(build: str, *arguments: str) -> Counter[str]:
         return count_outcomes(Path(reports), done.returncode)
 
 
+def run_end_to_end(build: str, markers: str = "") -> Counter[str]:
+    together = run_pytest(build, "tests/e2e", "-m", f"not alone {markers}", *TWO_FILES_AT_ONCE)
+    return together + run_pytest(build, "tests/e2e", "-m", f"alone {markers}")
+
+
 def run_browser(build: str) -> Counter[str]:
     with tempfile.TemporaryDirectory() as reports:
         done = subprocess.run(
@@ -68,12 +72,13 @@ def run_browser(build: str) -> Counter[str]:
 
 SUITES: dict[str, Callable[[], Counter[str]]] = {
     "unit": partial(run_units, "build"),
-    "e2e": partial(run_pytest, "build", "tests/e2e"),
+    "e2e": partial(run_end_to_end, "build"),
     "browser": partial(run_browser, "build"),
     "unit-sanitized": partial(run_units, "build/sanitize"),
-    "e2e-sanitized": partial(run_pytest, "build/sanitize", "tests/e2e", *SANITIZED_OPTIONS),
-    "clients": partial(run_pytest, "build", "tests/clients"),
-    "aarch64": partial(run_pytest, "build", "tests/aarch64"),
+    "e2e-sanitized": partial(run_end_to_end, "build/sanitize",
+                             "and not real_program and not plain_only"),
+    "clients": partial(run_pytest, "build", "tests/clients", *TWO_FILES_AT_ONCE),
+    "aarch64": partial(run_pytest, "build", "tests/aarch64", *TWO_FILES_AT_ONCE),
 }
 
 

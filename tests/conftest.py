@@ -23,8 +23,8 @@ def pytest_collection_modifyitems(items):
     lines = (harness.REPOSITORY / "tests/e2e/plain_only.txt").read_text().splitlines()
     patterns = [line for line in lines if line and not line.startswith("#")]
     for item in items:
-        name = f"{item.path.name}::{item.name}"
-        if any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns):
+        names = [f"{item.path.name}::{name}" for name in (item.name, item.originalname)]
+        if any(fnmatch.filter(names, pattern) for pattern in patterns):
             item.add_marker(pytest.mark.plain_only)
 
 

@@ -11,7 +11,7 @@ function findChromium(): string {
 
 export default defineConfig({
   testDir: "tests",
-  workers: 1,
+  workers: 2,
   retries: 0,
   forbidOnly: true,
   timeout: 180_000,

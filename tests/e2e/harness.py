@@ -12,6 +12,7 @@ import math
 import os
 import re
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -23,6 +24,7 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 BUILD_DIRECTORY = REPOSITORY / os.environ.get("SONDE_BUILD", "build")
 NOBODY = 65534
 TIMEOUT_S = 120
+COLLECTION_ATTEMPTS = 3
 CLOCK_MONOTONIC_COARSE = 6
 TICK_S = time.clock_getres(CLOCK_MONOTONIC_COARSE)
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
@@ -69,6 +71,23 @@ def time_tolerance(run, seconds, stretches=1):
 
 def preemptions_so_far():
     return resource.getrusage(resource.RUSAGE_CHILDREN).ru_nivcsw
+
+
+def stolen_so_far_s():
+    """The time for which a hypervisor has kept this machine's CPUs from running."""
+    with open("/proc/stat") as stat:
+        return int(stat.readline().split()[8]) / os.sysconf("SC_CLK_TCK")
+
+
+def is_spoiled(run, stolen_s):
+    """Whether the run lost a measurable part of its samples, and the hypervisor accounts for it.
+
+    The program runs on while the collector's CPU is taken away, and no ring outlasts that.
+    """
+    lost = re.search(r"(\d+) samples were lost", run.stderr or "")
+    if not lost or not stolen_s:
+        return False
+    return 0.005 < int(lost[1]) * run.summary()["interval_s"] <= stolen_s
 
 
 def give_to_user(path):
@@ -225,7 +244,11 @@ class Sonde:
             self.require_perf()
         self._collections += 1
         directory = self.cwd / f"result{self._collections}"
-        before = preemptions_so_far()
-        process = self.run("collect", analysis, "-r", directory, *options, "--", program, *args,
-                           deny_perf=deny_perf, **run_options)
-        return Run(self, directory, process, deny_perf, preemptions_so_far() - before)
+        for attempts_left in reversed(range(COLLECTION_ATTEMPTS)):
+            preempted, stolen_s = preemptions_so_far(), stolen_so_far_s()
+            process = self.run("collect", analysis, "-r", directory, *options, "--", program, *args,
+                               deny_perf=deny_perf, **run_options)
+            run = Run(self, directory, process, deny_perf, preemptions_so_far() - preempted)
+            if not attempts_left or not is_spoiled(run, stolen_so_far_s() - stolen_s):
+                return run
+            shutil.rmtree(directory)

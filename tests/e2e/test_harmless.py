@@ -94,6 +94,7 @@ def test_the_timer_takes_over_with_one_line(sonde, habits):
     assert f"every {TICK_S * 1000:.3g} ms" in line and "perf is denied" in line
 
 
+@pytest.mark.alone
 def test_locked_memory_that_others_have_used_up(sonde, build, habits):
     sonde.require_perf()
     holder = sonde.start(build("hold_perf_memory.c"), stdin=subprocess.PIPE,

@@ -280,7 +280,7 @@ def test_concurrency_is_that_of_the_whole_job(sonde, uneven):
     assert worked >= 0.8 * sum(job.truth.values())
 
 
-@pytest.mark.real_program
+@pytest.mark.alone
 def test_pinned_ranks_share_little_locked_memory(sonde, uneven):
     sonde.require_perf()
     cpu = min(os.sched_getaffinity(0))

@@ -34,6 +34,7 @@ def test_doctor_in_a_container(sonde):
     assert "perf is denied" in found["Perf"][1]
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("limit, remedy", [("--memlock=65536", "ulimit -l"),
                                            ("--nofile=256", "ulimit -Hn")])
 def test_doctor_under_a_tight_limit(sonde, limit, remedy):
