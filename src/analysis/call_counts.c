@@ -4,6 +4,8 @@
 #include "profile/call_graph.h"
 #include "profile/filter.h"
 
+#define BATCH_ROWS 128
+
 bool call_counts_exist(const struct result *result) {
     return sample_block_has_series(result, SERIES_CALLS);
 }
@@ -75,22 +77,37 @@ static struct error *mark_counted(struct call_counts *counts, const struct profi
     return NULL;
 }
 
+/* Each step is a loop of its own, so that its cache misses overlap. */
+static void add_batch(struct call_counts *counts, const struct profile *profile, struct map *places,
+                      const struct scan *scan, size_t first) {
+    const uint32_t *stacks = &scan->columns[SAMPLE_STACK][first];
+    size_t count = MIN(scan->count - first, BATCH_ROWS);
+    uint32_t callees[BATCH_ROWS], callers[BATCH_ROWS];
+    for (size_t i = 0; i < count; i++)
+        callees[i] = callee_of(profile->result, stacks[i]);
+    for (size_t i = 0; i < count; i++) {
+        callers[i] = caller_of(profile, stacks[i], callees[i]);
+        map_prefetch(places, map_pair(callers[i], callees[i]));
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint64_t calls = map_pair(scan->columns[SAMPLE_VALUE_HIGH][first + i],
+                                  scan->columns[SAMPLE_VALUE][first + i]);
+        if (!calls || !callees[i])
+            continue;
+        find_arc(counts, places, callers[i], callees[i])->calls += calls;
+        counts->functions[callees[i]].calls += calls;
+        counts->calls += calls;
+    }
+}
+
 static struct error *add_calls(struct call_counts *counts, const struct profile *profile,
                                struct map *places) {
     CLEANUP(scan_end)
     struct scan scan = scan_begin_series(profile, SERIES_CALLS, CALL_COUNTS_COLUMNS);
     while (!scan_is_done(&scan)) {
         TRY(scan_next(&scan));
-        for (size_t i = 0; i < scan.count; i++) {
-            struct sample row = scan_row(&scan, i);
-            uint64_t calls = map_pair(row.value_high, row.value);
-            uint32_t callee = callee_of(profile->result, row.stack);
-            if (!calls || !callee)
-                continue;
-            find_arc(counts, places, caller_of(profile, row.stack, callee), callee)->calls += calls;
-            counts->functions[callee].calls += calls;
-            counts->calls += calls;
-        }
+        for (size_t first = 0; first < scan.count; first += BATCH_ROWS)
+            add_batch(counts, profile, places, &scan, first);
     }
     return NULL;
 }

@@ -80,14 +80,17 @@ def stolen_so_far_s():
 
 
 def is_spoiled(run, stolen_s):
-    """Whether the run lost a measurable part of its samples, and the hypervisor accounts for it.
+    """Whether the run missed a measurable part of its samples, and the hypervisor accounts for it.
 
     The program runs on while the collector's CPU is taken away, and no ring outlasts that.
     """
-    lost = re.search(r"(\d+) samples were lost", run.stderr or "")
-    if not lost or not stolen_s:
+    if not stolen_s or not re.search("samples were lost|CPU time; the rest", run.stderr or ""):
         return False
-    return 0.005 < int(lost[1]) * run.summary()["interval_s"] <= stolen_s
+    summary = run.summary()
+    quality = summary["quality"]
+    lost_s = quality["lost_samples"] * summary["interval_s"]
+    unattributed_s = (1 - quality["attributed_cpu_fraction"]) * summary["cpu_s"]
+    return 0.005 < lost_s <= stolen_s or 0.02 < unattributed_s <= stolen_s
 
 
 def give_to_user(path):
