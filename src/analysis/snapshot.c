@@ -34,12 +34,11 @@ const struct snapshot_metric_kind snapshot_metric_kinds[SNAPSHOT_METRIC_COUNT] =
 };
 
 bool snapshot_is_detailed(const struct result *result) {
-    return strcmp(result_fact(result, FACT_ANALYSIS), "hpc-performance") == 0;
+    return result_is_of(result, "hpc-performance");
 }
 
 bool snapshot_applies(const struct result *result) {
-    return snapshot_is_detailed(result) ||
-           strcmp(result_fact(result, FACT_ANALYSIS), "performance-snapshot") == 0;
+    return snapshot_is_detailed(result) || result_is_of(result, "performance-snapshot");
 }
 
 struct snapshot_metric *snapshot_set(struct snapshot_page *page, enum snapshot_metric_id id,

@@ -2,8 +2,6 @@
 
 #include "store/sample_block.h"
 
-#include <string.h>
-
 struct error *threading_init(struct threading *threading, const struct profile *profile) {
     *threading = (struct threading){threading_has_waits(profile->result)};
     struct key_list keys = waits_usual_keys();
@@ -22,6 +20,5 @@ void threading_deinit(struct threading *threading) {
 }
 
 bool threading_has_waits(const struct result *result) {
-    return strcmp(result_fact(result, FACT_ANALYSIS), "threading") == 0 ||
-           sample_block_has_series(result, SERIES_WAITS);
+    return result_is_of(result, "threading") || sample_block_has_series(result, SERIES_WAITS);
 }

@@ -5,8 +5,10 @@
 #include "compat/advisor_table.h"
 #include "compat/reading.h"
 #include "profile/lookup.h"
+#include "store/result_directory.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static const struct {
     const char *name;
@@ -25,15 +27,20 @@ static const struct {
     {"suitability", "suitability"},
 };
 
+static void warn_of_no_counts(const struct reading *reading) {
+    if (reading->result->stretches.count <= 1)
+        compat_note("warning: %s has no counts of loops; run --collect=tripcounts --flop",
+                    reading->directory);
+}
+
 static struct error *write_loop_table(const struct invocation *invocation, bool has_all_columns) {
     struct report_request request = invocation->report;
     request.report = "survey";
     TRY(report_check(&request));
     CLEANUP(reading_deinit) struct reading reading = {.finalize = invocation->finalize};
     TRY(reading_open(&reading, invocation->result_directory, invocation->output_path));
-    if (strcmp(invocation->subject, "survey") != 0 && reading.result->stretches.count <= 1)
-        compat_note("warning: %s has no counts of loops; run --collect=tripcounts --flop",
-                    reading.directory);
+    if (strcmp(invocation->subject, "survey") != 0)
+        warn_of_no_counts(&reading);
     TRY(advisor_table_write(reading.result, &request, has_all_columns, reading.output.stream));
     return reading_commit(&reading);
 }
@@ -48,6 +55,19 @@ static struct error *write_all_columns(const struct invocation *invocation, int 
     return write_loop_table(invocation, true);
 }
 
+static struct error *write_chart(const struct invocation *invocation, int *exit_status) {
+    TRY(action_report(invocation, exit_status));
+    CLEANUP(reading_deinit) struct reading reading = {.finalize = invocation->finalize};
+    TRY(reading_open(&reading, invocation->result_directory, NULL));
+    warn_of_no_counts(&reading);
+    return NULL;
+}
+
+static bool is_result(const char *path) {
+    AUTO_FREE char *manifest = memory_format("%s/" RESULT_MANIFEST_NAME, path);
+    return access(manifest, F_OK) == 0;
+}
+
 /* -r names a result, or else a project. */
 static struct error *add_result(struct translation *translation, const char *project,
                                 const char **result) {
@@ -55,6 +75,9 @@ static struct error *add_result(struct translation *translation, const char *pro
     const char *place = typed ? spelling_path(&translation->arena, typed) : project;
     TRY(advisor_project_check(place));
     *result = advisor_project_newest(&translation->arena, place, "");
+    if (!*result && !typed && is_result(project))
+        return error_failure("%s is a result, and not a project; name it with --result-dir",
+                             project);
     if (!*result && !typed)
         return error_failure("the project %s has no result; name another with --project-dir DIR, "
                              "or run --collect=survey first",
@@ -99,6 +122,8 @@ struct error *advisor_report(struct translation *translation, const char *projec
         translation->action = translation_value(translation, "show-all-columns")
                                   ? write_all_columns
                                   : write_usual_columns;
+    if (is_chart)
+        translation->action = write_chart;
     *exit_status = translation_run(translation, "report", reports[index].report, NULL);
     if (is_chart && !*exit_status)
         compat_note("the chart is in %s; --format=text or csv gives its figures", path);

@@ -6,10 +6,6 @@ void burst_deinit(struct burst *burst) {
     vector_deinit(&burst->words);
 }
 
-void burst_rewind(struct burst *burst) {
-    burst->word = burst->instruction = burst->end = 0;
-}
-
 bool burst_next(const struct instrument_exchange *exchange, uint32_t *position,
                 struct burst *burst) {
     const struct loops_header *layout = &exchange->layout, *live = exchange->segment;

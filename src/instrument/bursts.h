@@ -44,4 +44,3 @@ bool burst_next_within(const struct burst *outer, size_t *position, struct inner
 
 /* False at its end. */
 bool burst_step(struct burst *burst, struct burst_step *step);
-void burst_rewind(struct burst *burst);

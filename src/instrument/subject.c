@@ -18,11 +18,6 @@ bool subject_adjoins(const struct instrument_subject *subject, uint32_t instruct
            code[1].address == code->address + code->decoded.length;
 }
 
-bool subject_goes_on(const struct instrument_subject *subject, uint32_t instruction) {
-    enum instruction_flow flow = subject_code(subject, instruction)->decoded.flow;
-    return flow == FLOW_NEXT || flow == FLOW_BRANCH || flow == FLOW_CALL;
-}
-
 static uint16_t flags_live_at(const struct instrument_subject *subject, uint64_t address) {
     uint32_t found = subject_find(subject, address);
     return found == FLOW_NONE ? MOBILITY_ALL_FLAGS : subject->instructions.items[found].live_flags;

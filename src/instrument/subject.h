@@ -54,8 +54,6 @@ static inline const struct flow_instruction *subject_code(const struct instrumen
 uint32_t subject_find(const struct instrument_subject *subject, uint64_t address);
 /* Whether the next instruction starts where this one ends. */
 bool subject_adjoins(const struct instrument_subject *subject, uint32_t instruction);
-/* Whether the next instruction in memory may run straight after this one, or after its call. */
-bool subject_goes_on(const struct instrument_subject *subject, uint32_t instruction);
 
 static inline uint32_t stretch_last(const struct stretch *stretch) {
     return stretch->first + stretch->count - 1;

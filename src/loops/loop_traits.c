@@ -95,8 +95,3 @@ struct loop_traits loop_traits_of_work(const struct code_map *map, uint32_t loop
     }
     return traits;
 }
-
-struct loop_traits loop_traits_of(const struct code_map *map, uint32_t loop) {
-    struct loop_work work = loop_work_of(map, loop);
-    return loop_traits_of_work(map, loop, &work);
-}

@@ -39,5 +39,3 @@ struct loop_traits {
         is_doubtful; /* irreducible, or with undecodable bytes or unknown jumps: no verdict holds */
     bool sums_in_order; /* it is vectorized, but adds a vector's lanes to a sum one by one */
 };
-
-struct loop_traits loop_traits_of(const struct code_map *map, uint32_t loop);

@@ -7,7 +7,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 #define LEAD_FACTOR 4096
 
@@ -96,7 +95,7 @@ struct measure_list measure_list_of(const struct result *result) {
 
 struct error *measure_find(const struct result *result, const char *name, enum measure_id *id) {
     if (!name) {
-        bool of_memory = strcmp(result_fact(result, FACT_ANALYSIS), "memory-consumption") == 0;
+        bool of_memory = result_is_of(result, "memory-consumption");
         *id =
             of_memory && was_measured(result, MEASURE_ALLOCATED) ? MEASURE_ALLOCATED : MEASURE_CPU;
         return NULL;

@@ -69,8 +69,7 @@ void allocations_describe_sums(const struct allocations *allocations, struct buf
 static void add_notes(const struct allocations *allocations, struct table *table,
                       const struct profile *profile) {
     if (!allocations->recorded) {
-        table_warn(table, "this result has no allocations; 'sonde collect memory-consumption' "
-                          "records them");
+        report_warn_of_none(table, profile->result, "allocations", "memory-consumption");
         return;
     }
     CLEANUP(buffer_deinit) struct buffer sums = {0};

@@ -3,6 +3,8 @@
 #include "analysis/threading.h"
 #include "base/clock.h"
 
+#include <string.h>
+
 void report_begin(struct table *table, const struct profile *profile, uint64_t whole_ns) {
     table_begin(table, whole_ns);
     if (!whole_ns) {
@@ -54,11 +56,21 @@ void report_warn_if_partial(struct table *table, const struct profile *profile) 
                    "Warning: this result covers only part of the run; its summary says why.");
 }
 
+void report_warn_of_none(struct table *table, const struct result *result, const char *things,
+                         const char *analysis) {
+    if (result_is_of(result, analysis))
+        table_warn(table, "this result has no %s: the program made none, or is linked statically",
+                   things);
+    else
+        table_warn(table, "this result has no %s; use '%ssonde collect %s -- PROGRAM'", things,
+                   strcmp(analysis, "trace") == 0 ? "mpirun -np N " : "", analysis);
+}
+
 void report_warn_of_no_waits(struct table *table, const struct result *result, const char *reason) {
     if (threading_has_waits(result))
         table_warn(table, "%s", reason);
     else
-        table_warn(table, "this result has no waits; 'sonde collect threading' records them");
+        report_warn_of_none(table, result, "waits", "threading");
 }
 
 size_t report_limit(const struct report_request *request, size_t usual) {

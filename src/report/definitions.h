@@ -29,6 +29,9 @@ void report_begin_measures(struct table *table, const struct profile *profile,
 
 void report_warn_if_partial(struct table *table, const struct profile *profile);
 
+/* Warns that the result has no such `things`. Unless it is of `analysis`, the advice is that. */
+void report_warn_of_none(struct table *table, const struct result *result, const char *things,
+                         const char *analysis);
 /* Warns with `reason`, or else that the analysis did not look for waits. */
 void report_warn_of_no_waits(struct table *table, const struct result *result, const char *reason);
 

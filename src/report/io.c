@@ -50,8 +50,7 @@ char *io_table_describe_unseen(const struct io_totals *totals) {
 static void add_notes(struct table *table, const struct profile *profile,
                       const struct io_totals *totals, size_t hidden_rows) {
     if (!io_totals_exist(profile->result)) {
-        table_warn(table, "this result has no I/O; record it with `sonde collect io`, on a "
-                          "dynamically linked program");
+        report_warn_of_none(table, profile->result, "I/O calls", "io");
         return;
     }
     bool is_partial = selection_is_partial(profile->selection);

@@ -98,7 +98,7 @@ static struct row_place read_place(const void *rows, size_t row) {
 static void add_notes(struct table *table, const struct profile *profile, size_t count) {
     const struct result *result = profile->result;
     if (!count && !sample_block_has_series(result, SERIES_MPI_CALLS) && !mpi_waits_apply(result))
-        table_warn(table, "this result has no MPI calls; 'sonde collect trace' records them");
+        report_warn_of_none(table, result, "MPI calls", "trace");
     else if (!count && selection_is_partial(profile->selection))
         table_warn(table, "nothing that was pending matches the filters");
     else if (!count)

@@ -38,8 +38,7 @@ void mpi_table_add_warnings(struct table *table, const struct profile *profile, 
                             const char *things) {
     const struct selection *selection = profile->selection;
     if (!mpi_totals_exist(profile->result)) {
-        table_warn(table, "this result has no MPI calls; 'mpirun -np N sonde collect trace -- "
-                          "PROGRAM' records them, and so does the analysis threading");
+        report_warn_of_none(table, profile->result, "MPI calls", "trace");
         return;
     }
     if (!table->row_count && selection_is_partial(selection))

@@ -88,8 +88,7 @@ static void add_notes(struct table *table, const struct profile *profile,
     if (sums.size)
         table_note(table, "In all: %s.", buffer_text(&sums));
     else if (!mpi_waits_apply(profile->result))
-        table_warn(table, "this result has no trace of MPI calls; collect one with "
-                          "'mpirun ... sonde collect trace -- PROGRAM'");
+        report_warn_of_none(table, profile->result, "traced MPI calls", "trace");
     else
         table_warn(table, selection_is_partial(profile->selection) ? "no waits match the filters"
                                                                    : "no rank waited for another");

@@ -60,7 +60,7 @@ static void add_metrics(struct sheet *sheet, const struct result *result) {
 
 void summary_write_events(const struct summary *summary, struct sheet *sheet, FILE *out) {
     const struct result *result = summary->overview.result;
-    if (strcmp(result_fact(result, FACT_ANALYSIS), "uarch-exploration") == 0) {
+    if (result_is_of(result, "uarch-exploration")) {
         sheet_add_heading(sheet, "Microarchitecture");
         add_metrics(sheet, result);
     }

@@ -187,9 +187,12 @@ bool result_has_times(const struct result *result) {
     return !*result_fact(result, FACT_IMPORTED_FORMAT) || *result_fact(result, FACT_IMPORTED_EVENT);
 }
 
+bool result_is_of(const struct result *result, const char *analysis) {
+    return strcmp(result_fact(result, FACT_ANALYSIS), analysis) == 0;
+}
+
 bool result_is_survey(const struct result *result) {
-    return strcmp(result_fact(result, FACT_ANALYSIS), "survey") == 0 ||
-           *result_fact(result, FACT_COUNTED_JOB_SIZE);
+    return result_is_of(result, "survey") || *result_fact(result, FACT_COUNTED_JOB_SIZE);
 }
 
 void result_add_note(struct result *result, const char *format, ...) {

@@ -286,6 +286,7 @@ void result_set_fact(struct result *result, const char *key, const char *format,
 /* The empty string, or 0, if the fact is absent. */
 const char *result_fact(const struct result *result, const char *key);
 uint64_t result_number(const struct result *result, const char *key);
+bool result_is_of(const struct result *result, const char *analysis);
 /* Whether its samples tell when they were taken, as those of some imports do not. */
 bool result_has_times(const struct result *result);
 /* Whether it is a survey, or of an analysis that builds on one. */

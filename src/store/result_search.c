@@ -51,18 +51,24 @@ static struct error *explain_missing(const char *typed) {
     AUTO_FREE char *parent = memory_format("%.*s", (int)(name - typed), typed);
     CLEANUP(interner_deinit) struct interner names = {0};
     struct nearest nearest = {.typed = name};
+    const char *with_extension = NULL;
     name_template_list(parent, &names);
     VECTOR_FOR_EACH (other, &names.strings) {
         AUTO_FREE char *path = memory_format("%s%s", parent, *other);
-        if (start_time_ns(path))
-            spelling_consider(&nearest, *other);
+        if (!start_time_ns(path))
+            continue;
+        if (text_starts_with(*other, name) && (*other)[strlen(name)] == '.')
+            with_extension = *other;
+        spelling_consider(&nearest, *other);
     }
-    if (nearest.best)
-        return error_failure("there is no result %s; did you mean %s%s?", typed, parent,
-                             nearest.best);
+    const char *meant = with_extension ? with_extension : nearest.best;
+    if (meant)
+        return error_failure("there is no result %s; did you mean %s%s?", typed, parent, meant);
+    bool is_trace = text_ends_with(name, ".stf");
     return error_failure("there is no result %s; check the path, or make one with "
-                         "`sonde collect hotspots -- PROGRAM`",
-                         typed);
+                         "`%s -- PROGRAM`",
+                         typed,
+                         is_trace ? "mpirun -np N sonde collect trace" : "sonde collect hotspots");
 }
 
 static struct error *check_manifest(const char *path) {

@@ -16,6 +16,7 @@ import shutil
 import signal
 import subprocess
 import time
+import warnings
 from pathlib import Path
 
 import pytest
@@ -254,4 +255,5 @@ class Sonde:
             run = Run(self, directory, process, deny_perf, preemptions_so_far() - preempted)
             if not attempts_left or not is_spoiled(run, stolen_so_far_s() - stolen_s):
                 return run
+            warnings.warn(f"collecting again, as the hypervisor took a CPU:\n{run.stderr}")
             shutil.rmtree(directory)

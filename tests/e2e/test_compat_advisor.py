@@ -140,6 +140,12 @@ def test_the_roofline_is_a_page_by_default(studied):
     done = compat.run(studied, "advisor --report=roofline --project-dir=study")
     assert "study/e000/hs000/advisor-roofline.html" in done.stderr and not done.stdout
     assert '"roofline":' in (studied.cwd / "study/e000/hs000/advisor-roofline.html").read_text()
+    assert "has no counts" not in done.stderr
+
+
+def test_a_result_is_not_taken_for_a_project(studied):
+    done = compat.run(studied, "advisor --report=survey --project-dir=study/e000/hs000", False)
+    assert done.returncode == 1 and "--result-dir" in done.stderr
 
 
 @pytest.mark.parametrize("report, words", [
@@ -219,6 +225,7 @@ def test_a_roofline_never_runs_without_its_input(sonde, two_loops):
                       env={"HABIT": "read"})
     assert done.returncode and done.stdout == "read text\ndone\n"
     assert "give the input again" in done.stderr and results(sonde.cwd) == ["e000/hs000"]
+    assert "has no counts of loops" in compat.run(sonde, "advisor --report=roofline").stderr
 
 
 def test_source_is_found_through_a_search_dir(sonde, build):

@@ -256,6 +256,8 @@ def test_mpi_that_is_loaded_late_is_told_of(sonde):
     ("traceanalyzer --cli --functionprofile -s 1.5 ring.stf", 2, "whole ticks"),
     ("traceanalyzer --cli --functionprofile -t 7 ring.stf", 2, "no group '7'"),
     ("traceanalyzer --cli --functionprofile aps_result_*", 1, "has no trace"),
+    ("traceanalyzer --cli --functionprofile ring", 1, "did you mean ring.stf?"),
+    ("traceanalyzer --cli --functionprofile elsewhere.stf", 1, "sonde collect trace"),
     ("mkdir old; cd old; touch a.stf; traceanalyzer --cli --messageprofile a.stf", 1, "closed"),
 ])
 def test_mistakes_are_explained(module_sonde, snapshot, trace, line, status, remark):

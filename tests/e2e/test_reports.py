@@ -299,3 +299,15 @@ def test_the_remedy_for_missing_source_works(sonde, build):
     remedy = re.search("'sonde ([^']*) DIR'", text(run, "source").stdout)
     sonde.run(*remedy[1].split(), sources, "-r", run.directory)
     assert "the hot line" in text(run, "source").stdout
+
+
+@pytest.mark.parametrize("analysis, report", [
+    ("memory-consumption", "allocations"), ("trace", "mpi-functions"), ("trace", "mpi-waits"),
+    ("trace", "mpi-pending")])
+def test_an_empty_report_does_not_advise_the_analysis_that_was_run(sonde, analysis, report):
+    for collected in (analysis, "hotspots"):
+        run = sonde.collect("true", analysis=collected)
+        done = sonde.run("report", report, "-r", run.directory)
+        said = " ".join((done.stdout + done.stderr).split())
+        assert (f"sonde collect {analysis}" in said) == (collected != analysis)
+        assert ("the program made none" in said) == (collected == analysis)
