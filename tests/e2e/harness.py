@@ -85,7 +85,7 @@ def is_spoiled(run, stolen_s):
 
     The program runs on while the collector's CPU is taken away, and no ring outlasts that.
     """
-    if not stolen_s or not re.search("samples were lost|CPU time; the rest", run.stderr or ""):
+    if not stolen_s or not re.search(r"\d samples were lost|CPU time; the rest", run.stderr or ""):
         return False
     summary = run.summary()
     quality = summary["quality"]
