@@ -62,7 +62,7 @@ test-aarch64:
 lint:
 	@scripts/packages.sh install build otf2 web lint
 	@scripts/npm_packages.sh
-	@$(call configure,build,-DSONDE_TESTS=ON)
+	@$(call configure,build/lint,-DSONDE_TESTS=ON)
 	@JOBS=$(JOBS) PYTHON=$(PYTHON) scripts/lint.sh
 
 format:

@@ -31,7 +31,7 @@ check() {
 }
 
 tidy_built() {
-    sources src tests/unit tests/fuzz tests/tools examples | grep -v /aarch64/ | tidy -p build
+    sources src tests/unit tests/fuzz tests/tools examples | grep -v /aarch64/ | tidy -p build/lint
 }
 
 # These need what `make test-aarch64` unpacks and configures.

@@ -26,10 +26,10 @@ is_installed() {
     return 1
 }
 
-# Fails, having printed the first alternative, if apt's lists have none of them.
+# Fails, having printed the first alternative, if `candidates` has none of them.
 offered() {
     for name in $(echo "$1" | tr '|' ' '); do
-        if LC_ALL=C apt-cache policy "$name" | grep -q 'Candidate: [^(]'; then
+        if echo "$candidates" | grep -qxF "$name"; then
             echo "$name"
             return
         fi
@@ -39,6 +39,8 @@ offered() {
 }
 
 resolve() {
+    candidates=$(LC_ALL=C apt-cache policy $(echo "$missing" | tr '|' ' ') |
+        awk -F: '/^[^ ]/ { name = $1 } /^ *Candidate: [^(]/ { print name }')
     status=0
     for entry in $missing; do
         offered "$entry" || status=1

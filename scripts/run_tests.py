@@ -92,9 +92,12 @@ def main(names: list[str]) -> int:
         return 2
     os.chdir(Path(__file__).resolve().parents[1])
     results = {}
-    for name in names:
-        print(f"\n== {name}", flush=True)
-        results[name] = SUITES[name]()
+    with tempfile.TemporaryDirectory(prefix="sonde-programs-") as programs:
+        os.chmod(programs, 0o755)
+        os.environ["SONDE_TEST_PROGRAMS"] = os.path.realpath(programs)
+        for name in names:
+            print(f"\n== {name}", flush=True)
+            results[name] = SUITES[name]()
     print()
     for name, outcomes in results.items():
         print(f"{name + ':':16}{describe(outcomes)}")

@@ -56,16 +56,18 @@ def installation(workspace):
 
 @pytest.fixture(scope="session")
 def build(workspace):
-    sources = copy_readable(harness.REPOSITORY / "tests" / "programs", workspace / "programs")
-    include = copy_readable(harness.REPOSITORY / "include", workspace / "include")
-    (workspace / "built").mkdir()
-    return harness.Builder(sources, include, workspace / "built")
+    """scripts/run_tests.py names one folder for all its workers and passes."""
+    with harness.locked(Path(os.environ.get("SONDE_TEST_PROGRAMS", workspace))) as folder:
+        if not (folder / "built").exists():
+            copy_readable(harness.REPOSITORY / "tests" / "programs", folder / "programs")
+            copy_readable(harness.REPOSITORY / "include", folder / "include")
+            (folder / "built").mkdir()
+    return harness.Builder(folder / "programs", folder / "include", folder / "built")
 
 
 @pytest.fixture(scope="session")
 def perf_denial(workspace, installation, build):
     """Why an ordinary user cannot sample on this machine; empty if they can."""
-    (build.sources / "perf_probe.c").write_text(harness.PERF_PROBE)
     return harness.Sonde(installation, workspace).execute(build("perf_probe.c")).stdout
 
 

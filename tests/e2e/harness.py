@@ -4,7 +4,9 @@ Root hides permission faults, so when the tests run as root every process under 
 `nobody`, from folders that this user can read.
 """
 
+import contextlib
 import csv
+import fcntl
 import hashlib
 import io
 import json
@@ -31,20 +33,6 @@ TICK_S = time.clock_getres(CLOCK_MONOTONIC_COARSE)
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 COMPILERS = {".c": "gcc", ".S": "gcc", ".cpp": "g++", ".f90": "gfortran", ".rs": "rustc"}
 SANITIZER_REPORT = re.compile(r"(ERROR|SUMMARY): \w+Sanitizer|:\d+:\d+: runtime error: ")
-
-# Asks the kernel directly, so that a fault in Sonde cannot pass for missing support.
-PERF_PROBE = """
-#include <linux/perf_event.h>
-#include <stdio.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-int main(void) {
-    struct perf_event_attr event = {.size = sizeof event, .type = PERF_TYPE_SOFTWARE,
-                                    .config = PERF_COUNT_SW_CPU_CLOCK, .exclude_kernel = 1};
-    if (syscall(SYS_perf_event_open, &event, 0, -1, -1, 0) < 0)
-        printf("perf_event_open is denied to an ordinary user: %m");
-}
-"""
 
 
 def share_tolerance(share, samples):
@@ -116,8 +104,23 @@ def parse_folded(text):
     return stacks
 
 
+@contextlib.contextmanager
+def locked(folder):
+    """Keeps other test processes out of `folder`, which it makes if need be."""
+    folder.mkdir(exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield folder
+    finally:
+        os.close(descriptor)
+
+
 class Builder:
-    """Compiles programs from a world-readable copy of tests/programs, once for each command."""
+    """Compiles programs from a world-readable copy of tests/programs, once for each command.
+
+    Other tests get the same files, so a test that changes a program works on a copy.
+    """
 
     def __init__(self, sources, include, output):
         self.sources = sources
@@ -133,14 +136,14 @@ class Builder:
         command = [compiler, *defaults, str(path), *map(str, flags)]
         folder = self.output / hashlib.sha256(repr((command, name)).encode()).hexdigest()[:12]
         program = folder / (name or path.stem)
-        if not program.exists():
-            folder.mkdir(exist_ok=True)
-            if path.suffix == ".f90":
-                command.append(f"-J{folder}")
-            done = subprocess.run([*command, "-o", program], cwd=self.sources, text=True,
-                                  env={"PATH": SYSTEM_PATH}, capture_output=True,
-                                  timeout=TIMEOUT_S)
-            assert done.returncode == 0, f"{command} failed:\n{done.stderr}"
+        if path.suffix == ".f90":
+            command.append(f"-J{folder}")
+        with locked(folder):
+            if not program.exists():
+                done = subprocess.run([*command, "-o", program], cwd=self.sources, text=True,
+                                      env={"PATH": SYSTEM_PATH}, capture_output=True,
+                                      timeout=TIMEOUT_S)
+                assert done.returncode == 0, f"{command} failed:\n{done.stderr}"
         return program
 
 

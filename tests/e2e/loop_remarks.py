@@ -6,6 +6,8 @@ import re
 import subprocess
 from pathlib import Path
 
+import harness
+
 GCC_OPTIONS = ("-fopt-info-vec-all-internals",)
 CLANG_OPTIONS = ("-fno-caret-diagnostics", "-Rpass=loop-vectorize", "-Rpass-missed=loop-vectorize",
                  "-Rpass-analysis=loop-vectorize")
@@ -102,13 +104,16 @@ def compile_with_remarks(build, source, compiler, *flags):
     """`build` is the fixture, and `source` a file among its sources. Adds -g and -lm."""
     path = build.sources / source
     name = re.sub(r"\W+", "_", " ".join((path.stem, compiler, *flags)))
-    program = build.sources.parent / "built" / name
     options = CLANG_OPTIONS if "clang" in compiler else GCC_OPTIONS
-    process = subprocess.run([compiler, "-g", *flags, *options, path, "-o", program, "-lm"],
-                             cwd=program.parent, capture_output=True, text=True, errors="replace")
-    assert process.returncode == 0, process.stderr[-2000:]
-    program.chmod(0o755)
-    return Compilation(program, parse_remarks(process.stderr, path.name), function_lines(path))
+    with harness.locked(build.output / name) as folder:
+        program, remarks = folder / name, folder / "stderr"
+        if not remarks.exists():
+            process = subprocess.run([compiler, "-g", *flags, *options, path, "-o", program, "-lm"],
+                                     cwd=folder, capture_output=True, text=True, errors="replace")
+            assert process.returncode == 0, process.stderr[-2000:]
+            program.chmod(0o755)
+            remarks.write_text(process.stderr)
+    return Compilation(program, parse_remarks(remarks.read_text(), path.name), function_lines(path))
 
 
 @functools.lru_cache(maxsize=None)
