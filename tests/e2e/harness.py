@@ -138,12 +138,15 @@ class Builder:
         program = folder / (name or path.stem)
         if path.suffix == ".f90":
             command.append(f"-J{folder}")
+        # A compiler that failed or timed out may have left half a program.
+        finished = folder.with_suffix(".finished")
         with locked(folder):
-            if not program.exists():
+            if not finished.exists():
                 done = subprocess.run([*command, "-o", program], cwd=self.sources, text=True,
                                       env={"PATH": SYSTEM_PATH}, capture_output=True,
                                       timeout=TIMEOUT_S)
                 assert done.returncode == 0, f"{command} failed:\n{done.stderr}"
+                finished.touch()
         return program
 
 
