@@ -13,7 +13,15 @@ static void begin_thread(struct state_thread *thread) {
                                  &thread->estimate.last);
 }
 
+/* A reading follows its drain, so the last events of a thread that it missed are yet to come. An
+ * end that is dated later than that reading is only the time when the tracker noticed. */
+static bool is_past_end(const struct state_thread *thread, uint64_t time_ns) {
+    return thread->missed_ns && time_ns > thread->missed_ns;
+}
+
 static void advance(struct state_thread *thread, uint64_t time_ns) {
+    if (is_past_end(thread, time_ns))
+        return;
     uint64_t duration_ns = time_ns - MIN(thread->since_ns, time_ns);
     *(thread->wait ? &thread->stretch.inside_ns : &thread->stretch.outside_ns) += duration_ns;
     thread->spinning_wait_ns += thread->wait == IN_SPINNING_WAIT ? duration_ns : 0;
@@ -74,8 +82,6 @@ static void review_reading(struct state_thread *thread) {
 }
 
 static void continue_unread(struct state_thread *thread, uint64_t time_ns) {
-    if (thread->is_gone)
-        return;
     review_reading(thread);
     advance(thread, time_ns);
     state_estimate_continue(&thread->estimate, thread->stretch);
@@ -118,11 +124,9 @@ static void follow_blocks(struct state_thread *thread, uint64_t sleeps) {
 
 static void end_thread(struct state_thread *thread, uint64_t time_ns, bool goes_on) {
     struct state_table *table = thread->table;
-    if (thread->is_gone)
-        return;
     continue_unread(thread, time_ns);
-    blocking_end_thread(&table->blocking, thread->thread, &thread->blocked, time_ns,
-                        goes_on && !table->collector->target.ended);
+    blocking_end_thread(&table->blocking, thread->thread, &thread->blocked, thread->since_ns,
+                        goes_on && !thread->missed_ns && !table->collector->target.ended);
 }
 
 /* Only a tick tells a thread's name, and one that mostly sleeps has none. The first thread is left
@@ -137,7 +141,7 @@ static void read_name(const struct state_thread *thread, uint64_t time_ns) {
 /* False if that took no reading. */
 static bool poll_thread(struct state_thread *thread, uint64_t time_ns) {
     struct state_estimate *estimate = &thread->estimate;
-    if (thread->is_gone)
+    if (thread->missed_ns)
         return false;
     advance(thread, time_ns);
     bool was_asleep = estimate->last.is_asleep;
@@ -152,8 +156,8 @@ static bool poll_thread(struct state_thread *thread, uint64_t time_ns) {
     thread->read_ns = recorder_now_ns(&thread->table->collector->recorder);
     struct proc_schedule reading;
     if (!proc_read_schedule(thread->thread->process->pid, thread->thread->tid, &reading)) {
-        end_thread(thread, time_ns, false);
-        thread->is_gone = true;
+        continue_unread(thread, time_ns);
+        thread->missed_ns = recorder_now_ns(&thread->table->collector->recorder);
         return true;
     }
     uint64_t sleeps = reading.sleep_count - estimate->last.sleep_count;

@@ -35,7 +35,8 @@ struct state_thread {
     struct state_stretch stretch;
     struct state_estimate estimate;
     uint64_t read_ns;
-    bool was_read_in_wait, is_gone;
+    uint64_t missed_ns; /* when a reading found it gone, or 0 */
+    bool was_read_in_wait;
 };
 
 struct state_method {

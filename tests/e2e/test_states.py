@@ -4,6 +4,7 @@ A thread's CPU clock leaves out what a hypervisor steals and the wall clock does
 CPU is checked to lie between the two.
 """
 
+import collections
 import os
 import signal
 
@@ -62,6 +63,15 @@ def test_states_fill_each_threads_life(mixed):
             assert sum(float(row[name]) for name in STATES) == \
                 pytest.approx(float(row["End"]) - float(row["Start"]), abs=2e-5)
         assert sum(total(own, name) for name in STATES) >= mixed.truth[f"{thread}.wall"] - 1e-3
+
+
+def test_a_thread_that_ends_while_the_collector_reads_keeps_its_last_stretch(sonde, program):
+    run = sonde.collect(program, "brief", analysis="threading", deny_perf=True)
+    lived = collections.Counter()
+    for row in run.report("timeline"):
+        lived[f"{row['TID']}.wall"] += sum(float(row[name]) for name in STATES)
+    assert len(run.truth) == 300
+    assert [key for key, wall in run.truth.items() if lived[key] < wall - 1e-4] == []
 
 
 @pytest.mark.parametrize("thread, busy, other", [("napper", "Running", "Spinning"),

@@ -165,6 +165,27 @@ static void many(void) {
     pause();
 }
 
+static void *live_briefly(void *unused) {
+    char name[16];
+    (void)snprintf(name, sizeof name, "%d", gettid());
+    double begin = wall_now();
+    usleep(20000);
+    SPIN_FOR(0.001);
+    tell(name, "wall", wall_now() - begin);
+    return unused;
+}
+
+static void brief(void) {
+    pthread_t threads[MANY];
+    for (size_t i = 0; i < MANY; i++) {
+        if (pthread_create(&threads[i], NULL, live_briefly, NULL) != 0)
+            exit(1);
+        usleep(1000);
+    }
+    for (size_t i = 0; i < MANY; i++)
+        pthread_join(threads[i], NULL);
+}
+
 static void *drip(void *unused) {
     for (int i = 0; i < 300; i++) {
         usleep(1500);
@@ -211,8 +232,8 @@ int main(int count, char **words) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"mixed", mixed},        {"crowd", crowd}, {"many", many},
-                 {"short", short_blocks}, {"stuck", stuck}, {"paused", paused}};
+    } modes[] = {{"mixed", mixed}, {"crowd", crowd},   {"many", many},  {"short", short_blocks},
+                 {"stuck", stuck}, {"paused", paused}, {"brief", brief}};
     if (count != 2 || pipe(pipe_ends) != 0)
         return 1;
     for (size_t i = 0; i < sizeof modes / sizeof *modes; i++)
