@@ -2,9 +2,12 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { defineConfig } from "@playwright/test";
 
+// The headless shell has the same engine, and runs the tests in 60% of the time.
 function findChromium(): string {
   const folders = (process.env.PATH ?? "").split(":");
-  const found = folders.map((folder) => join(folder, "chromium")).find(existsSync);
+  const found = ["chromium-headless-shell", "chromium"]
+    .flatMap((name) => folders.map((folder) => join(folder, name)))
+    .find(existsSync);
   if (!found) throw new Error("chromium is not on PATH; `make test` installs it");
   return found;
 }
